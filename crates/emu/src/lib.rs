@@ -1,0 +1,3 @@
+//! Cycle-exact CPU cores for ply8.
+//!
+//! Internal to ply8: this API may change in any release.

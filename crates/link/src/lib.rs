@@ -1,0 +1,3 @@
+//! ELF objects and the linker of ply8.
+//!
+//! Internal to ply8: this API may change in any release.

@@ -1,0 +1,3 @@
+//! The whole-program optimiser of ply8.
+//!
+//! Internal to ply8: this API may change in any release.

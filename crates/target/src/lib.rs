@@ -1,0 +1,3 @@
+//! Target descriptions for ply8.
+//!
+//! Internal to ply8: this API may change in any release.
