@@ -1,0 +1,64 @@
+//! Prints diagnostics with excerpts of the source.
+
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::{Diagnostic, FileId, Severity, Sources, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Plain,
+    Coloured,
+}
+
+impl Sources {
+    /// The diagnostics as text, with a blank line between them and a line break at the end.
+    pub fn render(&self, diagnostics: &[Diagnostic], style: Style) -> String {
+        let renderer = match style {
+            Style::Plain => Renderer::plain(),
+            Style::Coloured => Renderer::styled(),
+        };
+        let rendered = diagnostics.iter().map(|diagnostic| renderer.render(&[self.group(diagnostic)]) + "\n");
+        rendered.collect::<Vec<_>>().join("\n")
+    }
+
+    fn group<'a>(&'a self, diagnostic: &'a Diagnostic) -> Group<'a> {
+        let level = match diagnostic.severity {
+            Severity::Warning => Level::WARNING,
+            Severity::Error => Level::ERROR,
+        };
+        let mut files = Vec::new();
+        for label in &diagnostic.labels {
+            if !files.contains(&label.span.file) && self.locate(label.span).is_some() {
+                files.push(label.span.file);
+            }
+        }
+        Group::with_title(level.primary_title(&diagnostic.message))
+            .elements(files.into_iter().map(|file| self.excerpt(file, diagnostic)))
+            .elements(diagnostic.notes.iter().map(|note| Level::NOTE.message(note)))
+            .elements(diagnostic.helps.iter().map(|help| Level::HELP.message(help)))
+    }
+
+    /// Only the lines that the labels touch go to the renderer, whose work grows with its input.
+    fn excerpt<'a>(&'a self, file: FileId, diagnostic: &'a Diagnostic) -> Snippet<'a, Annotation<'a>> {
+        let text = self.text(file);
+        // The end of a file is shown after its last character, not on an empty line below.
+        let body = text.trim_end_matches('\n');
+        let clamp = |offset: u32| body.floor_char_boundary(offset as usize);
+        let labels = || diagnostic.labels.iter().enumerate().filter(|(_, label)| label.span.file == file);
+        let first = labels().map(|(_, label)| clamp(label.span.start)).min().unwrap_or(0);
+        let last = labels().map(|(_, label)| clamp(label.span.end.max(label.span.start))).max().unwrap_or(0);
+        let start = text[..first].rfind('\n').map_or(0, |at| at + 1);
+        let end = text[last..].find('\n').map_or(text.len(), |at| last + at);
+        let line = self.locate(Span::new(file, start..start)).map_or(1, |location| location.line);
+        let annotations = labels().map(|(number, label)| {
+            let kind = if number == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let (from, to) = (clamp(label.span.start), clamp(label.span.end.max(label.span.start)));
+            let annotation = kind.span(from - start..to - start);
+            if label.message.is_empty() { annotation } else { annotation.label(&label.message) }
+        });
+        Snippet::source(&text[start..end])
+            .path(self.name(file))
+            .line_start(line as usize)
+            .annotations(annotations)
+    }
+}
