@@ -1,0 +1,210 @@
+//! A checked target description.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use serde::Deserialize;
+
+use crate::Encoding;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub name: String,
+    pub title: String,
+    /// The bundled emulator that runs the images.
+    pub board: String,
+    /// The engine that is built unless the user names another.
+    pub engine: String,
+    pub start: Start,
+    pub serial: Option<Serial>,
+    /// The first one holds the engine.
+    pub programs: Vec<Program>,
+    pub images: Vec<Image>,
+}
+
+impl Target {
+    /// The program that sizes, the harness and UCI refer to.
+    pub fn main_program(&self) -> &Program {
+        &self.programs[0]
+    }
+
+    pub fn program(&self, name: &str) -> Option<&Program> {
+        self.programs.iter().find(|program| program.name == name)
+    }
+
+    /// Whether this is a CPU on its own and not a machine that someone could own.
+    pub fn is_bare(&self) -> bool {
+        self.board == "bare"
+    }
+}
+
+/// How to start the images. `{dir}` stands for the target's output folder, `{mame}` for MAME's.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Start {
+    pub mame: Vec<String>,
+    pub machine: Vec<String>,
+}
+
+/// The serial port of a generic board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Serial {
+    pub space: Space,
+    pub data: u16,
+    pub status: u16,
+    /// The status bits that are set while a byte waits to be read.
+    pub can_read: u8,
+    /// The status bits that are set while a byte may be written.
+    pub can_write: u8,
+}
+
+/// What one CPU runs, in one memory map.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    pub name: String,
+    pub cpu: Cpu,
+    /// Cycles a second, as the CPU's instruction table counts them.
+    pub clock: u32,
+    pub rom: Vec<Range<u32>>,
+    pub ram: Vec<Range<u32>>,
+    /// The part of `ram` that keeps its contents without power.
+    pub battery: Vec<Range<u32>>,
+    /// Stack that start-up code or firmware uses on top of the program's own.
+    pub stack_reserve: u32,
+    /// The symbol at which a loader starts the program.
+    pub entry: Option<String>,
+    pub asm: Vec<String>,
+    /// The Ply module with `main`. A program without one is all assembly.
+    pub root: Option<String>,
+    pub has_engine: bool,
+    pub encoding: Encoding,
+    /// What holds for every engine.
+    pub common: Settings,
+    /// What holds for one engine, by its name.
+    pub engines: BTreeMap<String, Settings>,
+    pub harness: Option<Harness>,
+}
+
+impl Program {
+    /// The settings for building with the engine of this name.
+    pub fn settings(&self, engine: &str) -> Settings {
+        let mut settings = self.common.clone();
+        if let Some(own) = self.engines.get(engine) {
+            settings.overlay(own);
+        }
+        settings
+    }
+
+    pub fn rom_size(&self) -> u32 {
+        size_of(&self.rom)
+    }
+
+    /// On the F8 this counts the scratchpad too.
+    pub fn ram_size(&self) -> u32 {
+        size_of(&self.ram) + if self.cpu == Cpu::F8 { 64 } else { 0 }
+    }
+}
+
+/// The bytes in some regions that do not overlap.
+pub fn size_of(regions: &[Range<u32>]) -> u32 {
+    regions.iter().map(|region| region.end - region.start).sum()
+}
+
+/// The choices that an engine may need made differently.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Settings {
+    pub opt: Option<Opt>,
+    /// Module names and the files they stand for.
+    pub modules: BTreeMap<String, String>,
+    pub params: BTreeMap<String, Param>,
+}
+
+impl Settings {
+    /// Takes over whatever `other` sets.
+    pub fn overlay(&mut self, other: &Settings) {
+        self.opt = other.opt.or(self.opt);
+        self.modules.extend(other.modules.clone());
+        self.params.extend(other.params.clone());
+    }
+}
+
+/// What a harness build has in place of the front end.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Harness {
+    pub channel: Channel,
+    /// Replaces the program's assembly files.
+    pub asm: Option<Vec<String>>,
+    pub settings: Settings,
+}
+
+/// Two ports or addresses that the machine does not use: `at` and the next.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Channel {
+    pub space: Space,
+    pub at: u16,
+}
+
+/// One file that a build writes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Image {
+    /// The name in the target's output folder. A file for MAME alone has none.
+    pub file: Option<String>,
+    /// Where copies go in the MAME folder.
+    pub mame: Vec<String>,
+    pub format: Format,
+    pub program: String,
+    /// The addresses of a `raw` image, if not just those that the program fills.
+    pub window: Option<Range<u32>>,
+    pub fill: u8,
+    /// The program's name on a disk or tape, or in a header.
+    pub label: String,
+    /// The program in the boot sector of a `jv1` disk.
+    pub boot: Option<String>,
+    /// The file that a `copy` image copies.
+    pub source: Option<String>,
+    /// Stands in for a vendor's system ROM, and is written only when asked for.
+    pub stand_in: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(untagged, expecting = "a parameter is an integer, `true`, `false` or a string")]
+pub enum Param {
+    Bool(bool),
+    Integer(i64),
+    Text(String),
+}
+
+/// Defines an enum that is written as one of a few words.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident = $word:literal),* $(,)? }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+        pub enum $name { $(#[serde(rename = $word)] $variant),* }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(match self { $(Self::$variant => $word),* })
+            }
+        }
+    };
+}
+
+words!(Cpu { Z80 = "z80", Mos6502 = "6502", F8 = "f8", I8048 = "8048" });
+words!(Opt { None = "none", Size = "size", Speed = "speed" });
+words!(Space { Memory = "memory", Port = "port" });
+words!(Format {
+    Raw = "raw",
+    Hex = "hex",
+    Com = "com",
+    CpmDisk = "cpm-disk",
+    Cmd = "cmd",
+    Cas = "cas",
+    Jv1 = "jv1",
+    Prg = "prg",
+    D64 = "d64",
+    Crt = "crt",
+    Copy = "copy",
+});
