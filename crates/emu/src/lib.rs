@@ -1,3 +1,12 @@
 //! Cycle-exact CPU cores for ply8.
 //!
+//! A core is a plain struct of registers and a cycle count. It knows nothing of any machine: all
+//! that it touches is behind a [`Bus`], which also says when to stop.
+//!
 //! Internal to ply8: this API may change in any release.
+
+mod bus;
+mod f8;
+
+pub use bus::{Bus, Core};
+pub use f8::F8;

@@ -1,0 +1,71 @@
+//! What a machine is switched on with.
+
+use std::ops::Range;
+
+use thiserror::Error;
+
+use crate::Channel;
+
+/// A file as `build` wrote it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ImageFile {
+    /// Without its folder.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    /// One image: a single file, or all the chips of a ROM set. Names tell the board the format.
+    pub files: Vec<ImageFile>,
+    /// Chooses what RAM and registers hold at power-on.
+    pub seed: u64,
+    /// From [`Machine::power_off`](crate::Machine::power_off). Without it, battery RAM is noise.
+    pub battery: Option<Vec<u8>>,
+    /// Wired to the CPU that runs the engine.
+    pub channel: Option<Channel>,
+    /// That CPU's proved stack. After the first push into it, a push anywhere else is a fault.
+    pub stack: Option<Range<u32>>,
+}
+
+impl Setup {
+    /// The first file whose name ends in `suffix`, in either case.
+    pub fn file(&self, suffix: &str) -> Option<&ImageFile> {
+        let suffix = suffix.to_ascii_lowercase();
+        self.files.iter().find(|file| file.name.to_ascii_lowercase().ends_with(&suffix))
+    }
+
+    /// The contents of a ROM chip, which must fill it exactly.
+    pub fn chip(&self, name: &str, size: usize) -> Result<&[u8], BootError> {
+        let file = self.file(name).ok_or_else(|| BootError::MissingFile(name.to_owned()))?;
+        if file.bytes.len() != size {
+            let problem = format!("it has {} bytes, but the chip holds {size}", file.bytes.len());
+            return Err(BootError::BadImage { file: file.name.clone(), problem });
+        }
+        Ok(&file.bytes)
+    }
+
+    /// The saved battery RAM, if there is any, which must have `size` bytes.
+    pub fn battery(&self, size: usize) -> Result<Option<&[u8]>, BootError> {
+        match self.battery.as_deref() {
+            Some(saved) if saved.len() != size => Err(BootError::BadBattery { found: saved.len(), size }),
+            saved => Ok(saved),
+        }
+    }
+
+    pub fn noise(&self) -> fastrand::Rng {
+        fastrand::Rng::with_seed(self.seed)
+    }
+}
+
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub enum BootError {
+    #[error("there is no emulated board called `{0}`")]
+    UnknownBoard(String),
+    #[error("the image has no file `{0}`")]
+    MissingFile(String),
+    #[error("cannot boot `{file}`: {problem}")]
+    BadImage { file: String, problem: String },
+    #[error("the saved battery RAM has {found} bytes, but the board has {size}")]
+    BadBattery { found: usize, size: usize },
+}

@@ -1,0 +1,310 @@
+//! A core, its memory and the strict bus between them.
+//!
+//! There is one bus type for all boards, so each core is compiled once and runs as fast in any
+//! machine. Only accesses that miss RAM and ROM pay for a call to the board's [`Devices`].
+
+use std::ops::Range;
+
+use ply8_emu::{Bus, Core};
+
+use crate::memory::{BREAKPOINT, EXECUTE, READ, WRITE};
+use crate::{Channel, Fault, FaultKind, Mapping, Memory, Place, Processor, Setup, Stop};
+
+/// All of a board but its CPU, RAM and ROM. The provided methods are a board with nothing there.
+pub trait Devices {
+    fn read(&mut self, address: u16, _access: &mut Access) -> Result<u8, FaultKind> {
+        Err(FaultKind::UnmappedRead(address))
+    }
+
+    fn write(&mut self, address: u16, _value: u8, access: &mut Access) -> Result<(), FaultKind> {
+        Err(access.refuse_write(address))
+    }
+
+    /// The Z80 gives all 16 address bits.
+    fn input(&mut self, port: u16, _access: &mut Access) -> Result<u8, FaultKind> {
+        Err(FaultKind::UnmappedInput(port as u8))
+    }
+
+    fn output(&mut self, port: u16, _value: u8, _access: &mut Access) -> Result<(), FaultKind> {
+        Err(FaultKind::UnmappedOutput(port as u8))
+    }
+}
+
+/// What a device can know and do during one access.
+pub struct Access<'a> {
+    /// The CPU's cycle count.
+    pub now: u64,
+    pub memory: &'a mut Memory,
+    /// Set to hold the CPU for some cycles after this instruction. With `Some(0)` the run just
+    /// returns to the board, which may then change an interrupt line.
+    pub hold: Option<u64>,
+}
+
+impl Access<'_> {
+    /// The fault for a write that no device takes.
+    pub fn refuse_write(&self, address: u16) -> FaultKind {
+        if self.memory.permits(address, READ) {
+            FaultKind::RomWrite(address)
+        } else {
+            FaultKind::UnmappedWrite(address)
+        }
+    }
+}
+
+pub struct System<C> {
+    pub cpu: C,
+    pub memory: Box<Memory>,
+    monitor: Monitor,
+}
+
+/// What watches the bus on the host's behalf.
+struct Monitor {
+    channel: Option<Channel>,
+    stack: Option<Range<u32>>,
+    /// Pushes that need no second look: none at first, then those into the proved stack.
+    trusted_pushes: Range<u32>,
+    /// The breakpoint that the last run stopped at, which the next one passes.
+    resume_at: Option<u16>,
+}
+
+impl<C: Core> System<C> {
+    /// Powers on with the channel and the stack of `setup`. Map `memory` first.
+    pub fn new(mut memory: Box<Memory>, setup: &Setup, noise: &mut fastrand::Rng) -> Self {
+        for place in setup.channel.iter().flat_map(|channel| [channel.input, channel.output]) {
+            if let Place::Address(address) = place {
+                memory.map(address.into()..usize::from(address) + 1, Mapping::Devices);
+            }
+        }
+        let stack = setup.stack.clone().filter(|stack| !stack.is_empty());
+        let trusted_pushes = if stack.is_some() { 0..0 } else { 0..0x1_0000 };
+        let monitor = Monitor { channel: setup.channel.clone(), stack, trusted_pushes, resume_at: None };
+        Self { cpu: C::power_on(noise), memory, monitor }
+    }
+
+    /// Runs until `cycle`. A device that sets [`Access::hold`] ends the run early, also with
+    /// [`Stop::Elapsed`], so a board calls this in a loop.
+    #[inline(never)]
+    pub fn run(&mut self, devices: &mut dyn Devices, cycle: u64) -> Result<Stop, Fault> {
+        let mut bus = StrictBus {
+            memory: &mut self.memory,
+            deadline: cycle,
+            instruction: self.cpu.pc(),
+            monitor: &mut self.monitor,
+            devices,
+            held: 0,
+            outcome: Ok(Stop::Elapsed),
+        };
+        self.cpu.run(&mut bus);
+        self.cpu.stall(bus.held);
+        bus.outcome.map_err(|kind| Fault { kind, pc: bus.instruction, cycle: self.cpu.cycles() })
+    }
+
+    /// A fault that the board finds between instructions.
+    pub fn fault(&self, kind: FaultKind) -> Fault {
+        Fault { kind, pc: self.cpu.pc(), cycle: self.cpu.cycles() }
+    }
+}
+
+impl<C: Core> Processor for System<C> {
+    fn cycles(&self) -> u64 {
+        self.cpu.cycles()
+    }
+
+    fn pc(&self) -> u16 {
+        self.cpu.pc()
+    }
+
+    fn stack_pointer(&self) -> Option<u16> {
+        self.cpu.stack_pointer()
+    }
+
+    fn peek(&self, address: u16) -> u8 {
+        self.memory.bytes[usize::from(address)]
+    }
+
+    fn set_breakpoint(&mut self, address: u16, set: bool) {
+        self.memory.set_breakpoint(address, set);
+    }
+
+    fn channel(&mut self) -> Option<&mut Channel> {
+        self.monitor.channel.as_mut()
+    }
+}
+
+struct StrictBus<'a> {
+    memory: &'a mut Memory,
+    deadline: u64,
+    /// The address of the running instruction.
+    instruction: u16,
+    monitor: &'a mut Monitor,
+    devices: &'a mut dyn Devices,
+    held: u64,
+    outcome: Result<Stop, FaultKind>,
+}
+
+impl Bus for StrictBus<'_> {
+    #[inline(always)]
+    fn deadline(&self) -> u64 {
+        self.deadline
+    }
+
+    #[inline(always)]
+    fn opcode(&mut self, address: u16, _now: u64) -> Option<u8> {
+        if !self.memory.permits(address, EXECUTE) && !self.may_execute(address) {
+            return None;
+        }
+        self.instruction = address;
+        Some(self.memory.bytes[usize::from(address)])
+    }
+
+    #[inline(always)]
+    fn read(&mut self, address: u16, now: u64) -> u8 {
+        if self.memory.permits(address, READ) {
+            self.memory.bytes[usize::from(address)]
+        } else {
+            self.read_device(address, now)
+        }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, address: u16, value: u8, now: u64) {
+        if self.memory.permits(address, WRITE) {
+            self.memory.bytes[usize::from(address)] = value;
+        } else {
+            self.write_device(address, value, now);
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, address: u16, value: u8, now: u64) {
+        if !self.monitor.trusted_pushes.contains(&address.into()) {
+            self.check_push(address);
+        }
+        self.write(address, value, now);
+    }
+
+    #[inline(always)]
+    fn idle_read(&mut self, _address: u16, _now: u64) {}
+
+    #[inline(always)]
+    fn stray_read(&mut self, address: u16, now: u64) {
+        if !self.memory.permits(address, READ) {
+            self.brush_device(address, now);
+        }
+    }
+
+    #[inline(never)]
+    fn input(&mut self, port: u16, now: u64) -> u8 {
+        self.read_channel(Place::Port(port as u8))
+            .unwrap_or_else(|| self.access(now, |devices, access| devices.input(port, access)))
+    }
+
+    #[inline(never)]
+    fn output(&mut self, port: u16, value: u8, now: u64) {
+        if !self.write_channel(Place::Port(port as u8), value) {
+            self.access(now, |devices, access| devices.output(port, value, access));
+        }
+    }
+
+    #[cold]
+    fn undocumented(&mut self) {
+        self.end(Err(FaultKind::UndefinedOpcode(self.memory.bytes[usize::from(self.instruction)])));
+    }
+
+    #[cold]
+    fn halt(&mut self) {
+        self.end(Err(FaultKind::Halt));
+    }
+}
+
+impl StrictBus<'_> {
+    /// Ends the run after this instruction. The first fault stands.
+    fn end(&mut self, outcome: Result<Stop, FaultKind>) {
+        self.deadline = 0;
+        if self.outcome.is_ok() {
+            self.outcome = outcome;
+        }
+    }
+
+    #[cold]
+    fn may_execute(&mut self, address: u16) -> bool {
+        let resuming = self.monitor.resume_at.take() == Some(address);
+        if resuming && self.memory.permits(address, READ) {
+            return true;
+        }
+        if self.memory.permits(address, BREAKPOINT) {
+            self.monitor.resume_at = Some(address);
+            self.end(Ok(Stop::Breakpoint(address)));
+        } else {
+            self.end(Err(FaultKind::WildJump(address)));
+        }
+        false
+    }
+
+    #[cold]
+    fn check_push(&mut self, address: u16) {
+        let Some(stack) = self.monitor.stack.clone() else { return };
+        if stack.contains(&address.into()) {
+            self.monitor.trusted_pushes = stack;
+        } else if !self.monitor.trusted_pushes.is_empty() {
+            let (first, last) = (stack.start as u16, (stack.end - 1) as u16);
+            self.end(Err(FaultKind::StackOverflow { address, first, last }));
+        }
+    }
+
+    #[cold]
+    fn read_device(&mut self, address: u16, now: u64) -> u8 {
+        self.read_channel(Place::Address(address))
+            .unwrap_or_else(|| self.access(now, |devices, access| devices.read(address, access)))
+    }
+
+    #[cold]
+    fn write_device(&mut self, address: u16, value: u8, now: u64) {
+        if !self.write_channel(Place::Address(address), value) {
+            self.access(now, |devices, access| devices.write(address, value, access));
+        }
+    }
+
+    /// A read that the program did not ask for has its effect on a device, but is no fault.
+    #[cold]
+    fn brush_device(&mut self, address: u16, now: u64) {
+        self.access(now, |devices, access| Ok(devices.read(address, access).unwrap_or_default()));
+    }
+
+    fn access<T: Default>(
+        &mut self,
+        now: u64,
+        operation: impl FnOnce(&mut dyn Devices, &mut Access) -> Result<T, FaultKind>,
+    ) -> T {
+        let mut access = Access { now, memory: self.memory, hold: None };
+        let result = operation(self.devices, &mut access);
+        if let Some(cycles) = access.hold {
+            self.held += cycles;
+            self.deadline = 0;
+        }
+        result.unwrap_or_else(|fault| {
+            self.end(Err(fault));
+            T::default()
+        })
+    }
+
+    fn read_channel(&mut self, place: Place) -> Option<u8> {
+        let channel = self.monitor.channel.as_mut().filter(|channel| channel.input == place)?;
+        let byte = channel.to_program.pop_front();
+        if byte.is_none() {
+            self.end(Ok(Stop::ChannelEmpty));
+        }
+        Some(byte.unwrap_or(0))
+    }
+
+    fn write_channel(&mut self, place: Place, value: u8) -> bool {
+        let Some(channel) = self.monitor.channel.as_mut().filter(|channel| channel.output == place) else {
+            return false;
+        };
+        channel.from_program.push(value);
+        if channel.pause_on_output {
+            self.end(Ok(Stop::ChannelOutput));
+        }
+        true
+    }
+}
