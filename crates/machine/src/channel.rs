@@ -1,6 +1,8 @@
-//! The command channel of a harness build: a byte in and a byte out, which no real board has.
+//! The command channel of a harness build: two registers that no real board has.
 
 use std::collections::VecDeque;
+
+use crate::Stop;
 
 /// Where a device register answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -9,22 +11,51 @@ pub enum Place {
     Address(u16),
 }
 
-/// Two queues between the host and the program. They hide any device at the same place.
+impl Place {
+    fn next(self) -> Self {
+        match self {
+            Self::Port(port) => Self::Port(port.wrapping_add(1)),
+            Self::Address(address) => Self::Address(address.wrapping_add(1)),
+        }
+    }
+}
+
+/// Bytes pass both ways through the first register, and each byte out pauses the run, so the host
+/// can queue its answer before the program asks for it. A read of the second is a signal, such as
+/// a node searched. The two hide any device at the same places.
 #[derive(Clone, Debug)]
 pub struct Channel {
-    /// A read here takes the next byte of `to_program`. With none left it gives 0, and the run
-    /// pauses with [`Stop::ChannelEmpty`](crate::Stop::ChannelEmpty).
-    pub input: Place,
-    /// A write here adds to `from_program`. It may be the same place as `input`.
-    pub output: Place,
+    pub(crate) data: Place,
+    pub(crate) signal: Place,
     pub to_program: VecDeque<u8>,
     pub from_program: Vec<u8>,
-    /// Whether each write pauses the run with [`Stop::ChannelOutput`](crate::Stop::ChannelOutput).
-    pub pause_on_output: bool,
+    /// How many signals there have been.
+    pub signals: u64,
+    /// A signal reads 1 once `signals`, itself included, has reached this; 0 until then.
+    pub stop_at: u64,
 }
 
 impl Channel {
-    pub fn new(input: Place, output: Place) -> Self {
-        Self { input, output, to_program: VecDeque::new(), from_program: Vec::new(), pause_on_output: true }
+    pub fn new(first: Place) -> Self {
+        Self {
+            data: first,
+            signal: first.next(),
+            to_program: VecDeque::new(),
+            from_program: Vec::new(),
+            signals: 0,
+            stop_at: u64::MAX,
+        }
+    }
+
+    /// The byte at `place` and any reason to pause, if the channel is there.
+    pub(crate) fn read(&mut self, place: Place) -> Option<(u8, Option<Stop>)> {
+        if place == self.signal {
+            self.signals += 1;
+            Some(((self.signals >= self.stop_at).into(), None))
+        } else if place == self.data {
+            Some(self.to_program.pop_front().map_or((0, Some(Stop::ChannelEmpty)), |byte| (byte, None)))
+        } else {
+            None
+        }
     }
 }

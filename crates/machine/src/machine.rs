@@ -9,7 +9,7 @@ use crate::{Channel, Fault, Lamp, Picture, Tone};
 pub enum Stop {
     /// The time asked for has passed.
     Elapsed,
-    /// The program read the command channel and found nothing.
+    /// The program read the command channel with nothing queued, and was given 0.
     ChannelEmpty,
     /// The program wrote a byte to the command channel.
     ChannelOutput,

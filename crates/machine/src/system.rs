@@ -70,7 +70,7 @@ struct Monitor {
 impl<C: Core> System<C> {
     /// Powers on with the channel and the stack of `setup`. Map `memory` first.
     pub fn new(mut memory: Box<Memory>, setup: &Setup, noise: &mut fastrand::Rng) -> Self {
-        for place in setup.channel.iter().flat_map(|channel| [channel.input, channel.output]) {
+        for place in setup.channel.iter().flat_map(|channel| [channel.data, channel.signal]) {
             if let Place::Address(address) = place {
                 memory.map(address.into()..usize::from(address) + 1, Mapping::Devices);
             }
@@ -289,22 +289,19 @@ impl StrictBus<'_> {
     }
 
     fn read_channel(&mut self, place: Place) -> Option<u8> {
-        let channel = self.monitor.channel.as_mut().filter(|channel| channel.input == place)?;
-        let byte = channel.to_program.pop_front();
-        if byte.is_none() {
-            self.end(Ok(Stop::ChannelEmpty));
+        let (byte, pause) = self.monitor.channel.as_mut()?.read(place)?;
+        if let Some(stop) = pause {
+            self.end(Ok(stop));
         }
-        Some(byte.unwrap_or(0))
+        Some(byte)
     }
 
     fn write_channel(&mut self, place: Place, value: u8) -> bool {
-        let Some(channel) = self.monitor.channel.as_mut().filter(|channel| channel.output == place) else {
+        let Some(channel) = self.monitor.channel.as_mut().filter(|channel| channel.data == place) else {
             return false;
         };
         channel.from_program.push(value);
-        if channel.pause_on_output {
-            self.end(Ok(Stop::ChannelOutput));
-        }
+        self.end(Ok(Stop::ChannelOutput));
         true
     }
 }

@@ -1,0 +1,124 @@
+//! A person at a machine, who reaches the program through its keys and display alone.
+//!
+//! Each front end has an operator. It knows the front end's manual and can see its own pieces,
+//! but judges nothing: the checks compare what it reports with the referee.
+
+use std::fmt;
+
+use cozy_chess::{Board, Color, Move, Piece, Square};
+use ply8_machine::{Fault, InputError, Machine};
+
+/// What only some front ends offer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    MoveNow,
+    TakeBack,
+    Hint,
+    SetUp,
+    /// The machine shows where it believes the men to be.
+    ReadPosition,
+    /// The game survives a power cycle.
+    Battery,
+    Sound,
+}
+
+/// What the display says of the position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Playing,
+    Check,
+    Mate,
+    /// Stalemate, or any other draw that the engine knows.
+    Draw,
+}
+
+/// The men on the squares a1, b1 and so on to h8.
+pub type Men = [Option<(Color, Piece)>; Square::NUM];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trouble {
+    Fault(Fault),
+    /// The machine did not do what its manual says. The text gives what was expected and seen.
+    Unexpected(String),
+    Unsupported(Feature),
+}
+
+/// Moves are written as a person would say them: castling is the king's two steps, not
+/// cozy-chess's capture of the rook. `position` is always the position before the move.
+pub trait Operator: Send {
+    fn machine(&mut self) -> &mut dyn Machine;
+
+    fn offers(&self, feature: Feature) -> bool;
+
+    /// Waits until the machine, just switched on, is ready for a move.
+    fn wait_until_ready(&mut self) -> Result<(), Trouble>;
+
+    /// Leaves the operator to move as White against the machine, at the same level as before.
+    fn new_game(&mut self) -> Result<(), Trouble>;
+
+    /// `level` counts from 0, as in `level.ply`.
+    fn set_level(&mut self, level: u8) -> Result<(), Trouble>;
+
+    /// With two players the machine only checks the moves.
+    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble>;
+
+    /// Enters a move, legal or not. False if the machine refuses it. With one player, an accepted
+    /// move sets the machine thinking unless it ends the game.
+    fn enter_move(&mut self, position: &Board, chess_move: Move) -> Result<bool, Trouble>;
+
+    /// Has the machine play the side to move, which also changes sides. Only with one player.
+    fn go(&mut self) -> Result<(), Trouble>;
+
+    /// Waits up to `seconds` of emulated time for the machine's move, and carries it out.
+    /// `None` if the machine is still thinking.
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble>;
+
+    /// Only while the machine waits for a move.
+    fn status(&mut self) -> Result<Status, Trouble>;
+
+    /// Cuts the search short. `read_reply` comes next.
+    fn move_now(&mut self) -> Result<(), Trouble> {
+        Err(Trouble::Unsupported(Feature::MoveNow))
+    }
+
+    /// Takes back the last ply, `chess_move`. The machine then waits for a move.
+    fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), Trouble> {
+        Err(Trouble::Unsupported(Feature::TakeBack))
+    }
+
+    /// The move that the machine suggests, which is not made.
+    fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {
+        Err(Trouble::Unsupported(Feature::Hint))
+    }
+
+    /// Sets up the men and the side to move. The machine then waits for a move.
+    fn set_up(&mut self, _position: &Board) -> Result<(), Trouble> {
+        Err(Trouble::Unsupported(Feature::SetUp))
+    }
+
+    fn read_position(&mut self) -> Result<Men, Trouble> {
+        Err(Trouble::Unsupported(Feature::ReadPosition))
+    }
+}
+
+impl fmt::Display for Trouble {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Fault(fault) => fault.fmt(f),
+            Self::Unexpected(what) => f.write_str(what),
+            Self::Unsupported(feature) => write!(f, "this front end lacks the feature {feature:?}"),
+        }
+    }
+}
+
+impl From<Fault> for Trouble {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl From<InputError> for Trouble {
+    fn from(error: InputError) -> Self {
+        Self::Unexpected(error.to_string())
+    }
+}
