@@ -1,3 +1,16 @@
-//! PGN and EPD reading and the referee for ply8.
+//! The rules of chess as a referee knows them, and the notations that people save games in.
 //!
 //! Internal to ply8: this API may change in any release.
+
+pub mod epd;
+mod fen;
+mod game;
+pub mod pgn;
+mod position;
+mod san;
+
+pub use cozy_chess::{Color, File, Move, Piece, Rank, Square};
+pub use fen::placement;
+pub use game::{Ending, Game};
+pub use position::{Castling, Position};
+pub use san::MoveError;

@@ -217,7 +217,6 @@ impl Checker {
         }
         for (key, is_given, its_format, is_needed) in [
             ("window", written.window.is_some(), Format::Raw, false),
-            ("boot", written.boot.is_some(), Format::Jv1, true),
             ("source", written.source.is_some(), Format::Copy, true),
         ] {
             if is_given && format != its_format {
@@ -229,11 +228,7 @@ impl Checker {
                 self.refuse(place.clone(), format!("the format `{format}` needs `{key}`"));
             }
         }
-        let mut program_name = |name: Spanned<String>| {
-            self.earlier_program(&name);
-            name.into_inner()
-        };
-        let (program, boot) = (written.program.map(&mut program_name), written.boot.map(&mut program_name));
+        let program = written.program.and_then(|name| self.earlier_program(&name)).map(|found| found.name);
         Image {
             file: written.file.map(|file| self.output(target, file)),
             mame: written.mame.into_iter().map(|path| self.output("/mame", path)).collect(),
@@ -242,7 +237,6 @@ impl Checker {
             window: written.window.map(|window| self.region(&window)),
             fill: written.fill.unwrap_or(0xff),
             label: written.label.unwrap_or_else(|| "PLY8".to_owned()),
-            boot,
             source: written.source,
             stand_in: written.stand_in,
         }

@@ -161,8 +161,6 @@ pub struct Image {
     pub fill: u8,
     /// The program's name on a disk or tape, or in a header.
     pub label: String,
-    /// The program in the boot sector of a `jv1` disk.
-    pub boot: Option<String>,
     /// The file that a `copy` image copies.
     pub source: Option<String>,
     /// Stands in for a vendor's system ROM, and is written only when asked for.

@@ -76,7 +76,6 @@ pub struct Image {
     pub window: Option<Region>,
     pub fill: Option<u8>,
     pub label: Option<String>,
-    pub boot: Option<Spanned<String>>,
     pub source: Option<String>,
     #[serde(default)]
     pub stand_in: bool,

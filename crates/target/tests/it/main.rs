@@ -49,7 +49,7 @@ fn faults_have_a_place_and_a_cause() {
         ("[[program]]\nname = \"b\"\nlike = \"main\"\nclock = 4", "4", "in hertz"),
         ("[[image]]\nformat = \"raw\"\nfile = \"../x\"", "\"../x\"", "inside the output folder"),
         ("[[image]]\nformat = \"raw\"\nmame = [\"x\", \"X\"]", "\"X\"", "two images"),
-        ("[[image]]\nformat = \"jv1\"\nfile = \"x\"", "[[image]]", "needs `boot`"),
+        ("[[image]]\nformat = \"copy\"\nfile = \"x\"", "[[image]]", "needs `source`"),
     ] {
         let text = format!("{BOARD}{more}");
         let problems = Target::parse(&text).unwrap_err();

@@ -1,0 +1,112 @@
+//! The referee: a game that holds only legal moves, and knows when it is over.
+
+use std::fmt;
+
+use cozy_chess::Color;
+
+use crate::{Move, MoveError, Position};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Game {
+    /// PGN tags, in the order written.
+    pub tags: Vec<(String, String)>,
+    moves: Vec<Move>,
+    /// One more than the moves: each move is played in the position of the same index.
+    positions: Vec<Position>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Checkmate,
+    Stalemate,
+    InsufficientMaterial,
+    /// A draw that may be claimed, but play can go on.
+    FiftyMoves,
+    /// Likewise.
+    Repetition,
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Ending::Checkmate => "checkmate",
+            Ending::Stalemate => "stalemate",
+            Ending::InsufficientMaterial => "insufficient material",
+            Ending::FiftyMoves => "fifty moves",
+            Ending::Repetition => "threefold repetition",
+        })
+    }
+}
+
+impl Default for Game {
+    fn default() -> Self {
+        Self::new(Position::start())
+    }
+}
+
+impl Game {
+    pub fn new(start: Position) -> Self {
+        Self { tags: Vec::new(), moves: Vec::new(), positions: vec![start] }
+    }
+
+    pub fn tag(&self, name: &str) -> Option<&str> {
+        self.tags.iter().find(|(tag, _)| tag.eq_ignore_ascii_case(name)).map(|(_, value)| value.as_str())
+    }
+
+    pub fn start(&self) -> &Position {
+        &self.positions[0]
+    }
+
+    /// The position after the last move.
+    pub fn position(&self) -> &Position {
+        &self.positions[self.moves.len()]
+    }
+
+    /// Every position, from the start to the present one.
+    pub fn positions(&self) -> &[Position] {
+        &self.positions
+    }
+
+    pub fn moves(&self) -> &[Move] {
+        &self.moves
+    }
+
+    pub fn play(&mut self, played: Move) -> Result<(), MoveError> {
+        self.positions.push(self.position().after(played).ok_or(MoveError::Illegal)?);
+        self.moves.push(played);
+        Ok(())
+    }
+
+    pub fn take_back(&mut self) -> Option<Move> {
+        let last = self.moves.pop()?;
+        self.positions.pop();
+        Some(last)
+    }
+
+    pub fn ending(&self) -> Option<Ending> {
+        let now = self.position();
+        let reversible = self.positions.iter().rev().take(now.halfmove_clock() as usize + 1);
+        if now.legal_moves().is_empty() {
+            Some(if now.in_check() { Ending::Checkmate } else { Ending::Stalemate })
+        } else if now.has_insufficient_material() {
+            Some(Ending::InsufficientMaterial)
+        } else if now.halfmove_clock() >= 100 {
+            Some(Ending::FiftyMoves)
+        } else if reversible.filter(|earlier| earlier.repeats(now)).count() >= 3 {
+            Some(Ending::Repetition)
+        } else {
+            None
+        }
+    }
+
+    /// The result as PGN writes it: the `Result` tag's, or else the referee's.
+    pub fn result(&self) -> &str {
+        match (self.tag("Result"), self.ending(), self.position().side_to_move()) {
+            (Some(result @ ("1-0" | "0-1" | "1/2-1/2")), ..) => result,
+            (_, Some(Ending::Checkmate), Color::White) => "0-1",
+            (_, Some(Ending::Checkmate), Color::Black) => "1-0",
+            (_, Some(_), _) => "1/2-1/2",
+            (_, None, _) => "*",
+        }
+    }
+}
