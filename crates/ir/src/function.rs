@@ -31,6 +31,15 @@ impl Function {
         &self.blocks[Self::ENTRY].params
     }
 
+    pub fn is_extern(&self) -> bool {
+        matches!(self.linkage, Linkage::Extern { .. })
+    }
+
+    /// Assembly or hardware enters it, so it is kept, and its signature with it.
+    pub fn is_root(&self) -> bool {
+        matches!(self.linkage, Linkage::Export | Linkage::Interrupt)
+    }
+
     pub fn type_of(&self, operand: Operand) -> Ty {
         match operand {
             Operand::Value(value) => self.types[value],

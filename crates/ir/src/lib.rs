@@ -1,11 +1,21 @@
-//! The SSA form of ply8, with its checker and interpreter.
+//! The SSA form of ply8, with its analyses, text form, checker and interpreter.
 //!
 //! Internal to ply8: this API may change in any release.
 
+pub mod analysis;
+mod builder;
+mod check;
+mod evaluate;
 mod function;
+pub mod interpreter;
 mod op;
 mod program;
+mod text;
+mod visit;
 
+pub use builder::Builder;
+pub use check::CheckError;
 pub use function::{Block, BlockId, Edge, Function, Inline, Inst, Linkage, Terminator, Value};
 pub use op::{BinaryOp, Cond, Element, Fault, Op, Operand, Ty, UnaryOp};
 pub use program::{FunctionId, Goal, Object, ObjectId, Program, Space, Storage};
+pub use text::ParseError;

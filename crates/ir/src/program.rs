@@ -17,6 +17,16 @@ pub struct Program {
     pub functions: IndexVec<FunctionId, Function>,
 }
 
+impl Program {
+    pub fn function_named(&self, name: &str) -> Option<FunctionId> {
+        self.functions.position(|function| function.name == name)
+    }
+
+    pub fn object_named(&self, name: &str) -> Option<ObjectId> {
+        self.objects.position(|object| object.name == name)
+    }
+}
+
 /// What the optimiser and the code generator strive for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Goal {
@@ -45,6 +55,15 @@ impl Object {
     /// and lie in order, and it is kept even if no function reads it.
     pub fn is_pinned(&self) -> bool {
         self.at.is_some() || self.align.is_some()
+    }
+
+    /// What an element holds at start.
+    pub fn initial_at(&self, number: u32) -> u32 {
+        self.initial.get(number as usize).copied().unwrap_or(0)
+    }
+
+    pub fn bytes(&self) -> u32 {
+        self.len * self.element.bytes()
     }
 }
 

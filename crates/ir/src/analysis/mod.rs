@@ -1,0 +1,20 @@
+//! Analyses that the optimiser and the code generator share. Each describes the code as it was
+//! when the analysis ran.
+
+mod call_graph;
+mod cfg;
+mod effects;
+mod fact;
+mod facts;
+mod liveness;
+mod loops;
+mod summary;
+
+pub use call_graph::CallGraph;
+pub use cfg::Cfg;
+pub use effects::{Effect, Effects};
+pub use fact::Fact;
+pub use facts::Facts;
+pub use liveness::Liveness;
+pub use loops::{Loop, LoopId, Loops};
+pub use summary::Summary;

@@ -1,0 +1,60 @@
+//! The interpreter's store: one array of cells for objects, values and constants alike.
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use index_vec::IndexVec;
+use rustc_hash::FxBuildHasher;
+
+use crate::{ObjectId, Program, Storage, Ty};
+
+/// The index of a cell.
+pub(super) type Slot = u32;
+
+#[derive(Clone, Debug)]
+pub struct Memory {
+    pub(super) cells: Vec<u32>,
+    pub(super) places: IndexVec<ObjectId, Range<usize>>,
+    noise: u64,
+}
+
+impl Memory {
+    pub(super) fn new(program: &Program, seed: u64) -> Memory {
+        let mut memory = Memory { cells: Vec::new(), places: IndexVec::new(), noise: 0 };
+        for (id, object) in program.objects.iter_enumerated() {
+            let start = memory.cells.len();
+            memory.cells.extend((0..object.len).map(|number| object.initial_at(number)));
+            memory.places.push(start..memory.cells.len());
+            if object.storage == Storage::Persistent {
+                // By name, so that the object starts the same whatever others the optimiser removes.
+                memory.noise = FxBuildHasher.hash_one((seed, &object.name));
+                memory.scramble(id, object.element);
+            }
+        }
+        memory
+    }
+
+    /// The elements of an object.
+    pub fn object(&self, id: ObjectId) -> &[u32] {
+        &self.cells[self.places[id].clone()]
+    }
+
+    /// What is put there must fit the type of the elements.
+    pub fn object_mut(&mut self, id: ObjectId) -> &mut [u32] {
+        &mut self.cells[self.places[id].clone()]
+    }
+
+    pub(super) fn add_cell(&mut self, bits: u32) -> Slot {
+        self.cells.push(bits);
+        self.cells.len() as Slot - 1
+    }
+
+    /// Fills an object from Knuth's linear congruential generator.
+    pub(super) fn scramble(&mut self, id: ObjectId, ty: Ty) {
+        for cell in &mut self.cells[self.places[id].clone()] {
+            self.noise =
+                self.noise.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            *cell = (self.noise >> 32) as u32 & ty.mask();
+        }
+    }
+}
