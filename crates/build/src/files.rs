@@ -1,0 +1,100 @@
+//! Where sources come from.
+//!
+//! Every file has one name, which diagnostics show. The user's files go by the path that the user
+//! wrote, and bundled ones by `ply8:` and their path in the library.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ply8_lang::File;
+use ply8_source::Diagnostic;
+
+/// A tree of files to read. Paths have `/` between their parts.
+pub trait Files: Send + Sync {
+    /// A file's bytes, or `None` if there is no such file. An error says why it cannot be read.
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String>;
+
+    /// The names of the files and folders in a folder, in any order. Only the library is asked.
+    fn list(&self, folder: &str) -> Vec<String>;
+}
+
+/// Files in memory, by their paths.
+impl Files for BTreeMap<String, Vec<u8>> {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
+        Ok(self.get(path).cloned())
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let inside = self.keys().filter_map(|path| path.strip_prefix(folder)?.strip_prefix('/')?.split('/').next());
+        inside.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
+    }
+}
+
+const BUNDLED: &str = "ply8:";
+pub(crate) const ENGINE_SOURCES: &str = "ply8:engine-src";
+pub(crate) const TARGETS: &str = "ply8:targets";
+
+/// The library and the user's files under one set of names.
+pub(crate) struct Tree {
+    pub library: Box<dyn Files>,
+    pub user: Box<dyn Files>,
+}
+
+impl Tree {
+    pub fn open(&self, name: &str) -> Result<Option<File>, String> {
+        let name = tidy(name);
+        let bytes = match name.strip_prefix(BUNDLED) {
+            Some(path) => self.library.read(path),
+            None => self.user.read(&name),
+        };
+        Ok(bytes?.map(|bytes| File { name, bytes }))
+    }
+
+    /// The first file of this relative path in one of the folders.
+    pub fn find(&self, path: &str, folders: &[&str]) -> Result<Option<File>, String> {
+        folders.iter().find_map(|folder| self.open(&join(folder, path)).transpose()).transpose()
+    }
+
+    /// A file that must be there.
+    pub fn require(&self, path: &str, folders: &[&str]) -> Result<File, Diagnostic> {
+        let error = |cause: &str| Diagnostic::error(format!("cannot read `{path}`: {cause}"));
+        let found = self.find(path, folders).map_err(|cause| error(&cause))?;
+        found.ok_or_else(|| match folders {
+            [_] => error("there is no such file"),
+            _ => {
+                let tried: Vec<_> = folders.iter().map(|folder| join(folder, path)).collect();
+                error("there is no such file").note(format!("looked for {}", tried.join(", ")))
+            }
+        })
+    }
+
+    /// The bundled folders inside `folder` that hold a file called `marker`, in order.
+    pub fn folders_with(&self, folder: &str, marker: &str) -> Vec<String> {
+        let mut names = self.library.list(&folder[BUNDLED.len()..]);
+        names.retain(|name| matches!(self.open(&format!("{folder}/{name}/{marker}")), Ok(Some(_))));
+        names.sort();
+        names
+    }
+}
+
+pub(crate) fn folder_of(name: &str) -> &str {
+    name.rfind(['/', '\\']).map_or("", |slash| &name[..slash.max(1)])
+}
+
+fn join(folder: &str, path: &str) -> String {
+    let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") || path.starts_with(BUNDLED);
+    if is_absolute || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
+}
+
+/// Resolves `.` and `..`, so that a module reached in two ways is still one module.
+fn tidy(name: &str) -> String {
+    let root = [BUNDLED, "/"].into_iter().find(|root| name.starts_with(root)).unwrap_or("");
+    let mut parts = Vec::new();
+    for part in name[root.len()..].split(['/', '\\']) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    root.to_owned() + &parts.join("/")
+}

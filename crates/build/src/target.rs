@@ -1,0 +1,61 @@
+//! Finds and reads a target's description.
+
+use ply8_source::{Diagnostic, Sources, Span};
+
+use crate::Report;
+use crate::files::{TARGETS, Tree, folder_of};
+
+/// A machine to build for.
+#[derive(Clone, Debug)]
+pub struct Target {
+    #[doc(hidden)]
+    pub description: ply8_target::Target,
+    pub(crate) folder: String,
+}
+
+impl Target {
+    /// The short name, such as `c64`.
+    pub fn name(&self) -> &str {
+        &self.description.name
+    }
+
+    /// The full name, such as "Commodore 64".
+    pub fn title(&self) -> &str {
+        &self.description.title
+    }
+
+    /// The engine that is built unless another is chosen.
+    pub fn default_engine(&self) -> &str {
+        &self.description.engine
+    }
+
+    /// Whether this is a CPU on its own, for tests and comparisons, and not a real machine.
+    pub fn is_bare(&self) -> bool {
+        self.description.is_bare()
+    }
+
+    pub(crate) fn names(tree: &Tree) -> Vec<String> {
+        tree.folders_with(TARGETS, "target.toml")
+    }
+
+    pub(crate) fn load(tree: &Tree, name: &str) -> Result<Target, Report> {
+        let names = Self::names(tree);
+        let file = if names.iter().any(|bundled| bundled == name) {
+            tree.require("target.toml", &[&format!("{TARGETS}/{name}")])?
+        } else if name.to_ascii_lowercase().ends_with(".toml") {
+            tree.require(name, &[""])?
+        } else if let Ok(Some(file)) = tree.find("target.toml", &[name]) {
+            file
+        } else {
+            let known = format!("the targets are {}; or give the path of a target.toml", names.join(", "));
+            return Err(Diagnostic::error(format!("there is no target `{name}`")).suggest(name, &names).note(known).into());
+        };
+        let mut sources = Sources::new();
+        let id = sources.add(&file.name, &file.bytes)?;
+        let description = ply8_target::Target::parse(sources.text(id)).map_err(|problems| {
+            let errors = problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
+            Report::new(&sources, errors.collect::<Vec<_>>())
+        })?;
+        Ok(Target { description, folder: folder_of(&file.name).to_owned() })
+    }
+}

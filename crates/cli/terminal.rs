@@ -1,0 +1,57 @@
+//! Results go to standard output; diagnostics and progress to standard error.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+
+use ply8_build::Report;
+use serde::Serialize;
+
+use crate::failure::{Failure, Outcome};
+
+/// Prints a result. A reader that has stopped listening, such as `head`, is no error.
+pub fn print(text: impl Display) -> Outcome {
+    match write!(io::stdout(), "{text}").and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::input(format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_json(value: &impl Serialize) -> Outcome {
+    print(serde_json::to_string_pretty(value).map_err(Failure::input)? + "\n")
+}
+
+/// Prints a line on standard error.
+pub fn remark(text: impl Display) {
+    // There is nowhere left to report a failure of standard error itself.
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Prints errors or warnings, if there are any.
+pub fn tell(report: &Report) {
+    if !report.is_empty() {
+        let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+        remark(if has_colour { report.coloured() } else { report.to_string() }.trim_end());
+    }
+}
+
+/// Lines up rows in columns. `alignment` has a `<` or a `>` for each column.
+pub fn table(alignment: &str, rows: &[Vec<String>]) -> String {
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let widths: Vec<_> = (0..alignment.len()).map(|column| width(column).unwrap_or(0)).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).zip(alignment.chars()).map(|((cell, width), side)| match side {
+            '>' => format!("{cell:>width$}"),
+            _ => format!("{cell:width$}"),
+        });
+        cells.collect::<Vec<_>>().join("  ").trim_end().to_owned() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+/// A row of a [`table`].
+macro_rules! row {
+    ($($cell:expr),* $(,)?) => { vec![$($cell.to_string()),*] };
+}
+pub(crate) use row;
