@@ -36,11 +36,14 @@ impl Embedded {
 
 impl Files for Embedded {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
-        Ok(Self::locate(path).and_then(|(root, rest)| root.get_file(rest)).map(|file| file.contents().to_vec()))
+        Ok(Self::locate(path)
+            .and_then(|(root, rest)| root.get_file(rest))
+            .map(|file| file.contents().to_vec()))
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let found = Self::locate(folder).and_then(|(root, rest)| if rest.is_empty() { Some(root) } else { root.get_dir(rest) });
+        let found = Self::locate(folder)
+            .and_then(|(root, rest)| if rest.is_empty() { Some(root) } else { root.get_dir(rest) });
         let entries = found.into_iter().flat_map(Dir::entries);
         entries.filter_map(|entry| Some(entry.path().file_name()?.to_str()?.to_owned())).collect()
     }
@@ -52,7 +55,9 @@ impl Files for Folder {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
         match read_limited(&self.0.join(path)) {
             Ok(bytes) => Ok(Some(bytes)),
-            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Ok(None)
+            }
             Err(error) => Err(error.to_string()),
         }
     }
@@ -89,12 +94,15 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
 /// Writes every file beside its place first, and moves them in only once all are complete. So a
 /// failure leaves earlier outputs as they were. Missing folders are made.
 pub fn write_all<'a>(files: impl IntoIterator<Item = (PathBuf, &'a [u8])>) -> Outcome {
-    let failure = |path: &Path, error: io::Error| Failure::input(format!("cannot write `{}`: {error}", path.display()));
+    let failure =
+        |path: &Path, error: io::Error| Failure::input(format!("cannot write `{}`: {error}", path.display()));
     let mut staged = Vec::new();
     for (path, bytes) in files {
         staged.extend(stage(&path, bytes).map_err(|error| failure(&path, error))?);
     }
-    staged.into_iter().try_for_each(|(draft, path)| draft.persist(&path).map_err(|error| failure(&path, error.error)))
+    staged
+        .into_iter()
+        .try_for_each(|(draft, path)| draft.persist(&path).map_err(|error| failure(&path, error.error)))
 }
 
 /// The finished draft and where it belongs, or `None` if the path is a device or pipe, which is written at once.
@@ -107,7 +115,8 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<Option<(TempPath, PathBuf)>> {
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().prefix(".ply8-").make_in(folder, |path| fs::File::create_new(path))?;
+    let mut draft =
+        tempfile::Builder::new().prefix(".ply8-").make_in(folder, |path| fs::File::create_new(path))?;
     draft.write_all(bytes)?;
     if let Some(old) = old {
         draft.as_file().set_permissions(old.permissions())?;

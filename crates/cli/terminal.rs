@@ -38,7 +38,8 @@ pub fn tell(report: &Report) {
 
 /// Lines up rows in columns. `alignment` has a `<` or a `>` for each column.
 pub fn table(alignment: &str, rows: &[Vec<String>]) -> String {
-    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let width =
+        |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
     let widths: Vec<_> = (0..alignment.len()).map(|column| width(column).unwrap_or(0)).collect();
     let line = |row: &Vec<String>| {
         let cells = row.iter().zip(&widths).zip(alignment.chars()).map(|((cell, width), side)| match side {

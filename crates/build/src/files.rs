@@ -24,7 +24,8 @@ impl Files for BTreeMap<String, Vec<u8>> {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let inside = self.keys().filter_map(|path| path.strip_prefix(folder)?.strip_prefix('/')?.split('/').next());
+        let inside =
+            self.keys().filter_map(|path| path.strip_prefix(folder)?.strip_prefix('/')?.split('/').next());
         inside.collect::<BTreeSet<_>>().into_iter().map(str::to_owned).collect()
     }
 }
@@ -81,7 +82,8 @@ pub(crate) fn folder_of(name: &str) -> &str {
 }
 
 fn join(folder: &str, path: &str) -> String {
-    let is_absolute = path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") || path.starts_with(BUNDLED);
+    let is_absolute =
+        path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") || path.starts_with(BUNDLED);
     if is_absolute || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
 }
 

@@ -48,12 +48,16 @@ impl Target {
             file
         } else {
             let known = format!("the targets are {}; or give the path of a target.toml", names.join(", "));
-            return Err(Diagnostic::error(format!("there is no target `{name}`")).suggest(name, &names).note(known).into());
+            return Err(Diagnostic::error(format!("there is no target `{name}`"))
+                .suggest(name, &names)
+                .note(known)
+                .into());
         };
         let mut sources = Sources::new();
         let id = sources.add(&file.name, &file.bytes)?;
         let description = ply8_target::Target::parse(sources.text(id)).map_err(|problems| {
-            let errors = problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
+            let errors =
+                problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
             Report::new(&sources, errors.collect::<Vec<_>>())
         })?;
         Ok(Target { description, folder: folder_of(&file.name).to_owned() })

@@ -55,7 +55,15 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let mut rows = vec![row!["target", "machine", "CPU", "MHz", "ROM", "RAM", "engine"]];
     for entry in entries {
         let megahertz = format!("{:.2}", f64::from(entry.clock) / 1e6);
-        rows.push(row![entry.name, entry.title, entry.cpu, megahertz, entry.rom_size, entry.ram_size, entry.engine]);
+        rows.push(row![
+            entry.name,
+            entry.title,
+            entry.cpu,
+            megahertz,
+            entry.rom_size,
+            entry.ram_size,
+            entry.engine
+        ]);
     }
     terminal::print(terminal::table("<<<>>><", &rows))
 }
