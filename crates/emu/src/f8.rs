@@ -2,6 +2,7 @@
 //!
 //! Ports, the timer and the width of addresses belong to the part, and so to the bus.
 
+use crate::dispatch::specialise;
 use crate::{Bus, Core};
 
 /// Set when a result is positive or zero.
@@ -55,7 +56,7 @@ impl Core for F8 {
         while self.cycles < bus.deadline() {
             let Some(opcode) = bus.opcode(self.pc0, self.cycles) else { break };
             self.pc0 = self.pc0.wrapping_add(1);
-            self.cycles += self.execute(opcode, bus);
+            self.cycles += specialise!(opcode, |opcode| self.execute(opcode, bus));
             if let Some(vector) = self.interrupt
                 && self.w & INTERRUPTS_ON != 0
                 && !defers_interrupts(opcode)

@@ -6,7 +6,12 @@
 //! Internal to ply8: this API may change in any release.
 
 mod bus;
+mod dispatch;
 mod f8;
+mod mos6502;
+mod z80;
 
 pub use bus::{Bus, Core};
 pub use f8::F8;
+pub use mos6502::Mos6502;
+pub use z80::{Last, Z80};

@@ -1,0 +1,3 @@
+mod flat;
+mod programs;
+mod vectors;
