@@ -2,6 +2,8 @@
 
 use ply8_isa::{Cpu, FieldKind};
 
+use crate::FieldError;
+
 /// Code and data whose addresses are not all settled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Object {
@@ -53,6 +55,7 @@ pub enum Placement {
 /// A name for an address or a number.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
+    /// Empty for one that only stands for the start of its section.
     pub name: String,
     pub definition: Definition,
     /// The bytes it covers, or 0 if unknown.
@@ -122,6 +125,21 @@ impl RelocationKind {
             RelocationKind::Low | RelocationKind::High => 1,
             RelocationKind::JumpPointer => 2,
         }
+    }
+
+    /// Stores `value` in the field that begins `bytes` and lies at `address`.
+    pub fn write(self, cpu: Cpu, address: u16, value: i64, bytes: &mut [u8]) -> Result<(), FieldError> {
+        let (kind, value) = match self {
+            RelocationKind::Field(kind) => (kind, value),
+            RelocationKind::Low => (FieldKind::Byte, value & 0xff),
+            RelocationKind::High => (FieldKind::Byte, (value >> 8) & 0xff),
+            RelocationKind::JumpPointer => (FieldKind::Word, value),
+        };
+        kind.write(cpu, address, value, bytes)?;
+        if self == RelocationKind::JumpPointer && value & 0xff == 0xff {
+            return Err(FieldError::PointerAcrossPages(value as u16));
+        }
+        Ok(())
     }
 }
 
