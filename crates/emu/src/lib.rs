@@ -8,10 +8,12 @@
 mod bus;
 mod dispatch;
 mod f8;
+mod i8048;
 mod mos6502;
 mod z80;
 
 pub use bus::{Bus, Core};
 pub use f8::F8;
+pub use i8048::{I8048, Pins, TimerMode, UndefinedOpcode};
 pub use mos6502::Mos6502;
 pub use z80::{Last, Z80};

@@ -1,3 +1,4 @@
 mod flat;
+mod i8048;
 mod programs;
 mod vectors;

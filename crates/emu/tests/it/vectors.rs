@@ -10,27 +10,30 @@ use serde_json::Value;
 
 use crate::flat::{Flat, Transfer};
 
-fn number<T: TryFrom<u64, Error: Debug>>(value: &Value) -> T {
+pub fn number<T: TryFrom<u64, Error: Debug>>(value: &Value) -> T {
     value.as_u64().expect("a number").try_into().expect("a number in range")
 }
 
-fn list(value: &Value) -> &[Value] {
+pub fn list(value: &Value) -> &[Value] {
     value.as_array().expect("a list")
 }
 
-fn transfers(value: &Value) -> Vec<Transfer> {
+pub fn transfers(value: &Value) -> Vec<Transfer> {
     let transfer = |row: &Value| (number(&row[0]), number(&row[1]), if row[2] == "r" { 'r' } else { 'w' });
     list(value).iter().map(transfer).collect()
 }
 
-/// `load` makes a core from a case and one of its two states.
-fn check<C: Core + PartialEq + Debug>(file: &str, count: usize, load: impl Fn(&Value, &str) -> C) {
+pub fn cases(file: &str) -> impl Iterator<Item = Value> {
     let path = format!("{}/../../../shared/cpu/{file}.jsonl.gz", env!("CARGO_MANIFEST_DIR"));
     let lines = BufReader::new(GzDecoder::new(File::open(&path).expect(&path))).lines();
+    lines.map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+}
+
+/// `load` makes a core from a case and one of its two states.
+fn check<C: Core + PartialEq + Debug>(file: &str, count: usize, load: impl Fn(&Value, &str) -> C) {
     let mut bus = Flat::new(&[]);
     let mut passed = 0;
-    for line in lines {
-        let case: Value = serde_json::from_str(&line.unwrap()).unwrap();
+    for case in cases(file) {
         let name = &case["name"];
         for cell in list(&case["initial"]["ram"]) {
             bus.memory[number::<usize>(&cell[0])] = number(&cell[1]);
