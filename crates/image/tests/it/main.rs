@@ -2,6 +2,7 @@ mod damage;
 mod disks;
 mod outside;
 mod programs;
+mod videopac;
 
 use ply8_image::{File, Format, Memory};
 
