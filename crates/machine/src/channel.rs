@@ -12,10 +12,10 @@ pub enum Place {
 }
 
 impl Place {
-    fn next(self) -> Self {
+    pub(crate) fn plus(self, offset: u8) -> Self {
         match self {
-            Self::Port(port) => Self::Port(port.wrapping_add(1)),
-            Self::Address(address) => Self::Address(address.wrapping_add(1)),
+            Self::Port(port) => Self::Port(port.wrapping_add(offset)),
+            Self::Address(address) => Self::Address(address.wrapping_add(offset.into())),
         }
     }
 }
@@ -39,7 +39,7 @@ impl Channel {
     pub fn new(first: Place) -> Self {
         Self {
             data: first,
-            signal: first.next(),
+            signal: first.plus(1),
             to_program: VecDeque::new(),
             from_program: Vec::new(),
             signals: 0,

@@ -7,25 +7,41 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+mod bare;
 mod channel;
 mod fault;
+mod generic;
 mod machine;
 mod memory;
+pub mod mk3870;
+mod novag;
 mod senses;
 mod setup;
+mod speaker;
 mod system;
 
+pub use bare::{Bare, Call, CallError};
 pub use channel::{Channel, Place};
 pub use fault::{Fault, FaultKind};
+pub use generic::{Generic, Serial, Wiring};
 pub use machine::{InputError, Machine, Processor, Stop};
 pub use memory::{Mapping, Memory};
 pub use senses::{Lamp, Light, Picture, Tone};
 pub use setup::{BootError, ImageFile, Setup};
+pub use speaker::Speaker;
 pub use system::{Access, Devices, System};
 
 type Boot = fn(&Setup) -> Result<Box<dyn Machine>, BootError>;
 
-const BOARDS: &[(&str, Boot)] = &[];
+const BOARDS: &[(&str, Boot)] = &[
+    ("z80", |setup| Bare::boot("z80", setup).map(Bare::into_machine)),
+    ("6502", |setup| Bare::boot("6502", setup).map(Bare::into_machine)),
+    ("f8", |setup| Bare::boot("f8", setup).map(Bare::into_machine)),
+    ("microchess", novag::boot_micro_chess),
+    ("constellation", |setup| novag::CONSTELLATION.boot(setup)),
+    ("super-constellation", |setup| novag::SUPER_CONSTELLATION.boot(setup)),
+    ("super-sensor-iv", |setup| novag::SUPER_SENSOR_IV.boot(setup)),
+];
 
 /// Switches on the board called `name`, with the files of `setup` in its sockets or drive.
 pub fn boot(name: &str, setup: &Setup) -> Result<Box<dyn Machine>, BootError> {

@@ -27,6 +27,8 @@ pub enum InputError {
     NoSuchCharacter(char),
     #[error("this machine has no squares to press")]
     NoSquares,
+    #[error("there is no square {0}: they count from 0 to 63")]
+    NoSuchSquare(u8),
 }
 
 /// The CPU that runs the engine, as a harness or a profiler sees it.

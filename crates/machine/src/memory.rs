@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 
+use crate::Place;
+
 const SIZE: usize = 0x1_0000;
 
 pub(crate) const READ: u8 = 1;
@@ -54,6 +56,13 @@ impl Memory {
         let addresses = start..start + contents.len();
         self.bytes[addresses.clone()].copy_from_slice(contents);
         self.map(addresses, mapping);
+    }
+
+    /// Unmaps whatever would hide a device register.
+    pub(crate) fn make_way_for(&mut self, register: Place) {
+        if let Place::Address(address) = register {
+            self.map(address.into()..usize::from(address) + 1, Mapping::Devices);
+        }
     }
 
     /// A breakpoint needs no memory under it, so it can stand for a system call.

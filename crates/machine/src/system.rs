@@ -8,7 +8,7 @@ use std::ops::Range;
 use ply8_emu::{Bus, Core};
 
 use crate::memory::{BREAKPOINT, EXECUTE, READ, WRITE};
-use crate::{Channel, Fault, FaultKind, Mapping, Memory, Place, Processor, Setup, Stop};
+use crate::{Channel, Fault, FaultKind, Memory, Place, Processor, Setup, Stop};
 
 /// All of a board but its CPU, RAM and ROM. The provided methods are a board with nothing there.
 pub trait Devices {
@@ -71,9 +71,7 @@ impl<C: Core> System<C> {
     /// Powers on with the channel and the stack of `setup`. Map `memory` first.
     pub fn new(mut memory: Box<Memory>, setup: &Setup, noise: &mut fastrand::Rng) -> Self {
         for place in setup.channel.iter().flat_map(|channel| [channel.data, channel.signal]) {
-            if let Place::Address(address) = place {
-                memory.map(address.into()..usize::from(address) + 1, Mapping::Devices);
-            }
+            memory.make_way_for(place);
         }
         let stack = setup.stack.clone().filter(|stack| !stack.is_empty());
         let trusted_pushes = if stack.is_some() { 0..0 } else { 0..0x1_0000 };

@@ -1,0 +1,2 @@
+mod bare;
+mod novag;
