@@ -1,3 +1,36 @@
 //! The whole-program optimiser of ply8.
 //!
+//! The targets are accumulator machines on which a scalar variable is an operand like any other,
+//! and each live value costs a byte of RAM: across a recursive call, a byte for each level. So the
+//! passes keep live ranges short, and would rather load or compute again than hold a value.
+//!
+//! Passes in `local` change one function, and those in `whole` the program. Both say whether they
+//! changed anything.
+//!
 //! Internal to ply8: this API may change in any release.
+
+mod cost;
+mod edit;
+mod legalise;
+mod local;
+mod pipeline;
+mod whole;
+
+pub use legalise::check_legal;
+pub use pipeline::{legalise, optimise};
+use ply8_ir::Goal;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Options {
+    pub goal: Goal,
+    /// By how many percent inlining and unrolling may grow the code, for [`Goal::Speed`].
+    pub growth: u32,
+    /// Runs the checker after each pass, and panics if the pass broke a rule. For tests.
+    pub check: bool,
+}
+
+impl Options {
+    pub fn new(goal: Goal) -> Options {
+        Options { goal, growth: 60, check: false }
+    }
+}

@@ -1,0 +1,268 @@
+//! Value numbering: finds expressions, loads, stores and tests that repeat an earlier one.
+//!
+//! To know that two values are equal and to keep the first alive for the second are separate
+//! matters here. Equal values always get one number, which exposes equal expressions over them and
+//! repeated tests. But the first is used again only within its [`Reach`].
+//!
+//! Each object has a *version* at each place. A store makes a new one, and so does a join to which
+//! some path from its dominator writes the object. Loads of one element in one version are equal.
+
+use fixedbitset::FixedBitSet;
+use index_vec::{IndexVec, index_vec};
+use ply8_ir::analysis::{Cfg, Fact};
+use ply8_ir::{
+    BinaryOp, BlockId, Cond, Element, Function, Inst, Op, Operand, Terminator, Ty, UnaryOp, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::Context;
+use crate::edit::{self, Substitution};
+
+type Version = u32;
+
+/// Up to what a value is worth holding rather than getting again. Two more versions, after those of
+/// the objects, change at each call and at each recursive call.
+#[derive(Clone, Copy, PartialEq)]
+enum Reach {
+    /// The end of its block, or a call before that.
+    Block,
+    Call,
+    RecursiveCall,
+}
+
+/// An operand that holds the result of an expression, and where it began to.
+#[derive(Clone, Copy)]
+struct Holder {
+    operand: Operand,
+    block: BlockId,
+    calls: [Version; 2],
+}
+
+pub fn reuse(function: &mut Function, context: &Context) -> bool {
+    let mut changed = edit::sort_blocks(function);
+    let cfg = Cfg::new(function);
+    let mut numbering = Numbering {
+        context,
+        cfg: &cfg,
+        block: Function::ENTRY,
+        versions: vec![0; context.objects.len() + 2],
+        stores: vec![None],
+        numbers: function.types.indices().map(Operand::Value).collect(),
+        holders: FxHashMap::default(),
+        tests: FxHashMap::default(),
+        substitution: Substitution::default(),
+    };
+    let written: IndexVec<BlockId, FixedBitSet> =
+        function.blocks.iter().map(|b| numbering.written(&b.insts)).collect();
+    let mut at_end: IndexVec<BlockId, Vec<Version>> = IndexVec::new();
+    for id in function.blocks.indices() {
+        numbering.block = id;
+        if let Some(dominator) = cfg.immediate_dominator(id) {
+            numbering.versions.clone_from(&at_end[dominator]);
+            numbering.renew(&written_between(&cfg, &written, dominator, id));
+        }
+        let (block, types) = (&mut function.blocks[id], &function.types);
+        let before = block.insts.len();
+        block.insts.retain(|inst| numbering.is_new(inst, types));
+        changed |= (block.insts.len() < before) | numbering.test(&mut block.terminator, types);
+        at_end.push(numbering.versions.clone());
+    }
+    numbering.substitution.apply(function);
+    changed
+}
+
+/// What may be written after the end of a block's dominator, and before the block's start.
+fn written_between(
+    cfg: &Cfg,
+    written: &IndexVec<BlockId, FixedBitSet>,
+    dominator: BlockId,
+    block: BlockId,
+) -> FixedBitSet {
+    let mut all = FixedBitSet::new();
+    let mut seen: IndexVec<BlockId, bool> = index_vec![false; written.len()];
+    let mut pending = cfg.predecessors(block).to_vec();
+    while let Some(each) = pending.pop() {
+        if each != dominator && !std::mem::replace(&mut seen[each], true) {
+            all.union_with(&written[each]);
+            pending.extend(cfg.predecessors(each));
+        }
+    }
+    all
+}
+
+struct Numbering<'a> {
+    context: &'a Context<'a>,
+    cfg: &'a Cfg,
+    block: BlockId,
+    versions: Vec<Version>,
+    /// For each version that a store made: the element, and the version before.
+    stores: Vec<Option<(Element, Version)>>,
+    /// The first operand known to equal each value.
+    numbers: IndexVec<Value, Operand>,
+    holders: FxHashMap<(Op, Ty, Version), Vec<Holder>>,
+    /// By the number on the left: comparisons that hold in a block and those that it dominates.
+    tests: FxHashMap<Operand, Vec<(BlockId, Cond, Operand)>>,
+    substitution: Substitution,
+}
+
+impl Numbering<'_> {
+    fn number(&self, operand: Operand) -> Operand {
+        operand.as_value().map_or(operand, |value| self.numbers[value])
+    }
+
+    fn written(&self, insts: &[Inst]) -> FixedBitSet {
+        let objects = self.context.objects.len();
+        let mut written = FixedBitSet::with_capacity(objects + 2);
+        for inst in insts {
+            match inst.op {
+                Op::Store(Element { object, .. }, _) | Op::Forget(object) => written.insert(object.index()),
+                Op::Call(callee, _) => {
+                    written.union_with(&self.context.effects[callee].written);
+                    written.insert(objects);
+                    written.extend(self.context.is_recursive_call(&inst.op).then_some(objects + 1));
+                }
+                _ => {}
+            }
+        }
+        written
+    }
+
+    fn renew(&mut self, written: &FixedBitSet) {
+        written.ones().for_each(|index| self.versions[index] = self.stores.len() as Version);
+        self.stores.push(None);
+    }
+
+    fn here(&self, operand: Operand) -> Holder {
+        let objects = self.context.objects.len();
+        Holder { operand, block: self.block, calls: [self.versions[objects], self.versions[objects + 1]] }
+    }
+
+    fn holder(&self, op: Op, ty: Ty, version: Version) -> Option<Holder> {
+        let holders = self.holders.get(&(op, ty, version))?;
+        holders.iter().rev().find(|holder| self.cfg.dominates(holder.block, self.block)).copied()
+    }
+
+    /// What holds an element, looking past stores to other elements.
+    fn content(&self, element: Element) -> Option<Holder> {
+        let ty = self.context.objects[element.object].element;
+        let mut version = self.versions[element.object.index()];
+        loop {
+            if let Some(holder) = self.holder(Op::Load(element), ty, version) {
+                return Some(holder);
+            }
+            let (stored, before) = self.stores[version as usize]?;
+            if stored.index != element.index || stored.offset == element.offset {
+                return None;
+            }
+            version = before;
+        }
+    }
+
+    /// The operation over numbers, in one of its spellings.
+    fn key(&self, op: &Op) -> Op {
+        let mut key = op.clone();
+        key.operands_mut().for_each(|operand| *operand = self.number(*operand));
+        if let Some(element) = key.element_mut()
+            && let Some(number) = element.number()
+        {
+            (element.index, element.offset) = (Operand::Const(Ty::I8, 0), number as i32);
+        }
+        match key {
+            Op::Binary(op, left, right) if op.is_commutative() && left > right => Op::Binary(op, right, left),
+            _ => key,
+        }
+    }
+
+    /// Notes what the instruction does. Returns false if it can go.
+    fn is_new(&mut self, inst: &Inst, types: &IndexVec<Value, Ty>) -> bool {
+        let key = self.key(&inst.op);
+        let (found, version) = match key {
+            Op::Load(element) | Op::Store(element, _) if !self.context.is_stable(element.object) => {
+                return true;
+            }
+            Op::Load(element) => (self.content(element), self.versions[element.object.index()]),
+            Op::Store(element, number) => {
+                if self.content(element).is_some_and(|holder| self.number(holder.operand) == number) {
+                    return false;
+                }
+                let version = self.stores.len() as Version;
+                let before = std::mem::replace(&mut self.versions[element.object.index()], version);
+                self.stores.push(Some((element, before)));
+                let holder = self.here(inst.op.operands().last().unwrap_or(number));
+                self.holders.insert(
+                    (Op::Load(element), self.context.objects[element.object].element, version),
+                    vec![holder],
+                );
+                return true;
+            }
+            _ if key.is_pure() => (self.holder(key.clone(), types[inst.results[0]], 0), 0),
+            _ => {
+                self.renew(&self.written(std::slice::from_ref(inst)));
+                return true;
+            }
+        };
+        let (result, here) = (inst.results[0], self.here(inst.results[0].into()));
+        if let Some(holder) = found {
+            self.numbers[result] = self.number(holder.operand);
+            let is_near = match reach(&key, types[result]) {
+                Reach::Block => holder.block == here.block && holder.calls == here.calls,
+                Reach::Call => holder.calls == here.calls,
+                Reach::RecursiveCall => holder.calls[1] == here.calls[1],
+            };
+            if is_near || holder.operand.as_const().is_some() {
+                self.substitution.replace(result, holder.operand);
+                return false;
+            }
+        }
+        self.holders.entry((key, types[result], version)).or_default().push(here);
+        true
+    }
+
+    /// Drops a branch that earlier ones decide, or else notes what it tells its targets.
+    fn test(&mut self, terminator: &mut Terminator, types: &IndexVec<Value, Ty>) -> bool {
+        let Terminator::Branch { cond, left, right, then, otherwise } = &*terminator else { return false };
+        let (left, right) = (self.number(*left), self.number(*right));
+        if let Some(holds) = left.as_value().and_then(|value| self.decide(*cond, value, right, types[value]))
+        {
+            *terminator = Terminator::Jump(if holds { then } else { otherwise }.clone());
+            return true;
+        }
+        for (cond, target) in [(*cond, then.block), (cond.negated(), otherwise.block)] {
+            if self.cfg.predecessors(target).len() == 1 {
+                self.tests.entry(left).or_default().push((target, cond, right));
+                self.tests.entry(right).or_default().push((target, cond.swapped(), left));
+            }
+        }
+        false
+    }
+
+    fn decide(&self, cond: Cond, left: Value, right: Operand, ty: Ty) -> Option<bool> {
+        let tests =
+            self.tests.get(&left.into())?.iter().filter(|test| self.cfg.dominates(test.0, self.block));
+        if let Some(bits) = right.as_const() {
+            let bounds =
+                tests.filter_map(|&(_, cond, other)| Some((cond, Fact::exactly(ty, other.as_const()?))));
+            let fact = bounds.fold(Fact::any(ty), |fact, (cond, bound)| fact.assuming(cond, bound));
+            return fact.decide(cond, Fact::exactly(ty, bits));
+        }
+        // One pair for each way in which the signed and the unsigned order can turn out.
+        let mut pairs = vec![(0, 0), (0, 1), (1, 0), (0, 128), (128, 0)];
+        for &(_, known, _) in tests.filter(|test| test.2 == right) {
+            pairs.retain(|&(a, b)| known.holds(Ty::I8, a, b));
+        }
+        let mut outcomes = pairs.iter().map(|&(a, b)| cond.holds(Ty::I8, a, b));
+        outcomes.next().filter(|&first| outcomes.all(|outcome| outcome == first))
+    }
+}
+
+fn reach(op: &Op, ty: Ty) -> Reach {
+    match op {
+        Op::Load(element) if element.number().is_some() => Reach::Block,
+        Op::Unary(UnaryOp::Resize, _) | Op::AddressOf(_) | Op::Compare(..) => Reach::Block,
+        Op::Binary(BinaryOp::Mul | BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem, ..) => {
+            Reach::RecursiveCall
+        }
+        Op::Unary(..) | Op::Binary(..) if ty == Ty::I8 => Reach::Call,
+        _ => Reach::RecursiveCall,
+    }
+}

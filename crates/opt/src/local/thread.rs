@@ -1,0 +1,131 @@
+//! Jump threading: an edge that already decides the test of its target gets a copy of that block
+//! without the test. This is what turns the 0 and 1 of `&&`, `||` and inlined predicates into jumps.
+
+use ply8_ir::analysis::{Cfg, Fact, Facts, Loops};
+use ply8_ir::{Block, BlockId, Function, Goal, Op, Operand, Terminator, Ty, Value};
+use rustc_hash::FxHashMap;
+
+use super::Context;
+use crate::{cost, edit};
+
+/// Longer blocks are not looked at.
+const MOST_INSTRUCTIONS: usize = 8;
+
+struct Shortcut {
+    from: BlockId,
+    edge: usize,
+    through: BlockId,
+    /// The edge by which `through` is then left.
+    exit: usize,
+}
+
+pub fn thread(function: &mut Function, context: &Context) -> bool {
+    let pruned = edit::sort_blocks(function);
+    let cfg = Cfg::new(function);
+    let is_candidate = |id: BlockId| {
+        let block = &function.blocks[id];
+        cfg.predecessors(id).len() > 1
+            && block.insts.len() <= MOST_INSTRUCTIONS
+            && block.terminator.edges().count() > 1
+    };
+    if !function.blocks.indices().any(is_candidate) {
+        return pruned;
+    }
+    let (facts, loops) = (context.facts(function, &cfg), Loops::new(function, &cfg));
+    let allowance = if context.goal == Goal::Speed { 8 } else { 2 };
+    let mut shortcuts = Vec::new();
+    for (from, source) in function.blocks.iter_enumerated() {
+        for (edge, through) in source.terminator.successors().enumerate().filter(|&(_, id)| is_candidate(id))
+        {
+            let Some((exit, bytes)) = Trial::new(function, &facts, from, edge).run(&function.blocks[through])
+            else {
+                continue;
+            };
+            // A way into a loop that passes by its header would give it two entries.
+            let target = function.blocks[through].terminator.successors().nth(exit);
+            let enters_loop = loops.is_header(through)
+                && loops
+                    .innermost(through)
+                    .zip(target)
+                    .is_some_and(|(id, target)| loops.contains(id, target));
+            let goes_round = target.is_some_and(|target| target <= through) && !loops.is_header(through);
+            if bytes <= allowance
+                && !enters_loop
+                && (!goes_round || target.is_some_and(|to| cfg.dominates(to, through)))
+            {
+                shortcuts.push(Shortcut { from, edge, through, exit });
+            }
+        }
+    }
+    if shortcuts.is_empty() {
+        return pruned;
+    }
+
+    edit::close_regions(function, &cfg, |id| {
+        shortcuts.iter().any(|each| each.through == id).then_some(id.index())
+    });
+    for Shortcut { from, edge, through, exit } in shortcuts {
+        let copy = edit::copy_region(function, &[through])[0];
+        function.blocks[copy].terminator = Terminator::Jump(edit::edge_mut(function, copy, exit).clone());
+        edit::edge_mut(function, from, edge).block = copy;
+    }
+    true
+}
+
+/// Runs a block on what is known along one edge into it.
+struct Trial<'a> {
+    function: &'a Function,
+    facts: &'a Facts<'a>,
+    from: BlockId,
+    edge: usize,
+    known: FxHashMap<Value, Fact>,
+}
+
+impl<'a> Trial<'a> {
+    fn new(function: &'a Function, facts: &'a Facts<'a>, from: BlockId, edge: usize) -> Self {
+        Trial { function, facts, from, edge, known: FxHashMap::default() }
+    }
+
+    fn fact(&self, operand: Operand) -> Fact {
+        let inside = operand.as_value().and_then(|value| self.known.get(&value));
+        let source = &self.function.blocks[self.from].terminator;
+        inside.copied().unwrap_or_else(|| self.facts.on_edge(self.from, source, self.edge, operand))
+    }
+
+    /// The edge by which the block is left, and the bytes that a copy of it would keep.
+    fn run(mut self, block: &Block) -> Option<(usize, u32)> {
+        let args = &self.function.blocks[self.from].terminator.edges().nth(self.edge)?.args;
+        self.known = block.params.iter().zip(args).map(|(&param, &arg)| (param, self.fact(arg))).collect();
+        let mut bytes = 0;
+        for inst in &block.insts {
+            for &result in &inst.results {
+                let fact = match inst.op {
+                    Op::Unary(op, operand) => self.fact(operand).unary(op, self.function.types[result]),
+                    Op::Binary(op, left, right) => self.fact(left).binary(op, self.fact(right)),
+                    Op::Compare(cond, left, right) => match self.fact(left).decide(cond, self.fact(right)) {
+                        Some(holds) => Fact::exactly(Ty::I8, holds.into()),
+                        None => Fact::between(Ty::I8, 0, 1),
+                    },
+                    _ => self.facts.of(result.into()),
+                };
+                self.known.insert(result, fact);
+            }
+            if !inst.op.is_pure() || self.known[&inst.results[0]].as_const().is_none() {
+                bytes += cost::of_inst(self.function, inst);
+            }
+        }
+        let exit = match &block.terminator {
+            Terminator::Branch { cond, left, right, .. } => {
+                usize::from(!self.fact(*left).decide(*cond, self.fact(*right))?)
+            }
+            Terminator::Switch { value, arms, default } => {
+                let bits = self.fact(*value).as_const()?;
+                arms.iter()
+                    .position(|(cases, _)| cases.contains(&bits))
+                    .or(default.as_ref().map(|_| arms.len()))?
+            }
+            _ => return None,
+        };
+        Some((exit, bytes))
+    }
+}

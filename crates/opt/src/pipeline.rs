@@ -1,0 +1,111 @@
+//! The order of the passes.
+
+use ply8_ir::{Function, Goal, Program};
+
+use crate::local::{self, Context, Knowledge};
+use crate::{Options, legalise as legal, whole};
+
+/// Bounds the time spent on passes that keep enabling each other.
+const MOST_ROUNDS: usize = 12;
+
+/// Makes a checked program smaller or faster. It means the same unless it breaks a promise.
+pub fn optimise(program: &mut Program, options: &Options) {
+    let mut run = Runner { program, options };
+    run.whole("prune", whole::prune);
+    run.whole("interrupts", whole::separate_interrupts);
+    if options.goal == Goal::None {
+        run.whole("checks", whole::drop_checks);
+        return;
+    }
+    run.local(&[FLOW, PARAMS, FOLD]);
+    run.whole("checks", whole::drop_checks);
+    run.simplify();
+}
+
+/// Leaves only what [`check_legal`](crate::check_legal) allows.
+pub fn legalise(program: &mut Program, options: &Options) {
+    let mut run = Runner { program, options };
+    run.whole("checks", whole::drop_checks);
+    run.whole("operands", legal::operands);
+    run.whole("arithmetic", |program| legal::arithmetic(program, options.goal));
+    run.whole("prune", whole::prune);
+    run.whole("compares", legal::compares);
+    run.whole("halves", legal::halves);
+    run.whole("interrupts", whole::separate_interrupts);
+    if options.goal != Goal::None {
+        run.simplify();
+    }
+    run.whole("operands", legal::operands);
+    run.whole("prune", whole::prune);
+}
+
+type LocalPass = (&'static str, fn(&mut Function, &Context) -> bool);
+
+const FLOW: LocalPass = ("flow", local::flow);
+const PARAMS: LocalPass = ("params", local::params);
+const FOLD: LocalPass = ("fold", local::fold);
+const DEAD: LocalPass = ("dead", local::dead);
+const CLEAN: &[LocalPass] = &[
+    FLOW,
+    PARAMS,
+    ("reuse", local::reuse),
+    DEAD,
+    FOLD,
+    DEAD,
+    ("narrow", local::narrow),
+    ("thread", local::thread),
+];
+
+struct Runner<'a> {
+    program: &'a mut Program,
+    options: &'a Options,
+}
+
+impl Runner<'_> {
+    /// Everything that pays for both goals, until none of it finds more to do.
+    fn simplify(&mut self) {
+        for _ in 0..MOST_ROUNDS {
+            self.local(CLEAN);
+            let changed = self.whole("prune", whole::prune)
+                | self.whole("objects", whole::objects)
+                | self.whole("signatures", whole::signatures)
+                | self.whole("inline", whole::inline_for_size);
+            if !changed {
+                break;
+            }
+            self.whole("prune", whole::prune);
+        }
+    }
+
+    fn whole(&mut self, name: &str, pass: impl FnOnce(&mut Program) -> bool) -> bool {
+        let changed = pass(self.program);
+        self.check(name, changed);
+        changed
+    }
+
+    /// Runs the passes in a circle on each function, until a whole turn changes nothing.
+    fn local(&mut self, passes: &[LocalPass]) {
+        let knowledge = Knowledge::new(self.program);
+        for id in self.program.functions.indices() {
+            let mut idle = if self.program.functions[id].is_extern() { passes.len() } else { 0 };
+            for (name, pass) in passes.iter().cycle().take(passes.len() * MOST_ROUNDS) {
+                if idle == passes.len() {
+                    break;
+                }
+                let Program { objects, functions } = &mut *self.program;
+                let changed = pass(&mut functions[id], &knowledge.context(id, objects, self.options.goal));
+                idle = if changed { 0 } else { idle + 1 };
+                self.check(name, changed);
+            }
+        }
+    }
+
+    fn check(&self, pass: &str, changed: bool) {
+        if self.options.check
+            && changed
+            && let Err(error) = self.program.check()
+        {
+            panic!("after the pass `{pass}`: {error}\n{}", self.program);
+        }
+    }
+}

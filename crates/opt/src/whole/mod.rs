@@ -1,0 +1,13 @@
+//! Passes over the whole program.
+
+mod inline;
+mod interrupts;
+mod objects;
+mod prune;
+mod signatures;
+
+pub use self::inline::inline_for_size;
+pub use self::interrupts::separate_interrupts;
+pub use self::objects::objects;
+pub use self::prune::{drop_checks, prune};
+pub use self::signatures::signatures;

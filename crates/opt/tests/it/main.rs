@@ -1,0 +1,3 @@
+//! Tests of the optimiser through its public functions.
+
+mod operators;
