@@ -8,9 +8,13 @@
 //! Internal to ply8: this API may change in any release.
 
 mod bare;
+mod c64;
 mod channel;
+mod cpm;
 mod fault;
+mod font;
 mod generic;
+mod keyboard;
 mod machine;
 mod memory;
 pub mod mk3870;
@@ -19,6 +23,7 @@ mod senses;
 mod setup;
 mod speaker;
 mod system;
+mod trs80;
 
 pub use bare::{Bare, Call, CallError};
 pub use channel::{Channel, Place};
@@ -37,6 +42,9 @@ const BOARDS: &[(&str, Boot)] = &[
     ("z80", |setup| Bare::boot("z80", setup).map(Bare::into_machine)),
     ("6502", |setup| Bare::boot("6502", setup).map(Bare::into_machine)),
     ("f8", |setup| Bare::boot("f8", setup).map(Bare::into_machine)),
+    ("cpm", cpm::boot),
+    ("trs80", trs80::boot),
+    ("c64", c64::boot),
     ("microchess", novag::boot_micro_chess),
     ("constellation", |setup| novag::CONSTELLATION.boot(setup)),
     ("super-constellation", |setup| novag::SUPER_CONSTELLATION.boot(setup)),
@@ -50,4 +58,13 @@ pub fn boot(name: &str, setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         .find(|(board, _)| *board == name)
         .ok_or_else(|| BootError::UnknownBoard(name.to_owned()))?;
     boot(setup)
+}
+
+/// Our own versions of a board's fonts and decoders, which hold no code, by their paths in MAME's ROM folder.
+pub fn stand_ins(board: &str) -> Vec<(&'static str, Vec<u8>)> {
+    match board {
+        "trs80" => trs80::stand_ins(),
+        "c64" => c64::stand_ins(),
+        _ => Vec::new(),
+    }
 }

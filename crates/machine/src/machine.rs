@@ -129,6 +129,11 @@ pub trait Machine: Send {
         Vec::new()
     }
 
+    /// The files on a disk that the program can write to.
+    fn disk_files(&self) -> Vec<ply8_image::File> {
+        Vec::new()
+    }
+
     /// Cuts the power, and returns what a battery keeps.
     fn power_off(&mut self) -> Result<Option<Vec<u8>>, Fault> {
         Ok(None)

@@ -24,6 +24,13 @@ pub struct Picture {
     pub pixels: Vec<[u8; 3]>,
 }
 
+impl Picture {
+    /// Asks `pixel` for the colour at each `x` and `y`.
+    pub fn draw(width: usize, height: usize, pixel: impl Fn(usize, usize) -> [u8; 3]) -> Self {
+        Self { width, height, pixels: (0..width * height).map(|at| pixel(at % width, at / width)).collect() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Tone {
     /// Seconds since power-on.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use ply8_image::Format;
 use thiserror::Error;
 
 use crate::Channel;
@@ -12,6 +13,12 @@ pub struct ImageFile {
     /// Without its folder.
     pub name: String,
     pub bytes: Vec<u8>,
+}
+
+impl ImageFile {
+    pub(crate) fn refuse(&self, problem: impl ToString) -> BootError {
+        BootError::BadImage { file: self.name.clone(), problem: problem.to_string() }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -35,12 +42,21 @@ impl Setup {
         self.files.iter().find(|file| file.name.to_ascii_lowercase().ends_with(&suffix))
     }
 
+    /// The first file in one of `formats`.
+    pub fn image(&self, formats: &[Format]) -> Result<(&ImageFile, Format), BootError> {
+        let format = |file: &ImageFile| Format::of_file(&file.name).filter(|format| formats.contains(format));
+        self.files.iter().find_map(|file| Some((file, format(file)?))).ok_or_else(|| {
+            let names: Vec<_> = formats.iter().map(|format| format!("*.{}", format.extension())).collect();
+            BootError::MissingFile(names.join("` or `"))
+        })
+    }
+
     /// The contents of a ROM chip, which must fill it exactly.
     pub fn chip(&self, name: &str, size: usize) -> Result<&[u8], BootError> {
         let file = self.file(name).ok_or_else(|| BootError::MissingFile(name.to_owned()))?;
         if file.bytes.len() != size {
             let problem = format!("it has {} bytes, but the chip holds {size}", file.bytes.len());
-            return Err(BootError::BadImage { file: file.name.clone(), problem });
+            return Err(file.refuse(problem));
         }
         Ok(&file.bytes)
     }

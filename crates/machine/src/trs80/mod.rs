@@ -1,0 +1,177 @@
+//! A TRS-80 Model I with 16 KB and no ROM.
+//!
+//! The board loads a `.cmd` or `.cas` as the DOS or the ROM would, and runs a disk's own boot sector. After
+//! that, any access to the ROM is a fault, and so is a character that the Model III would show differently.
+
+mod floppy;
+mod video;
+
+use std::ops::Range;
+
+use ply8_emu::Z80;
+use ply8_image::{Format, jv1};
+
+use self::floppy::Floppy;
+use crate::keyboard::{Keyboard, Layout};
+use crate::speaker::Speaker;
+use crate::{
+    Access, BootError, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory, Picture, Processor,
+    Setup, Stop, System, Tone,
+};
+
+const CLOCK_HZ: u32 = 1_774_083;
+const RAM: Range<usize> = 0x4000..0x8000;
+/// The ROM's workspace and its stack end here, and a DOS there.
+const TAPE_FLOOR: u16 = 0x4400;
+const DOS_FLOOR: u16 = 0x5200;
+const VIDEO: u16 = 0x3c00;
+const CASSETTE_PORT: u8 = 0xff;
+
+const KEYS: Layout = Layout {
+    rows: &[
+        ["@", "A", "B", "C", "D", "E", "F", "G"],
+        ["H", "I", "J", "K", "L", "M", "N", "O"],
+        ["P", "Q", "R", "S", "T", "U", "V", "W"],
+        ["X", "Y", "Z", "", "", "", "", ""],
+        ["0", "1", "2", "3", "4", "5", "6", "7"],
+        ["8", "9", ":", ";", ",", "-", ".", "/"],
+        ["ENTER", "CLEAR", "BREAK", "UP", "DOWN", "LEFT", "RIGHT", "SPACE"],
+        ["SHIFT", "", "", "", "", "", "", ""],
+    ],
+    shifted: &[("?", "/")],
+    enter: "ENTER",
+    erase: "CLEAR",
+};
+
+struct Trs80 {
+    system: System<Z80>,
+    parts: Parts,
+}
+
+struct Parts {
+    keyboard: Keyboard,
+    cells: [u8; video::SIZE],
+    floppy: Option<Floppy>,
+    cassette: Speaker,
+}
+
+pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+    let (file, format) = setup.image(&[Format::Cmd, Format::Cas, Format::Jv1])?;
+    let (program, floor) = match format {
+        Format::Jv1 => {
+            let sector = jv1::boot_sector(&file.bytes);
+            (sector.and_then(|sector| ply8_image::Memory::at(jv1::BOOT_ADDRESS, sector)), jv1::BOOT_ADDRESS)
+        }
+        Format::Cas => (format.read(&file.bytes), TAPE_FLOOR),
+        _ => (format.read(&file.bytes), DOS_FLOOR),
+    };
+    let program = program.map_err(|error| file.refuse(error))?;
+    if program.start() < floor || program.end() > RAM.end {
+        let (first, last) = (program.start(), program.end() - 1);
+        return Err(file.refuse(format!("it loads to ${first:04X}-${last:04X}; ${floor:04X}-$7FFF is free")));
+    }
+
+    let mut noise = setup.noise();
+    let mut memory = Memory::new(&mut noise);
+    memory.map(RAM, Mapping::Ram);
+    program.bytes().for_each(|(address, byte)| memory.bytes[usize::from(address)] = byte);
+    let mut system = System::<Z80>::new(memory, setup, &mut noise);
+    system.cpu.pc = program.entry();
+    let parts = Parts {
+        cells: std::array::from_fn(|_| video::as_stored(noise.u8(..))),
+        keyboard: Keyboard::new(&KEYS, CLOCK_HZ, noise),
+        floppy: (format == Format::Jv1).then(|| Floppy::after_boot(file.bytes.clone())),
+        cassette: Speaker::new(CLOCK_HZ),
+    };
+    Ok(Box::new(Trs80 { system, parts }))
+}
+
+/// The character generators of both models, by their names in MAME.
+pub(crate) fn stand_ins() -> Vec<(&'static str, Vec<u8>)> {
+    let model_1 = video::character_rom();
+    // The Model III's cells are eight dots wide.
+    let model_3 = model_1.iter().map(|row| row << 2).collect::<Vec<_>>().repeat(2);
+    vec![("trs80l2/mcm6670p.z29", model_1), ("trs80m3/8044316a.u36", model_3)]
+}
+
+impl Devices for Parts {
+    fn read(&mut self, address: u16, access: &mut Access) -> Result<u8, FaultKind> {
+        match (address, &mut self.floppy) {
+            (0x37e0..0x37f0, Some(floppy)) => floppy.read(address, access.now),
+            (0x3800..VIDEO, _) => Ok(self.keyboard.read(address & 0xff, access.now)),
+            (VIDEO..0x4000, _) => Ok(self.cells[usize::from(address - VIDEO)]),
+            _ => Err(FaultKind::UnmappedRead(address)),
+        }
+    }
+
+    fn write(&mut self, address: u16, value: u8, access: &mut Access) -> Result<(), FaultKind> {
+        match (address, &mut self.floppy) {
+            (0x37e0..0x37f0, Some(floppy)) => floppy.write(address, value, access.now),
+            (VIDEO..0x4000, _) if video::is_portable(value) => {
+                self.cells[usize::from(address - VIDEO)] = value;
+                Ok(())
+            }
+            (VIDEO..0x4000, _) => {
+                Err(FaultKind::Board(format!("the character ${value:02X}, which differs between models")))
+            }
+            _ => Err(FaultKind::UnmappedWrite(address)),
+        }
+    }
+
+    fn output(&mut self, port: u16, value: u8, access: &mut Access) -> Result<(), FaultKind> {
+        match port as u8 {
+            CASSETTE_PORT if value <= 3 => self.cassette.drive(value & 1 == 1, access.now),
+            CASSETTE_PORT => {
+                return Err(FaultKind::Board("the cassette motor or wide characters switched on".into()));
+            }
+            port => return Err(FaultKind::UnmappedOutput(port)),
+        }
+        Ok(())
+    }
+}
+
+impl Machine for Trs80 {
+    fn processor(&self) -> &dyn Processor {
+        &self.system
+    }
+
+    fn processor_mut(&mut self) -> &mut dyn Processor {
+        &mut self.system
+    }
+
+    fn clock_hz(&self) -> u32 {
+        CLOCK_HZ
+    }
+
+    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
+        self.system.run(&mut self.parts, cycle)
+    }
+
+    fn keys(&self) -> Vec<&'static str> {
+        self.parts.keyboard.labels()
+    }
+
+    fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
+        self.parts.keyboard.set(label, down, self.system.cycles())
+    }
+
+    fn type_text(&mut self, text: &str) -> Result<(), InputError> {
+        self.parts.keyboard.type_text(text, self.system.cycles())
+    }
+
+    fn is_typing(&self) -> bool {
+        self.parts.keyboard.is_typing(self.system.cycles())
+    }
+
+    fn screen_text(&self) -> Option<Vec<String>> {
+        Some(video::text(&self.parts.cells))
+    }
+
+    fn picture(&self) -> Option<Picture> {
+        Some(video::picture(&self.parts.cells))
+    }
+
+    fn take_tones(&mut self) -> Vec<Tone> {
+        self.parts.cassette.take_tones(self.system.cycles())
+    }
+}

@@ -1,0 +1,296 @@
+//! A person at the screen front end, who types and looks.
+//!
+//! The panel is read as text, and the board from the picture. Like a person, the operator learns what the men look
+//! like from the starting position, so two men that look alike are a fault. The front end draws its prompt last:
+//! once that shows what is awaited, the rest of the screen is up to date.
+
+use std::collections::HashMap;
+
+use cozy_chess::{Board, Color, Move, Piece, Square};
+use ply8_machine::{Machine, Picture};
+
+use super::{Feature, Men, Operator, Status, Trouble};
+
+/// Emulated seconds that anything but a search may take.
+const PATIENCE: f64 = 20.0;
+const GLANCE: f64 = 0.1;
+const PANEL_WIDTH: usize = 14;
+
+/// Where a machine's screen has what.
+#[derive(Clone, Copy, Debug)]
+pub struct ScreenLayout {
+    /// The top left pixel of the board, and the size of a square.
+    corner: (usize, usize),
+    square: (usize, usize),
+    /// The pixels at each side of a square that hold marks and not the man.
+    margin: usize,
+    /// The column and row of the top rank's label.
+    top_label: (usize, usize),
+    prompt_row: usize,
+}
+
+impl ScreenLayout {
+    pub const TRS80: Self = Self { corner: (0, 0), square: (36, 48), margin: 6, top_label: (48, 1), prompt_row: 6 };
+    pub const C64: Self = Self { corner: (32, 32), square: (24, 24), margin: 0, top_label: (24, 1), prompt_row: 14 };
+
+    /// What stands on a square: its pixels, but for those of the colour in its corner.
+    fn figure(&self, picture: &Picture, square: Square, is_turned: bool) -> Figure {
+        let place = if is_turned { square.flip_file() } else { square.flip_rank() };
+        let (width, height) = self.square;
+        let left = self.corner.0 + place.file() as usize * width;
+        let top = self.corner.1 + place.rank() as usize * height;
+        let row = |y: usize| &picture.pixels[(top + y) * picture.width + left..][self.margin..width - self.margin];
+        let ground = row(0)[0];
+        (0..height).flat_map(row).map(|&pixel| (pixel != ground).then_some(pixel)).collect()
+    }
+}
+
+type Figure = Vec<Option<[u8; 3]>>;
+
+/// The lines of text beside the board.
+struct Panel {
+    lines: Vec<String>,
+    prompt_row: usize,
+}
+
+impl Panel {
+    fn prompt(&self) -> &str {
+        &self.lines[self.prompt_row]
+    }
+
+    fn notice(&self) -> &str {
+        &self.lines[self.prompt_row - 1]
+    }
+
+    /// The side to move, if the machine waits for the start of a move or the game is over.
+    fn waiting_side(&self) -> Option<Color> {
+        match self.prompt() {
+            "WHITE TO MOVE" | "WHITE IN CHECK" | "BLACK WINS" | "WHITE STUCK" => Some(Color::White),
+            "BLACK TO MOVE" | "BLACK IN CHECK" | "WHITE WINS" | "BLACK STUCK" => Some(Color::Black),
+            _ => None,
+        }
+    }
+
+    fn is_thinking(&self) -> bool {
+        self.prompt() == "THINKING"
+    }
+
+    /// The digit after a menu item's name.
+    fn setting(&self, item: &str) -> Option<u8> {
+        self.lines.iter().find_map(|line| line.strip_prefix(item)?.get(..1)?.parse().ok())
+    }
+
+    /// A row of the list is a number and two fields of five characters.
+    fn last_move(&self) -> Option<Move> {
+        let rows = self.lines[..self.prompt_row - 2].iter().filter_map(|row| row.get(4..));
+        let fields = rows.flat_map(|row| <[&str; 2]>::from(row.split_at_checked(5).unwrap_or((row, ""))));
+        fields.rev().find_map(|field| field.trim().to_lowercase().parse().ok())
+    }
+}
+
+pub struct ScreenOperator {
+    machine: Box<dyn Machine>,
+    layout: ScreenLayout,
+    figures: HashMap<Figure, Option<(Color, Piece)>>,
+}
+
+impl ScreenOperator {
+    pub fn new(machine: Box<dyn Machine>, layout: ScreenLayout) -> Self {
+        Self { machine, layout, figures: HashMap::new() }
+    }
+
+    fn screen(&self) -> Result<Vec<String>, Trouble> {
+        self.machine.screen_text().ok_or_else(|| Trouble::Unexpected("the machine has no screen".into()))
+    }
+
+    fn picture(&self) -> Result<Picture, Trouble> {
+        self.machine.picture().ok_or_else(|| Trouble::Unexpected("the machine has no picture".into()))
+    }
+
+    fn panel(&self) -> Result<Panel, Trouble> {
+        let right_end = |row: &String| {
+            let end: String = row.chars().skip(row.chars().count().saturating_sub(PANEL_WIDTH)).collect();
+            end.trim_end().to_owned()
+        };
+        Ok(Panel { lines: self.screen()?.iter().map(right_end).collect(), prompt_row: self.layout.prompt_row })
+    }
+
+    /// The panel, if it comes to satisfy `is_ready` within `seconds` of the last key.
+    fn wait(&mut self, seconds: f64, is_ready: impl Fn(&Panel) -> bool) -> Result<Option<Panel>, Trouble> {
+        while self.machine.is_typing() {
+            self.machine.run_seconds(GLANCE)?;
+        }
+        let end = self.machine.seconds() + seconds;
+        loop {
+            let panel = self.panel()?;
+            if is_ready(&panel) {
+                return Ok(Some(panel));
+            }
+            if self.machine.seconds() >= end {
+                return Ok(None);
+            }
+            self.machine.run_seconds(GLANCE)?;
+        }
+    }
+
+    /// Types `keys`, and waits until the panel satisfies `is_ready`.
+    fn press(&mut self, keys: &str, what: &str, is_ready: impl Fn(&Panel) -> bool) -> Result<Panel, Trouble> {
+        self.machine.type_text(keys)?;
+        self.wait(PATIENCE, is_ready)?.ok_or_else(|| self.unexpected(&format!("{what} after {keys:?}")))
+    }
+
+    fn press_for_prompt(&mut self, keys: &str, prompt: &str) -> Result<(), Trouble> {
+        self.press(keys, &format!("{prompt:?}"), |panel| panel.prompt() == prompt).map(drop)
+    }
+
+    fn press_for_turn(&mut self, keys: &str, side: Color) -> Result<(), Trouble> {
+        self.press(keys, &format!("{}'s turn", name(side)), |panel| panel.waiting_side() == Some(side)).map(drop)
+    }
+
+    /// Presses an item's key until its setting is `wanted`.
+    fn select(&mut self, item: &str, wanted: u8) -> Result<(), Trouble> {
+        for _ in 0..8 {
+            let before = self.panel()?.setting(item);
+            if before == Some(wanted) {
+                return Ok(());
+            }
+            self.press(&item[..1], "another setting", |panel| panel.setting(item) != before)?;
+        }
+        Err(self.unexpected(&format!("\"{item}{wanted}\"")))
+    }
+
+    fn choose_colour(&mut self, colour: Color) -> Result<(), Trouble> {
+        let prompt = format!("SET UP {}", name(colour));
+        if self.panel()?.prompt() == prompt { Ok(()) } else { self.press_for_prompt("O", &prompt) }
+    }
+
+    fn learn_figures(&mut self) -> Result<(), Trouble> {
+        let (picture, start) = (self.picture()?, Board::default());
+        for square in Square::ALL {
+            let man = start.color_on(square).zip(start.piece_on(square));
+            if *self.figures.entry(self.layout.figure(&picture, square, false)).or_insert(man) != man {
+                return Err(self.unexpected(&format!("the starting position, with {square} unlike other men")));
+            }
+        }
+        Ok(())
+    }
+
+    fn unexpected(&self, expected: &str) -> Trouble {
+        let lines = self.panel().map_or(Vec::new(), |panel| panel.lines);
+        let seen: Vec<_> = lines.into_iter().filter(|line| !line.is_empty()).collect();
+        Trouble::Unexpected(format!("expected {expected}, but the screen shows {:?}", seen.join(" | ")))
+    }
+}
+
+fn name(colour: Color) -> &'static str {
+    if colour == Color::White { "WHITE" } else { "BLACK" }
+}
+
+impl Operator for ScreenOperator {
+    fn machine(&mut self) -> &mut dyn Machine {
+        self.machine.as_mut()
+    }
+
+    fn offers(&self, feature: Feature) -> bool {
+        feature != Feature::Battery
+    }
+
+    fn wait_until_ready(&mut self) -> Result<(), Trouble> {
+        self.press_for_turn("", Color::White)?;
+        self.learn_figures()
+    }
+
+    fn new_game(&mut self) -> Result<(), Trouble> {
+        // The prompt may read the same before and after, but not by way of the set-up.
+        self.press("S", "the set-up", |panel| panel.prompt().starts_with("SET UP"))?;
+        self.press_for_turn("N", Color::White)?;
+        self.set_two_players(false)
+    }
+
+    fn set_level(&mut self, level: u8) -> Result<(), Trouble> {
+        self.select("L LEVEL ", level + 1)
+    }
+
+    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble> {
+        self.select("P PLAYERS ", 1 + u8::from(on))
+    }
+
+    fn enter_move(&mut self, position: &Board, Move { from, to, promotion }: Move) -> Result<bool, Trouble> {
+        let (file, rank) = (to.file(), to.rank());
+        let echo = format!("{} {from}-{file}", name(position.side_to_move())).to_uppercase();
+        self.press_for_prompt(&format!("{from}{file}"), &echo)?;
+        let is_answer = |panel: &Panel| panel.is_thinking() || panel.waiting_side().is_some();
+        let is_question = |panel: &Panel| panel.prompt() == "PROMOTE TO?";
+        let mut panel = self.press(&rank.to_string(), "an answer", |it| is_answer(it) || is_question(it))?;
+        if is_question(&panel) {
+            panel = self.press(&promotion.unwrap_or(Piece::Queen).to_string(), "an answer", is_answer)?;
+        }
+        Ok(panel.notice() != "ILLEGAL MOVE")
+    }
+
+    fn go(&mut self) -> Result<(), Trouble> {
+        let side = self.panel()?.waiting_side();
+        let has_begun = |panel: &Panel| panel.is_thinking() || panel.waiting_side() == side.map(|side| !side);
+        self.press("X", "a search or a move", has_begun).map(drop)
+    }
+
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
+        let next = Some(!position.side_to_move());
+        let Some(panel) = self.wait(seconds, |panel| panel.waiting_side() == next)? else { return Ok(None) };
+        panel.last_move().map(Some).ok_or_else(|| self.unexpected("a move in the list"))
+    }
+
+    fn status(&mut self) -> Result<Status, Trouble> {
+        let panel = self.panel()?;
+        Ok(match panel.prompt().split_once(' ').map(|(_, state)| state) {
+            Some("WINS") => Status::Mate,
+            Some("STUCK") => Status::Draw,
+            _ if panel.notice().starts_with("DRAW") => Status::Draw,
+            Some("IN CHECK") => Status::Check,
+            Some("TO MOVE") => Status::Playing,
+            _ => return Err(self.unexpected("a side to move")),
+        })
+    }
+
+    fn move_now(&mut self) -> Result<(), Trouble> {
+        Ok(self.machine.type_text(if self.panel()?.is_thinking() { "M" } else { "" })?)
+    }
+
+    fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), Trouble> {
+        self.press_for_turn("T", position.side_to_move())
+    }
+
+    fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {
+        let is_hint = |panel: &Panel| panel.notice().starts_with("HINT ") && panel.waiting_side().is_some();
+        let panel = self.press("?", "a hint", is_hint)?;
+        panel.notice()["HINT ".len()..].to_lowercase().parse().map_err(|_| self.unexpected("a move as the hint"))
+    }
+
+    fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+        self.press("SX", "the set-up", |panel| panel.prompt().starts_with("SET UP"))?;
+        for colour in Color::ALL {
+            self.choose_colour(colour)?;
+            for piece in Piece::ALL {
+                for square in position.colored_pieces(colour, piece) {
+                    let question = format!("{} {square}?", name(colour)).to_uppercase();
+                    self.press_for_prompt(&square.to_string(), &question)?;
+                    self.press_for_prompt(&piece.to_string(), &format!("SET UP {}", name(colour)))?;
+                }
+            }
+        }
+        self.choose_colour(position.side_to_move())?;
+        self.press_for_turn("S", position.side_to_move())
+    }
+
+    fn read_position(&mut self) -> Result<Men, Trouble> {
+        let (column, row) = self.layout.top_label;
+        let is_turned = self.screen()?[row].chars().nth(column) == Some('1');
+        let picture = self.picture()?;
+        let mut men = [None; Square::NUM];
+        for square in Square::ALL {
+            let man = self.figures.get(&self.layout.figure(&picture, square, is_turned));
+            men[square as usize] = *man.ok_or_else(|| self.unexpected(&format!("a known figure on {square}")))?;
+        }
+        Ok(men)
+    }
+}
