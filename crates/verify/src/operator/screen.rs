@@ -65,8 +65,8 @@ impl Panel {
     /// The side to move, if the machine waits for the start of a move or the game is over.
     fn waiting_side(&self) -> Option<Color> {
         match self.prompt() {
-            "WHITE TO MOVE" | "WHITE IN CHECK" | "BLACK WINS" | "WHITE STUCK" => Some(Color::White),
-            "BLACK TO MOVE" | "BLACK IN CHECK" | "WHITE WINS" | "BLACK STUCK" => Some(Color::Black),
+            "WHITE TO MOVE" | "WHITE IN CHECK" | "BLACK WINS" | "WHITE: NO MOVE" => Some(Color::White),
+            "BLACK TO MOVE" | "BLACK IN CHECK" | "WHITE WINS" | "BLACK: NO MOVE" => Some(Color::Black),
             _ => None,
         }
     }
@@ -244,7 +244,7 @@ impl Operator for ScreenOperator {
         let panel = self.panel()?;
         Ok(match panel.prompt().split_once(' ').map(|(_, state)| state) {
             Some("WINS") => Status::Mate,
-            Some("STUCK") => Status::Draw,
+            Some("NO MOVE") => Status::Draw,
             _ if panel.notice().starts_with("DRAW") => Status::Draw,
             Some("IN CHECK") => Status::Check,
             Some("TO MOVE") => Status::Playing,
