@@ -49,7 +49,8 @@ impl ConsoleOperator {
         }
         if let Some((_, news)) = self.answer.rsplit_once(FILES_LINE) {
             let words = [("Checkmate", Status::Mate), ("Draw", Status::Draw), ("Check", Status::Check)];
-            self.status = words.iter().find(|(word, _)| news.contains(word)).map_or(Status::Playing, |it| it.1);
+            self.status =
+                words.iter().find(|(word, _)| news.contains(word)).map_or(Status::Playing, |it| it.1);
         }
         Ok(true)
     }
@@ -65,7 +66,8 @@ impl ConsoleOperator {
 
     fn move_after(&self, label: &str) -> Result<Move, Trouble> {
         let word = self.answer.split_once(label).and_then(|(_, rest)| rest.split(['\r', '\x07']).next());
-        word.and_then(|word| word.parse().ok()).ok_or_else(|| self.unexpected(&format!("a move after {label:?}")))
+        word.and_then(|word| word.parse().ok())
+            .ok_or_else(|| self.unexpected(&format!("a move after {label:?}")))
     }
 
     fn unexpected(&self, expected: &str) -> Trouble {
@@ -152,7 +154,10 @@ impl Operator for ConsoleOperator {
         self.order("setup clear", "Set up")?;
         for colour in Color::ALL {
             let men = Piece::ALL.into_iter().flat_map(|piece| {
-                position.colored_pieces(colour, piece).into_iter().map(move |square| format!(" {piece}{square}"))
+                position
+                    .colored_pieces(colour, piece)
+                    .into_iter()
+                    .map(move |square| format!(" {piece}{square}"))
             });
             self.order(&format!("{}{}", name(colour), men.collect::<String>()), "Set up")?;
         }

@@ -3,10 +3,16 @@
 //! Each front end has an operator. It knows the front end's manual and can see its own pieces,
 //! but judges nothing: the checks compare what it reports with the referee.
 
+mod console;
+mod screen;
+
 use std::fmt;
 
 use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_machine::{Fault, InputError, Machine};
+
+pub use console::ConsoleOperator;
+pub use screen::{ScreenLayout, ScreenOperator};
 
 /// What only some front ends offer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -30,8 +30,10 @@ pub struct ScreenLayout {
 }
 
 impl ScreenLayout {
-    pub const TRS80: Self = Self { corner: (0, 0), square: (36, 48), margin: 6, top_label: (48, 1), prompt_row: 6 };
-    pub const C64: Self = Self { corner: (32, 32), square: (24, 24), margin: 0, top_label: (24, 1), prompt_row: 14 };
+    pub const TRS80: Self =
+        Self { corner: (0, 0), square: (36, 48), margin: 6, top_label: (48, 1), prompt_row: 6 };
+    pub const C64: Self =
+        Self { corner: (32, 32), square: (24, 24), margin: 0, top_label: (24, 1), prompt_row: 14 };
 
     /// What stands on a square: its pixels, but for those of the colour in its corner.
     fn figure(&self, picture: &Picture, square: Square, is_turned: bool) -> Figure {
@@ -39,7 +41,8 @@ impl ScreenLayout {
         let (width, height) = self.square;
         let left = self.corner.0 + place.file() as usize * width;
         let top = self.corner.1 + place.rank() as usize * height;
-        let row = |y: usize| &picture.pixels[(top + y) * picture.width + left..][self.margin..width - self.margin];
+        let row =
+            |y: usize| &picture.pixels[(top + y) * picture.width + left..][self.margin..width - self.margin];
         let ground = row(0)[0];
         (0..height).flat_map(row).map(|&pixel| (pixel != ground).then_some(pixel)).collect()
     }
@@ -112,7 +115,10 @@ impl ScreenOperator {
             let end: String = row.chars().skip(row.chars().count().saturating_sub(PANEL_WIDTH)).collect();
             end.trim_end().to_owned()
         };
-        Ok(Panel { lines: self.screen()?.iter().map(right_end).collect(), prompt_row: self.layout.prompt_row })
+        Ok(Panel {
+            lines: self.screen()?.iter().map(right_end).collect(),
+            prompt_row: self.layout.prompt_row,
+        })
     }
 
     /// The panel, if it comes to satisfy `is_ready` within `seconds` of the last key.
@@ -144,7 +150,8 @@ impl ScreenOperator {
     }
 
     fn press_for_turn(&mut self, keys: &str, side: Color) -> Result<(), Trouble> {
-        self.press(keys, &format!("{}'s turn", name(side)), |panel| panel.waiting_side() == Some(side)).map(drop)
+        self.press(keys, &format!("{}'s turn", name(side)), |panel| panel.waiting_side() == Some(side))
+            .map(drop)
     }
 
     /// Presses an item's key until its setting is `wanted`.
@@ -169,7 +176,9 @@ impl ScreenOperator {
         for square in Square::ALL {
             let man = start.color_on(square).zip(start.piece_on(square));
             if *self.figures.entry(self.layout.figure(&picture, square, false)).or_insert(man) != man {
-                return Err(self.unexpected(&format!("the starting position, with {square} unlike other men")));
+                return Err(
+                    self.unexpected(&format!("the starting position, with {square} unlike other men"))
+                );
             }
         }
         Ok(())
@@ -263,7 +272,10 @@ impl Operator for ScreenOperator {
     fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {
         let is_hint = |panel: &Panel| panel.notice().starts_with("HINT ") && panel.waiting_side().is_some();
         let panel = self.press("?", "a hint", is_hint)?;
-        panel.notice()["HINT ".len()..].to_lowercase().parse().map_err(|_| self.unexpected("a move as the hint"))
+        panel.notice()["HINT ".len()..]
+            .to_lowercase()
+            .parse()
+            .map_err(|_| self.unexpected("a move as the hint"))
     }
 
     fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
@@ -289,7 +301,8 @@ impl Operator for ScreenOperator {
         let mut men = [None; Square::NUM];
         for square in Square::ALL {
             let man = self.figures.get(&self.layout.figure(&picture, square, is_turned));
-            men[square as usize] = *man.ok_or_else(|| self.unexpected(&format!("a known figure on {square}")))?;
+            men[square as usize] =
+                *man.ok_or_else(|| self.unexpected(&format!("a known figure on {square}")))?;
         }
         Ok(men)
     }
