@@ -5,6 +5,7 @@
 
 mod console;
 mod screen;
+mod sensory;
 
 use std::fmt;
 
@@ -13,6 +14,7 @@ use ply8_machine::{Fault, InputError, Machine};
 
 pub use console::ConsoleOperator;
 pub use screen::{ScreenLayout, ScreenOperator};
+pub use sensory::SensoryOperator;
 
 /// What only some front ends offer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

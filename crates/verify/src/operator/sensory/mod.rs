@@ -1,0 +1,254 @@
+//! The operator of the Novag boards that have real men and LEDs.
+
+mod hands;
+mod lamps;
+
+use cozy_chess::{BitBoard, Board, Color, Move, Piece, Rank, Square};
+use ply8_machine::Machine;
+
+use super::{Feature, Men, Operator, Status, Trouble};
+use hands::Hands;
+use lamps::Lamps;
+
+const LEVELS: u8 = 8;
+/// How long a search may take to stop, or to give a hint.
+const SHORT_SEARCH_SECONDS: f64 = 20.0;
+
+pub struct SensoryOperator {
+    hands: Hands,
+    features: Vec<Feature>,
+    two_players: bool,
+    awaits_reply: bool,
+}
+
+impl SensoryOperator {
+    /// `parameter` gives what the build set a `bool` parameter of the front end to, if anything.
+    pub fn new(machine: Box<dyn Machine>, parameter: impl Fn(&str) -> Option<bool>) -> Self {
+        let optional = [
+            (Feature::TakeBack, "HAS_TAKE_BACK", true),
+            (Feature::Hint, "HAS_HINT", true),
+            (Feature::SetUp, "HAS_SET_UP", true),
+            (Feature::ReadPosition, "HAS_VERIFY", true),
+            (Feature::Battery, "HAS_BATTERY", false),
+        ];
+        let built = optional.into_iter().filter(|&(_, name, default)| parameter(name).unwrap_or(default));
+        let features = built.map(|(feature, ..)| feature).chain([Feature::MoveNow, Feature::Sound]).collect();
+        Self { hands: Hands { machine }, features, two_players: false, awaits_reply: false }
+    }
+
+    /// Presses the one of these keys that this model has.
+    fn any_key(&mut self, names: &[&str]) -> Result<Lamps, Trouble> {
+        let keys = self.hands.machine.keys();
+        let is_there = |name: &&&str| keys.iter().any(|label| label.split(" / ").any(|part| part == **name));
+        self.hands.key(names.iter().find(is_there).unwrap_or(&names[0]))
+    }
+
+    fn piece_key(&mut self, piece: Piece) -> Result<Lamps, Trouble> {
+        self.hands.key(["Pawn", "Knight", "Bishop", "Rook", "Queen", "King"][piece as usize])
+    }
+
+    fn square_shown(&self, lamps: &Lamps) -> Result<Square, Trouble> {
+        lamps.square().ok_or_else(|| self.hands.surprise("a square"))
+    }
+
+    fn watch_for_square(&mut self, seconds: f64) -> Result<Option<Square>, Trouble> {
+        Ok(self.hands.watch(seconds, |lamps| lamps.square().is_some())?.and_then(|lamps| lamps.square()))
+    }
+
+    fn await_short_search(&mut self) -> Result<Square, Trouble> {
+        let square = self.watch_for_square(SHORT_SEARCH_SECONDS)?;
+        square.ok_or_else(|| self.hands.surprise(&format!("a move within {SHORT_SEARCH_SECONDS} s")))
+    }
+
+    fn choose_colour(&mut self, side: Color) -> Result<(), Trouble> {
+        let mut lamps = self.hands.look()?;
+        if lamps.side() != Some(side) {
+            lamps = self.any_key(&["Change Color", "B/W"])?;
+        }
+        self.hands.expect(lamps.side() == Some(side), &format!("the lamp of {side:?}"))
+    }
+
+    /// In verify mode, steps through the men of each kind until one comes round again.
+    fn men_by_piece_keys(&mut self) -> Result<Men, Trouble> {
+        let mut men = [None; Square::NUM];
+        for piece in Piece::ALL {
+            loop {
+                let lamps = self.piece_key(piece)?;
+                match lamps.square().zip(lamps.side()) {
+                    Some((square, side)) if men[square as usize].is_none() => {
+                        men[square as usize] = Some((side, piece))
+                    }
+                    _ => break,
+                }
+            }
+        }
+        Ok(men)
+    }
+}
+
+fn promotes(position: &Board, from: Square, to: Square) -> bool {
+    position.piece_on(from) == Some(Piece::Pawn) && matches!(to.rank(), Rank::First | Rank::Eighth)
+}
+
+impl Operator for SensoryOperator {
+    fn machine(&mut self) -> &mut dyn Machine {
+        self.hands.machine.as_mut()
+    }
+
+    fn offers(&self, feature: Feature) -> bool {
+        self.features.contains(&feature)
+    }
+
+    fn wait_until_ready(&mut self) -> Result<(), Trouble> {
+        self.hands.look().map(drop)
+    }
+
+    fn new_game(&mut self) -> Result<(), Trouble> {
+        if std::mem::take(&mut self.awaits_reply) {
+            self.move_now()?;
+            self.await_short_search()?;
+        }
+        self.two_players = false;
+        let lamps = self.hands.key("New Game")?;
+        self.hands.expect(lamps.to_string() == "White", "White alone after New Game")
+    }
+
+    fn set_level(&mut self, level: u8) -> Result<(), Trouble> {
+        for _ in 0..LEVELS {
+            if self.any_key(&["Level", "Set Level"])?.number() == Some(level) {
+                return self.hands.key("Go").map(drop);
+            }
+        }
+        Err(self.hands.surprise(&format!("level {} to come round", level + 1)))
+    }
+
+    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble> {
+        if std::mem::replace(&mut self.two_players, on) == on {
+            return Ok(());
+        }
+        let lamps = self.any_key(&["Player-Player", "Accessory", "B/W"])?;
+        let is_over = matches!(lamps.status(), Status::Mate | Status::Draw);
+        self.hands.expect(is_over || lamps.shows_two_players() == on, "rank 2 to be lit only for two players")
+    }
+
+    fn enter_move(&mut self, position: &Board, chess_move: Move) -> Result<bool, Trouble> {
+        let Move { from, to, promotion } = chess_move;
+        let mover = position.side_to_move();
+        if self.hands.square(from)?.square() != Some(from) {
+            // After castling or en passant, a square without a man to move is passed over.
+            self.hands
+                .expect(position.color_on(from) != Some(mover), &format!("{from} after pressing it"))?;
+            return Ok(false);
+        }
+        let mut lamps = self.hands.square(to)?;
+        if promotes(position, from, to) && from != to {
+            self.hands.expect(lamps.square() == Some(to), &format!("{to} until a piece is chosen"))?;
+            lamps = self.piece_key(promotion.unwrap_or(Piece::Queen))?;
+        }
+        if lamps.shows("Error") || from == to {
+            return Ok(false);
+        }
+        self.hands.expect(lamps.shows_side(!mover), "Error, or the other side's lamp")?;
+        self.awaits_reply = !self.two_players && matches!(lamps.status(), Status::Playing | Status::Check);
+        Ok(true)
+    }
+
+    fn go(&mut self) -> Result<(), Trouble> {
+        self.awaits_reply = true;
+        self.hands.key("Go").map(drop)
+    }
+
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
+        let Some(from) = self.watch_for_square(seconds)? else { return Ok(None) };
+        self.awaits_reply = false;
+        let lamps = self.hands.square(from)?;
+        let to = self.square_shown(&lamps)?;
+        let named = self.hands.square(to)?.piece();
+        if named.is_some() {
+            self.hands.square(to)?;
+        }
+        Ok(Some(Move { from, to, promotion: named.or(promotes(position, from, to).then_some(Piece::Queen)) }))
+    }
+
+    fn status(&mut self) -> Result<Status, Trouble> {
+        let mut lamps = self.hands.look()?;
+        if lamps.shows("Error") {
+            // Error stands in place of Mate and Draw. A move that is begun and cancelled clears it.
+            self.hands.square(Square::A1)?;
+            lamps = self.hands.square(Square::A1)?;
+        }
+        Ok(lamps.status())
+    }
+
+    fn move_now(&mut self) -> Result<(), Trouble> {
+        self.hands.key("Go").map(drop)
+    }
+
+    fn take_back(&mut self, position: &Board, chess_move: Move) -> Result<(), Trouble> {
+        let mut lamps = self.hands.key("Take Back")?;
+        let mut touched = BitBoard::EMPTY;
+        // Castling takes the most presses: two squares to leave and two to return to.
+        for _ in 0..4 {
+            let Some(square) = lamps.square() else { break };
+            touched |= square.bitboard();
+            lamps = self.hands.square(square)?;
+            if let Some(named) = lamps.piece() {
+                self.hands.expect(
+                    position.piece_on(square) == Some(named),
+                    &format!("the man taken on {square}"),
+                )?;
+                lamps = self.hands.square(square)?;
+            }
+        }
+        let is_retraced =
+            touched.has(chess_move.from) && touched.has(chess_move.to) && lamps.square().is_none();
+        self.hands.expect(is_retraced, &format!("to be led back through {chess_move}"))?;
+        self.hands.expect(lamps.side() == Some(position.side_to_move()), "the mover's lamp")
+    }
+
+    fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {
+        self.hands.key("Hint")?;
+        let from = self.await_short_search()?;
+        let lamps = self.hands.key("Hint")?;
+        let to = self.square_shown(&lamps)?;
+        self.hands.key("Hint")?;
+        Ok(Move { from, to, promotion: promotes(position, from, to).then_some(Piece::Queen) })
+    }
+
+    fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+        let mut lamps = self.hands.key("Set Up")?;
+        if lamps.shows("Verify") {
+            lamps = self.hands.key("Set Up")?;
+        }
+        self.hands.expect(lamps.shows("Set Up"), "Set Up")?;
+        self.hands.key("Clear Board")?;
+        for side in Color::ALL {
+            self.choose_colour(side)?;
+            for piece in Piece::ALL {
+                let named = self.piece_key(piece)?.piece();
+                self.hands.expect(named == Some(piece), &format!("the lamp of the {piece:?}"))?;
+                for square in position.colored_pieces(side, piece) {
+                    self.hands.square(square)?;
+                }
+            }
+        }
+        self.choose_colour(position.side_to_move())?;
+        let lamps = self.hands.key("Go")?;
+        self.hands.expect(!lamps.shows("Set Up"), "Go to end the set-up")
+    }
+
+    /// Asks in both ways that the machine offers, which must agree.
+    fn read_position(&mut self) -> Result<Men, Trouble> {
+        let lamps = self.hands.key("Verify")?;
+        self.hands.expect(lamps.shows("Verify"), "Verify")?;
+        let men = self.men_by_piece_keys()?;
+        for square in Square::ALL {
+            let lamps = self.hands.square(square)?;
+            let agrees = lamps.side().zip(lamps.piece()) == men[square as usize];
+            self.hands
+                .expect(agrees, &format!("{:?} on {square}, as the piece keys said", men[square as usize]))?;
+        }
+        self.hands.key("Go")?;
+        Ok(men)
+    }
+}
