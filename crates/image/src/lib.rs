@@ -19,6 +19,7 @@ pub mod jv1;
 mod memory;
 pub mod prg;
 pub mod rom;
+pub mod stand_ins;
 pub mod videopac;
 
 pub use format::Format;

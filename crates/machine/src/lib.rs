@@ -12,7 +12,6 @@ mod c64;
 mod channel;
 mod cpm;
 mod fault;
-mod font;
 mod generic;
 mod keyboard;
 mod machine;
@@ -21,6 +20,7 @@ pub mod mk3870;
 mod novag;
 mod senses;
 mod setup;
+mod sextant;
 mod speaker;
 mod system;
 mod trs80;
@@ -58,13 +58,4 @@ pub fn boot(name: &str, setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         .find(|(board, _)| *board == name)
         .ok_or_else(|| BootError::UnknownBoard(name.to_owned()))?;
     boot(setup)
-}
-
-/// Our own versions of a board's fonts and decoders, which hold no code, by their paths in MAME's ROM folder.
-pub fn stand_ins(board: &str) -> Vec<(&'static str, Vec<u8>)> {
-    match board {
-        "trs80" => trs80::stand_ins(),
-        "c64" => c64::stand_ins(),
-        _ => Vec::new(),
-    }
 }

@@ -5,7 +5,6 @@
 
 mod banks;
 mod cia;
-mod fuses;
 mod sid;
 mod vic;
 
@@ -84,14 +83,6 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let keyboard = Keyboard::new(&KEYS, CLOCK_HZ, noise);
     let parts = Parts { banks, vic, sid: Sid::default(), cias: Default::default(), keyboard };
     Ok(Box::new(C64 { system, bad_line: parts.vic.next_bad_line(0), parts }))
-}
-
-/// The character ROM and the address decoder, by their names in MAME.
-pub(crate) fn stand_ins() -> Vec<(&'static str, Vec<u8>)> {
-    vec![
-        ("c64/901225-01.u5", (0..0x1000).map(vic::character_rom).collect()),
-        ("c64/906114-01.u17", fuses::map()),
-    ]
 }
 
 impl C64 {

@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use crate::font::{self, Glyph};
+use crate::sextant::sextant;
 use crate::{FaultKind, Picture};
 
 const LINE_CYCLES: u64 = 63;
@@ -34,12 +34,10 @@ const PALETTE: [u32; 16] = [
     0xc46c71, 0x4a4a4a, 0x7b7b7b, 0xa9ff9f, 0x706deb, 0xb2b2b2,
 ];
 
-static FONT: LazyLock<[Glyph; 64]> = LazyLock::new(|| font::parse(include_str!("font.txt")));
+static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::c64_font);
 
-/// Both character sets hold the font. Its graphic characters are left blank, and the upper half is reversed.
-pub(super) fn character_rom(offset: usize) -> u8 {
-    let code = offset / 8 % 256;
-    FONT.get(code % 128).map_or(0, |glyph| glyph[offset % 8]) ^ if code < 128 { 0 } else { 0xff }
+pub(super) fn character_rom(address: usize) -> u8 {
+    FONT[address % FONT.len()]
 }
 
 pub(super) struct Vic {
@@ -48,7 +46,7 @@ pub(super) struct Vic {
 }
 
 struct Cell {
-    dots: Glyph,
+    dots: [u8; 8],
     ink: u8,
     paper: u8,
 }
@@ -134,12 +132,13 @@ impl Vic {
 
     /// Reads each cell by its dots, in either mode. What is no character of the ROM becomes coarse blocks.
     pub fn text(&self, fetch: impl Fn(usize) -> u8) -> Vec<String> {
-        let character = |cell: &Cell| match FONT.iter().position(|glyph| *glyph == cell.dots) {
+        let character = |cell: &Cell| match FONT.as_chunks().0[..64].iter().position(|glyph| *glyph == cell.dots) {
             _ if cell.ink % 16 == cell.paper % 16 => ' ',
-            Some(code) => char::from(font::CHARACTERS[code]),
+            Some(code @ ..32) => char::from(b'@' + code as u8),
+            Some(code) => char::from(code as u8),
             None => {
                 let pair = |row: usize| cell.dots[row] >> 5 & 1 | cell.dots[row] >> 1 & 2;
-                font::sextant(pair(1) | pair(4) << 2 | pair(6) << 4)
+                sextant(pair(1) | pair(4) << 2 | pair(6) << 4)
             }
         };
         self.cells(fetch).chunks(COLUMNS).map(|row| row.iter().map(character).collect()).collect()

@@ -86,14 +86,6 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     Ok(Box::new(Trs80 { system, parts }))
 }
 
-/// The character generators of both models, by their names in MAME.
-pub(crate) fn stand_ins() -> Vec<(&'static str, Vec<u8>)> {
-    let model_1 = video::character_rom();
-    // The Model III's cells are eight dots wide.
-    let model_3 = model_1.iter().map(|row| row << 2).collect::<Vec<_>>().repeat(2);
-    vec![("trs80l2/mcm6670p.z29", model_1), ("trs80m3/8044316a.u36", model_3)]
-}
-
 impl Devices for Parts {
     fn read(&mut self, address: u16, access: &mut Access) -> Result<u8, FaultKind> {
         match (address, &mut self.floppy) {

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::Picture;
-use crate::font::{self, Glyph};
+use crate::sextant::sextant;
 
 pub(super) const SIZE: usize = COLUMNS * ROWS;
 const COLUMNS: usize = 64;
@@ -16,7 +16,7 @@ const DOT_HEIGHT: usize = 2;
 const LIT: [u8; 3] = [0xe6, 0xee, 0xff];
 const DARK: [u8; 3] = [0x0c, 0x0e, 0x12];
 
-static FONT: LazyLock<[Glyph; 64]> = LazyLock::new(|| font::parse(include_str!("font.txt")));
+static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::trs80_font);
 
 /// A stock Model I has no chip for bit 6, and makes it up from bits 5 and 7.
 pub(super) fn as_stored(byte: u8) -> u8 {
@@ -29,7 +29,7 @@ pub(super) fn is_portable(byte: u8) -> bool {
 }
 
 pub(super) fn text(cells: &[u8; SIZE]) -> Vec<String> {
-    let character = |&cell: &u8| if cell >= BLOCKS { font::sextant(cell) } else { char::from(cell) };
+    let character = |&cell: &u8| if cell >= BLOCKS { sextant(cell) } else { char::from(cell) };
     cells.chunks(COLUMNS).map(|row| row.iter().map(character).collect()).collect()
 }
 
@@ -41,13 +41,8 @@ pub(super) fn picture(cells: &[u8; SIZE]) -> Picture {
         let dots = if cell >= BLOCKS {
             cell >> (y / 4 * 2 + x / 3)
         } else {
-            FONT[usize::from(cell % 64)].get(y.wrapping_sub(1)).map_or(0, |row| row >> (CELL_WIDTH - 1 - x))
+            FONT[usize::from(cell) * 8..][..8].get(y.wrapping_sub(1)).map_or(0, |row| row >> (CELL_WIDTH - 1 - x))
         };
         if dots & 1 == 1 { LIT } else { DARK }
     })
-}
-
-/// The font as the Model I's character generator holds it: 128 codes of 8 rows.
-pub(super) fn character_rom() -> Vec<u8> {
-    FONT.as_flattened().repeat(2)
 }

@@ -36,7 +36,7 @@ const RULES: [(&str, &str); 23] = [
 ];
 
 /// MAME's binary form of a JEDEC file: the number of fuses, then one bit each, set if it is blown.
-pub(super) fn map() -> Vec<u8> {
+pub fn c64_decoder() -> Vec<u8> {
     let has = |list: &str, word: &str| list.split(' ').any(|item| item == word);
     let mut blown = Vec::new();
     for term in 0..TERMS {

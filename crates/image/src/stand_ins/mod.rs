@@ -1,0 +1,39 @@
+//! Our own contents for the vendors' chips that hold no code. MAME needs them as files, and the bundled
+//! machines draw with the same fonts.
+
+mod fuses;
+
+pub use fuses::c64_decoder;
+
+/// The Model I's character generator: 128 codes of 8 rows, with the rightmost of five dots in bit 0.
+pub fn trs80_font() -> Vec<u8> {
+    glyphs(include_str!("trs80-font.txt")).repeat(2)
+}
+
+/// The Model III's has twice the codes, and cells eight dots wide.
+pub fn trs80_model_3_font() -> Vec<u8> {
+    trs80_font().iter().map(|row| row << 2).collect::<Vec<_>>().repeat(2)
+}
+
+/// The C64's character ROM. Both sets hold capitals, plain and reversed, and no graphic characters.
+pub fn c64_font() -> Vec<u8> {
+    let mut plain = glyphs(include_str!("c64-font.txt"));
+    plain.resize(128 * 8, 0);
+    let reversed = plain.iter().map(|row| !row).collect();
+    [plain, reversed].concat().repeat(2)
+}
+
+/// Reads a drawing of bands of eight glyphs, in which `#` is a dot and a blank line parts the bands. The 64 glyphs
+/// stand in the order of the low six bits of their ASCII codes.
+fn glyphs(drawing: &str) -> Vec<u8> {
+    let mut font = [[0; 8]; 64];
+    let lines: Vec<_> = drawing.lines().collect();
+    for (glyphs, band) in font.chunks_mut(8).zip(lines.split(|line| line.is_empty())) {
+        for (row, line) in band.iter().enumerate() {
+            for (glyph, dots) in glyphs.iter_mut().zip(line.split(' ')) {
+                glyph[row] = dots.bytes().fold(0, |bits, dot| bits << 1 | u8::from(dot == b'#'));
+            }
+        }
+    }
+    font.concat()
+}

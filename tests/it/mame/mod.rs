@@ -1,0 +1,92 @@
+//! MAME on a pipe, so that the operators of `verify` can play in it as they do in the bundled machines.
+
+mod remote;
+
+use std::cell::RefCell;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+use ply8_machine::Picture;
+pub use remote::{Panel, Remote};
+
+const OPTIONS: &str = "-noreadconfig -video none -sound none -nothrottle -skip_gameinfo -autoboot_script serve.lua";
+/// MAME skips its warning screens only in a run that is limited to less than five minutes.
+const TIME_LIMIT: [&str; 2] = ["-seconds_to_run", "299"];
+
+pub struct Mame {
+    process: Child,
+    pipes: RefCell<(ChildStdin, BufReader<ChildStdout>)>,
+}
+
+impl Mame {
+    /// Runs in `folder`, where MAME leaves files. `arguments` name the machine, its ROM path and its media.
+    pub fn start(folder: &Path, arguments: &[&str]) -> Self {
+        std::fs::write(folder.join("serve.lua"), include_str!("serve.lua")).unwrap();
+        let path = format!("{}:/usr/games", std::env::var("PATH").unwrap_or_default());
+        let mut process = Command::new("mame")
+            .args(arguments)
+            .args(OPTIONS.split(' '))
+            .args(TIME_LIMIT)
+            .envs([("PATH", path.as_str()), ("SDL_VIDEODRIVER", "dummy")])
+            .current_dir(folder)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(std::fs::File::create(folder.join("mame.log")).unwrap())
+            .spawn()
+            .expect("MAME must be installed");
+        let pipes = (process.stdin.take().unwrap(), BufReader::new(process.stdout.take().unwrap()));
+        Self { process, pipes: RefCell::new(pipes) }
+    }
+
+    /// What a piece of Lua returns. It may use `machine` and `run(seconds)`.
+    pub fn eval(&self, lua: &str) -> Vec<u8> {
+        let (input, output) = &mut *self.pipes.borrow_mut();
+        // If MAME has gone, what it printed says more than the broken pipe.
+        let _ = writeln!(input, "{}", lua.replace('\n', " "));
+        let mut chatter = String::new();
+        for line in output.by_ref().lines() {
+            let line = line.unwrap();
+            if let Some(length) = line.strip_prefix('@') {
+                let mut answer = vec![0; length.parse().unwrap()];
+                output.read_exact(&mut answer).unwrap();
+                return answer;
+            }
+            chatter += &line;
+        }
+        panic!("MAME ended at `{lua}`: {chatter}");
+    }
+
+    pub fn number(&self, lua: &str) -> f64 {
+        String::from_utf8(self.eval(lua)).unwrap().parse().unwrap()
+    }
+
+    /// Gives the emulated time afterwards.
+    pub fn run_seconds(&self, seconds: f64) -> f64 {
+        self.number(&format!("return run({seconds})"))
+    }
+
+    pub fn set_input(&self, port: &str, mask: u32, down: bool) {
+        let action = if down { "set_value(1)" } else { "clear_value()" };
+        self.eval(&format!("machine.ioport.ports['{port}']:field({mask}):{action}"));
+    }
+
+    pub fn read(&self, cpu: &str, address: u16, length: u16) -> Vec<u8> {
+        let last = address + (length - 1);
+        self.eval(&format!("return machine.devices['{cpu}'].spaces.program:read_range({address}, {last}, 8)"))
+    }
+
+    pub fn picture(&self) -> Picture {
+        let width = self.number("return machine.screens[':screen'].width") as usize;
+        let bytes = self.eval("return machine.screens[':screen']:pixels()");
+        let pixels: Vec<_> = bytes.chunks(4).map(|pixel| [pixel[2], pixel[1], pixel[0]]).collect();
+        Picture { width, height: pixels.len() / width, pixels }
+    }
+}
+
+impl Drop for Mame {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
