@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use ply8_build::{Files, Toolchain};
-use ply8_source::{FileId, MAX_FILE_BYTES, Sources};
+use ply8_source::{Diagnostic, FileId, MAX_FILE_BYTES, Sources};
 use tempfile::TempPath;
 
 use crate::failure::{Failure, Outcome};
@@ -78,8 +78,9 @@ fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn read(path: &Path) -> Outcome<Vec<u8>> {
-    read_limited(path).map_err(|error| Failure::input(format!("cannot read `{}`: {error}", path.display())))
+pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    read_limited(path)
+        .map_err(|error| Diagnostic::error(format!("cannot read `{}`: {error}", path.display())))
 }
 
 /// Reads a text file, however it was saved.

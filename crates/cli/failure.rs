@@ -12,8 +12,8 @@ pub type Outcome<T = ()> = Result<T, Failure>;
 pub enum Failure {
     /// Faulty input: status 1.
     Input(Report),
-    /// A check failed, and the command has already said which: status 1.
-    Checks,
+    /// The command has already said what failed: status 1.
+    Told,
     /// The command line is wrong: status 2.
     Usage(Report),
 }

@@ -1,5 +1,6 @@
 //! The `ply8` command. All reading and writing of files, the clock and the terminal happens in this crate.
 
+mod choices;
 mod commands;
 mod disk;
 mod failure;

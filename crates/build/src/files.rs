@@ -81,6 +81,10 @@ pub(crate) fn folder_of(name: &str) -> &str {
     name.rfind(['/', '\\']).map_or("", |slash| &name[..slash.max(1)])
 }
 
+pub(crate) fn file_name(name: &str) -> &str {
+    name.rsplit(['/', '\\']).next().unwrap_or(name)
+}
+
 fn join(folder: &str, path: &str) -> String {
     let is_absolute =
         path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") || path.starts_with(BUNDLED);

@@ -1,13 +1,65 @@
 //! The ply8 pipeline as a library: from Ply source to images.
+//!
+//! It reads sources through [`Files`] and returns bytes, so it needs no file system. The same
+//! input gives the same bytes. What is documented here is ply8's one stable API; hidden items serve
+//! ply8's own crates and may change in any release.
+//!
+//! ```
+//! use std::collections::BTreeMap;
+//! use ply8_build::{Options, Toolchain};
+//!
+//! let board = r#"
+//!     name = "blinker"
+//!     image = [{ format = "raw", file = "blinker.rom" }]
+//!
+//!     [[program]]
+//!     cpu = "z80"
+//!     clock = 4_000_000
+//!     rom = [[0x0000, 0x07FF]]
+//!     ram = [[0x8000, 0x80FF]]
+//!     asm = ["start.asm"]
+//!     root = "blink.ply"
+//!     has_engine = false
+//! "#;
+//! let start = " import main, ply_init, ply_stack_top\n org 0\n ld sp,ply_stack_top\n call ply_init\n jp main";
+//! let blink = "#[port(0)] device lamp: u8; fn main() -> ! { loop { lamp = 1; lamp = 0; } }";
+//! let files = [("target.toml", board), ("start.asm", start), ("blink.ply", blink)];
+//! let files: BTreeMap<String, Vec<u8>> = files.map(|(name, text)| (name.into(), text.into())).into();
+//!
+//! let toolchain = Toolchain::new(BTreeMap::new(), files);
+//! let build = toolchain.build(&toolchain.target("target.toml")?, &Options::default())?;
+//! assert_eq!(build.images()[0].path, "blinker/blinker.rom");
+//! assert!(build.programs()[0].rom_used() < 64);
+//! # Ok::<(), ply8_build::Report>(())
+//! ```
 
 #![warn(missing_docs)]
 
 mod files;
+mod images;
+mod listing;
+mod options;
+mod pending;
+mod pipeline;
+mod program;
+mod recipe;
 mod report;
 mod target;
 
 pub use files::Files;
 use files::{ENGINE_SOURCES, Tree};
+#[doc(hidden)]
+pub use images::Medium;
+pub use images::Output;
+pub use options::{Observer, Options, Stage};
+#[doc(hidden)]
+pub use pipeline::Lowered;
+use ply8_source::Diagnostic;
+pub use ply8_target::Opt;
+pub use program::{Item, ItemKind, Program};
+#[doc(hidden)]
+pub use recipe::Purpose;
+use recipe::Recipe;
 pub use report::Report;
 pub use target::Target;
 
@@ -33,8 +85,115 @@ impl Toolchain {
         self.tree.folders_with(ENGINE_SOURCES, "engine.ply")
     }
 
+    /// Refuses a name that is not one of the library's engines, with a suggestion.
+    #[doc(hidden)]
+    pub fn check_engine(&self, name: &str) -> Result<(), Report> {
+        let names = self.engine_names();
+        if names.iter().any(|known| known == name) {
+            return Ok(());
+        }
+        let known =
+            format!("the engines are {}; give your own as a file, without `--engine`", names.join(", "));
+        Err(Diagnostic::error(format!("there is no engine `{name}`"))
+            .suggest(name, &names)
+            .note(known)
+            .into())
+    }
+
     /// One of the library's targets by its name, or the user's by the path of its `target.toml`.
     pub fn target(&self, name: &str) -> Result<Target, Report> {
         Target::load(&self.tree, name)
+    }
+
+    /// Builds every program of a target, and packs them into its images.
+    pub fn build(&self, target: &Target, options: &Options) -> Result<Build, Report> {
+        let programs = images::programs_needed(target, options).map(|program| {
+            pipeline::compile(&Recipe::new(self, target, program, options, Purpose::Ship)?, None)
+        });
+        images::pack(&self.tree, target, programs.collect::<Result<_, _>>()?, options)
+    }
+
+    /// Builds the first program with the harness for its front end, and with the optimiser's
+    /// settings of the shipped one. If those depend on what fits and `shipped` is not given, it is built too.
+    #[doc(hidden)]
+    pub fn harness(
+        &self,
+        target: &Target,
+        options: &Options,
+        shipped: Option<&Build>,
+    ) -> Result<Build, Report> {
+        let mut recipe = self.first_recipe(target, options, Purpose::Harness)?;
+        let effort = match shipped {
+            Some(shipped) => Some(shipped.programs[0].effort),
+            None if recipe.opt == Opt::Speed => Some(self.program(target, options, Purpose::Ship)?.effort),
+            None => None,
+        };
+        if effort.is_some() {
+            recipe.excuse_unused_defines();
+        }
+        images::pack(&self.tree, target, vec![pipeline::compile(&recipe, effort)?], options)
+    }
+
+    /// Builds a target's first program alone.
+    #[doc(hidden)]
+    pub fn program(&self, target: &Target, options: &Options, purpose: Purpose) -> Result<Program, Report> {
+        pipeline::compile(&self.first_recipe(target, options, purpose)?, None)
+    }
+
+    /// A target's first program in SSA form, unoptimised, for the interpreter.
+    #[doc(hidden)]
+    pub fn lower(&self, target: &Target, options: &Options, purpose: Purpose) -> Result<Lowered, Report> {
+        pipeline::lower(&self.first_recipe(target, options, purpose)?)
+    }
+
+    fn first_recipe<'a>(
+        &'a self,
+        target: &'a Target,
+        options: &'a Options,
+        purpose: Purpose<'a>,
+    ) -> Result<Recipe<'a>, Report> {
+        Recipe::new(self, target, target.description.main_program(), options, purpose)
+    }
+}
+
+/// Everything that was built for one target.
+#[derive(Clone, Debug)]
+pub struct Build {
+    target: Target,
+    programs: Vec<Program>,
+    images: Vec<Output>,
+}
+
+impl Build {
+    /// What it was built for.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// One for each CPU or memory map. There is at least one, and the first holds the engine.
+    pub fn programs(&self) -> &[Program] {
+        &self.programs
+    }
+
+    /// The ROMs, disks and tapes, and their copies for MAME.
+    pub fn images(&self) -> &[Output] {
+        &self.images
+    }
+
+    /// For checking images that have been changed, or read back from disk.
+    #[doc(hidden)]
+    pub fn images_mut(&mut self) -> &mut [Output] {
+        &mut self.images
+    }
+
+    /// Each program's ELF file, map, listing, and symbols for debuggers.
+    pub fn companions(&self) -> Vec<Output> {
+        self.programs.iter().flat_map(|program| images::companions(&self.target, program)).collect()
+    }
+
+    /// The images in sets, each of which boots the machine, with the program that it runs.
+    #[doc(hidden)]
+    pub fn media(&self) -> Vec<Medium<'_>> {
+        images::media(&self.target, &self.programs, &self.images)
     }
 }

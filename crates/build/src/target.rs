@@ -3,7 +3,7 @@
 use ply8_source::{Diagnostic, Sources, Span};
 
 use crate::Report;
-use crate::files::{TARGETS, Tree, folder_of};
+use crate::files::{ENGINE_SOURCES, TARGETS, Tree, folder_of};
 
 /// A machine to build for.
 #[derive(Clone, Debug)]
@@ -32,6 +32,11 @@ impl Target {
     /// Whether this is a CPU on its own, for tests and comparisons, and not a real machine.
     pub fn is_bare(&self) -> bool {
         self.description.is_bare()
+    }
+
+    /// Where the files that the description names are looked for.
+    pub(crate) fn search_path(&self) -> [&str; 3] {
+        [&self.folder, ENGINE_SOURCES, TARGETS]
     }
 
     pub(crate) fn names(tree: &Tree) -> Vec<String> {

@@ -84,19 +84,22 @@ impl Game {
     }
 
     pub fn ending(&self) -> Option<Ending> {
+        self.endings().first().copied()
+    }
+
+    /// Several draws by rule can hold at once.
+    pub fn endings(&self) -> Vec<Ending> {
         let now = self.position();
-        let reversible = self.positions.iter().rev().take(now.halfmove_clock() as usize + 1);
         if now.legal_moves().is_empty() {
-            Some(if now.in_check() { Ending::Checkmate } else { Ending::Stalemate })
-        } else if now.has_insufficient_material() {
-            Some(Ending::InsufficientMaterial)
-        } else if now.halfmove_clock() >= 100 {
-            Some(Ending::FiftyMoves)
-        } else if reversible.filter(|earlier| earlier.repeats(now)).count() >= 3 {
-            Some(Ending::Repetition)
-        } else {
-            None
+            return vec![if now.in_check() { Ending::Checkmate } else { Ending::Stalemate }];
         }
+        let reversible = self.positions.iter().rev().take((now.halfmove_clock() as usize).saturating_add(1));
+        let draws = [
+            (Ending::InsufficientMaterial, now.has_insufficient_material()),
+            (Ending::FiftyMoves, now.halfmove_clock() >= 100),
+            (Ending::Repetition, reversible.filter(|earlier| earlier.repeats(now)).count() >= 3),
+        ];
+        draws.into_iter().filter_map(|(draw, holds)| holds.then_some(draw)).collect()
     }
 
     /// The result as PGN writes it: the `Result` tag's, or else the referee's.

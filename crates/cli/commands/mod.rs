@@ -1,7 +1,13 @@
 //! One module for each command, with its `Args` and its `run`.
 
+mod build;
 mod completions;
+mod run;
+mod size;
 mod targets;
+mod test;
+mod uci;
+mod verify;
 
 use clap::Subcommand;
 use ply8_build::Toolchain;
@@ -11,6 +17,12 @@ use crate::failure::Outcome;
 #[derive(Subcommand)]
 pub enum Command {
     Targets(targets::Args),
+    Build(build::Args),
+    Verify(verify::Args),
+    Size(size::Args),
+    Run(run::Args),
+    Test(test::Args),
+    Uci(uci::Args),
     Completions(completions::Args),
 }
 
@@ -18,6 +30,12 @@ impl Command {
     pub fn run(self, toolchain: &Toolchain) -> Outcome {
         match self {
             Self::Targets(args) => targets::run(args, toolchain),
+            Self::Build(args) => build::run(args, toolchain),
+            Self::Verify(args) => verify::run(args, toolchain),
+            Self::Size(args) => size::run(args, toolchain),
+            Self::Run(args) => run::run(args, toolchain),
+            Self::Test(args) => test::run(args, toolchain),
+            Self::Uci(args) => uci::run(args, toolchain),
             Self::Completions(args) => completions::run(args),
         }
     }

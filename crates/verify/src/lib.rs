@@ -2,4 +2,11 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+pub mod boot;
+pub mod checks;
+pub mod harness;
 pub mod operator;
+mod runner;
+pub mod uci;
+
+pub use runner::{Call, Runner};

@@ -10,11 +10,25 @@ mod sensory;
 use std::fmt;
 
 use cozy_chess::{Board, Color, Move, Piece, Square};
+use ply8_build::Program;
 use ply8_machine::{Fault, InputError, Machine};
 
 pub use console::ConsoleOperator;
 pub use screen::{ScreenLayout, ScreenOperator};
 pub use sensory::SensoryOperator;
+
+/// The operator who knows the front end that ships on this board.
+pub fn for_board(board: &str, program: &Program, machine: Box<dyn Machine>) -> Box<dyn Operator> {
+    let switch = |name: &str| program.parameter(name)?.trim().parse().ok();
+    match board {
+        "trs80" => Box::new(ScreenOperator::new(machine, ScreenLayout::TRS80)),
+        "c64" => Box::new(ScreenOperator::new(machine, ScreenLayout::C64)),
+        "microchess" | "constellation" | "super-constellation" | "super-sensor-iv" => {
+            Box::new(SensoryOperator::new(machine, switch))
+        }
+        _ => Box::new(ConsoleOperator::new(machine)),
+    }
+}
 
 /// What only some front ends offer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,206 @@
+//! From sources to a linked program.
+
+use std::ops::Range;
+
+use ply8_ir::Goal;
+use ply8_lang::{Compiled, Entry, Request};
+use ply8_link::{Layout, Linked, Object, Placement};
+use ply8_source::{Diagnostic, Sources};
+use ply8_target::Opt;
+
+use crate::pending::{ply8_asm, ply8_codegen};
+use crate::recipe::{Purpose, Recipe};
+use crate::{Program, Report, Stage, listing};
+
+/// Compiles with the greatest effort that fits the machine, up to `limit`.
+pub(crate) fn compile(recipe: &Recipe, limit: Option<Effort>) -> Result<Program, Report> {
+    let mut sources = Sources::new();
+    let result = stages(recipe, limit, &mut sources);
+    result.map_err(|errors| Report::new(&sources, errors))
+}
+
+fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Result<Program, Vec<Diagnostic>> {
+    let (objects, mut warnings) = assemble(recipe, sources)?;
+    let compiled = front_end(recipe, sources)?;
+    warnings.extend(compiled.iter().flat_map(|compiled| compiled.warnings.clone()));
+
+    let mut failure = Vec::new();
+    for effort in Effort::ladder(recipe.opt).filter(|&effort| limit.is_none_or(|limit| effort <= limit)) {
+        let attempt = || {
+            let code = compiled
+                .as_ref()
+                .map(|compiled| back_end(recipe, &compiled.program, effort, &objects))
+                .transpose()?;
+            if let Some(code) = &code {
+                recipe.options.show(Stage::Assembly, &listing::unlinked(code, sources));
+            }
+            Ok((link(recipe, &objects, code.as_ref())?, code))
+        };
+        match attempt() {
+            Ok((linked, code)) => {
+                return Program::new(recipe, effort, linked, code, compiled, sources, warnings);
+            }
+            Err(errors) => failure = errors,
+        }
+    }
+    Err(failure)
+}
+
+fn front_end(recipe: &Recipe, sources: &mut Sources) -> Result<Option<Compiled>, Vec<Diagnostic>> {
+    let Some(root) = &recipe.root else { return Ok(None) };
+    let request = Request {
+        root,
+        loader: &|path, asker| recipe.load(path, asker),
+        bindings: &recipe.bindings,
+        defines: &recipe.defines,
+        encoding: &|character| recipe.program.encoding.encode(character),
+        entry: match recipe.purpose {
+            Purpose::Ship | Purpose::Harness => Entry::Main,
+            Purpose::ListTests => Entry::None,
+            Purpose::Test(name) => Entry::Test(name),
+        },
+    };
+    let compiled = ply8_lang::compile(sources, &request)?;
+    recipe.options.show(Stage::Ir, &compiled.program);
+    Ok(Some(compiled))
+}
+
+fn back_end(
+    recipe: &Recipe,
+    program: &ply8_ir::Program,
+    effort: Effort,
+    assembled: &[Object],
+) -> Result<ply8_codegen::Output, Vec<Diagnostic>> {
+    let mut program = program.clone();
+    let options = effort.options();
+    ply8_opt::optimise(&mut program, &options);
+    recipe.options.show(Stage::Optimised, &program);
+    ply8_opt::legalise(&mut program, &options);
+    recipe.options.show(Stage::Legal, &program);
+
+    let machine = recipe.program;
+    let code = ply8_codegen::generate(
+        &program,
+        &ply8_codegen::Options {
+            cpu: cpu(machine.cpu),
+            goal: options.goal,
+            rom: free(&machine.rom, assembled),
+            ram: free(&machine.ram, assembled),
+            battery: free(&machine.battery, assembled),
+            stack_reserve: machine.stack_reserve,
+        },
+    )?;
+    recipe.options.show(Stage::MachineIr, &code.machine_ir);
+    Ok(code)
+}
+
+fn assemble(
+    recipe: &Recipe,
+    sources: &mut Sources,
+) -> Result<(Vec<Object>, Vec<Diagnostic>), Vec<Diagnostic>> {
+    let options =
+        ply8_asm::Options { defines: recipe.symbols(), ..ply8_asm::Options::new(cpu(recipe.program.cpu)) };
+    let mut include = |path: &str, asker: &str| {
+        let file = recipe.load(path, Some(asker))?.ok_or("there is no such file")?;
+        Ok((file.name, file.bytes))
+    };
+    let (mut objects, mut warnings) = (Vec::new(), Vec::new());
+    for file in &recipe.assembly {
+        let id = sources.add(&file.name, &file.bytes)?;
+        let assembly = ply8_asm::assemble(sources, id, &options, &mut include)?;
+        objects.push(assembly.object);
+        warnings.extend(assembly.warnings);
+    }
+    Ok((objects, warnings))
+}
+
+fn link(
+    recipe: &Recipe,
+    assembled: &[Object],
+    code: Option<&ply8_codegen::Output>,
+) -> Result<Linked, Vec<Diagnostic>> {
+    let objects: Vec<_> = assembled.iter().chain(code.map(|code| &code.object)).cloned().collect();
+    let layout = Layout { rom: recipe.program.rom.clone(), ram: recipe.program.ram.clone() };
+    ply8_link::link(&objects, &layout)
+        .map_err(|errors| errors.iter().map(|error| Diagnostic::error(error.to_string())).collect())
+}
+
+/// A program in SSA form, with the text that its spans point into.
+pub struct Lowered {
+    /// What the front end made.
+    pub compiled: Compiled,
+    /// Every file that was read.
+    pub sources: Sources,
+}
+
+pub(crate) fn lower(recipe: &Recipe) -> Result<Lowered, Report> {
+    let mut sources = Sources::new();
+    match front_end(recipe, &mut sources) {
+        Ok(Some(compiled)) => Ok(Lowered { compiled, sources }),
+        Ok(None) => Err(Diagnostic::error("this needs a program in Ply, not in assembly").into()),
+        Err(errors) => Err(Report::new(&sources, errors)),
+    }
+}
+
+/// How much ROM the compiler may trade for speed, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effort {
+    None,
+    Size,
+    /// Inlining and unrolling get this many quarters of their usual room.
+    Speed {
+        quarters: u32,
+    },
+}
+
+impl Effort {
+    /// What to try, until one fits.
+    fn ladder(opt: Opt) -> impl Iterator<Item = Effort> {
+        let speeds = [4, 2, 1, 0].map(|quarters| Effort::Speed { quarters });
+        let last = if opt == Opt::None { Effort::None } else { Effort::Size };
+        speeds.into_iter().filter(move |_| opt == Opt::Speed).chain([last])
+    }
+
+    pub fn opt(self) -> Opt {
+        match self {
+            Effort::None => Opt::None,
+            Effort::Size => Opt::Size,
+            Effort::Speed { .. } => Opt::Speed,
+        }
+    }
+
+    fn options(self) -> ply8_opt::Options {
+        match self {
+            Effort::None => ply8_opt::Options::new(Goal::None),
+            Effort::Size => ply8_opt::Options::new(Goal::Size),
+            Effort::Speed { quarters } => {
+                let mut options = ply8_opt::Options::new(Goal::Speed);
+                options.growth = options.growth * quarters / 4;
+                options
+            }
+        }
+    }
+}
+
+pub(crate) fn cpu(cpu: ply8_target::Cpu) -> ply8_isa::Cpu {
+    match cpu {
+        ply8_target::Cpu::Z80 => ply8_isa::Cpu::Z80,
+        ply8_target::Cpu::Mos6502 => ply8_isa::Cpu::Mos6502,
+        ply8_target::Cpu::F8 => ply8_isa::Cpu::F8,
+        ply8_target::Cpu::I8048 => ply8_isa::Cpu::I8048,
+    }
+}
+
+/// What is left of some regions beside the fixed sections of assembly.
+fn free(regions: &[Range<u32>], assembled: &[Object]) -> Vec<Range<u32>> {
+    let mut free = regions.to_vec();
+    for section in assembled.iter().flat_map(|object| &object.sections) {
+        if let (Placement::Fixed(address), 1..) = (section.placement, section.size) {
+            let taken = u32::from(address)..u32::from(address) + section.size;
+            let halves =
+                |it: &Range<u32>| [it.start..it.end.min(taken.start), it.start.max(taken.end)..it.end];
+            free = free.iter().flat_map(halves).filter(|half| !half.is_empty()).collect();
+        }
+    }
+    free
+}

@@ -1,0 +1,229 @@
+//! A linked program, and what it takes of the machine.
+
+use std::ops::Range;
+
+use ply8_lang::{Compiled, Define};
+use ply8_link::{Linked, PlacedSection, SectionKind};
+use ply8_source::{Diagnostic, Sources};
+use ply8_target::Opt;
+
+use crate::pending::ply8_codegen;
+use crate::pipeline::Effort;
+use crate::recipe::Recipe;
+use crate::{Report, listing};
+
+/// What one CPU runs.
+#[derive(Clone)]
+pub struct Program {
+    #[doc(hidden)]
+    pub description: ply8_target::Program,
+    #[doc(hidden)]
+    pub linked: Linked,
+    /// `None` for a program that is all assembly.
+    #[doc(hidden)]
+    pub code: Option<ply8_codegen::Output>,
+    #[doc(hidden)]
+    pub sources: Sources,
+    /// In a test build, the report for each number that `main` may return, from 1.
+    #[doc(hidden)]
+    pub assertions: Vec<Diagnostic>,
+    pub(crate) effort: Effort,
+    pub(crate) entry: Option<u16>,
+    engine: Option<String>,
+    defines: Vec<Define>,
+    warnings: Vec<Diagnostic>,
+}
+
+/// Something that takes room.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Item {
+    /// As the source has it, with its module.
+    pub name: String,
+    /// What it is, and so whether it takes ROM or RAM.
+    pub kind: ItemKind,
+    /// Its size.
+    pub bytes: u32,
+}
+
+/// The kinds of [`Item`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ItemKind {
+    /// Compiled code, with whatever was inlined into it.
+    Function,
+    /// Constants in ROM.
+    Table,
+    /// The rest of the ROM: assembly, and the code that initialises RAM.
+    StartUp,
+    /// A variable in RAM.
+    Variable,
+}
+
+impl Program {
+    pub(crate) fn new(
+        recipe: &Recipe,
+        effort: Effort,
+        linked: Linked,
+        code: Option<ply8_codegen::Output>,
+        compiled: Option<Compiled>,
+        sources: &Sources,
+        warnings: Vec<Diagnostic>,
+    ) -> Result<Program, Vec<Diagnostic>> {
+        let entry = match recipe.program.entry.as_deref().map(|name| (name, linked.address_of(name))) {
+            Some((_, Some(address))) => Some(address),
+            Some((name, None)) if code.is_some() => {
+                return Err(Diagnostic::error(format!("the entry point `{name}` is not defined")).into());
+            }
+            _ => linked.entry(),
+        };
+        Ok(Program {
+            description: recipe.program.clone(),
+            linked,
+            code,
+            sources: sources.clone(),
+            assertions: compiled.map(|compiled| compiled.assertions).unwrap_or_default(),
+            effort,
+            entry,
+            engine: recipe.engine.clone(),
+            defines: recipe.defines.clone(),
+            warnings,
+        })
+    }
+
+    /// Its name in the target's description.
+    pub fn name(&self) -> &str {
+        &self.description.name
+    }
+
+    /// `z80`, `6502`, `f8` or `8048`.
+    pub fn cpu(&self) -> &str {
+        self.linked.cpu.name()
+    }
+
+    /// The engine that it was built around, if any.
+    pub fn engine(&self) -> Option<&str> {
+        self.engine.as_deref()
+    }
+
+    /// This is `Size` after `Speed` was asked for if nothing faster would fit.
+    pub fn opt(&self) -> Opt {
+        self.effort.opt()
+    }
+
+    /// Bytes of code and constants, start-up included.
+    pub fn rom_used(&self) -> u32 {
+        self.linked.rom_used
+    }
+
+    /// Bytes that the machine has for code and constants.
+    pub fn rom_size(&self) -> u32 {
+        self.description.rom_size()
+    }
+
+    /// Bytes of variables and of stack at its deepest.
+    pub fn ram_used(&self) -> u32 {
+        let Some(code) = &self.code else { return self.linked.ram_used };
+        let of_assembly = self.assembled_sections().filter(|section| section.kind == SectionKind::Ram);
+        code.ram_used + of_assembly.map(|section| section.size).sum::<u32>()
+    }
+
+    /// Bytes that the machine has for variables and stack. The F8's scratchpad counts.
+    pub fn ram_size(&self) -> u32 {
+        self.description.ram_size()
+    }
+
+    /// What fills ROM and RAM, by kind, and of each kind the largest first.
+    pub fn items(&self) -> Vec<Item> {
+        let mut items = Vec::new();
+        let mut add = |name: &str, kind, bytes| items.push(Item { name: name.to_owned(), kind, bytes });
+        let mut rest = self.rom_used();
+        if let Some(code) = &self.code {
+            for function in
+                code.functions.iter().filter(|function| self.linked.symbol(&function.name).is_some())
+            {
+                add(&function.name, ItemKind::Function, function.bytes);
+                rest = rest.saturating_sub(function.bytes);
+            }
+            for table in &code.tables {
+                add(&table.name, ItemKind::Table, table.bytes);
+                rest = rest.saturating_sub(table.bytes);
+            }
+            code.variables
+                .iter()
+                .for_each(|variable| add(&variable.name, ItemKind::Variable, variable.bytes));
+        }
+        add("start-up and assembly", ItemKind::StartUp, rest);
+        items.sort_by(|a, b| (a.kind, b.bytes, &a.name).cmp(&(b.kind, a.bytes, &b.name)));
+        items
+    }
+
+    /// Addresses, bytes, cycles and instructions, under the source lines that they came from.
+    pub fn listing(&self) -> String {
+        listing::linked(self)
+    }
+
+    /// What the compiler and the assembler remarked on.
+    pub fn warnings(&self) -> Report {
+        Report::new(&self.sources, self.warnings.clone())
+    }
+
+    /// The bytes of compiled code and tables, with the padding between them, but without start-up.
+    #[doc(hidden)]
+    pub fn compiled_bytes(&self) -> u32 {
+        let Some(code) = &self.code else { return self.rom_used() };
+        let of_assembly = self.assembled_sections().map(|section| section.bytes.len() as u32);
+        let init = if self.linked.symbol(&code.init.name).is_some() { code.init.bytes } else { 0 };
+        self.rom_used() - of_assembly.sum::<u32>() - init
+    }
+
+    /// What the target or the user set a parameter to.
+    #[doc(hidden)]
+    pub fn parameter(&self, name: &str) -> Option<&str> {
+        let is_it = |define: &&Define| define.name.rsplit("::").next() == Some(name);
+        self.defines.iter().rfind(is_it).map(|define| define.value.as_str())
+    }
+
+    /// The addresses that the stack is proved to keep to.
+    #[doc(hidden)]
+    pub fn stack(&self) -> Option<Range<u32>> {
+        self.code.as_ref().map(|code| code.stack.clone()).filter(|stack| !stack.is_empty())
+    }
+
+    /// The function and the source line of an instruction, as far as they are known.
+    #[doc(hidden)]
+    pub fn describe_address(&self, address: u16) -> Option<String> {
+        let functions = self.code.iter().flat_map(|code| code.functions.iter().chain([&code.init]));
+        for function in functions {
+            let Some(start) = self.linked.symbol(&function.name) else { continue };
+            let offset = u32::from(address).wrapping_sub(start.value as u32);
+            if offset < function.bytes {
+                let line = function.lines.iter().rfind(|line| line.offset <= offset);
+                let place = line.and_then(|line| self.sources.locate(line.span));
+                let place =
+                    place.map(|place| format!(" ({}:{})", place.file, place.line)).unwrap_or_default();
+                return Some(format!("`{}`{place}", function.name));
+            }
+        }
+        let labels = self
+            .linked
+            .symbols
+            .iter()
+            .filter_map(|symbol| Some((address.checked_sub(symbol.address()?)?, &symbol.name)));
+        labels.min().map(|(offset, name)| format!("`{name}`+{offset}"))
+    }
+
+    fn assembled_sections(&self) -> impl Iterator<Item = &PlacedSection> {
+        let generated = self.code.as_ref().map(|code| &code.object.name);
+        self.linked.sections.iter().filter(move |section| Some(&section.object) != generated)
+    }
+}
+
+impl std::fmt::Debug for Program {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Program")
+            .field("name", &self.name())
+            .field("cpu", &self.cpu())
+            .finish_non_exhaustive()
+    }
+}

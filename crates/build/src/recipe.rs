@@ -1,0 +1,244 @@
+//! Settles what goes into one program: the target's description, overruled by the caller's options.
+
+use ply8_lang::{Define, File};
+use ply8_source::Diagnostic;
+use ply8_target::{Opt, Param, Program, Settings, Space};
+
+use crate::files::{ENGINE_SOURCES, TARGETS, Tree, file_name, folder_of};
+use crate::{Options, Report, Target, Toolchain};
+
+/// What a program is built for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose<'a> {
+    /// What the images hold.
+    Ship,
+    /// The engine with the command channel for a front end.
+    Harness,
+    /// Nothing is compiled, but the `#[test]` functions are found.
+    ListTests,
+    /// The test of this name, as `main`.
+    Test(&'a str),
+}
+
+pub(crate) struct Recipe<'a> {
+    tree: &'a Tree,
+    pub target: &'a Target,
+    pub program: &'a Program,
+    pub options: &'a Options,
+    pub purpose: Purpose<'a>,
+    /// `None` for a program that is all assembly.
+    pub root: Option<File>,
+    /// `None` for a program that has no engine, or whose front end is the user's.
+    pub engine: Option<String>,
+    pub bindings: Vec<(String, File)>,
+    pub defines: Vec<Define>,
+    pub assembly: Vec<File>,
+    pub opt: Opt,
+}
+
+/// What the user's own file turns out to be.
+enum Own {
+    Nothing,
+    Engine(File),
+    Program(File),
+    Assembly(File),
+}
+
+impl Own {
+    fn open(tree: &Tree, path: Option<&str>) -> Result<Own, Diagnostic> {
+        let Some(path) = path else { return Ok(Own::Nothing) };
+        let file = tree.require(path, &[""])?;
+        let is_assembly = ["asm", "s", "z80", "a65", "a48", "f8", "mac"].iter().any(|extension| {
+            path.rsplit_once('.').is_some_and(|(_, own)| own.eq_ignore_ascii_case(extension))
+        });
+        Ok(match is_assembly {
+            true => Own::Assembly(file),
+            false if crate::pending::has_main(&file) => Own::Program(file),
+            false => Own::Engine(file),
+        })
+    }
+}
+
+impl<'a> Recipe<'a> {
+    pub fn new(
+        toolchain: &'a Toolchain,
+        target: &'a Target,
+        program: &'a Program,
+        options: &'a Options,
+        purpose: Purpose<'a>,
+    ) -> Result<Self, Report> {
+        let tree = &toolchain.tree;
+        let is_first = program.name == target.description.main_program().name;
+        let is_users = is_first || program.has_engine;
+        let own = Own::open(tree, options.file.as_deref().filter(|_| is_users))?;
+        let find = |path: &str| tree.require(path, &target.search_path());
+
+        let engine = match (&options.engine, &own) {
+            (Some(name), _) => toolchain.check_engine(name).map(|()| name.clone())?,
+            (None, Own::Engine(file)) => engine_name(file),
+            (None, _) => target.default_engine().to_owned(),
+        };
+        let mut settings = automatic_settings(target, program);
+        settings.overlay(&program.settings(&engine));
+        let (mut root, mut assembly) = (program.root.as_deref(), &program.asm);
+        if purpose == Purpose::Harness {
+            let harness = program.harness.as_ref().ok_or_else(|| no_harness(target))?;
+            settings.overlay(&channel_settings(harness.channel.space, harness.channel.at));
+            settings.overlay(&harness.settings);
+            (root, assembly) =
+                (Some("ply8:engine-src/harness.ply"), harness.asm.as_ref().unwrap_or(assembly));
+        }
+
+        let mut recipe = Recipe {
+            tree,
+            target,
+            program,
+            options,
+            purpose,
+            root: None,
+            engine: None,
+            bindings: Vec::new(),
+            defines: defines(&settings, if is_users { &options.defines } else { &[] }, is_first),
+            assembly: Vec::new(),
+            opt: options.opt.filter(|_| is_users).or(settings.opt).unwrap_or(Opt::Size),
+        };
+        for (name, path) in &settings.modules {
+            recipe.bindings.push((name.clone(), find(path)?));
+        }
+        if !matches!(own, Own::Assembly(_)) {
+            recipe.assembly = assembly.iter().map(|path| find(path)).collect::<Result<_, _>>()?;
+        }
+        for path in options.assembly.iter().filter(|_| is_users) {
+            recipe.assembly.push(tree.require(path, &[""])?);
+        }
+
+        let bundled_engine = || tree.require(&format!("{engine}/engine.ply"), &[ENGINE_SOURCES]);
+        match own {
+            Own::Program(file) | Own::Assembly(file) if purpose == Purpose::Harness => {
+                let message = format!("`{}` is a program, not an engine", file.name);
+                return Err(Diagnostic::error(message)
+                    .help("an engine is a Ply module without `main`")
+                    .into());
+            }
+            Own::Assembly(file) => recipe.assembly.insert(0, file),
+            Own::Program(file) => recipe.add_ply(file, bundled_engine().ok()),
+            Own::Engine(file) => recipe.add_engine(engine_name(&file), file, root)?,
+            Own::Nothing if program.has_engine => {
+                recipe.add_engine(engine.clone(), bundled_engine()?, root)?
+            }
+            Own::Nothing => {
+                root.map(find).transpose()?.into_iter().for_each(|root| recipe.add_ply(root, None))
+            }
+        }
+        Ok(recipe)
+    }
+
+    fn add_engine(&mut self, name: String, engine: File, front_end: Option<&str>) -> Result<(), Diagnostic> {
+        self.engine = Some(name);
+        if matches!(self.purpose, Purpose::Test(_) | Purpose::ListTests) {
+            self.bind("host", self.tree.require("test_host.ply", &[ENGINE_SOURCES])?);
+            self.add_ply(engine.clone(), Some(engine));
+            return Ok(());
+        }
+        let front_end = front_end.ok_or_else(|| {
+            Diagnostic::error(format!("`{}` has no `main`, and the target has no front end", engine.name))
+        })?;
+        self.add_ply(self.tree.require(front_end, &self.target.search_path())?, Some(engine));
+        Ok(())
+    }
+
+    fn add_ply(&mut self, root: File, engine: Option<File>) {
+        engine.into_iter().for_each(|engine| self.bind("engine", engine));
+        if self.purpose == Purpose::Harness {
+            self.bindings.retain(|(name, _)| name != "host");
+        }
+        self.bind("host", root.clone());
+        self.root = Some(root);
+    }
+
+    /// What the target binds comes first.
+    fn bind(&mut self, name: &str, file: File) {
+        if !self.bindings.iter().any(|(bound, _)| bound == name) {
+            self.bindings.push((name.to_owned(), file));
+        }
+    }
+
+    /// For a harness: a parameter of the front end is not in it, and has been checked with the front end.
+    pub fn excuse_unused_defines(&mut self) {
+        self.defines.iter_mut().for_each(|define| define.required = false);
+    }
+
+    /// Finds a file that another asks for, or that a define names if `asker` is `None`.
+    pub fn load(&self, path: &str, asker: Option<&str>) -> Result<Option<File>, String> {
+        let beside = asker.map_or("", folder_of);
+        self.tree.find(path, &[beside, &self.target.folder, ENGINE_SOURCES, TARGETS])
+    }
+
+    /// The parameters that are numbers, for assembly.
+    pub fn symbols(&self) -> Vec<(String, i64)> {
+        let number = |text: &str| match (text, text.strip_prefix("0x")) {
+            ("true", _) => Some(1),
+            ("false", _) => Some(0),
+            (_, Some(digits)) => i64::from_str_radix(digits, 16).ok(),
+            (_, None) => text.parse().ok(),
+        };
+        let numbers =
+            self.defines.iter().filter_map(|define| Some((define.name.clone(), number(&define.value)?)));
+        numbers.collect::<std::collections::BTreeMap<_, _>>().into_iter().collect()
+    }
+}
+
+/// `mine.ply` and `mine/engine.ply` are both called `mine`.
+fn engine_name(file: &File) -> String {
+    let name = file_name(&file.name);
+    match (name.rsplit_once('.').map_or(name, |(stem, _)| stem), file_name(folder_of(&file.name))) {
+        (stem, "" | "..") => stem.to_owned(),
+        ("engine", folder) => folder.to_owned(),
+        (stem, _) => stem.to_owned(),
+    }
+}
+
+fn no_harness(target: &Target) -> Diagnostic {
+    Diagnostic::error(format!("the target `{}` has no command channel", target.name())).help(
+        "name two unused ports or addresses in its program: `harness = { space = \"port\", at = 0xF0 }`",
+    )
+}
+
+/// What follows from the rest of the description.
+fn automatic_settings(target: &Target, program: &Program) -> Settings {
+    let mut settings = Settings::default();
+    let mut set =
+        |name: &str, value: u32| settings.params.insert(name.to_owned(), Param::Integer(value.into()));
+    set("CLOCK", program.clock);
+    if let Some(serial) = target.description.serial {
+        set("SERIAL_DATA", serial.data.into());
+        set("SERIAL_STATUS", serial.status.into());
+        set("SERIAL_CAN_READ", serial.can_read.into());
+        set("SERIAL_CAN_WRITE", serial.can_write.into());
+        settings.modules.insert("terminal".into(), format!("{TARGETS}/generic/serial-{}.ply", serial.space));
+    }
+    settings
+}
+
+fn channel_settings(space: Space, at: u16) -> Settings {
+    Settings {
+        opt: None,
+        modules: [("channel".into(), format!("{ENGINE_SOURCES}/channel/{space}.ply"))].into(),
+        params: [("CHANNEL".into(), Param::Integer(at.into()))].into(),
+    }
+}
+
+/// The user's come last, and so prevail.
+fn defines(settings: &Settings, users: &[(String, String)], required: bool) -> Vec<Define> {
+    let targets = settings.params.iter().map(|(name, value)| {
+        let value = match value {
+            Param::Bool(value) => value.to_string(),
+            Param::Integer(value) => value.to_string(),
+            Param::Text(value) => value.clone(),
+        };
+        Define { name: name.clone(), value, required: false }
+    });
+    let users =
+        users.iter().map(|(name, value)| Define { name: name.clone(), value: value.clone(), required });
+    targets.chain(users).collect()
+}

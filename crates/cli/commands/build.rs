@@ -1,0 +1,149 @@
+use std::path::{Path, PathBuf};
+
+use ply8_build::{Build, Output, Program, Toolchain};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::choices::{self, Subject};
+use crate::failure::Outcome;
+use crate::{disk, terminal};
+
+/// Build ROMs, cartridges, disks and tapes
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ply8 build\n  ply8 build mine.ply --target c64 --opt speed -D BOOK=openings.pgn"
+)]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+
+    /// A name from `ply8 targets`, or the path of a target.toml [default: every real machine]
+    #[arg(long = "target", value_name = "TARGET")]
+    targets: Vec<String>,
+
+    /// The folder to write to
+    #[arg(short, long, value_name = "DIR", default_value = "out")]
+    output: PathBuf,
+
+    /// Also write stand-ins for the system ROMs that MAME asks for
+    #[arg(long)]
+    stand_ins: bool,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    target: &'a str,
+    engine: Option<&'a str>,
+    #[serde(flatten)]
+    sizes: Sizes,
+    files: Vec<String>,
+    programs: Vec<ProgramEntry<'a>>,
+}
+
+#[derive(Serialize)]
+struct ProgramEntry<'a> {
+    name: &'a str,
+    cpu: &'a str,
+    engine: Option<&'a str>,
+    opt: String,
+    #[serde(flatten)]
+    sizes: Sizes,
+}
+
+#[derive(Serialize)]
+struct Sizes {
+    rom_used: u32,
+    rom_size: u32,
+    ram_used: u32,
+    ram_size: u32,
+}
+
+impl Sizes {
+    fn of(program: &Program) -> Self {
+        Self {
+            rom_used: program.rom_used(),
+            rom_size: program.rom_size(),
+            ram_used: program.ram_used(),
+            ram_size: program.ram_size(),
+        }
+    }
+}
+
+pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
+    let targets = choices::targets(toolchain, &args.targets)?;
+    let mut options = args.subject.options(toolchain)?;
+    options.stand_ins = args.stand_ins;
+    let builds =
+        choices::gather(targets.par_iter().map(|target| toolchain.build(target, &options)).collect())?;
+    choices::warn(builds.iter().flat_map(Build::programs));
+
+    let outputs: Vec<Vec<Output>> =
+        builds.iter().map(|build| [build.images(), &build.companions()].concat()).collect();
+    disk::write_all(
+        outputs.iter().flatten().map(|output| (args.output.join(&output.path), &output.bytes[..])),
+    )?;
+
+    if args.json {
+        let entries = builds.iter().zip(&outputs).map(|(build, outputs)| entry(build, outputs, &args.output));
+        terminal::print_json(&entries.collect::<Vec<_>>())
+    } else {
+        terminal::print(
+            builds.iter().map(|build| summary(build, &args.output)).collect::<Vec<_>>().join("\n"),
+        )
+    }
+}
+
+fn entry<'a>(build: &'a Build, outputs: &[Output], folder: &Path) -> Entry<'a> {
+    let programs = build.programs().iter().map(|program| ProgramEntry {
+        name: program.name(),
+        cpu: program.cpu(),
+        engine: program.engine(),
+        opt: program.opt().to_string(),
+        sizes: Sizes::of(program),
+    });
+    Entry {
+        target: build.target().name(),
+        engine: build.programs()[0].engine(),
+        sizes: Sizes::of(&build.programs()[0]),
+        files: outputs.iter().map(|output| folder.join(&output.path).display().to_string()).collect(),
+        programs: programs.collect(),
+    }
+}
+
+fn summary(build: &Build, folder: &Path) -> String {
+    let target = build.target();
+    let engine = build.programs()[0].engine().map(|engine| format!(", with the engine {engine}"));
+    let mut lines = vec![format!("{}: {}{}", target.name(), target.title(), engine.unwrap_or_default())];
+    let mut add = |label: &str, text: String| lines.push(format!("  {label:9} {text}"));
+    for program in build.programs() {
+        let Sizes { rom_used, rom_size, ram_used, ram_size } = Sizes::of(program);
+        let mut text = format!("{}: ROM {rom_used} of {rom_size} bytes", program.cpu());
+        if program.code.is_some() {
+            text += &format!(", RAM {ram_used} of {ram_size}, --opt {}", program.opt());
+        }
+        add(program.name(), text);
+    }
+    for image in build.images().iter().filter(|image| !image.path.starts_with("mame/")) {
+        add("image", folder.join(&image.path).display().to_string());
+    }
+    let start = &target.description.start;
+    for (label, line) in start
+        .mame
+        .iter()
+        .map(|line| ("in MAME", line))
+        .chain(start.machine.iter().map(|line| ("for real", line)))
+    {
+        let line = line.replace("{dir}", &for_shell(&folder.join(target.name())));
+        add(label, line.replace("{mame}", &for_shell(&folder.join("mame"))));
+    }
+    lines.join("\n") + "\n"
+}
+
+fn for_shell(path: &Path) -> String {
+    let text = path.display().to_string();
+    if text.contains(' ') { format!("\"{text}\"") } else { text }
+}

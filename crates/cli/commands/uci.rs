@@ -1,0 +1,106 @@
+use std::io::{self, BufRead, Read};
+use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use ply8_build::Toolchain;
+use ply8_verify::Runner;
+use ply8_verify::harness::Image;
+use ply8_verify::uci::{self, Gui, Heard, Settings};
+
+use crate::choices::{self, Subject};
+use crate::failure::{Failure, Outcome};
+use crate::terminal;
+
+/// Room for a game of a hundred thousand plies.
+const MAX_LINE_BYTES: u64 = 1 << 20;
+
+/// Run an engine on an emulated machine, for a chess GUI or a match runner
+#[derive(clap::Args)]
+#[command(
+    after_help = "All times are the emulated machine's.\n\nExample:\n  printf 'position startpos moves e2e4\\ngo depth 3\\n' | ply8 uci --target c64"
+)]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+
+    /// A name from `ply8 targets`, or the path of a target.toml
+    #[arg(long, value_name = "TARGET")]
+    target: String,
+
+    /// Think no faster than the machine would (the UCI option RealTime)
+    #[arg(long)]
+    real_time: bool,
+
+    /// Do not use the engine's opening book (the UCI option OwnBook)
+    #[arg(long)]
+    no_book: bool,
+
+    /// Chooses among book moves (the UCI option Seed)
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u32,
+}
+
+pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
+    let options = args.subject.options(toolchain)?;
+    let (image, name) = if args.target == Runner::INTERPRETER {
+        let image = Image::interpreted(toolchain, &toolchain.target(Runner::INTERPRETED)?, &options)?;
+        (image, "ply8 interpreter".to_owned())
+    } else {
+        let target = choices::target(toolchain, &args.target)?;
+        let build = toolchain.harness(&target, &options, None)?;
+        let name = format!("ply8 {} on {}", build.programs()[0].engine().unwrap_or_default(), target.title());
+        (Image::Emulated(Box::new(build)), name)
+    };
+    let settings = Settings { own_book: !args.no_book, real_time: args.real_time, seed: args.seed.into() };
+    let mut pipes = Pipes { lines: read_lines(), start: Instant::now(), is_closed: false };
+    uci::serve(&image, &name, settings, &mut pipes).map_err(Failure::input)
+}
+
+/// Standard input, read by a thread of its own so that a search can look without waiting.
+fn read_lines() -> Receiver<String> {
+    let (sender, receiver) = mpsc::sync_channel(256);
+    thread::spawn(move || {
+        let mut input = io::stdin().lock();
+        let mut line = Vec::new();
+        while (&mut input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
+            if line.len() as u64 == MAX_LINE_BYTES && input.skip_until(b'\n').is_ok() {
+                line = b"(a_line_of_over_1_MiB)".to_vec();
+            }
+            if sender.send(String::from_utf8_lossy(&line).into_owned()).is_err() {
+                break;
+            }
+            line.clear();
+        }
+    });
+    receiver
+}
+
+struct Pipes {
+    lines: Receiver<String>,
+    start: Instant,
+    is_closed: bool,
+}
+
+impl Gui for Pipes {
+    fn hear(&mut self, wait: bool) -> Heard {
+        let line = if wait { self.lines.recv().map_err(TryRecvError::from) } else { self.lines.try_recv() };
+        match line {
+            Ok(line) if !self.is_closed => Heard::Line(line),
+            Err(TryRecvError::Empty) => Heard::Nothing,
+            _ => Heard::End,
+        }
+    }
+
+    fn say(&mut self, line: &str) {
+        self.is_closed |= terminal::print(format_args!("{line}\n")).is_err();
+    }
+
+    fn now(&self) -> f64 {
+        self.start.elapsed().as_secs_f64()
+    }
+
+    fn sleep(&mut self, seconds: f64) {
+        thread::sleep(Duration::from_secs_f64(seconds));
+    }
+}

@@ -1,0 +1,274 @@
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use ply8_build::{Options, Report, Target, Toolchain};
+use ply8_chess::{epd, pgn};
+use ply8_source::{Diagnostic, FileId, Sources};
+use ply8_verify::Runner;
+use ply8_verify::checks::{self, Finding, Group, Miss, Subject, Suite};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use crate::failure::{Failure, Outcome};
+use crate::{choices, disk, terminal};
+
+/// Build the images, boot them in the emulators, and check that they play correct chess
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  ply8 verify\n  ply8 verify mine.ply --target c64 --perft positions.epd --depth 3"
+)]
+pub struct Args {
+    #[command(flatten)]
+    subject: choices::Subject,
+
+    /// A name from `ply8 targets`, or the path of a target.toml [default: every real machine]
+    #[arg(long = "target", value_name = "TARGET")]
+    targets: Vec<String>,
+
+    /// In place of the standard checks, replay these games and search each of their positions
+    #[arg(long, value_name = "PGN")]
+    games: Vec<PathBuf>,
+
+    /// In place of the standard checks, count the moves of these positions (`;D1 20 ;D2 400`)
+    #[arg(long, value_name = "EPD")]
+    perft: Vec<PathBuf>,
+
+    /// The deepest perft
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    depth: u32,
+
+    /// In place of the standard checks, solve these mates (`dm 2; bm Qh7+;`)
+    #[arg(long, value_name = "EPD")]
+    mates: Vec<PathBuf>,
+
+    /// Boot the images that `ply8 build` wrote to this folder, and not new ones
+    #[arg(long, value_name = "DIR")]
+    images: Option<PathBuf>,
+
+    /// Only checks whose name contains this
+    #[arg(long, value_name = "TEXT")]
+    filter: Option<String>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
+    let start = Instant::now();
+    let suite = suite(&args)?;
+    let options = args.subject.options(toolchain)?;
+    let (interpreter, machines): (Vec<_>, Vec<_>) =
+        args.targets.iter().cloned().partition(|name| name == Runner::INTERPRETER);
+    let targets = if machines.is_empty() && !interpreter.is_empty() {
+        Vec::new()
+    } else {
+        choices::targets(toolchain, &machines)?
+    };
+    let targets: Vec<_> = targets.iter().map(Some).chain(interpreter.first().map(|_| None)).collect();
+
+    let bar = progress_bar("building", targets.len());
+    let subjects =
+        targets.par_iter().map(|&target| subject(toolchain, target, &options, args.images.as_deref()));
+    let subjects: Vec<_> = subjects.inspect(|_| bar.inc(1)).collect();
+    bar.finish_and_clear();
+
+    let mut list: Vec<_> =
+        subjects.par_iter().flatten().flat_map_iter(|subject| suite.checks(subject)).collect();
+    list.retain(|check| {
+        args.filter.as_ref().is_none_or(|text| full_name(check.group, &check.name).contains(text))
+    });
+    if list.is_empty() && subjects.iter().all(Result::is_ok) {
+        return Err(Failure::usage("no check matches the filter"));
+    }
+    let bar = progress_bar("checking", list.len());
+    let mut findings = checks::run(&list, &|finding| {
+        bar.inc(1);
+        bar.set_message(format!("{} {}", finding.target, finding.group));
+    });
+    bar.finish_and_clear();
+
+    let names: Vec<_> =
+        targets.iter().map(|target| target.map_or(Runner::INTERPRETER, Target::name)).collect();
+    for (name, report) in
+        names.iter().zip(&subjects).filter_map(|(name, subject)| Some((name, subject.as_ref().err()?)))
+    {
+        let verdict = Err(Miss::Failed(report.to_string()));
+        findings.push(Finding {
+            target: name.to_string(),
+            group: Group::Build,
+            name: "the image and its harness".into(),
+            verdict,
+        });
+    }
+    tell_failures(&findings);
+    let summary = Summary::of(&findings);
+    if args.json {
+        terminal::print_json(&summary)?;
+    } else {
+        terminal::print(table(&names, &findings) + &skipped(&findings))?;
+        terminal::print(format!(
+            "\n{} passed, {} failed, {} skipped\n",
+            summary.passed, summary.failed, summary.skipped
+        ))?;
+        terminal::remark(format!("finished in {:.0} s", start.elapsed().as_secs_f64()));
+    }
+    if summary.failed == 0 { Ok(()) } else { Err(Failure::Told) }
+}
+
+fn suite(args: &Args) -> Outcome<Suite> {
+    let mut suite = if args.games.is_empty() && args.perft.is_empty() && args.mates.is_empty() {
+        Suite::standard()
+    } else {
+        Suite::of(
+            read_all(&args.games, pgn::read, "game with moves", |game| !game.moves().is_empty())?,
+            read_all(&args.perft, epd::read, "position with a count such as `;D1 20`", |record| {
+                !record.perft.is_empty()
+            })?,
+            read_all(&args.mates, epd::read, "position with a `dm`", |record| record.mate_in.is_some())?,
+        )
+    };
+    suite.cap_perft(args.depth);
+    Ok(suite)
+}
+
+type Reader<T> = fn(&str, FileId) -> Result<Vec<T>, Vec<Diagnostic>>;
+
+/// A file with nothing to check is an error, or it would pass.
+fn read_all<T>(
+    paths: &[PathBuf],
+    read: Reader<T>,
+    wanted: &str,
+    is_wanted: fn(&T) -> bool,
+) -> Outcome<Vec<T>> {
+    let (mut sources, mut all) = (Sources::new(), Vec::new());
+    for path in paths {
+        let file = disk::read_text(&mut sources, path)?;
+        let items = read(sources.text(file), file).map_err(|errors| Report::new(&sources, errors))?;
+        if !items.iter().any(is_wanted) {
+            return Err(Failure::input(format!("`{}` holds no {wanted}", path.display())));
+        }
+        all.extend(items);
+    }
+    Ok(all)
+}
+
+/// Without a target, the interpreter.
+fn subject(
+    toolchain: &Toolchain,
+    target: Option<&Target>,
+    options: &Options,
+    images: Option<&Path>,
+) -> Result<Subject, Report> {
+    let Some(target) = target else { return Subject::interpreted(toolchain, options) };
+    let mut subject = Subject::build(toolchain, target, options)?;
+    if let Some((folder, build)) = images.zip(subject.shipped.as_mut()) {
+        for image in build.images_mut().iter_mut().filter(|image| !image.path.starts_with("mame/")) {
+            image.bytes = disk::read(&folder.join(&image.path))?;
+        }
+    }
+    Ok(subject)
+}
+
+fn progress_bar(doing: &'static str, length: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} [{bar:40}] {pos}/{len} {elapsed} {msg}");
+    let bar = ProgressBar::new(length as u64).with_prefix(doing);
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
+    if bar.is_hidden() {
+        terminal::remark(format!("{doing}: {length} to do"));
+    }
+    bar
+}
+
+fn full_name(group: Group, name: &str) -> String {
+    format!("{group}: {name}")
+}
+
+fn tell_failures(findings: &[Finding]) {
+    for finding in findings {
+        if let Err(Miss::Failed(cause)) = &finding.verdict {
+            let cause = cause.trim_end().replace('\n', "\n  ");
+            terminal::remark(format!(
+                "FAILED {}, {}\n  {cause}\n",
+                finding.target,
+                full_name(finding.group, &finding.name)
+            ));
+        }
+    }
+}
+
+fn table(targets: &[&str], findings: &[Finding]) -> String {
+    let groups: BTreeSet<_> = findings.iter().map(|finding| finding.group).collect();
+    let mut rows =
+        vec![["target".to_owned()].into_iter().chain(groups.iter().map(Group::to_string)).collect()];
+    for &target in targets {
+        let cell = |&group: &Group| {
+            let Summary { passed, failed, skipped, .. } =
+                Summary::of(findings.iter().filter(|it| it.target == target && it.group == group));
+            let parts = [(passed, "ok"), (failed, "FAILED"), (skipped, "skipped")]
+                .into_iter()
+                .filter(|&(count, _)| count > 0);
+            let text = parts.map(|(count, word)| format!("{count} {word}")).collect::<Vec<_>>().join(", ");
+            if text.is_empty() { "-".to_owned() } else { text }
+        };
+        rows.push([target.to_owned()].into_iter().chain(groups.iter().map(cell)).collect());
+    }
+    terminal::table(&"<".repeat(groups.len() + 1), &rows)
+}
+
+/// One line for each target and reason.
+fn skipped(findings: &[Finding]) -> String {
+    let mut lines: Vec<(String, Vec<&str>)> = Vec::new();
+    for finding in findings {
+        let Err(Miss::Skipped(reason)) = &finding.verdict else { continue };
+        let heading = format!("skipped on {}, as {reason}", finding.target);
+        match lines.iter_mut().find(|(earlier, _)| *earlier == heading) {
+            Some((_, names)) => names.push(&finding.name),
+            None => lines.push((heading, vec![&finding.name])),
+        }
+    }
+    let line = |(heading, names): &(String, Vec<&str>)| match names.len() {
+        ..=4 => format!("{heading}: {}\n", names.join(", ")),
+        count => format!("{heading}: {} and {} more\n", names[..3].join(", "), count - 3),
+    };
+    lines.first().map_or("", |_| "\n").to_owned() + &lines.iter().map(line).collect::<String>()
+}
+
+/// A skipped check is neither passed nor failed, so it has a list of its own.
+#[derive(Default, Serialize)]
+struct Summary<'a> {
+    passed: usize,
+    failed: usize,
+    skipped: usize,
+    checks: Vec<Entry<'a>>,
+    skipped_checks: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    target: &'a str,
+    name: String,
+    ok: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
+}
+
+impl<'a> Summary<'a> {
+    fn of(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+        let mut summary = Self::default();
+        for Finding { target, group, name, verdict } in findings {
+            let (count, list, message) = match verdict {
+                Ok(()) => (&mut summary.passed, &mut summary.checks, None),
+                Err(Miss::Failed(cause)) => (&mut summary.failed, &mut summary.checks, Some(cause.as_str())),
+                Err(Miss::Skipped(reason)) => {
+                    (&mut summary.skipped, &mut summary.skipped_checks, Some(reason.as_str()))
+                }
+            };
+            *count += 1;
+            list.push(Entry { target, name: full_name(*group, name), ok: verdict.is_ok(), message });
+        }
+        summary
+    }
+}

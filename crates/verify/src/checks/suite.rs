@@ -1,0 +1,227 @@
+//! Which checks are run.
+
+use ply8_chess::{Game, Position, epd};
+
+use super::seat::{Seat, Station, can_be_set_up};
+use super::{Check, Group, Miss, Subject, Verdict, engine, features, games};
+use crate::operator::Feature;
+
+/// Each image is started with this many different noises in its RAM and registers.
+const NOISES: usize = 3;
+/// The depth at which every position of a game is searched.
+const AGREEMENT_DEPTH: u8 = 2;
+/// A long game's searches are cut into checks of this many plies, to share them among the cores.
+const PLIES_PER_CHECK: usize = 64;
+
+/// The games and positions to check with.
+pub struct Suite {
+    is_standard: bool,
+    games: Vec<Game>,
+    rules: Vec<Game>,
+    perft: Vec<epd::Record>,
+    mates: Vec<epd::Record>,
+}
+
+impl Suite {
+    pub fn standard() -> Suite {
+        Suite {
+            is_standard: true,
+            games: games::reference(),
+            rules: games::rules(),
+            perft: games::perft(),
+            mates: games::mates(),
+        }
+    }
+
+    /// Just these games, perft counts and mates.
+    pub fn of(games: Vec<Game>, perft: Vec<epd::Record>, mates: Vec<epd::Record>) -> Suite {
+        Suite { is_standard: false, games, rules: Vec::new(), perft, mates }
+    }
+
+    pub fn cap_perft(&mut self, deepest: u32) {
+        for record in &mut self.perft {
+            record.perft.retain(|&(depth, _)| (1..=deepest).contains(&depth));
+            record.perft.sort();
+        }
+    }
+
+    pub fn checks<'a>(&'a self, subject: &'a Subject) -> Vec<Check<'a>> {
+        let abilities = subject.abilities();
+        let mut list = List {
+            subject,
+            knows_draws: abilities.map(|abilities| abilities.knows_draws),
+            checks: Vec::new(),
+        };
+        if self.is_standard {
+            list.ownership();
+        }
+        for (index, game) in self.games.iter().enumerate() {
+            let name = game_name(index, game);
+            list.replay(&name, game);
+            if self.is_standard {
+                list.agreement(&name, game, 0..game.positions().len(), 16, AGREEMENT_DEPTH);
+                list.agreement(&name, game, 100..101, 1, AGREEMENT_DEPTH + 1);
+                continue;
+            }
+            for start in (0..game.positions().len()).step_by(PLIES_PER_CHECK) {
+                list.agreement(
+                    &name,
+                    game,
+                    start..game.positions().len().min(start + PLIES_PER_CHECK),
+                    1,
+                    AGREEMENT_DEPTH,
+                );
+            }
+        }
+        for game in &self.rules {
+            list.rule(game);
+        }
+        if self.is_standard && abilities.is_some_and(|abilities| abilities.takes_back) {
+            list.engine(Group::Rules, "taking back", |seed| engine::takes_back(subject, seed, &self.rules));
+        }
+        for (index, record) in self.perft.iter().enumerate() {
+            list.engine(Group::Perft, record_name(index, record), move |seed| {
+                match record.perft.is_empty() {
+                    true => Err(Miss::Skipped("it has no count within the depth".into())),
+                    false => engine::perft(subject, seed, &record.position, &record.perft),
+                }
+            });
+        }
+        for (index, record) in self.mates.iter().enumerate() {
+            list.engine(Group::Mates, record_name(index, record), move |seed| match record.mate_in {
+                Some(moves) => engine::mates(subject, seed, record, moves),
+                None => Err(Miss::Skipped("it has no `dm`".into())),
+            });
+        }
+        list.checks.sort_by_key(|check| check.group);
+        list.checks
+    }
+}
+
+fn game_name(index: usize, game: &Game) -> String {
+    let players =
+        game.tag("White").zip(game.tag("Black")).map(|(white, black)| format!(", {white} - {black}"));
+    format!("game {}{}", index + 1, players.unwrap_or_default())
+}
+
+fn record_name(index: usize, record: &epd::Record) -> String {
+    record.id.clone().unwrap_or_else(|| format!("position {}", index + 1))
+}
+
+/// One subject's checks. Each gets the next seed and the next of the target's images.
+struct List<'a> {
+    subject: &'a Subject,
+    knows_draws: Option<bool>,
+    checks: Vec<Check<'a>>,
+}
+
+impl<'a> List<'a> {
+    fn engine(
+        &mut self,
+        group: Group,
+        name: impl Into<String>,
+        run: impl Fn(u64) -> Verdict + Send + Sync + 'a,
+    ) {
+        let seed = self.checks.len() as u64 + 1;
+        self.checks.push(Check {
+            target: &self.subject.name,
+            group,
+            name: name.into(),
+            run: Box::new(move || run(seed)),
+        });
+    }
+
+    fn station(&self, medium: usize, seed: u64) -> Option<Station<'a>> {
+        Some(Station { build: self.subject.shipped.as_ref()?, medium, seed, knows_draws: self.knows_draws })
+    }
+
+    fn image(
+        &mut self,
+        group: Group,
+        name: impl Into<String>,
+        medium: Option<usize>,
+        run: impl Fn(&mut Seat<'a>) -> Verdict + Send + Sync + 'a,
+    ) {
+        if let Some(station) = self.station(medium.unwrap_or(self.checks.len()), 0) {
+            self.engine(group, name, move |seed| Station { seed, ..station }.check(&run));
+        }
+    }
+
+    /// What the first image's front end offers. If it does not even start, other checks say so.
+    fn offers(&self) -> impl Fn(Feature) -> bool + use<'a> {
+        let seat = self.station(0, 0).and_then(|station| station.sit(None).ok());
+        move |feature| seat.as_ref().is_some_and(|seat| seat.operator.offers(feature))
+    }
+
+    /// Every image starts, whole games are played, and each feature works.
+    fn ownership(&mut self) {
+        let subject = self.subject;
+        let media = subject.shipped.iter().flat_map(|build| build.media());
+        for (index, medium) in media.enumerate() {
+            for noise in 1..=NOISES {
+                self.image(
+                    Group::Images,
+                    format!("{}, noise {noise}", medium.name),
+                    Some(index),
+                    features::answers,
+                );
+            }
+        }
+        self.image(Group::Play, "a whole game as Black", None, |seat| features::whole_game(seat, false));
+        self.image(Group::Play, "a whole game as White", None, |seat| features::whole_game(seat, true));
+        self.image(Group::Play, "mates by en passant and underpromotion", None, features::special_moves);
+        self.image(Group::Search, "the fixed level matches the harness", Some(0), move |seat| {
+            features::fixed_level(seat, subject)
+        });
+
+        let offers = self.offers();
+        let takes_back = subject.abilities().is_none_or(|abilities| abilities.takes_back);
+        for (name, feature, exercise) in features::EXERCISES {
+            let lack = match feature {
+                // Hardware that a machine does not have is not a check left out.
+                Some(hardware @ (Feature::Battery | Feature::Sound)) if !offers(hardware) => continue,
+                Some(feature) if !offers(feature) => Some("this front end does not offer it"),
+                Some(Feature::TakeBack) if !takes_back => Some("this engine does not offer it"),
+                _ => None,
+            };
+            self.image(Group::Features, name, None, move |seat| {
+                lack.map_or_else(|| exercise(seat), |lack| Err(Miss::Skipped(lack.into())))
+            });
+        }
+    }
+
+    fn replay(&mut self, name: &str, game: &'a Game) {
+        let subject = self.subject;
+        self.image(Group::Games, name, None, move |seat| seat.replay(game).and_then(|()| seat.expect_men()));
+        self.engine(Group::Rules, name, move |seed| engine::follows(subject, seed, game));
+    }
+
+    /// A game that only the harness can set up is left to it.
+    fn rule(&mut self, game: &'a Game) {
+        let (subject, name) = (self.subject, game.tag("Event").unwrap_or_default());
+        if *game.start() == Position::start()
+            || (can_be_set_up(game.start()) && self.offers()(Feature::SetUp))
+        {
+            self.replay(name, game);
+        } else {
+            self.engine(Group::Rules, name, move |seed| engine::follows(subject, seed, game));
+        }
+    }
+
+    fn agreement(
+        &mut self,
+        name: &str,
+        game: &'a Game,
+        plies: std::ops::Range<usize>,
+        step: usize,
+        depth: u8,
+    ) {
+        let subject = self.subject;
+        if subject.shipped.is_some() {
+            let name = format!("{name}: plies {} to {} at depth {depth}", plies.start, plies.end - 1);
+            self.engine(Group::Search, name, move |seed| {
+                engine::agrees(subject, seed, game, plies.clone(), step, depth)
+            });
+        }
+    }
+}

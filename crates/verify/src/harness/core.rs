@@ -1,0 +1,152 @@
+//! What runs a harness build: an emulated machine or the interpreter, behind one command channel.
+
+use ply8_build::{Build, Lowered, Program};
+use ply8_ir::Space;
+use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
+use ply8_machine::{Channel, Machine, Place, Stop};
+
+use crate::boot;
+use crate::runner::report_trap;
+
+/// The interpreter has no clock, so its steps stand in for cycles at this rate.
+const STEPS_PER_SECOND: u32 = 1_000_000;
+
+pub trait Core: Send {
+    /// Runs until `cycle`, or until the program has sent a byte.
+    fn run_until(&mut self, cycle: u64) -> Result<(), String>;
+
+    fn cycles(&self) -> u64;
+
+    fn clock_hz(&self) -> u32;
+
+    fn channel(&mut self) -> &mut Channel;
+
+    /// Where the program is, for a report that it hangs.
+    fn whereabouts(&self) -> String;
+}
+
+const OUT_OF_TURN: &str = "the harness asks for a byte when it should send one";
+const ENDED: &str = "the harness has ended";
+
+pub struct Emulated<'a> {
+    machine: Box<dyn Machine>,
+    program: &'a Program,
+}
+
+impl<'a> Emulated<'a> {
+    pub fn boot(build: &'a Build, seed: u64) -> Result<Self, String> {
+        let media = build.media();
+        let medium = media.first().ok_or("the target has no image to start from")?;
+        let channel = medium.program.description.harness.as_ref().ok_or("the target has no channel")?.channel;
+        let mut setup = boot::setup(medium, seed);
+        setup.channel = Some(Channel::new(boot::place(channel.space, channel.at)));
+        let mut machine =
+            boot::switch_on(build.target(), medium.program, &setup).map_err(|error| error.to_string())?;
+        machine.processor_mut().channel().ok_or("this board offers no command channel")?;
+        Ok(Self { machine, program: medium.program })
+    }
+}
+
+impl Core for Emulated<'_> {
+    fn run_until(&mut self, cycle: u64) -> Result<(), String> {
+        match self.machine.run_until(cycle).map_err(|fault| boot::explain(&fault, fault.pc, self.program))? {
+            Stop::Elapsed | Stop::ChannelOutput | Stop::Breakpoint(_) => Ok(()),
+            Stop::ChannelEmpty => Err(OUT_OF_TURN.into()),
+            Stop::Exit => Err(ENDED.into()),
+        }
+    }
+
+    fn cycles(&self) -> u64 {
+        self.machine.processor().cycles()
+    }
+
+    fn clock_hz(&self) -> u32 {
+        self.machine.clock_hz()
+    }
+
+    fn channel(&mut self) -> &mut Channel {
+        self.machine.processor_mut().channel().expect("checked at boot")
+    }
+
+    fn whereabouts(&self) -> String {
+        let pc = self.machine.processor().pc();
+        boot::explain(format!("at ${pc:04X}"), pc, self.program)
+    }
+}
+
+pub struct Interpreted<'a> {
+    interpreter: Interpreter,
+    registers: Registers,
+    lowered: &'a Lowered,
+}
+
+impl<'a> Interpreted<'a> {
+    pub fn boot(lowered: &'a Lowered, place: ply8_target::Channel, seed: u64) -> Result<Self, String> {
+        let program = &lowered.compiled.program;
+        let mut interpreter = Interpreter::new(program, &interpreter::Options { seed, count_blocks: false });
+        interpreter.start(program.function_named("main").ok_or("the harness has no `main`")?, &[]);
+        let registers =
+            Registers { data: place.at, channel: Channel::new(Place::Address(place.at)), has_sent: false };
+        Ok(Self { interpreter, registers, lowered })
+    }
+}
+
+impl Core for Interpreted<'_> {
+    fn run_until(&mut self, cycle: u64) -> Result<(), String> {
+        let steps = cycle.saturating_sub(self.cycles());
+        let stop = self.interpreter.run(&mut self.registers, steps);
+        match stop.map_err(|trap| report_trap(&trap, &self.lowered.sources).to_string())? {
+            interpreter::Stop::Returned(_) => Err(ENDED.into()),
+            interpreter::Stop::Waiting if !self.registers.has_sent => Err(OUT_OF_TURN.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn cycles(&self) -> u64 {
+        self.interpreter.steps()
+    }
+
+    fn clock_hz(&self) -> u32 {
+        STEPS_PER_SECOND
+    }
+
+    fn channel(&mut self) -> &mut Channel {
+        &mut self.registers.channel
+    }
+
+    fn whereabouts(&self) -> String {
+        "in the interpreter".into()
+    }
+}
+
+struct Registers {
+    data: u16,
+    channel: Channel,
+    /// A write pauses the run, and so is asked for a second time.
+    has_sent: bool,
+}
+
+impl Host for Registers {
+    fn read(&mut self, _: Space, address: u16) -> Reply<u8> {
+        match address.wrapping_sub(self.data) {
+            0 => self.channel.to_program.pop_front().map_or(Reply::Wait, Reply::Done),
+            1 => {
+                self.channel.signals += 1;
+                Reply::Done((self.channel.signals >= self.channel.stop_at).into())
+            }
+            _ => Reply::Unknown,
+        }
+    }
+
+    fn write(&mut self, _: Space, address: u16, byte: u8) -> Reply<()> {
+        if address != self.data {
+            return Reply::Unknown;
+        }
+        self.has_sent = !self.has_sent;
+        if !self.has_sent {
+            return Reply::Done(());
+        }
+        self.channel.from_program.push(byte);
+        Reply::Wait
+    }
+}

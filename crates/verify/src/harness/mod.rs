@@ -1,0 +1,274 @@
+//! The host's side of a harness build: an engine that takes commands, on any machine or in the interpreter.
+//!
+//! The host counts nodes and keeps the time, and does nothing else for the engine.
+
+mod core;
+mod wire;
+
+use ply8_build::{Build, Lowered, Options, Purpose, Report, Target, Toolchain};
+use ply8_chess::{Ending, Game, Move, Position};
+use ply8_source::Diagnostic;
+
+use self::core::{Core, Emulated, Interpreted};
+use self::wire::Command;
+
+/// Mate in n plies scores this less n.
+const MATE: i16 = 30_000;
+/// The lowest score that is a mate.
+const MATING: i16 = MATE - 100;
+/// An engine that neither answers nor searches a node for so long hangs.
+const SILENT_SECONDS: u64 = 60;
+/// How often in an emulated second a search's supervisor is asked.
+const SLICES_PER_SECOND: u64 = 50;
+
+/// A harness build, from which any number of engines can be started.
+pub enum Image {
+    Emulated(Box<Build>),
+    Interpreted(Box<Lowered>, ply8_target::Channel),
+}
+
+impl Image {
+    /// The program that a target's harness is compiled from, for the interpreter.
+    pub fn interpreted(toolchain: &Toolchain, target: &Target, options: &Options) -> Result<Image, Report> {
+        let lowered = toolchain.lower(target, options, Purpose::Harness)?;
+        let harness = target.description.main_program().harness.as_ref();
+        let harness = harness.ok_or_else(|| Diagnostic::error("the target has no command channel"))?;
+        Ok(Image::Interpreted(Box::new(lowered), harness.channel))
+    }
+
+    /// Switches on, with the noise of `seed` in memory, and begins a game.
+    pub fn start(&self, seed: u64) -> Result<Harness<'_>, String> {
+        let core: Box<dyn Core> = match self {
+            Image::Emulated(build) => Box::new(Emulated::boot(build, seed)?),
+            Image::Interpreted(lowered, place) => Box::new(Interpreted::boot(lowered, *place, seed)?),
+        };
+        let mut harness = Harness { core, abilities: Abilities::default() };
+        let [max_depth, flags, fixed_depth] = harness.ask(Command::Describe, &[])?;
+        harness.abilities =
+            Abilities { max_depth, fixed_depth, knows_draws: flags & 1 != 0, takes_back: flags & 2 != 0 };
+        harness.new_game()?;
+        Ok(harness)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    pub max_depth: u8,
+    /// The depth of the shipped image's fixed level.
+    pub fixed_depth: u8,
+    pub knows_draws: bool,
+    pub takes_back: bool,
+}
+
+/// What an engine has found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Thought {
+    /// 0 for a book move.
+    pub depth: u8,
+    pub score: i16,
+    /// Never empty.
+    pub line: Vec<Move>,
+}
+
+impl Thought {
+    pub fn best(&self) -> Move {
+        self.line[0]
+    }
+
+    /// In moves, and negative if the engine is the one to be mated.
+    pub fn mate_in(&self) -> Option<i32> {
+        let (score, plies) = (i32::from(self.score), i32::from(MATE) - i32::from(self.score).abs());
+        (score.abs() >= MATING.into()).then_some(score.signum() * ((plies + 1) / 2))
+    }
+}
+
+/// The cost of a search so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Spent {
+    pub nodes: u64,
+    /// At the machine's true clock.
+    pub seconds: f64,
+}
+
+impl Spent {
+    pub const UNLIMITED: Spent = Spent { nodes: u64::MAX, seconds: f64::INFINITY };
+}
+
+/// Decides how long a search goes on.
+pub trait Supervisor {
+    /// Asked again and again. The engine is told to stop as soon as either figure is reached.
+    fn allowance(&mut self, spent: Spent) -> Spent;
+
+    /// An iteration is done. True asks for another.
+    fn deepen(&mut self, thought: &Thought, spent: Spent) -> bool;
+}
+
+/// Searches until the function is content with an iteration.
+pub struct Until<F>(pub F);
+
+impl<F: FnMut(&Thought) -> bool> Supervisor for Until<F> {
+    /// Far above any search that a check asks for, so that an endless one is still ended.
+    fn allowance(&mut self, _: Spent) -> Spent {
+        Spent { nodes: 50_000_000, ..Spent::UNLIMITED }
+    }
+
+    fn deepen(&mut self, thought: &Thought, _: Spent) -> bool {
+        !self.0(thought)
+    }
+}
+
+/// A running engine. An error is a fault of the machine or a breach of the protocol, and is the end of it.
+pub struct Harness<'a> {
+    core: Box<dyn Core + 'a>,
+    pub abilities: Abilities,
+}
+
+impl Harness<'_> {
+    pub fn new_game(&mut self) -> Result<(), String> {
+        self.ask::<1>(Command::NewGame, &[]).map(drop)
+    }
+
+    pub fn set_up(&mut self, position: &Position) -> Result<(), String> {
+        if *position == Position::start() {
+            return self.new_game();
+        }
+        self.ask::<1>(Command::SetUp, &wire::position(position)).map(drop)
+    }
+
+    /// Whether the engine took the move as legal.
+    pub fn play(&mut self, played: Move) -> Result<bool, String> {
+        self.ask(Command::Play, &wire::chess_move(played)).map(|[accepted]| accepted != 0)
+    }
+
+    /// Plays the moves of a game from the ply `from` on.
+    pub fn follow(&mut self, game: &Game, from: usize) -> Result<(), String> {
+        for (position, &played) in game.positions().iter().zip(game.moves()).skip(from) {
+            if !self.play(played)? {
+                return Err(format!("the engine refuses the legal move {played} in {}", position.to_fen()));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn take_back(&mut self) -> Result<bool, String> {
+        self.ask(Command::TakeBack, &[]).map(|[done]| done != 0)
+    }
+
+    /// An error that tells the difference, unless the engine has this position.
+    pub fn expect_position(&mut self, expected: &Position) -> Result<(), String> {
+        let shown: [u8; wire::POSITION_BYTES] = self.ask(Command::Show, &[])?;
+        wire::difference(&shown, expected, self.abilities.knows_draws).map_or(Ok(()), Err)
+    }
+
+    /// Whether the side to move is in check, and how the game has ended.
+    pub fn status(&mut self) -> Result<(bool, Option<Ending>), String> {
+        let [in_check, outcome] = self.ask(Command::Status, &[])?;
+        Ok((in_check != 0, wire::read_outcome(outcome)?))
+    }
+
+    /// Counts lines of legal moves, and gives up past `limit`.
+    pub fn perft(&mut self, depth: u8, limit: u64) -> Result<u64, String> {
+        self.send(Command::Perft, &[depth]);
+        self.receive_within(limit)?;
+        Ok(self.core.channel().signals)
+    }
+
+    /// A move from the opening book.
+    pub fn recall(&mut self, dice: u8) -> Result<Option<Thought>, String> {
+        let [found] = self.ask(Command::Recall, &[dice])?;
+        (found != 0).then(|| self.thought()).transpose()
+    }
+
+    pub fn think(&mut self, supervisor: &mut dyn Supervisor) -> Result<(Thought, Spent), String> {
+        let start = self.core.cycles();
+        self.send(Command::Think, &[]);
+        let mut heard = (start, 0);
+        loop {
+            let spent = self.spent(start);
+            let allowance = supervisor.allowance(spent);
+            let deadline = start.saturating_add((allowance.seconds * f64::from(self.core.clock_hz())) as u64);
+            let is_late = self.core.cycles() >= deadline;
+            self.core.channel().stop_at = if is_late { 0 } else { allowance.nodes };
+            let Some(is_iteration) = self.advance(if is_late { u64::MAX } else { deadline }, &mut heard)?
+            else {
+                continue;
+            };
+
+            let thought = self.thought()?;
+            let spent = self.spent(start);
+            if is_iteration == 0 {
+                return Ok((thought, spent));
+            }
+            let goes_on = supervisor.deepen(&thought, spent)
+                && spent.nodes < allowance.nodes
+                && spent.seconds < allowance.seconds;
+            self.core.channel().to_program.push_back(goes_on.into());
+        }
+    }
+
+    pub fn think_to_depth(&mut self, depth: u8) -> Result<(Thought, Spent), String> {
+        self.think(&mut Until(|thought: &Thought| thought.depth >= depth))
+    }
+
+    fn spent(&mut self, start: u64) -> Spent {
+        let seconds = (self.core.cycles() - start) as f64 / f64::from(self.core.clock_hz());
+        Spent { nodes: self.core.channel().signals, seconds }
+    }
+
+    fn thought(&mut self) -> Result<Thought, String> {
+        let [depth, low, high, length] = self.receive()?;
+        let line: Result<Vec<_>, _> = (0..length).map(|_| wire::read_move(self.receive()?)).collect();
+        match line? {
+            line if line.is_empty() => Err("the engine reports no move".into()),
+            line => Ok(Thought { depth, score: i16::from_le_bytes([low, high]), line }),
+        }
+    }
+
+    fn ask<const N: usize>(&mut self, command: Command, arguments: &[u8]) -> Result<[u8; N], String> {
+        self.send(command, arguments);
+        self.receive()
+    }
+
+    fn send(&mut self, command: Command, arguments: &[u8]) {
+        let channel = self.core.channel();
+        (channel.signals, channel.stop_at) = (0, u64::MAX);
+        channel.to_program.push_back(command as u8);
+        channel.to_program.extend(arguments);
+    }
+
+    fn receive<const N: usize>(&mut self) -> Result<[u8; N], String> {
+        let limit = self.core.channel().signals + 1_000_000;
+        let mut bytes = [0; N];
+        for byte in &mut bytes {
+            *byte = self.receive_within(limit)?;
+        }
+        Ok(bytes)
+    }
+
+    fn receive_within(&mut self, nodes: u64) -> Result<u8, String> {
+        let mut heard = (self.core.cycles(), self.core.channel().signals);
+        while self.core.channel().signals <= nodes {
+            if let Some(byte) = self.advance(u64::MAX, &mut heard)? {
+                return Ok(byte);
+            }
+        }
+        Err(format!("the engine has not answered after {nodes} nodes"))
+    }
+
+    /// Runs for one slice, but not past `deadline`, and gives the byte that was sent, if any.
+    /// `heard` is the cycle and the node count at the last sign of life.
+    fn advance(&mut self, deadline: u64, heard: &mut (u64, u64)) -> Result<Option<u8>, String> {
+        let second = u64::from(self.core.clock_hz());
+        self.core.run_until(deadline.min(self.core.cycles() + second / SLICES_PER_SECOND))?;
+        let (byte, nodes) = (self.core.channel().from_program.pop(), self.core.channel().signals);
+        if byte.is_some() || nodes != heard.1 {
+            *heard = (self.core.cycles(), nodes);
+        } else if self.core.cycles() - heard.0 > SILENT_SECONDS * second {
+            return Err(format!(
+                "the engine hangs: it is silent for {SILENT_SECONDS} seconds, {}",
+                self.core.whereabouts()
+            ));
+        }
+        Ok(byte)
+    }
+}

@@ -1,0 +1,104 @@
+//! Chess in the bytes of the harness's protocol, which `docs/engines.md` gives.
+
+use ply8_chess::{Color, Ending, Move, Piece, Position, Square};
+
+#[derive(Clone, Copy)]
+pub enum Command {
+    Describe = 0,
+    NewGame = 1,
+    SetUp = 2,
+    Show = 3,
+    Play = 4,
+    TakeBack = 5,
+    Status = 6,
+    Perft = 7,
+    Think = 8,
+    Recall = 10,
+}
+
+const NOWHERE: u8 = 0x88;
+pub const POSITION_BYTES: usize = 68;
+
+fn square(square: Square) -> u8 {
+    square.rank() as u8 * 16 + square.file() as u8
+}
+
+fn read_square(byte: u8) -> Option<Square> {
+    (byte & NOWHERE == 0).then(|| Square::index(usize::from((byte >> 4) * 8 + (byte & 7))))
+}
+
+fn kind(piece: Option<Piece>) -> u8 {
+    piece.map_or(0, |piece| piece as u8 + 1)
+}
+
+fn read_kind(byte: u8) -> Option<Piece> {
+    Piece::try_index(usize::from(byte).checked_sub(1)?)
+}
+
+pub fn chess_move(played: Move) -> [u8; 3] {
+    [square(played.from), square(played.to), kind(played.promotion)]
+}
+
+pub fn read_move([from, to, promotion]: [u8; 3]) -> Result<Move, String> {
+    let squares = read_square(from).zip(read_square(to));
+    let (from, to) = squares
+        .ok_or_else(|| format!("the engine's move goes from {from:#04x} to {to:#04x}, off the board"))?;
+    Ok(Move { from, to, promotion: read_kind(promotion) })
+}
+
+pub fn position(position: &Position) -> Vec<u8> {
+    let man =
+        |square| position.piece_on(square).map_or(0, |(side, piece)| kind(Some(piece)) + 8 * side as u8);
+    let rights = |side| u8::from(position.castling(side).short) + 2 * u8::from(position.castling(side).long);
+    let state = [
+        position.side_to_move() as u8,
+        rights(Color::White) + 4 * rights(Color::Black),
+        position.en_passant().map_or(NOWHERE, square),
+        position.halfmove_clock().min(100) as u8,
+    ];
+    Square::ALL.into_iter().map(man).chain(state).collect()
+}
+
+/// The first way in which an engine's position is not the referee's.
+pub fn difference(shown: &[u8], expected: &Position, counts_plies: bool) -> Option<String> {
+    let wanted = position(expected);
+    let can_take_en_passant = expected.legal_moves().into_iter().any(|reply| expected.is_en_passant(reply));
+    let matters = |index: usize| match index {
+        66 => can_take_en_passant || shown[index] != NOWHERE,
+        67 => counts_plies && expected.halfmove_clock() < 100,
+        _ => true,
+    };
+    let index = (0..POSITION_BYTES).find(|&index| shown[index] != wanted[index] && matters(index))?;
+    let (has, wants) = (shown[index], wanted[index]);
+    Some(match Square::try_index(index) {
+        Some(square) => {
+            format!("the engine has {} on {square}, but {} is there", man_name(has), man_name(wants))
+        }
+        None => {
+            let field =
+                ["side to move", "castling rights", "en passant square", "count of quiet plies"][index - 64];
+            format!("the engine has {has:#04x} for the {field}, but it is {wants:#04x}")
+        }
+    })
+}
+
+fn man_name(byte: u8) -> String {
+    let side = if byte < 8 { "white" } else { "black" };
+    read_kind(byte & 7).map_or("nothing".into(), |piece| format!("a {side} {piece:?}").to_lowercase())
+}
+
+pub fn read_outcome(byte: u8) -> Result<Option<Ending>, String> {
+    use Ending::*;
+    let outcomes = [
+        None,
+        Some(Checkmate),
+        Some(Stalemate),
+        Some(Repetition),
+        Some(FiftyMoves),
+        Some(InsufficientMaterial),
+    ];
+    outcomes
+        .get(usize::from(byte))
+        .copied()
+        .ok_or_else(|| format!("the engine's outcome is {byte}, which means nothing"))
+}

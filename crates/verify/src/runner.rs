@@ -1,0 +1,143 @@
+//! Calls a program's `main` once, on a bare CPU or in the interpreter.
+
+use ply8_build::{Lowered, Options, Program, Purpose, Report, Toolchain};
+use ply8_ir::Space;
+use ply8_ir::interpreter::{self, Host, Interpreter, Reply, Trap};
+use ply8_machine::{Bare, CallError, ImageFile, Setup};
+use ply8_source::{Diagnostic, Sources};
+
+use crate::boot;
+
+pub enum Runner {
+    Interpreted(Lowered),
+    Compiled(Box<Program>),
+}
+
+pub struct Call {
+    pub result: u16,
+    /// From the first instruction of `main` through its return. The interpreter has none.
+    pub cycles: Option<u64>,
+}
+
+impl Runner {
+    pub const INTERPRETER: &str = "interp";
+    /// The target whose parameters and console the interpreter takes when it runs on its own.
+    pub const INTERPRETED: &str = "z80";
+    pub const NAMES: [&str; 4] = [Self::INTERPRETER, "z80", "6502", "f8"];
+    pub const DEFAULT_LIMIT: u64 = 2_000_000_000;
+
+    /// `target` is one of [`Runner::NAMES`].
+    pub fn build(
+        toolchain: &Toolchain,
+        target: &str,
+        options: &Options,
+        purpose: Purpose,
+    ) -> Result<Self, Report> {
+        if target == Self::INTERPRETER {
+            return toolchain
+                .lower(&toolchain.target(Self::INTERPRETED)?, options, purpose)
+                .map(Self::Interpreted);
+        }
+        Ok(Self::Compiled(Box::new(toolchain.program(&toolchain.target(target)?, options, purpose)?)))
+    }
+
+    pub fn warnings(&self) -> Report {
+        match self {
+            Self::Interpreted(lowered) => Report::new(&lowered.sources, lowered.compiled.warnings.clone()),
+            Self::Compiled(program) => program.warnings(),
+        }
+    }
+
+    /// Code and tables, without start-up.
+    pub fn bytes(&self) -> Option<u32> {
+        match self {
+            Self::Interpreted(_) => None,
+            Self::Compiled(program) => Some(program.compiled_bytes()),
+        }
+    }
+
+    /// Runs for at most `limit` cycles or steps. What the console shows goes to `printed`, even if the run fails.
+    pub fn call(&self, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, Report> {
+        match self {
+            Self::Interpreted(lowered) => interpret(lowered, input, limit, printed),
+            Self::Compiled(program) => {
+                Ok(emulate(program, input, limit, printed).map_err(Diagnostic::error)?)
+            }
+        }
+    }
+
+    /// What it means that a test's `main` has returned this number.
+    pub fn failed_assertion(&self, number: u16) -> Report {
+        let (sources, assertions) = match self {
+            Self::Interpreted(lowered) => (&lowered.sources, &lowered.compiled.assertions),
+            Self::Compiled(program) => (&program.sources, &program.assertions),
+        };
+        let assertion = assertions.get(usize::from(number).wrapping_sub(1)).cloned();
+        Report::new(
+            sources,
+            assertion.unwrap_or_else(|| Diagnostic::error(format!("the test ended with the code {number}"))),
+        )
+    }
+}
+
+fn emulate(program: &Program, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, String> {
+    let start = program.description.rom[0].start as usize;
+    let mut bytes = Vec::new();
+    for segment in &program.linked.segments {
+        bytes.resize(usize::from(segment.address).saturating_sub(start), 0xff);
+        bytes.extend(&segment.bytes);
+    }
+    let files = vec![ImageFile { name: "main.bin".into(), bytes }];
+    let setup = Setup { files, seed: 1, stack: program.stack(), ..Setup::default() };
+    let mut board = Bare::boot(program.cpu(), &setup).map_err(|error| error.to_string())?;
+    let call = board.call_main(input, limit);
+    printed.extend(board.machine().take_printed());
+    let call = call.map_err(|error| match &error {
+        CallError::Fault(fault) => boot::explain(&error, fault.pc, program),
+        CallError::OutOfCycles { pc, .. } => boot::explain(&error, *pc, program),
+    })?;
+    printed.extend(call.printed);
+    Ok(Call { result: call.result, cycles: Some(call.cycles) })
+}
+
+fn interpret(lowered: &Lowered, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, Report> {
+    let program = &lowered.compiled.program;
+    let main =
+        program.function_named("main").ok_or_else(|| Diagnostic::error("the program has no `main`"))?;
+    let mut interpreter = Interpreter::new(program, &interpreter::Options::default());
+    let results = interpreter.call(main, &[input.into()], &mut Console(printed), limit);
+    let results = results.map_err(|trap| report_trap(&trap, &lowered.sources))?;
+    Ok(Call { result: results.first().map_or(0, |&result| result as u16), cycles: None })
+}
+
+pub(crate) fn report_trap(trap: &Trap, sources: &Sources) -> Report {
+    let callers = trap.callers.iter().take(8).filter_map(|&span| sources.locate(span));
+    let error = Diagnostic::error(trap.to_string()).at(trap.span);
+    Report::new(sources, callers.fold(error, |error, caller| error.note(format!("called from {caller}"))))
+}
+
+/// The serial port of the bare Z80, with nobody at the keyboard.
+struct Console<'a>(&'a mut Vec<u8>);
+
+impl Console<'_> {
+    const DATA: u16 = 0x10;
+    const STATUS: u16 = 0x11;
+    const CAN_WRITE: u8 = 2;
+}
+
+impl Host for Console<'_> {
+    fn read(&mut self, space: Space, address: u16) -> Reply<u8> {
+        match (space, address) {
+            (Space::Port, Self::STATUS) => Reply::Done(Self::CAN_WRITE),
+            _ => Reply::Unknown,
+        }
+    }
+
+    fn write(&mut self, space: Space, address: u16, byte: u8) -> Reply<()> {
+        if (space, address) != (Space::Port, Self::DATA) {
+            return Reply::Unknown;
+        }
+        self.0.push(byte);
+        Reply::Done(())
+    }
+}

@@ -1,0 +1,176 @@
+//! An emulated machine as a UCI engine.
+//!
+//! There is one thread. A search runs in slices of emulated time, and the GUI's lines are read
+//! between them. Every limit is in nodes or emulated time, so only `stop` and `ponderhit` can make
+//! two runs differ.
+
+mod budget;
+mod command;
+mod search;
+
+use std::collections::VecDeque;
+
+use ply8_chess::Game;
+
+use self::command::Command;
+use crate::harness::{Harness, Image};
+
+/// The program at the other end.
+pub trait Gui {
+    /// The next line. Unless `wait` is set, there may be none yet.
+    fn hear(&mut self, wait: bool) -> Heard;
+
+    fn say(&mut self, line: &str);
+
+    /// Real seconds since some fixed moment.
+    fn now(&self) -> f64;
+
+    fn sleep(&mut self, seconds: f64);
+}
+
+pub enum Heard {
+    Line(String),
+    Nothing,
+    /// There will be no more lines.
+    End,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub own_book: bool,
+    /// Whether a search takes as long as on the machine.
+    pub real_time: bool,
+    /// Chooses among book moves, and the noise in memory at power-on.
+    pub seed: u64,
+}
+
+/// Serves until `quit` or the end of input. An error is a fault of the emulated machine.
+pub fn serve(image: &Image, name: &str, settings: Settings, gui: &mut dyn Gui) -> Result<(), String> {
+    let link = Link { gui, waiting: VecDeque::new() };
+    let mut bridge = Bridge {
+        image,
+        engine: image.start(settings.seed)?,
+        settings,
+        link,
+        game: Game::default(),
+        loaded: Game::default(),
+    };
+    while let Some(command) = bridge.link.next() {
+        if let Err(fault) = bridge.obey(command, name) {
+            bridge.link.inform(&fault);
+            return Err(fault);
+        }
+    }
+    Ok(())
+}
+
+struct Bridge<'a> {
+    image: &'a Image,
+    engine: Harness<'a>,
+    settings: Settings,
+    link: Link<'a>,
+    /// What the GUI has last described.
+    game: Game,
+    /// What the engine has been told.
+    loaded: Game,
+}
+
+impl Bridge<'_> {
+    fn obey(&mut self, command: Command, name: &str) -> Result<(), String> {
+        match command {
+            Command::Uci => self.introduce(name),
+            Command::IsReady => self.link.gui.say("readyok"),
+            // Switching off and on leaves nothing of the last game, not even the phase of an interrupt.
+            Command::NewGame => {
+                self.engine = self.image.start(self.settings.seed)?;
+                (self.game, self.loaded) = Default::default();
+            }
+            Command::SetOption { name, value } => {
+                if let Err(cause) = self.set_option(&name, &value) {
+                    self.link.inform(&cause);
+                }
+            }
+            Command::Position(game) => self.game = *game,
+            Command::Go(go) => {
+                self.load()?;
+                search::run(&mut self.engine, &self.game, &go, self.settings, &mut self.link)?;
+            }
+            Command::Stop | Command::PonderHit | Command::Quit | Command::Nothing => {}
+        }
+        Ok(())
+    }
+
+    fn introduce(&mut self, name: &str) {
+        let Settings { own_book, real_time, seed } = self.settings;
+        for line in [
+            format!("id name {name}"),
+            "id author the ply8 project".to_owned(),
+            format!("option name OwnBook type check default {own_book}"),
+            "option name Ponder type check default false".to_owned(),
+            format!("option name RealTime type check default {real_time}"),
+            format!("option name Seed type spin default {seed} min 0 max {}", i32::MAX),
+            "uciok".to_owned(),
+        ] {
+            self.link.gui.say(&line);
+        }
+    }
+
+    fn set_option(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let switch =
+            || value.to_ascii_lowercase().parse().map_err(|_| format!("{name} is `true` or `false`"));
+        match name.to_ascii_lowercase().as_str() {
+            "ownbook" => self.settings.own_book = switch()?,
+            "realtime" => self.settings.real_time = switch()?,
+            "ponder" => drop(switch()?),
+            "seed" => {
+                self.settings.seed = value.parse().map_err(|_| "Seed is a number that is not negative")?
+            }
+            _ => return Err(format!("there is no option `{name:.40}`")),
+        }
+        Ok(())
+    }
+
+    /// Tells the engine only the new moves if it can, so that it keeps what it has learnt.
+    fn load(&mut self) -> Result<(), String> {
+        let goes_on =
+            self.game.start() == self.loaded.start() && self.game.moves().starts_with(self.loaded.moves());
+        if !goes_on {
+            self.engine.set_up(self.game.start())?;
+        }
+        self.engine.follow(&self.game, if goes_on { self.loaded.moves().len() } else { 0 })?;
+        self.loaded = self.game.clone();
+        Ok(())
+    }
+}
+
+/// The GUI, and the commands that came during a search and must wait for its end.
+struct Link<'a> {
+    gui: &'a mut dyn Gui,
+    waiting: VecDeque<Command>,
+}
+
+impl Link<'_> {
+    fn next(&mut self) -> Option<Command> {
+        let command = match self.waiting.pop_front() {
+            Some(command) => command,
+            None => self.hear(true)?,
+        };
+        (command != Command::Quit).then_some(command)
+    }
+
+    /// `None` at the end of input. A bad line is answered here, and does nothing.
+    fn hear(&mut self, wait: bool) -> Option<Command> {
+        match self.gui.hear(wait) {
+            Heard::Line(line) => Some(Command::parse(&line).unwrap_or_else(|cause| {
+                self.inform(&cause);
+                Command::Nothing
+            })),
+            Heard::Nothing => Some(Command::Nothing),
+            Heard::End => None,
+        }
+    }
+
+    fn inform(&mut self, text: &str) {
+        self.gui.say(&format!("info string {}", text.replace(char::is_control, " ")));
+    }
+}
