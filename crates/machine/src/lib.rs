@@ -18,12 +18,14 @@ mod machine;
 mod memory;
 pub mod mk3870;
 mod novag;
+mod savant;
 mod senses;
 mod setup;
 mod sextant;
 mod speaker;
 mod system;
 mod trs80;
+mod videopac;
 
 pub use bare::{Bare, Call, CallError};
 pub use channel::{Channel, Place};
@@ -31,7 +33,7 @@ pub use fault::{Fault, FaultKind};
 pub use generic::{Generic, Serial, Wiring};
 pub use machine::{InputError, Machine, Processor, Stop};
 pub use memory::{Mapping, Memory};
-pub use senses::{Lamp, Light, Picture, Tone};
+pub use senses::{Cell, Lamp, Light, Picture, Tone};
 pub use setup::{BootError, ImageFile, Setup};
 pub use speaker::Speaker;
 pub use system::{Access, Devices, System};
@@ -45,6 +47,8 @@ const BOARDS: &[(&str, Boot)] = &[
     ("cpm", cpm::boot),
     ("trs80", trs80::boot),
     ("c64", c64::boot),
+    ("videopac", videopac::boot),
+    ("savant", savant::boot),
     ("microchess", novag::boot_micro_chess),
     ("constellation", |setup| novag::CONSTELLATION.boot(setup)),
     ("super-constellation", |setup| novag::SUPER_CONSTELLATION.boot(setup)),

@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use crate::{Channel, Fault, Lamp, Picture, Tone};
+use crate::{Cell, Channel, Fault, Lamp, Picture, Tone};
 
 /// Why a run ended without a fault. All but `Exit` can be resumed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,6 +118,12 @@ pub trait Machine: Send {
     /// The rows of a screen, as text.
     fn screen_text(&self) -> Option<Vec<String>> {
         None
+    }
+
+    /// The same in colour.
+    fn screen_cells(&self) -> Option<Vec<Vec<Cell>>> {
+        let cell = |character| Cell { character, ink: [0xE8; 3], paper: [0; 3] };
+        Some(self.screen_text()?.iter().map(|row| row.chars().map(cell).collect()).collect())
     }
 
     fn picture(&self) -> Option<Picture> {

@@ -16,6 +16,14 @@ pub enum Light {
     Blinking,
 }
 
+/// A place on a screen, as a terminal with colours can show it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cell {
+    pub character: char,
+    pub ink: [u8; 3],
+    pub paper: [u8; 3],
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
     pub width: usize,

@@ -1,8 +1,10 @@
-//! Our own contents for the vendors' chips that hold no code. MAME needs them as files, and the bundled
+//! Our own contents for the vendors' fonts, decoders and BIOS. MAME needs them as files, and the bundled
 //! machines draw with the same fonts.
 
+mod bios;
 mod fuses;
 
+pub use bios::videopac_bios;
 pub use fuses::c64_decoder;
 
 /// The Model I's character generator: 128 codes of 8 rows, with the rightmost of five dots in bit 0.
@@ -23,8 +25,16 @@ pub fn c64_font() -> Vec<u8> {
     [plain, reversed].concat().repeat(2)
 }
 
+/// What each code of [`videopac_font`] shows, as near as ordinary text comes.
+pub const VIDEOPAC_CHARACTERS: &str = "0123456789:$ ?LP+WERTUIOQSDFGHJKAZXCVBM.-×÷=YN/█⑩●☺☺☺☺→♣◢◣☺\\⌂⌂⌂⌂";
+
+/// The character set inside the Videopac's video chip: 64 codes, each seven rows and a blank one.
+pub fn videopac_font() -> Vec<u8> {
+    glyphs(include_str!("videopac-font.txt"))
+}
+
 /// Reads a drawing of bands of eight glyphs, in which `#` is a dot and a blank line parts the bands. The 64 glyphs
-/// stand in the order of the low six bits of their ASCII codes.
+/// stand in the order of their codes.
 fn glyphs(drawing: &str) -> Vec<u8> {
     let mut font = [[0; 8]; 64];
     let lines: Vec<_> = drawing.lines().collect();

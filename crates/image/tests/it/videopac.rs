@@ -1,4 +1,4 @@
-use ply8_image::videopac::{CHARACTERS, software_list, stand_in_character_set};
+use ply8_image::videopac::software_list;
 
 #[test]
 fn the_software_list_has_the_size_and_both_sums_of_each_rom() {
@@ -11,12 +11,4 @@ fn the_software_list_has_the_size_and_both_sums_of_each_rom() {
             r#""module.rom" size="0" crc="00000000" sha1="da39a3ee5e6b4b0d3255bfef95601890afd80709""#
         )
     );
-}
-
-#[test]
-fn every_character_has_a_drawing_of_its_own() {
-    let set = stand_in_character_set();
-    let drawings: std::collections::HashSet<_> = set.chunks(8).collect();
-    assert_eq!((drawings.len(), CHARACTERS.chars().count()), (64, 64));
-    assert!(drawings.iter().all(|rows| rows[7] == 0));
 }

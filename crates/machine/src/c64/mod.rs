@@ -17,8 +17,8 @@ use self::sid::Sid;
 use self::vic::Vic;
 use crate::keyboard::{Keyboard, Layout};
 use crate::{
-    Access, BootError, Devices, Fault, FaultKind, InputError, Machine, Memory, Picture, Processor, Setup,
-    Stop, System, Tone,
+    Access, BootError, Cell, Devices, Fault, FaultKind, InputError, Machine, Memory, Picture, Processor,
+    Setup, Stop, System, Tone,
 };
 
 const CLOCK_HZ: u32 = 985_248;
@@ -214,6 +214,10 @@ impl Machine for C64 {
     }
 
     fn screen_text(&self) -> Option<Vec<String>> {
+        Some(self.screen_cells()?.iter().map(|row| row.iter().map(|cell| cell.character).collect()).collect())
+    }
+
+    fn screen_cells(&self) -> Option<Vec<Vec<Cell>>> {
         Some(self.parts.vic.text(|offset| self.fetch(offset)))
     }
 

@@ -125,22 +125,32 @@ impl Vic {
             } else {
                 self.registers[BORDER_COLOUR]
             };
-            let [_, red, green, blue] = PALETTE[usize::from(colour % 16)].to_be_bytes();
-            [red, green, blue]
+            rgb(colour)
         })
     }
 
     /// Reads each cell by its dots, in either mode. What is no character of the ROM becomes coarse blocks.
-    pub fn text(&self, fetch: impl Fn(usize) -> u8) -> Vec<String> {
-        let character = |cell: &Cell| match FONT.as_chunks().0[..64].iter().position(|glyph| *glyph == cell.dots) {
-            _ if cell.ink % 16 == cell.paper % 16 => ' ',
-            Some(code @ ..32) => char::from(b'@' + code as u8),
-            Some(code) => char::from(code as u8),
-            None => {
-                let pair = |row: usize| cell.dots[row] >> 5 & 1 | cell.dots[row] >> 1 & 2;
-                sextant(pair(1) | pair(4) << 2 | pair(6) << 4)
-            }
+    pub fn text(&self, fetch: impl Fn(usize) -> u8) -> Vec<Vec<crate::Cell>> {
+        let character =
+            |cell: &Cell| match FONT.as_chunks().0[..64].iter().position(|glyph| *glyph == cell.dots) {
+                _ if cell.ink % 16 == cell.paper % 16 => ' ',
+                Some(code @ ..32) => char::from(b'@' + code as u8),
+                Some(code) => char::from(code as u8),
+                None => {
+                    let pair = |row: usize| cell.dots[row] >> 5 & 1 | cell.dots[row] >> 1 & 2;
+                    sextant(pair(1) | pair(4) << 2 | pair(6) << 4)
+                }
+            };
+        let coloured = |cell: &Cell| crate::Cell {
+            character: character(cell),
+            ink: rgb(cell.ink),
+            paper: rgb(cell.paper),
         };
-        self.cells(fetch).chunks(COLUMNS).map(|row| row.iter().map(character).collect()).collect()
+        self.cells(fetch).chunks(COLUMNS).map(|row| row.iter().map(coloured).collect()).collect()
     }
+}
+
+fn rgb(colour: u8) -> [u8; 3] {
+    let [_, red, green, blue] = PALETTE[usize::from(colour % 16)].to_be_bytes();
+    [red, green, blue]
 }

@@ -173,7 +173,7 @@ impl Devices for Panel {
             let selected = (0..8).filter(|line| self.mux >> line & 1 != 0);
             Ok(!selected.fold(0, |files, line| files | ranks[7 - line]).reverse_bits())
         } else if address == self.model.mux {
-            let [left, right] = keys.to_le_bytes().map(|column| u8::from(column & self.mux == 0));
+            let [left, right, ..] = keys.to_le_bytes().map(|column| u8::from(column & self.mux == 0));
             // What the other bits read on a real board is unknown, so they keep changing.
             Ok(left << 7 | right << 6 | (access.now % 61) as u8)
         } else {

@@ -48,11 +48,11 @@ impl Contacts {
     }
 
     /// The closed squares, a byte for each rank, and the closed keys.
-    pub fn sense(&self, now: u64) -> ([u8; 8], u16) {
+    pub fn sense(&self, now: u64) -> ([u8; 8], u32) {
         const CHATTER: u16 = 0b1101_1001_0100_1000;
         let phase = self.settles_at.saturating_sub(now) * BOUNCES / (self.bounce_cycles + 1);
         let closed = self.closed ^ if CHATTER >> phase.min(BOUNCES - 1) & 1 != 0 { self.bouncing } else { 0 };
-        ((closed as u64).to_le_bytes(), (closed >> SQUARES) as u16)
+        ((closed as u64).to_le_bytes(), (closed >> SQUARES) as u32)
     }
 
     fn set(&mut self, contact: u8, down: bool, now: u64) {

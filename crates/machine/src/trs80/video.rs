@@ -41,7 +41,9 @@ pub(super) fn picture(cells: &[u8; SIZE]) -> Picture {
         let dots = if cell >= BLOCKS {
             cell >> (y / 4 * 2 + x / 3)
         } else {
-            FONT[usize::from(cell) * 8..][..8].get(y.wrapping_sub(1)).map_or(0, |row| row >> (CELL_WIDTH - 1 - x))
+            FONT[usize::from(cell) * 8..][..8]
+                .get(y.wrapping_sub(1))
+                .map_or(0, |row| row >> (CELL_WIDTH - 1 - x))
         };
         if dots & 1 == 1 { LIT } else { DARK }
     })

@@ -1,16 +1,6 @@
-//! What an emulator needs beside the two ROMs of the Videopac chess module: MAME's software list, and our
-//! own stand-ins for the console's BIOS and for the character set inside its video chip.
+//! A BIOS for the Videopac, with only what the chess program calls.
 
-pub const CONSOLE_ROM_SIZE: usize = 0x800;
-pub const MODULE_ROM_SIZE: usize = 0x2000;
-pub const BIOS_SIZE: usize = 0x400;
-pub const CHARACTER_SET_SIZE: usize = 0x200;
-
-/// What each character code shows, as near as ordinary text comes.
-pub const CHARACTERS: &str = "0123456789:$ ?LP+WERTUIOQSDFGHJKAZXCVBM.-×÷=YN/█⑩●☺☺☺☺→♣◢◣☺\\⌂⌂⌂⌂";
-
-/// The drawings of the characters, eight to a band of seven rows.
-const DRAWINGS: &str = include_str!("characters.txt");
+const BIOS_SIZE: usize = 0x400;
 
 /// The three vectors, which lead to the cartridge.
 const VECTORS: [(usize, [u8; 2]); 3] = [
@@ -66,58 +56,13 @@ const READ_KEY: &[&[u8]] = &[
 /// An opcode that the 8048 lacks, so that a strict emulator stops on any other use of the BIOS.
 const NO_CODE: u8 = 0x01;
 
-/// A BIOS with the vectors and the keyboard routine, and nothing else.
-pub fn stand_in_bios() -> [u8; BIOS_SIZE] {
-    let mut bios = [NO_CODE; BIOS_SIZE];
+/// The vectors and the keyboard routine.
+pub fn videopac_bios() -> Vec<u8> {
+    let mut bios = vec![NO_CODE; BIOS_SIZE];
     for (address, jump) in VECTORS {
         bios[address..][..jump.len()].copy_from_slice(&jump);
     }
     let read_key = READ_KEY.concat();
     bios[READ_KEY_ADDRESS..][..read_key.len()].copy_from_slice(&read_key);
     bios
-}
-
-/// Eight bytes for each of the 64 characters: seven rows with bit 7 leftmost, and a blank one.
-pub fn stand_in_character_set() -> [u8; CHARACTER_SET_SIZE] {
-    let mut set = [0; CHARACTER_SET_SIZE];
-    for (number, line) in DRAWINGS.lines().enumerate() {
-        let (band, row) = (number / 8, number % 8);
-        for (column, dots) in line.split_whitespace().enumerate() {
-            set[(band * 8 + column) * 8 + row] =
-                dots.bytes().fold(0, |bits, dot| bits << 1 | u8::from(dot == b'#'));
-        }
-    }
-    set
-}
-
-/// `videopac.xml`, with one entry `ply8` whose files are `console.rom` and `module.rom`. MAME fits the
-/// chess module only to a cartridge from such a list.
-pub fn software_list(console: &[u8], module: &[u8]) -> String {
-    let (console, module) =
-        (data_area("rom", "console.rom", console), data_area("exrom", "module.rom", module));
-    format!(
-        r#"<?xml version="1.0"?>
-<softwarelist name="videopac" description="Videopac cartridges built by ply8">
-  <software name="ply8">
-    <description>ply8 chess (C7010 module)</description>
-    <year>20??</year>
-    <publisher>ply8</publisher>
-    <part name="cart" interface="odyssey_cart">
-      <feature name="slot" value="o2_chess"/>
-{console}
-{module}
-    </part>
-  </software>
-</softwarelist>
-"#
-    )
-}
-
-fn data_area(area: &str, file: &str, rom: &[u8]) -> String {
-    let (size, crc, sha1) = (rom.len(), crc32fast::hash(rom), sha1_smol::Sha1::from(rom).digest());
-    format!(
-        r#"      <dataarea name="{area}" size="{size}">
-        <rom name="{file}" size="{size}" crc="{crc:08x}" sha1="{sha1}"/>
-      </dataarea>"#
-    )
 }
