@@ -4,18 +4,22 @@
 //! but judges nothing: the checks compare what it reports with the referee.
 
 mod console;
+mod savant;
 mod screen;
 mod sensory;
+mod videopac;
 
 use std::fmt;
 
-use cozy_chess::{Board, Color, Move, Piece, Square};
+use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_build::Program;
 use ply8_machine::{Fault, InputError, Machine};
 
 pub use console::ConsoleOperator;
+pub use savant::SavantOperator;
 pub use screen::{ScreenLayout, ScreenOperator};
 pub use sensory::SensoryOperator;
+pub use videopac::VideopacOperator;
 
 /// The operator who knows the front end that ships on this board.
 pub fn for_board(board: &str, program: &Program, machine: Box<dyn Machine>) -> Box<dyn Operator> {
@@ -26,8 +30,17 @@ pub fn for_board(board: &str, program: &Program, machine: Box<dyn Machine>) -> B
         "microchess" | "constellation" | "super-constellation" | "super-sensor-iv" => {
             Box::new(SensoryOperator::new(machine, switch))
         }
+        "videopac" => Box::new(VideopacOperator::new(machine)),
+        "savant" => Box::new(SavantOperator::new(machine)),
         _ => Box::new(ConsoleOperator::new(machine)),
     }
+}
+
+/// The move between two squares. If it promotes, that is to `piece`, or for want of one to a queen.
+fn as_played(position: &Board, from: Square, to: Square, piece: Option<Piece>) -> Move {
+    let promotes =
+        position.piece_on(from) == Some(Piece::Pawn) && matches!(to.rank(), Rank::First | Rank::Eighth);
+    Move { from, to, promotion: promotes.then(|| piece.unwrap_or(Piece::Queen)) }
 }
 
 /// What only some front ends offer.

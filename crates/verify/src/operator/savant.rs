@@ -1,0 +1,233 @@
+//! A person at the Savant, who touches squares and keys and watches the LCD.
+//!
+//! "Your Move" (after a mate, "Winner") goes out with every press, and comes on again once the rest of the
+//! display is up to date.
+
+use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
+use ply8_machine::{InputError, Light, Machine};
+
+use super::{Feature, Men, Operator, Status, Trouble, as_played};
+
+/// Emulated seconds that anything but a search may take.
+const PATIENCE: f64 = 10.0;
+const TOUCH: f64 = 0.1;
+const GLANCE: f64 = 0.05;
+/// Long enough to see both phases of a blink.
+const BLINK_GLANCES: usize = 10;
+
+/// In the order of `Piece`.
+const PIECE_KEYS: [&str; Piece::NUM] = ["Pawn", "Knight", "Bishop", "Rook", "Queen", "Promote"];
+
+pub struct SavantOperator {
+    machine: Box<dyn Machine>,
+}
+
+impl SavantOperator {
+    pub fn new(machine: Box<dyn Machine>) -> Self {
+        Self { machine }
+    }
+
+    fn lit(&self) -> Vec<&'static str> {
+        self.machine.lamps().iter().filter(|lamp| lamp.light != Light::Off).map(|lamp| lamp.name).collect()
+    }
+
+    fn shows(&self, indicator: &str) -> bool {
+        self.lit().contains(&indicator)
+    }
+
+    /// What the LCD has on each square, from a1. White stays at the bottom, as nobody turns the board.
+    fn glass(&self) -> Vec<char> {
+        let ranks = self.machine.screen_text().unwrap_or_default();
+        ranks.iter().rev().flat_map(|rank| rank.chars()).collect()
+    }
+
+    /// Whether one of the indicators comes on within `seconds`. It looks twice, since they are not all
+    /// switched at the same moment.
+    fn wait(&mut self, seconds: f64, indicators: &[&str]) -> Result<bool, Trouble> {
+        let end = self.machine.seconds() + seconds;
+        loop {
+            let is_lit = self.lit().iter().any(|name| indicators.contains(name));
+            if !is_lit && self.machine.seconds() >= end {
+                return Ok(false);
+            }
+            self.machine.run_seconds(GLANCE)?;
+            if is_lit {
+                return Ok(true);
+            }
+        }
+    }
+
+    fn await_turn(&mut self, seconds: f64) -> Result<bool, Trouble> {
+        self.wait(seconds, &["Your Move", "Winner"])
+    }
+
+    fn stroke(
+        &mut self,
+        set: impl Fn(&mut dyn Machine, bool) -> Result<(), InputError>,
+    ) -> Result<(), Trouble> {
+        for down in [true, false] {
+            set(self.machine.as_mut(), down)?;
+            self.machine.run_seconds(TOUCH)?;
+        }
+        if self.wait(PATIENCE, &["Your Move", "Winner", "Computing"])? {
+            return Ok(());
+        }
+        Err(self.unexpected("the machine to wait or to think"))
+    }
+
+    fn press(&mut self, key: &str) -> Result<(), Trouble> {
+        self.stroke(|machine, down| machine.set_key(key, down))
+    }
+
+    fn touch(&mut self, square: Square) -> Result<(), Trouble> {
+        self.stroke(|machine, down| machine.set_square(square as u8, down))
+    }
+
+    fn blinking_square(&mut self) -> Result<Square, Trouble> {
+        let before = self.glass();
+        for _ in 0..BLINK_GLANCES {
+            self.machine.run_seconds(GLANCE)?;
+            if let Some(index) = self.glass().iter().zip(&before).position(|(now, then)| now != then) {
+                return Ok(Square::index(index));
+            }
+        }
+        Err(self.unexpected("a square to blink"))
+    }
+
+    fn choose_colour(&mut self, side: Color) -> Result<(), Trouble> {
+        if self.shows("White") == (side == Color::White) { Ok(()) } else { self.press("Change Color") }
+    }
+
+    fn unexpected(&self, expected: &str) -> Trouble {
+        let ranks = self.machine.screen_text().unwrap_or_default().join("/");
+        Trouble::Unexpected(format!("expected {expected}, but the LCD shows {ranks} and {:?}", self.lit()))
+    }
+}
+
+/// The move after which the board looks like `men`. The king's squares stand for castling.
+fn move_between(position: &Board, men: &Men) -> Option<Move> {
+    let side = position.side_to_move();
+    let owned =
+        |square: Square| men[square as usize].filter(|(owner, _)| *owner == side).map(|(_, piece)| piece);
+    let left = position.colors(side).into_iter().filter(|&square| owned(square).is_none());
+    let reached = (!position.colors(side)).into_iter().filter(|&square| owned(square).is_some());
+    let from = left.max_by_key(|&square| position.piece_on(square))?;
+    let to = reached.max_by_key(|&square| owned(square))?;
+    Some(as_played(position, from, to, owned(to)))
+}
+
+impl Operator for SavantOperator {
+    fn machine(&mut self) -> &mut dyn Machine {
+        self.machine.as_mut()
+    }
+
+    fn offers(&self, _feature: Feature) -> bool {
+        true
+    }
+
+    fn wait_until_ready(&mut self) -> Result<(), Trouble> {
+        if self.await_turn(PATIENCE)? { Ok(()) } else { Err(self.unexpected("Your Move")) }
+    }
+
+    fn new_game(&mut self) -> Result<(), Trouble> {
+        self.press("New Game")?;
+        self.wait_until_ready()
+    }
+
+    fn set_level(&mut self, level: u8) -> Result<(), Trouble> {
+        for _ in Rank::ALL {
+            self.press("Set Level")?;
+            if self.read_position()?.iter().flatten().count() == usize::from(level) + 1 {
+                return self.press("Return");
+            }
+        }
+        Err(self.unexpected(&format!("{} pawns for the level", level + 1)))
+    }
+
+    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble> {
+        // Any other notice hides that of the players, until the next press.
+        self.press("Return")?;
+        if self.shows("Player") == on { Ok(()) } else { self.press("Classic Game") }
+    }
+
+    fn enter_move(&mut self, position: &Board, Move { from, to, promotion }: Move) -> Result<bool, Trouble> {
+        self.touch(from)?;
+        self.touch(to)?;
+        if let Some(piece) = as_played(position, from, to, promotion).promotion {
+            self.press(PIECE_KEYS[piece as usize])?;
+        }
+        Ok(!self.shows("Error"))
+    }
+
+    fn go(&mut self) -> Result<(), Trouble> {
+        self.press("Go")
+    }
+
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
+        if !self.await_turn(seconds)? {
+            return Ok(None);
+        }
+        move_between(position, &self.read_position()?).map(Some).ok_or_else(|| self.unexpected("a move"))
+    }
+
+    fn status(&mut self) -> Result<Status, Trouble> {
+        if self.shows("Error") {
+            self.press("Return")?;
+        }
+        let states = [("Mate", Status::Mate), ("Draw", Status::Draw), ("Check", Status::Check)];
+        Ok(states
+            .into_iter()
+            .find(|(name, _)| self.shows(name))
+            .map_or(Status::Playing, |(_, status)| status))
+    }
+
+    fn move_now(&mut self) -> Result<(), Trouble> {
+        if self.shows("Computing") { self.press("Go") } else { Ok(()) }
+    }
+
+    fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), Trouble> {
+        self.press("Trace Back")?;
+        if self.shows("White") == (position.side_to_move() == Color::White) {
+            return Ok(());
+        }
+        Err(self.unexpected("the other side to move"))
+    }
+
+    fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {
+        self.press("Hint")?;
+        self.wait_until_ready()?;
+        let from = self.blinking_square()?;
+        self.press("Hint")?;
+        let to = self.blinking_square()?;
+        self.press("Return")?;
+        Ok(as_played(position, from, to, None))
+    }
+
+    fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+        self.press("Set Up")?;
+        self.press("Clear Board")?;
+        for side in Color::ALL {
+            self.choose_colour(side)?;
+            for piece in
+                Piece::ALL.into_iter().filter(|&piece| !position.colored_pieces(side, piece).is_empty())
+            {
+                self.press(PIECE_KEYS[piece as usize])?;
+                position.colored_pieces(side, piece).into_iter().try_for_each(|square| self.touch(square))?;
+            }
+        }
+        self.choose_colour(position.side_to_move())?;
+        self.press("Return")?;
+        if self.shows("Set Up") { Err(self.unexpected("the set-up to end")) } else { Ok(()) }
+    }
+
+    fn read_position(&mut self) -> Result<Men, Trouble> {
+        let man = |letter: char| {
+            let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
+            let piece = Piece::try_from(letter.to_ascii_lowercase()).ok();
+            (piece.is_some() || ".*".contains(letter)).then(|| piece.map(|piece| (side, piece)))
+        };
+        let men: Option<Vec<_>> = self.glass().into_iter().map(man).collect();
+        men.and_then(|men| men.try_into().ok())
+            .ok_or_else(|| self.unexpected("a man or nothing on every square"))
+    }
+}
