@@ -4,6 +4,7 @@ mod choices;
 mod commands;
 mod disk;
 mod failure;
+mod play;
 mod terminal;
 
 use std::path::PathBuf;

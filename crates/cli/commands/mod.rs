@@ -2,6 +2,7 @@
 
 mod build;
 mod completions;
+mod play;
 mod run;
 mod size;
 mod targets;
@@ -19,6 +20,7 @@ pub enum Command {
     Targets(targets::Args),
     Build(build::Args),
     Verify(verify::Args),
+    Play(play::Args),
     Size(size::Args),
     Run(run::Args),
     Test(test::Args),
@@ -32,6 +34,7 @@ impl Command {
             Self::Targets(args) => targets::run(args, toolchain),
             Self::Build(args) => build::run(args, toolchain),
             Self::Verify(args) => verify::run(args, toolchain),
+            Self::Play(args) => play::run(args, toolchain),
             Self::Size(args) => size::run(args, toolchain),
             Self::Run(args) => run::run(args, toolchain),
             Self::Test(args) => test::run(args, toolchain),

@@ -1,0 +1,159 @@
+//! Arranges the view in the terminal's rows and columns.
+
+use ply8_chess::{Color, Game, Position};
+use ply8_machine::Light;
+
+use super::command::HELP;
+use super::paint::{LED_OFF, LED_ON, Rgb, square_colour};
+use super::scene::{Board, Content, Scene};
+use super::stage::View;
+
+/// A character, in the terminal's own colours unless it has others.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Spot {
+    pub character: char,
+    pub ink: Option<Rgb>,
+    pub paper: Option<Rgb>,
+}
+
+pub type Row = Vec<Spot>;
+
+const FAINT: Rgb = [0x88; 3];
+const GAP: usize = 3;
+const BLINK_SECONDS: f64 = 0.25;
+
+fn spots(text: &str, ink: Option<Rgb>, paper: Option<Rgb>) -> Row {
+    let printable = text.chars().map(|character| if character.is_control() { ' ' } else { character });
+    printable.map(|character| Spot { character, ink, paper }).collect()
+}
+
+fn plain(text: &str) -> Row {
+    spots(text, None, None)
+}
+
+/// A title, the scene with the moves or the help beside it, a message, and the line being typed. In a
+/// window that is too low, the scene loses its top.
+pub fn window(view: &View, line: &str, width: usize, height: usize) -> Vec<Row> {
+    let state = if view.is_thinking { "thinking" } else { "your move" };
+    let speed = if view.is_paced { "true speed" } else { "flat out" };
+    let clock = format!("{}:{:02}", view.seconds as u64 / 60, view.seconds as u64 % 60);
+    let title =
+        [plain(&view.title), spots(&format!("  {clock} {speed}, {state}"), Some(FAINT), None)].concat();
+
+    let mut body = scene(view);
+    body.drain(..body.len().saturating_sub(height.saturating_sub(3)));
+    let aside = if view.shows_help { help() } else { moves(&view.game, body.len()) };
+    let aside_width = aside.iter().map(Vec::len).max().unwrap_or(0);
+    let scene_width = body.iter().map(Vec::len).max().unwrap_or(0) + GAP;
+    // Help that has no room beside the scene covers it.
+    let column =
+        if view.shows_help { scene_width.min(width.saturating_sub(aside_width)) } else { scene_width };
+    body = beside(body, column, aside);
+
+    let typed = plain(line);
+    let prompt = [&plain("> "), &typed[typed.len().saturating_sub(width.saturating_sub(3))..]].concat();
+    let mut rows = [vec![title], body, vec![plain(&view.message), prompt]].concat();
+    rows.drain(..rows.len().saturating_sub(height));
+    rows.iter_mut().for_each(|row| row.truncate(width));
+    rows
+}
+
+fn beside(mut left: Vec<Row>, column: usize, right: Vec<Row>) -> Vec<Row> {
+    left.resize(left.len().max(right.len()), Row::new());
+    for (row, more) in left.iter_mut().zip(right) {
+        row.resize(column, plain(" ")[0]);
+        row.extend(more);
+    }
+    left
+}
+
+fn help() -> Vec<Row> {
+    let row =
+        |(usage, purpose): &(&str, &str)| [plain(&format!(" {usage:15}")), spots(purpose, Some(FAINT), None)];
+    HELP.iter().map(|entry| row(entry).concat()).collect()
+}
+
+/// The last `count` full moves.
+fn moves(game: &Game, count: usize) -> Vec<Row> {
+    let mut lines: Vec<String> = Vec::new();
+    for (position, &played) in game.positions().iter().zip(game.moves()).rev().take(count * 2).rev() {
+        let (number, san) = (position.move_number(), position.san(played));
+        match (position.side_to_move(), lines.last_mut()) {
+            (Color::White, _) => lines.push(format!("{number:3}. {san:8}")),
+            (Color::Black, Some(line)) => *line += &san,
+            (Color::Black, None) => lines.push(format!("{number:3}. {:8}{san}", "...")),
+        }
+    }
+    lines[lines.len().saturating_sub(count)..].iter().map(|line| plain(line)).collect()
+}
+
+fn scene(view: &View) -> Vec<Row> {
+    let has_colour = std::env::var_os("NO_COLOR").is_none();
+    match &view.scene {
+        Scene::Screen { cells, .. } if has_colour => {
+            let spot = |cell: &ply8_machine::Cell| Spot {
+                character: cell.character,
+                ink: Some(cell.ink),
+                paper: Some(cell.paper),
+            };
+            cells.iter().map(|row| row.iter().map(spot).collect()).collect()
+        }
+        Scene::Board(board) if has_colour => {
+            let blink_is_lit = ((view.seconds / BLINK_SECONDS) as u64).is_multiple_of(2);
+            chess_computer(board, view.game.position(), blink_is_lit)
+        }
+        scene => scene.text(view.game.position()).iter().map(|line| plain(line)).collect(),
+    }
+}
+
+/// Squares are two rows high, so half blocks draw the borders between the rows that have the men.
+fn chess_computer(board: &Board, position: &Position, blink_is_lit: bool) -> Vec<Row> {
+    let led = |light: Option<Light>| match light {
+        None => plain(" "),
+        Some(light) if light == Light::On || light == Light::Blinking && blink_is_lit => {
+            spots("●", Some(LED_ON), None)
+        }
+        Some(_) => spots("·", Some(LED_OFF), None),
+    };
+    let colour = |row: usize, file: usize| (row < 8).then(|| square_colour(board, row, file));
+    let border = |row: usize| {
+        let halves = (0..8).flat_map(|file| match row.checked_sub(1) {
+            None => spots("▄▄▄▄▄", colour(row, file), None),
+            Some(above) => spots("▀▀▀▀▀", colour(above, file), colour(row, file)),
+        });
+        plain("    ").into_iter().chain(halves).collect()
+    };
+    let mut rows: Vec<Row> = vec![border(0)];
+    for (row, (label, light)) in board.ranks().enumerate() {
+        let squares = (0..8).flat_map(|file| {
+            let (character, ink) = match board.content(row, file, position) {
+                Content::Empty => (' ', [0; 3]),
+                Content::Mark => ('▪', [0; 3]),
+                Content::Man(side, piece) => (FIGURES[piece as usize], [[0xFF; 3], [0; 3]][side as usize]),
+            };
+            spots(&format!("  {character}  "), Some(ink), colour(row, file))
+        });
+        rows.push([led(light), plain(&format!(" {label} ")), squares.collect()].concat());
+        rows.push(border(row + 1));
+    }
+    let files =
+        board.files().flat_map(|(label, light)| [plain(&format!(" {label} ")), led(light), plain(" ")]);
+    rows.push(plain("    ").into_iter().chain(files.flatten()).collect());
+
+    let lamps = board.indicators().map(|lamp| [led(Some(lamp.light)), plain(" "), plain(lamp.name)].concat());
+    let mut rows = beside(rows, 46, lamps.collect());
+    let width = rows.iter().map(Vec::len).max().unwrap_or(0);
+    let mut keys = vec![String::new()];
+    for key in &board.keys {
+        let key = format!("[{}]", key.split(" / ").next().unwrap_or(key));
+        match keys.last_mut().filter(|line| line.len() + key.len() <= width) {
+            Some(line) => *line += &key,
+            None => keys.push(key),
+        }
+    }
+    rows.extend(keys.iter().map(|line| spots(line, Some(FAINT), None)));
+    rows
+}
+
+/// In the order of `Piece`.
+const FIGURES: [char; 6] = ['♟', '♞', '♝', '♜', '♛', '♚'];

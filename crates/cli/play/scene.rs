@@ -1,0 +1,111 @@
+//! What a machine looks like at one moment.
+
+use ply8_chess::{Color, Piece, Position, Square};
+use ply8_machine::{Cell, Lamp, Light, Machine};
+
+/// The lines of a terminal that stay in view.
+pub const PAPER_LINES: usize = 24;
+
+#[derive(Clone, PartialEq)]
+pub enum Scene {
+    /// The same in colour and in plain text.
+    Screen {
+        cells: Vec<Vec<Cell>>,
+        text: Vec<String>,
+    },
+    Board(Board),
+    /// The last lines that a console has printed.
+    Paper(Vec<String>),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Board {
+    /// What an LCD shows on each square, in the ranks from the top. On a board without one stand the
+    /// player's own men.
+    lcd: Option<Vec<String>>,
+    lamps: Vec<Lamp>,
+    pub keys: Vec<&'static str>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Empty,
+    Man(Color, Piece),
+    Mark,
+}
+
+impl Scene {
+    pub fn of(machine: &dyn Machine, printed: &str) -> Self {
+        let lamps = machine.lamps();
+        if !lamps.is_empty() {
+            return Self::Board(Board { lcd: machine.screen_text(), lamps, keys: machine.keys() });
+        }
+        match machine.screen_cells().zip(machine.screen_text()) {
+            Some((cells, text)) => Self::Screen { cells, text },
+            None => Self::Paper(printed.split('\n').map(str::to_owned).collect()),
+        }
+    }
+
+    pub fn text(&self, position: &Position) -> Vec<String> {
+        match self {
+            Self::Screen { text, .. } | Self::Paper(text) => text.clone(),
+            Self::Board(board) => board.text(position),
+        }
+    }
+}
+
+impl Board {
+    pub fn is_lcd(&self) -> bool {
+        self.lcd.is_some()
+    }
+
+    /// Rows count from the top.
+    pub fn content(&self, row: usize, file: usize, position: &Position) -> Content {
+        let Some(lcd) = &self.lcd else {
+            let man = position.piece_on(Square::index((7 - row) * 8 + file));
+            return man.map_or(Content::Empty, |(side, piece)| Content::Man(side, piece));
+        };
+        let letter = lcd.get(row).and_then(|rank| rank.chars().nth(file)).unwrap_or('.');
+        let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
+        match Piece::try_from(letter.to_ascii_lowercase()) {
+            Ok(piece) => Content::Man(side, piece),
+            Err(_) if letter == '.' => Content::Empty,
+            Err(_) => Content::Mark,
+        }
+    }
+
+    /// The labels of the rows from the top, each with its LED if it has one.
+    pub fn ranks(&self) -> impl Iterator<Item = (char, Option<Light>)> {
+        ('1'..='8').rev().map(|label| self.edge(label))
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (char, Option<Light>)> {
+        ('a'..='h').map(|label| self.edge(label))
+    }
+
+    fn edge(&self, label: char) -> (char, Option<Light>) {
+        (label, self.lamps.iter().find(|lamp| lamp.name.chars().eq([label])).map(|lamp| lamp.light))
+    }
+
+    /// The lamps that are not along the edges.
+    pub fn indicators(&self) -> impl Iterator<Item = &Lamp> {
+        self.lamps.iter().filter(|lamp| lamp.name.len() > 1)
+    }
+
+    fn text(&self, position: &Position) -> Vec<String> {
+        let letter = |row, file| match self.content(row, file, position) {
+            Content::Empty => " .".to_owned(),
+            Content::Mark => " *".to_owned(),
+            Content::Man(Color::White, piece) => format!(" {piece}").to_uppercase(),
+            Content::Man(Color::Black, piece) => format!(" {piece}"),
+        };
+        let rank = |row| format!("{} {}", 8 - row, (0..8).map(|file| letter(row, file)).collect::<String>());
+        let lamps =
+            [("Lit", Light::On), ("Blinking", Light::Blinking)].into_iter().filter_map(|(word, light)| {
+                let names: Vec<_> =
+                    self.lamps.iter().filter(|it| it.light == light).map(|it| it.name).collect();
+                (!names.is_empty()).then(|| format!("{word}: {}", names.join(", ")))
+            });
+        (0..8).map(rank).chain(["   a b c d e f g h".to_owned()]).chain(lamps).collect()
+    }
+}
