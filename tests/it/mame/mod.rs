@@ -10,7 +10,8 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use ply8_machine::Picture;
 pub use remote::{Panel, Remote};
 
-const OPTIONS: &str = "-noreadconfig -video none -sound none -nothrottle -skip_gameinfo -autoboot_script serve.lua";
+const OPTIONS: &str =
+    "-noreadconfig -video none -sound none -nothrottle -skip_gameinfo -autoboot_script serve.lua";
 /// MAME skips its warning screens only in a run that is limited to less than five minutes.
 const TIME_LIMIT: [&str; 2] = ["-seconds_to_run", "299"];
 

@@ -62,7 +62,8 @@ impl<P: Panel> Machine for Remote<P> {
     }
 
     fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
-        self.clock.seconds = self.mame.run_seconds(cycle as f64 / f64::from(MICROSECONDS) - self.clock.seconds);
+        self.clock.seconds =
+            self.mame.run_seconds(cycle as f64 / f64::from(MICROSECONDS) - self.clock.seconds);
         Ok(Stop::Elapsed)
     }
 

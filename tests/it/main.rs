@@ -1,0 +1,3 @@
+//! End-to-end tests of the `ply8` command and of the images that it builds.
+
+mod mame;
