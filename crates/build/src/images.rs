@@ -1,6 +1,6 @@
 //! Packs linked programs into the files that a target ships.
 
-use ply8_image::{Memory, Segment};
+use ply8_image::{Memory, Segment, stand_ins};
 use ply8_source::Diagnostic;
 use ply8_target::{Cpu, Format, Image};
 
@@ -54,7 +54,10 @@ pub(crate) fn pack(
         let own = image.file.iter().map(|file| format!("{}/{file}", target.name()));
         let paths: Vec<_> = own.chain(image.mame.iter().map(|path| format!("mame/{path}"))).collect();
         let bytes = match &image.source {
-            Some(source) => tree.require(source, &target.search_path())?.bytes,
+            Some(source) => match source.strip_prefix("builtin:") {
+                Some(name) => builtin(name)?,
+                None => tree.require(source, &target.search_path())?.bytes,
+            },
             None => contents(image, program)
                 .map_err(|cause| Diagnostic::error(format!("cannot make `{}`: {cause}", paths[0])))?,
         };
@@ -62,6 +65,12 @@ pub(crate) fn pack(
     }
     programs.iter().try_for_each(|program| check_windows(target, program))?;
     Ok(Build { target: target.clone(), programs, images })
+}
+
+fn builtin(name: &str) -> Result<Vec<u8>, Diagnostic> {
+    let names = stand_ins::ALL.map(|(name, _)| name);
+    let unknown = || Diagnostic::error(format!("there is no built-in file `{name}`")).suggest(name, names);
+    stand_ins::ALL.iter().find(|(known, _)| *known == name).map(|(_, make)| make()).ok_or_else(unknown)
 }
 
 fn contents(image: &Image, program: &Program) -> ply8_image::Result<Vec<u8>> {

@@ -2,7 +2,7 @@
 //!
 //! Every writer takes a [`Memory`], and every reader gives one back. The readers are strict: they check the
 //! lengths, sums and allocation maps that lenient loaders skip, because the bundled machines boot through them.
-//! [`Format`] covers the single-file formats; [`rom`] cuts a program into the chips of a ROM set.
+//! [`Format`] covers the single-file formats; each chip of a ROM set is a [`Memory::window`].
 //!
 //! Internal to ply8: this API may change in any release.
 
@@ -18,7 +18,6 @@ pub mod ibm3740;
 pub mod jv1;
 mod memory;
 pub mod prg;
-pub mod rom;
 pub mod stand_ins;
 pub mod videopac;
 

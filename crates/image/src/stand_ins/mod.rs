@@ -7,6 +7,18 @@ mod fuses;
 pub use bios::videopac_bios;
 pub use fuses::c64_decoder;
 
+type Maker = fn() -> Vec<u8>;
+
+/// By the names that a target's description gives them.
+pub const ALL: [(&str, Maker); 6] = [
+    ("trs80-font", trs80_font),
+    ("trs80-model-3-font", trs80_model_3_font),
+    ("c64-font", c64_font),
+    ("c64-decoder", c64_decoder),
+    ("videopac-bios", videopac_bios),
+    ("videopac-font", videopac_font),
+];
+
 /// The Model I's character generator: 128 codes of 8 rows, with the rightmost of five dots in bit 0.
 pub fn trs80_font() -> Vec<u8> {
     glyphs(include_str!("trs80-font.txt")).repeat(2)

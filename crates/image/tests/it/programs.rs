@@ -1,6 +1,5 @@
 //! Single programs: each format's exact bytes, its boundaries, and what it cannot hold.
 
-use ply8_image::rom::{self, Chip};
 use ply8_image::{Format, Memory, Segment, crt, hex};
 
 use crate::{assert_refused, noise, sample};
@@ -82,13 +81,9 @@ fn a_program_in_the_wrong_place_is_refused() {
 
 #[test]
 fn a_rom_set_is_cut_at_its_chips() {
-    let chips = [Chip { address: 0xfff8, size: 4, fill: 0xff }, Chip { address: 0xfffc, size: 4, fill: 0 }];
-    let files = rom::write(&chips, &Memory::at(0xfffb, [1, 2]).unwrap()).unwrap();
-    assert_eq!(files, [[0xff, 0xff, 0xff, 1], [2, 0, 0, 0]]);
-    let back = rom::read(chips.into_iter().zip(files.iter().map(Vec::as_slice))).unwrap();
-    assert_eq!(back, Memory::at(0xfff8, files.concat()).unwrap());
-    assert_refused(rom::write(&chips, &Memory::at(0xfff7, [1, 2]).unwrap()), "0xfff7");
-    assert_refused(rom::read([(chips[0], &[0; 5][..])]), "has 5 bytes; it must have 4");
+    let memory = Memory::at(0xfffb, [1, 2]).unwrap();
+    assert_eq!(memory.window(0xfff8, 4, 0xff), [0xff, 0xff, 0xff, 1]);
+    assert_eq!(memory.window(0xfffc, 4, 0), [2, 0, 0, 0]);
 }
 
 #[test]
