@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::ValueEnum;
 use ply8_build::{Opt, Options, Stage, Target, Toolchain};
 use ply8_source::Diagnostic;
+use ply8_verify::Runner;
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
@@ -104,6 +105,11 @@ fn define(text: &str) -> Result<(String, String), String> {
 
 /// A mistyped name is wrong usage; a faulty `target.toml` is faulty input.
 pub fn target(toolchain: &Toolchain, name: &str) -> Outcome<Target> {
+    if name == Runner::INTERPRETER {
+        return Err(Failure::usage(
+            "the interpreter has no image: it is a target of `run`, `test`, `verify` and `uci`",
+        ));
+    }
     let is_file = name.contains(['/', '\\', '.']) || std::path::Path::new(name).join("target.toml").exists();
     toolchain.target(name).map_err(if is_file { Failure::Input } else { Failure::Usage })
 }

@@ -1,4 +1,5 @@
 use ply8_build::{Target, Toolchain};
+use ply8_verify::Runner;
 use serde::Serialize;
 
 use crate::failure::Outcome;
@@ -13,7 +14,7 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Entry {
     name: String,
     title: String,
@@ -48,12 +49,19 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         targets.push(toolchain.target(&name)?);
     }
     targets.sort_by_key(Target::is_bare);
-    let entries: Vec<_> = targets.iter().map(Entry::of).collect();
+    let mut entries: Vec<_> = targets.iter().map(Entry::of).collect();
+    let (name, title) = (Runner::INTERPRETER.into(), "The reference interpreter".into());
+    let engine = toolchain.target(Runner::INTERPRETED)?.default_engine().into();
+    entries.push(Entry { name, title, cpu: "none".into(), engine, ..Entry::default() });
     if args.json {
         return terminal::print_json(&entries);
     }
     let mut rows = vec![row!["target", "machine", "CPU", "MHz", "ROM", "RAM", "engine"]];
     for entry in entries {
+        if entry.name == Runner::INTERPRETER {
+            rows.push(row![entry.name, entry.title, "-", "-", "-", "-", entry.engine]);
+            continue;
+        }
         let megahertz = format!("{:.2}", f64::from(entry.clock) / 1e6);
         rows.push(row![
             entry.name,
