@@ -123,6 +123,10 @@ impl<'a> Recipe<'a> {
             Own::Assembly(file) => recipe.assembly.insert(0, file),
             Own::Program(file) => recipe.add_ply(file, bundled_engine().ok()),
             Own::Engine(file) => recipe.add_engine(engine_name(&file), file, root)?,
+            Own::Nothing if matches!(purpose, Purpose::Test(_) | Purpose::ListTests) => {
+                let tests = tree.require(&format!("{engine}/tests.ply"), &[ENGINE_SOURCES])?;
+                recipe.add_ply(tests, Some(bundled_engine()?))
+            }
             Own::Nothing if program.has_engine => {
                 recipe.add_engine(engine.clone(), bundled_engine()?, root)?
             }
@@ -136,8 +140,9 @@ impl<'a> Recipe<'a> {
     fn add_engine(&mut self, name: String, engine: File, front_end: Option<&str>) -> Result<(), Diagnostic> {
         self.engine = Some(name);
         if matches!(self.purpose, Purpose::Test(_) | Purpose::ListTests) {
-            self.bind("host", self.tree.require("test_host.ply", &[ENGINE_SOURCES])?);
-            self.add_ply(engine.clone(), Some(engine));
+            // `host` stays unbound, so the defaults of its interface serve.
+            self.bind("engine", engine.clone());
+            self.root = Some(engine);
             return Ok(());
         }
         let front_end = front_end.ok_or_else(|| {
