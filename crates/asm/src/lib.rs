@@ -1,3 +1,52 @@
 //! The macro assembler and disassembler of ply8.
 //!
+//! `syntax` turns text into tokens once. `assembler` then runs over the lines, pass after pass, until
+//! every value that was used ahead of its definition has settled. Each line goes to `instructions` or
+//! `directives`, which write to `output`; `assembly` makes the last pass into an object.
+//!
 //! Internal to ply8: this API may change in any release.
+
+mod assembler;
+mod assembly;
+mod dialect;
+mod directives;
+mod expression;
+mod instructions;
+mod limits;
+mod output;
+mod statement;
+mod symbols;
+mod syntax;
+mod value;
+
+use ply8_isa::Cpu;
+use ply8_source::Diagnostic;
+
+pub use crate::assembler::assemble;
+pub use crate::assembly::Assembly;
+pub use crate::dialect::{Dialect, UnknownDialect};
+
+/// Finds the file that `include` or `incbin` names, given that path and the name of the including file.
+/// It gives the file's own name and its bytes, or the reason why not.
+pub type Loader<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String> + 'a;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub cpu: Cpu,
+    /// `None` lets the source decide; see [`Dialect::detect`].
+    pub dialect: Option<Dialect>,
+    /// Symbols that are defined before the first line.
+    pub defines: Vec<(String, i64)>,
+    /// Whether the source is a whole program. The assembler then places every section itself, so that
+    /// any arithmetic on labels works. Otherwise sections without `org` are left to the linker.
+    pub whole_program: bool,
+}
+
+impl Options {
+    pub fn new(cpu: Cpu) -> Options {
+        Options { cpu, dialect: None, defines: Vec::new(), whole_program: false }
+    }
+}
+
+/// A fault that ends the statement. The pass goes on with the next line.
+type Result<T, E = Diagnostic> = std::result::Result<T, E>;

@@ -1,0 +1,387 @@
+//! The passes.
+//!
+//! Every pass runs the whole source, and only the last one's errors count, since earlier ones may come from
+//! values not yet known. The sizes of 6502 instructions can chase one another; after a few passes they may
+//! only grow, so that layout always ends.
+
+use std::rc::Rc;
+
+use ply8_isa::Cpu;
+use ply8_link::Placement;
+use ply8_source::{Diagnostic, FileId, Sources, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::directives::{Condition, Macros, OpenScope, Repeat};
+use crate::output::{Addresses, Output};
+use crate::symbols::{Context, Definition, Key, Role, SymbolId, Symbols};
+use crate::syntax::{Excerpt, Line, Name, Names, Text};
+use crate::value::{Step, Value};
+use crate::{Assembly, Dialect, Loader, Options, Result, limits};
+
+/// The passes in which an instruction may still shrink.
+const FREE_PASSES: u32 = 8;
+
+/// Assembles `file` and all that it includes.
+pub fn assemble(
+    sources: &mut Sources,
+    file: FileId,
+    options: &Options,
+    loader: &mut Loader,
+) -> Result<Assembly, Vec<Diagnostic>> {
+    let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(options.cpu, sources.text(file)));
+    let mut names = Names::new(options.cpu, dialect);
+    let root = Excerpt::of_file(Rc::new(Text::new(sources.text(file).into(), &mut names)), file);
+    let name = sources.name(file).to_owned();
+    let mut assembler = Assembler {
+        cpu: options.cpu,
+        dialect,
+        options,
+        sources,
+        loader,
+        names,
+        symbols: Symbols::default(),
+        macros: Macros::default(),
+        files: Files::default(),
+        grown: FxHashSet::default(),
+        earlier_placements: Vec::new(),
+        steps: Vec::new(),
+        stack: Vec::new(),
+        pass: Pass::new(1, dialect, options.whole_program.then(Addresses::default)),
+    };
+    assembler.settle(&root)?;
+    assembler.finish(name)
+}
+
+pub struct Assembler<'a, 'l> {
+    pub cpu: Cpu,
+    pub dialect: Dialect,
+    pub options: &'a Options,
+    pub sources: &'a mut Sources,
+    pub loader: &'a mut Loader<'l>,
+    pub names: Names,
+    pub symbols: Symbols,
+    pub macros: Macros,
+    pub files: Files,
+    /// The instructions with a choice of size, counted from the start of the pass, that must stay long.
+    grown: FxHashSet<u32>,
+    /// The placement of each section of the last pass, for labels that lie further down.
+    pub earlier_placements: Vec<Placement>,
+    /// The expression last read.
+    pub steps: Vec<Step>,
+    pub stack: Vec<Value>,
+    pub pass: Pass,
+}
+
+/// What the loader gave, by including file and path, so that each file is read and lexed once.
+#[derive(Default)]
+pub struct Files {
+    pub texts: FxHashMap<(String, String), Excerpt>,
+    pub binaries: FxHashMap<(String, String), Rc<[u8]>>,
+    /// From dasm's `incdir`.
+    pub folders: Vec<String>,
+}
+
+/// All that starts afresh with each pass.
+pub struct Pass {
+    number: u32,
+    pub output: Output,
+    pub context: Context,
+    /// The value of `$`: the address at the start of the statement.
+    pub here: Value,
+    pub frames: Vec<Frame>,
+    pub conditions: Vec<Condition>,
+    pub open_scopes: Vec<OpenScope>,
+    /// Segments to return to, from `.pushseg`.
+    pub saved_segments: Vec<String>,
+    /// The replacements of `.charmap`.
+    pub character_map: FxHashMap<u8, u8>,
+    pub entry: Option<Value>,
+    pub exports: Vec<(SymbolId, Span)>,
+    pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    /// What `echo` printed.
+    pub messages: Vec<String>,
+    undefined: Vec<(SymbolId, Span, Option<Span>)>,
+    size_choices: u32,
+    steps: u64,
+    pub expanded_bytes: usize,
+    /// Whether a limit was passed.
+    stopped: bool,
+}
+
+/// A file, macro call or repeat that is being read.
+pub struct Frame {
+    /// The lines still to come.
+    pub excerpt: Excerpt,
+    pub kind: FrameKind,
+    /// The statement that opened it.
+    pub opened_at: Span,
+    /// How many conditions were open then.
+    pub conditions: usize,
+}
+
+pub enum FrameKind {
+    File,
+    Macro { outer_subroutine: u32 },
+    Repeat(Box<Repeat>),
+}
+
+impl Pass {
+    fn new(number: u32, dialect: Dialect, addresses: Option<Addresses>) -> Pass {
+        Pass {
+            number,
+            output: Output::new(dialect, addresses),
+            context: Context::default(),
+            here: Value::UNKNOWN,
+            frames: Vec::new(),
+            conditions: Vec::new(),
+            open_scopes: Vec::new(),
+            saved_segments: Vec::new(),
+            character_map: FxHashMap::default(),
+            entry: None,
+            exports: Vec::new(),
+            errors: Vec::new(),
+            warnings: Vec::new(),
+            messages: Vec::new(),
+            undefined: Vec::new(),
+            size_choices: 0,
+            steps: 0,
+            expanded_bytes: 0,
+            stopped: false,
+        }
+    }
+
+    /// The line outside any macro from which the current one was reached.
+    fn outermost_call(&self) -> Option<Span> {
+        let call = self.frames.iter().find(|frame| matches!(frame.kind, FrameKind::Macro { .. }));
+        call.map(|frame| frame.opened_at)
+    }
+}
+
+impl Assembler<'_, '_> {
+    /// Runs passes until one is final.
+    fn settle(&mut self, root: &Excerpt) -> Result<(), Vec<Diagnostic>> {
+        let (mut idle_passes, mut steps) = (0, 0);
+        loop {
+            let grown_before = self.grown.len();
+            self.run_pass(root);
+            if self.pass.stopped {
+                return Err(std::mem::take(&mut self.pass.errors));
+            }
+            let changed = self.symbols.finish_pass(self.dialect);
+            let addresses = self.pass.output.lay_out();
+            if changed.is_none() && addresses.as_ref().is_none_or(|a| self.pass.output.agrees_with(a)) {
+                self.report_unresolved();
+                return Ok(());
+            }
+            idle_passes = if self.grown.len() > grown_before { 0 } else { idle_passes + 1 };
+            steps += self.pass.steps;
+            if idle_passes >= limits::IDLE_PASSES || steps > limits::STEPS {
+                return Err(self.unsettled(changed).into());
+            }
+            self.earlier_placements =
+                self.pass.output.sections.iter().map(|section| section.placement).collect();
+            self.symbols.start_pass();
+            self.macros.start_pass(self.dialect);
+            self.pass = Pass::new(self.pass.number + 1, self.dialect, addresses);
+        }
+    }
+
+    fn run_pass(&mut self, root: &Excerpt) {
+        for (name, number) in &self.options.defines {
+            let name = self.names.intern(name);
+            let id = self.symbols.id(Key::InScope(None, name));
+            let value = Value::constant(*number);
+            self.symbols[id].definition = Some(Definition { value, role: Role::Constant, span: Span::NONE });
+        }
+        self.pass.frames.push(Frame {
+            excerpt: root.clone(),
+            kind: FrameKind::File,
+            opened_at: Span::NONE,
+            conditions: 0,
+        });
+        while let Some(frame) = self.pass.frames.last_mut().filter(|_| !self.pass.stopped) {
+            let outcome = match frame.excerpt.lines.next() {
+                Some(number) => {
+                    let excerpt = frame.excerpt.clone();
+                    self.run_line(excerpt.line(number))
+                }
+                None => self.leave_frame(),
+            };
+            if let Err(error) = outcome {
+                self.report(error);
+            }
+        }
+        self.report_open_scopes();
+    }
+
+    fn run_line(&mut self, line: Line) -> Result<()> {
+        self.spend(1 + line.tokens.len(), line.origin)?;
+        if line.is_empty() {
+            return Ok(());
+        }
+        let reported = self.pass.errors.len();
+        if let Err(error) = self.statement(line) {
+            self.report(error);
+        }
+        if line.expanded {
+            let text = &line.text()[..line.text().floor_char_boundary(200)];
+            for error in self.pass.errors.iter_mut().skip(reported) {
+                error.notes.push(format!("the line expands to `{text}`"));
+            }
+        }
+        if self.pass.output.written > limits::OUTPUT_BYTES {
+            return Err(self.limit(line.origin, format!("{} MiB of output", limits::OUTPUT_BYTES >> 20)));
+        }
+        if self.pass.output.sections.len() > limits::SECTIONS {
+            return Err(self.limit(line.origin, format!("{} sections", limits::SECTIONS)));
+        }
+        Ok(())
+    }
+
+    /// Counts work against the limit.
+    pub fn spend(&mut self, steps: usize, at: Span) -> Result<()> {
+        self.pass.steps += steps as u64;
+        if self.pass.steps > limits::STEPS_PER_PASS {
+            let what = format!("{} tokens, counting every repeat and macro call", limits::STEPS_PER_PASS);
+            return Err(self.limit(at, what));
+        }
+        Ok(())
+    }
+
+    /// Stops the run, and gives the only error that it reports.
+    pub fn limit(&mut self, at: Span, what: String) -> Diagnostic {
+        self.pass.stopped = true;
+        self.pass.errors.clear();
+        Diagnostic::error(format!("the source passes the limit of {what}")).at(at)
+    }
+
+    pub fn enter(&mut self, excerpt: Excerpt, kind: FrameKind, opened_at: Span) -> Result<()> {
+        if self.pass.frames.len() > limits::NESTING {
+            let what = format!("{} nested includes, macro calls and repeats", limits::NESTING);
+            return Err(self
+                .limit(opened_at, what)
+                .help("a file that includes itself, or a macro that calls itself, needs an `if` to end it"));
+        }
+        self.pass.frames.push(Frame { excerpt, kind, opened_at, conditions: self.pass.conditions.len() });
+        Ok(())
+    }
+
+    fn leave_frame(&mut self) -> Result<()> {
+        let Some(frame) = self.pass.frames.pop() else { return Ok(()) };
+        self.close_conditions(frame.conditions);
+        match frame.kind {
+            FrameKind::File => {}
+            FrameKind::Macro { outer_subroutine, .. } => self.pass.context.subroutine = outer_subroutine,
+            FrameKind::Repeat(repeat) => self.next_round(repeat, frame.opened_at)?,
+        }
+        Ok(())
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.report_from(diagnostic, self.pass.outermost_call());
+    }
+
+    fn report_from(&mut self, mut diagnostic: Diagnostic, call: Option<Span>) {
+        if let Some(call) = call.filter(|&call| call != diagnostic.span()) {
+            diagnostic = diagnostic.label(call, "in this macro call");
+        }
+        let list = if diagnostic.is_error() { &mut self.pass.errors } else { &mut self.pass.warnings };
+        let repeats =
+            |other: &Diagnostic| other.labels == diagnostic.labels && other.message == diagnostic.message;
+        if list.len() < limits::DIAGNOSTICS && !list.iter().any(repeats) {
+            list.push(diagnostic);
+        }
+    }
+
+    /// Notes the use of a symbol that no pass has defined yet.
+    pub fn note_undefined(&mut self, id: SymbolId, span: Span) {
+        let undefined = &self.pass.undefined;
+        if undefined.len() < limits::DIAGNOSTICS && undefined.iter().all(|&(other, ..)| other != id) {
+            self.pass.undefined.push((id, span, self.pass.outermost_call()));
+        }
+    }
+
+    /// Runs `read`, in which undefined symbols and faulty arithmetic are no errors.
+    pub fn tentatively<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let (errors, undefined) = (self.pass.errors.len(), self.pass.undefined.len());
+        let result = read(self);
+        self.pass.errors.truncate(errors);
+        self.pass.undefined.truncate(undefined);
+        result
+    }
+
+    /// Whether the next instruction that has a choice takes its long form.
+    pub fn choose_long(&mut self, needs_long: bool) -> bool {
+        self.pass.size_choices += 1;
+        if needs_long && self.pass.number > FREE_PASSES {
+            self.grown.insert(self.pass.size_choices);
+        }
+        needs_long || self.grown.contains(&self.pass.size_choices)
+    }
+
+    /// Defines `name` where the pass now is.
+    pub fn define(&mut self, name: Name, definition: Definition) -> SymbolId {
+        let id = self.symbols.id(self.pass.context.key(name, &self.names));
+        if let Err(earlier) = self.symbols.define(id, definition) {
+            let error = Diagnostic::error(format!("`{}` is defined twice", self.names.text(name)));
+            let error = error.at(definition.span).label(earlier.span, "first defined here");
+            self.report(if earlier.span.is_none() {
+                error.note("it was defined before the source was read, as by -D")
+            } else {
+                error
+            });
+        }
+        id
+    }
+
+    fn report_unresolved(&mut self) {
+        let exports = self.pass.exports.iter().filter(|&&(id, _)| self.symbols[id].definition.is_none());
+        let exports: Vec<_> = exports.map(|&(id, span)| (id, span, None)).collect();
+        for (id, span, call) in [std::mem::take(&mut self.pass.undefined), exports].concat() {
+            if self.pass.errors.len() < limits::DIAGNOSTICS {
+                self.report_from(self.undefined_error(id).at(span), call);
+            }
+        }
+        if let Some(error) = self.cycle_error() {
+            self.report(error);
+        }
+    }
+
+    fn undefined_error(&self, id: SymbolId) -> Diagnostic {
+        let name = self.symbols.full_name(id, &self.names);
+        if let Key::Anonymous(_) = self.symbols[id].key {
+            return Diagnostic::error("there are too few anonymous labels in this direction");
+        }
+        let defined = self.symbols.iter().filter(|(_, symbol)| symbol.definition.is_some());
+        let candidates = defined.map(|(id, _)| self.symbols.full_name(id, &self.names));
+        Diagnostic::error(format!("`{name}` is not defined")).suggest(&name, candidates)
+    }
+
+    fn cycle_error(&self) -> Option<Diagnostic> {
+        let (_, cycle) = self.symbols.formula_order();
+        let first = *cycle.first()?;
+        let name = |id: &SymbolId| format!("`{}`", self.symbols.full_name(*id, &self.names));
+        let error = Diagnostic::error(format!("{} is defined in terms of itself", name(&first)));
+        let error = error.at(self.symbols[first].definition?.span);
+        let others: Vec<_> = cycle[1..].iter().take(10).map(name).collect();
+        Some(if others.is_empty() { error } else { error.note(format!("by way of {}", others.join(", "))) })
+    }
+
+    fn unsettled(&self, changed: Option<SymbolId>) -> Diagnostic {
+        let passes = self.pass.number;
+        let Some(id) = changed else {
+            return Diagnostic::error(format!(
+                "the addresses of the sections still change after {passes} passes"
+            ));
+        };
+        self.cycle_error().unwrap_or_else(|| {
+            let name = self.symbols.full_name(id, &self.names);
+            Diagnostic::error(format!(
+                "the value of `{name}` never settles: it still changes after {passes} passes"
+            ))
+            .at(self.symbols[id].definition.map_or(Span::NONE, |definition| definition.span))
+            .help("some `if`, `org` or size above it depends on the value itself")
+        })
+    }
+}

@@ -1,0 +1,412 @@
+//! Macros and repeats.
+//!
+//! Both copy their body as text, line for line, with arguments in place of parameters; the copy is then
+//! lexed and read like a file. That serves all three styles, and makes pasting a matter of leaving out a sign.
+
+use std::fmt::Write;
+use std::rc::Rc;
+
+use ply8_source::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
+
+use super::Directive;
+use crate::assembler::{Assembler, FrameKind};
+use crate::statement::Statement;
+use crate::syntax::{Excerpt, Kind, Line, Name, Names, Text};
+use crate::{Dialect, Result, limits};
+
+const MAX_ROUNDS: i64 = 1 << 20;
+
+/// The lines of a macro or repeat.
+struct Body {
+    lines: Excerpt,
+    origins: Rc<[Span]>,
+    parameters: Vec<Name>,
+    /// The names that it declares `local`.
+    locals: Vec<Name>,
+    defined_at: Span,
+}
+
+#[derive(Default)]
+pub struct Macros {
+    bodies: FxHashMap<Name, Rc<Body>>,
+    /// dasm's macros ignore case: from the lower-case text to the name as it was defined.
+    by_folded_text: FxHashMap<String, Name>,
+    /// Each expansion is lexed once for all calls and passes.
+    expansions: FxHashMap<Rc<str>, Rc<Text>>,
+    cached_bytes: usize,
+}
+
+/// The rounds of a repeat that are still to come.
+pub struct Repeat {
+    body: Body,
+    arguments: Box<dyn Iterator<Item = String>>,
+}
+
+impl Macros {
+    /// dasm keeps its macros, since a guard around their definitions is skipped in later passes.
+    pub fn start_pass(&mut self, dialect: Dialect) {
+        if dialect != Dialect::Dasm {
+            self.bodies.clear();
+        }
+    }
+
+    /// The macro that a word calls.
+    pub fn find(&self, word: Name, names: &Names) -> Option<Name> {
+        if self.bodies.contains_key(&word) {
+            return Some(word);
+        }
+        if self.by_folded_text.is_empty() {
+            return None;
+        }
+        self.by_folded_text.get(&names.text(word).to_ascii_lowercase()).copied()
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        self.bodies.keys().copied()
+    }
+}
+
+impl Assembler<'_, '_> {
+    /// `name macro a,b`, `.macro name a,b` or `mac name`.
+    pub fn define_macro(&mut self, statement: &Statement, line: &mut Line) -> Result<()> {
+        let mut body = self.take_body(statement.head)?;
+        let name = if statement.labels.is_empty() { line.name()? } else { statement.subject()? };
+        line.eat(b',');
+        while !line.is_empty() && self.dialect != Dialect::Dasm || matches!(line.peek(), Kind::Name(_)) {
+            line.eat(b'&');
+            body.parameters.push(line.name()?);
+            line.eat(b',');
+        }
+        line.take_rest();
+        if self.dialect == Dialect::Dasm {
+            self.macros.by_folded_text.insert(self.names.text(name).to_ascii_lowercase(), name);
+        }
+        match self.macros.bodies.insert(name, Rc::new(body)) {
+            Some(earlier) if self.dialect == Dialect::Ca65 => {
+                let error =
+                    Diagnostic::error(format!("the macro `{}` is defined twice", self.names.text(name)));
+                Err(error.at(statement.head.origin).label(earlier.defined_at, "first defined here"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes the lines up to the matching end out of the current frame.
+    fn take_body(&mut self, head: Line) -> Result<Body> {
+        let rest = self.pass.frames.last().expect("a statement comes from a frame").excerpt.clone();
+        let (mut depth, mut locals, mut steps) = (0, Vec::new(), 0);
+        let length = rest.each_line().position(|line| {
+            steps += 1 + line.tokens.len();
+            let statement = self.split(line);
+            match statement.directive() {
+                Some(
+                    Directive::Macro | Directive::Repeat | Directive::ForEach | Directive::ForEachCharacter,
+                ) => depth += 1,
+                Some(Directive::EndBlock) => depth -= 1,
+                Some(Directive::Local) if depth == 0 => locals.extend(names_in(statement.operands)),
+                _ => {}
+            }
+            depth < 0
+        });
+        self.spend(steps, head.origin)?;
+        let end = length.map_or(rest.lines.end, |length| rest.lines.start + length);
+        if let Some(frame) = self.pass.frames.last_mut() {
+            frame.excerpt.lines.start = (end + 1).min(rest.lines.end);
+        }
+        if length.is_none() {
+            return Err(head.error(format!("this `{}` never ends", head.text())).help("end it with `endm`"));
+        }
+        // A label before `endm` belongs to the body.
+        let has_label = !self.split(rest.line(end)).labels.is_empty();
+        let lines = rest.part(rest.lines.start..end + usize::from(has_label));
+        let origins = lines.each_line().map(|line| line.origin).collect();
+        Ok(Body { lines, origins, parameters: Vec::new(), locals, defined_at: head.origin })
+    }
+
+    /// The `endm` that is left in a body for the sake of its label does nothing.
+    pub fn end_block(&self, statement: &Statement) -> Result<()> {
+        let ends_body =
+            self.pass.frames.last().is_some_and(|frame| {
+                !matches!(frame.kind, FrameKind::File) && frame.excerpt.lines.is_empty()
+            });
+        if ends_body {
+            Ok(())
+        } else {
+            Err(statement.head.error(format!("`{}` ends no macro or repeat", statement.head.text())))
+        }
+    }
+
+    pub fn call_macro(&mut self, name: Name, statement: Statement) -> Result<()> {
+        let body = self.macros.bodies[&name].clone();
+        let arguments = arguments(statement.operands, self.dialect);
+        if arguments.len() > body.parameters.len() && self.dialect == Dialect::Ca65 {
+            let (name, wanted, given) = (self.names.text(name), body.parameters.len(), arguments.len());
+            let error = statement
+                .operands
+                .error(format!("`{name}` has {wanted} parameters, but {given} arguments are given"));
+            return Err(error
+                .label(body.defined_at, "defined here")
+                .help("braces keep an argument with commas together"));
+        }
+        let at = statement.head.origin;
+        let expansion = self.expand(&body, &arguments, statement.operands.text(), at)?;
+        let outer_subroutine = self.pass.context.subroutine;
+        self.enter(expansion, FrameKind::Macro { outer_subroutine }, at)?;
+        self.pass.context.subroutine = self.pass.context.new_block();
+        Ok(())
+    }
+
+    /// `rept count[,counter[,first[,step]]]`, `irp name,a,b` or `irpc name,text`.
+    pub fn repeat(&mut self, directive: Directive, head: Line, line: &mut Line) -> Result<()> {
+        let mut body = self.take_body(head)?;
+        let rounds: Box<dyn Iterator<Item = String>> = if directive == Directive::Repeat {
+            let count = self.bounded(line, "a repeat count", 0, MAX_ROUNDS)?;
+            if line.eat(b',') {
+                body.parameters.push(line.name()?);
+            }
+            let first = if line.eat(b',') { self.bounded(line, "a start", -0x8000, 0xffff)? } else { 0 };
+            let step = if line.eat(b',') { self.bounded(line, "a step", -0x8000, 0xffff)? } else { 1 };
+            let text = |number: i64| if number < 0 { format!("[{number}]") } else { number.to_string() };
+            Box::new((0..count).map(move |round| text(first + round * step)))
+        } else {
+            body.parameters.push(line.name()?);
+            line.expect(b',')?;
+            let list = line.take_rest();
+            let items: Vec<_> = if directive == Directive::ForEach {
+                arguments(without_angle_brackets(list), self.dialect).into_iter().map(str::to_owned).collect()
+            } else {
+                without_angle_brackets(list)
+                    .text()
+                    .trim_matches(['"', '\''])
+                    .chars()
+                    .map(String::from)
+                    .collect()
+            };
+            Box::new(items.into_iter())
+        };
+        self.next_round(Box::new(Repeat { body, arguments: rounds }), head.origin)
+    }
+
+    pub fn next_round(&mut self, mut repeat: Box<Repeat>, at: Span) -> Result<()> {
+        let Some(argument) = repeat.arguments.next() else { return Ok(()) };
+        self.spend(4, at)?;
+        let body = &repeat.body;
+        let is_plain = body.parameters.is_empty() && body.locals.is_empty();
+        let lines = if is_plain { body.lines.clone() } else { self.expand(body, &[&argument], "", at)? };
+        self.enter(lines, FrameKind::Repeat(repeat), at)
+    }
+
+    /// Leaves the innermost macro. In pasmo's dialect a repeat counts as one.
+    pub fn exit_macro(&mut self, head: Line) -> Result<()> {
+        let frame = self.pass.frames.iter().rposition(|frame| match frame.kind {
+            FrameKind::Macro { .. } => true,
+            FrameKind::Repeat(_) => self.dialect == Dialect::Zilog,
+            FrameKind::File => false,
+        });
+        self.abandon_frames(
+            frame.ok_or_else(|| head.error(format!("`{}` is outside any macro", head.text())))?,
+        );
+        Ok(())
+    }
+
+    /// Leaves all frames but the first `remaining`, with the conditions that they opened.
+    pub fn abandon_frames(&mut self, remaining: usize) {
+        for frame in self.pass.frames.drain(remaining..).rev() {
+            self.pass.conditions.truncate(frame.conditions);
+            if let FrameKind::Macro { outer_subroutine, .. } = frame.kind {
+                self.pass.context.subroutine = outer_subroutine;
+            }
+        }
+    }
+
+    fn expand(&mut self, body: &Body, arguments: &[&str], all_arguments: &str, at: Span) -> Result<Excerpt> {
+        let block = self.pass.context.new_block();
+        let mut text = String::new();
+        for line in body.lines.each_line() {
+            let start = text.len();
+            self.substitute_names(line, body, arguments, block, &mut text);
+            if self.dialect == Dialect::Dasm && text[start..].contains('{') {
+                let copied = text.split_off(start);
+                substitute_numbers(&copied, arguments, all_arguments, &mut text);
+            }
+            text.push('\n');
+            self.spend(line.tokens.len() * (1 + (body.parameters.len() + body.locals.len()) / 16), at)?;
+            if text.len() > limits::EXPANDED_BYTES {
+                break;
+            }
+        }
+        Ok(Excerpt::of_expansion(self.lex_expansion(text, at)?, body.origins.clone()))
+    }
+
+    pub fn lex_expansion(&mut self, text: String, at: Span) -> Result<Rc<Text>> {
+        self.pass.expanded_bytes += text.len();
+        if self.pass.expanded_bytes > limits::EXPANDED_BYTES {
+            return Err(
+                self.limit(at, format!("{} MiB of text made by macros", limits::EXPANDED_BYTES >> 20))
+            );
+        }
+        if let Some(known) = self.macros.expansions.get(text.as_str()) {
+            return Ok(known.clone());
+        }
+        let lexed = Rc::new(Text::new(text.into(), &mut self.names));
+        self.macros.cached_bytes += lexed.source.len();
+        if self.macros.cached_bytes <= limits::EXPANDED_BYTES {
+            self.macros.expansions.insert(lexed.source.clone(), lexed.clone());
+        }
+        Ok(lexed)
+    }
+
+    /// Copies a line without its comment, replacing parameters and making local names unique.
+    fn substitute_names(
+        &mut self,
+        line: Line,
+        body: &Body,
+        arguments: &[&str],
+        block: u32,
+        text: &mut String,
+    ) {
+        let argument = |name: Name| {
+            let position = body.parameters.iter().position(|&parameter| parameter == name)?;
+            Some(arguments.get(position).copied().unwrap_or(""))
+        };
+        let is_parameter = |token: Kind| matches!(token, Kind::Name(name) if argument(name).is_some());
+        let mut copied = 0;
+        for (position, token) in line.tokens.iter().enumerate() {
+            let columns = line.columns(token);
+            let after_paste = position > 0 && line.peek_at(position - 1) == Kind::Pair(b'#', b'#');
+            if !after_paste && token.kind != Kind::Pair(b'#', b'#') && columns.start > copied {
+                text.push(' ');
+            }
+            copied = columns.end;
+            let written = line.text_of(token);
+            match token.kind {
+                Kind::Name(name) if body.locals.contains(&name) => drop(write!(text, "{written}@{block}")),
+                Kind::Name(name) => text.push_str(argument(name).unwrap_or(written)),
+                Kind::Pair(b'#', b'#') => {}
+                Kind::Mark(b'&')
+                    if self.dialect == Dialect::Zilog && self.pastes(line, position, is_parameter, text) => {}
+                Kind::Quoted if self.dialect == Dialect::Zilog && written.contains('&') => {
+                    let parameters = body
+                        .parameters
+                        .iter()
+                        .map(|&name| (self.names.text(name), argument(name).unwrap_or("")));
+                    substitute_in_string(written, parameters, text);
+                }
+                _ => text.push_str(written),
+            }
+            if text.len() > limits::EXPANDED_BYTES {
+                return;
+            }
+        }
+    }
+
+    /// Whether the `&` at `position` joins a parameter to a word. After a number or a symbol it is "and".
+    fn pastes(
+        &mut self,
+        line: Line,
+        position: usize,
+        is_parameter: impl Fn(Kind) -> bool,
+        text: &str,
+    ) -> bool {
+        let touches_left = position > 0 && line.touches_next(position - 1);
+        let (left, right) = (line.peek_at(position.wrapping_sub(1)), line.peek_at(position + 1));
+        if !line.touches_next(position) || !(is_parameter(right) || (touches_left && is_parameter(left))) {
+            return false;
+        }
+        let word = &text[text.trim_end_matches(|c: char| c.is_alphanumeric() || "_.@?$".contains(c)).len()..];
+        match word.chars().next() {
+            None => {
+                !text.trim_end().ends_with([')', '\'', '"'])
+                    && (touches_left || !matches!(left, Kind::Number(_)))
+            }
+            Some('0'..='9' | '$') => {
+                matches!(right, Kind::Name(_))
+                    && !is_parameter(right)
+                    && line.part(position + 1..position + 2).text().eq_ignore_ascii_case("h")
+            }
+            Some(_) => {
+                let word = self.names.intern(word);
+                !self.symbol_exists(word) || self.begins_line(line, position)
+            }
+        }
+    }
+
+    /// Whether only a word comes before `position`, so that a label or an operation is being made.
+    fn begins_line(&self, line: Line, position: usize) -> bool {
+        (0..position).all(|earlier| line.touches_next(earlier))
+    }
+}
+
+fn names_in(line: Line) -> impl Iterator<Item = Name> {
+    line.tokens.iter().filter_map(|token| if let Kind::Name(name) = token.kind { Some(name) } else { None })
+}
+
+fn without_angle_brackets(line: Line) -> Line {
+    let count = line.tokens.len();
+    let is_enclosed =
+        line.peek() == Kind::Mark(b'<') && line.peek_at(count.wrapping_sub(1)) == Kind::Mark(b'>');
+    if is_enclosed { line.part(1..count - 1) } else { line }
+}
+
+/// Splits at every comma, as the usual tools do. ca65's `{x,y}` and the others' `<x,y>` are one argument.
+pub fn arguments(mut line: Line<'_>, dialect: Dialect) -> Vec<&str> {
+    let mut arguments = Vec::new();
+    let mut has_angles = dialect == Dialect::Zilog;
+    while !line.is_empty() {
+        let ends_argument = |position: usize| matches!(line.peek_at(position), Kind::End | Kind::Mark(b','));
+        let group_end = match line.peek() {
+            Kind::Mark(b'{') if dialect == Dialect::Ca65 => {
+                line.closing_bracket(0).or(Some(line.tokens.len()))
+            }
+            Kind::Mark(b'<') if has_angles => {
+                let end = (1..line.tokens.len())
+                    .find(|&end| line.peek_at(end) == Kind::Mark(b'>') && ends_argument(end + 1));
+                has_angles = end.is_some();
+                end
+            }
+            _ => None,
+        };
+        arguments.push(match group_end {
+            Some(end) => line.take(end + 1).part(1..end).text(),
+            None => line.take((0..).find(|&position| ends_argument(position)).unwrap_or(0)).text(),
+        });
+        if line.eat(b',') && line.is_empty() {
+            arguments.push("");
+        }
+    }
+    arguments
+}
+
+/// dasm's `{1}`, which works inside words and strings too. `{0}` is all the arguments.
+fn substitute_numbers(line: &str, arguments: &[&str], all_arguments: &str, text: &mut String) {
+    let mut pieces = line.split('{');
+    text.extend(pieces.next());
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(number, rest)| Some((number.parse::<usize>().ok()?, rest))) {
+            Some(_) if text.len() > limits::EXPANDED_BYTES => return,
+            Some((0, rest)) => text.extend([all_arguments, rest]),
+            Some((number, rest)) => text.extend([arguments.get(number - 1).copied().unwrap_or(""), rest]),
+            None => text.extend(["{", piece]),
+        }
+    }
+}
+
+/// `'&name'` puts an argument inside a string.
+fn substitute_in_string<'a>(
+    quoted: &str,
+    parameters: impl Iterator<Item = (&'a str, &'a str)> + Clone,
+    text: &mut String,
+) {
+    let mut pieces = quoted.split('&');
+    text.extend(pieces.next());
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+        let word = &piece[..piece.len() - rest.len()];
+        match parameters.clone().find(|&(name, _)| name == word) {
+            Some(_) if text.len() > limits::EXPANDED_BYTES => return,
+            Some((_, argument)) => text.extend([argument, rest]),
+            None => text.extend(["&", piece]),
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! The directives, under all their spellings.
+
+mod conditions;
+mod data;
+mod files;
+mod layout;
+mod macros;
+mod messages;
+mod naming;
+
+use ply8_link::SectionKind;
+
+pub use self::conditions::{Condition, Test};
+pub use self::data::Unit;
+pub use self::macros::{Macros, Repeat};
+pub use self::naming::{Assignment, Linkage, OpenScope};
+use crate::assembler::Assembler;
+use crate::statement::Statement;
+use crate::{Dialect, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Directive {
+    Data(Unit),
+    TextWithZero,
+    Hex,
+    Space(Unit),
+    MapCharacter,
+    Origin,
+    Phase,
+    EndPhase,
+    Align,
+    Section,
+    /// ca65's `.segment`.
+    Segment,
+    /// `.code` and the like: the segment that is named as the directive is.
+    StandardSegment,
+    /// dasm's `seg` and `seg.u`.
+    Seg(SectionKind),
+    PushSegment,
+    PopSegment,
+    Assign(Assignment),
+    /// The flag is for the zero page.
+    Link(Linkage, bool),
+    Subroutine,
+    Procedure,
+    Scope,
+    EndScope,
+    Local,
+    If(Test),
+    ElseIf,
+    Else,
+    EndIf,
+    Macro,
+    Repeat,
+    ForEach,
+    ForEachCharacter,
+    EndBlock,
+    ExitMacro,
+    Include,
+    IncludeBinary,
+    IncludeFolder,
+    End,
+    Processor,
+    Error,
+    Warning,
+    Print,
+    Assert,
+    /// It only concerns another assembler's listing or debug information.
+    Ignored,
+}
+
+/// The spellings of each directive. One without a dot is also taken with it.
+const SPELLINGS: &[(&str, Directive)] = &[
+    ("db defb byte dc dc.b defm dm text ascii .byt", Directive::Data(Unit::Byte)),
+    ("dw defw word dc.w .addr", Directive::Data(Unit::Word)),
+    ("long dc.l .dword", Directive::Data(Unit::Long)),
+    ("dc.s .dbyt", Directive::Data(Unit::SwappedWord)),
+    (".lobytes", Directive::Data(Unit::LowByte)),
+    (".hibytes", Directive::Data(Unit::HighByte)),
+    (".asciiz .asciz", Directive::TextWithZero),
+    ("hex", Directive::Hex),
+    ("ds defs res ds.b .block .fill .space", Directive::Space(Unit::Byte)),
+    ("ds.w res.w", Directive::Space(Unit::Word)),
+    ("ds.l res.l", Directive::Space(Unit::Long)),
+    (".charmap", Directive::MapCharacter),
+    ("org", Directive::Origin),
+    ("rorg phase", Directive::Phase),
+    ("rend dephase .reloc", Directive::EndPhase),
+    ("align", Directive::Align),
+    ("section", Directive::Section),
+    (".segment", Directive::Segment),
+    (".code .rodata .data .bss .zeropage", Directive::StandardSegment),
+    ("seg", Directive::Seg(SectionKind::Code)),
+    ("seg.u", Directive::Seg(SectionKind::Ram)),
+    (".pushseg", Directive::PushSegment),
+    (".popseg", Directive::PopSegment),
+    ("equ", Directive::Assign(Assignment::Constant)),
+    ("defl set", Directive::Assign(Assignment::Variable)),
+    ("export public", Directive::Link(Linkage::Export, false)),
+    ("exportzp", Directive::Link(Linkage::Export, true)),
+    ("import extern extrn", Directive::Link(Linkage::Import, false)),
+    ("importzp", Directive::Link(Linkage::Import, true)),
+    ("global .globl", Directive::Link(Linkage::Either, false)),
+    ("globalzp", Directive::Link(Linkage::Either, true)),
+    ("subroutine", Directive::Subroutine),
+    ("proc", Directive::Procedure),
+    (".scope", Directive::Scope),
+    ("endp .endproc .endscope", Directive::EndScope),
+    ("local", Directive::Local),
+    ("if", Directive::If(Test::True)),
+    ("ifdef", Directive::If(Test::Defined(true))),
+    ("ifndef", Directive::If(Test::Defined(false))),
+    ("ifconst", Directive::If(Test::Constant(true))),
+    ("ifnconst", Directive::If(Test::Constant(false))),
+    (".ifblank", Directive::If(Test::Blank(true))),
+    (".ifnblank", Directive::If(Test::Blank(false))),
+    ("elseif", Directive::ElseIf),
+    ("else", Directive::Else),
+    ("endif eif", Directive::EndIf),
+    ("macro mac", Directive::Macro),
+    ("rept repeat", Directive::Repeat),
+    ("irp", Directive::ForEach),
+    ("irpc", Directive::ForEachCharacter),
+    ("endm endr repend .endmacro .endmac .endrepeat .endrep", Directive::EndBlock),
+    ("exitm mexit .exitmacro .exitmac", Directive::ExitMacro),
+    ("include", Directive::Include),
+    ("incbin", Directive::IncludeBinary),
+    ("incdir", Directive::IncludeFolder),
+    ("end", Directive::End),
+    ("processor cpu .setcpu .p02 .z80", Directive::Processor),
+    ("error err .fatal", Directive::Error),
+    ("warning", Directive::Warning),
+    ("echo .out", Directive::Print),
+    ("assert", Directive::Assert),
+    ("aseg title subttl list nolist eject page .listbytes .pagelen .pagelength", Directive::Ignored),
+    (".debuginfo .dbg .fileopt .fopt .smart .feature .case .autoimport", Directive::Ignored),
+];
+
+impl Directive {
+    /// The directive that a lower-case word is.
+    pub fn named(word: &str, dialect: Dialect) -> Option<Directive> {
+        use std::sync::LazyLock;
+        static BY_NAME: LazyLock<rustc_hash::FxHashMap<&str, Directive>> = LazyLock::new(|| {
+            SPELLINGS
+                .iter()
+                .flat_map(|&(names, directive)| names.split(' ').map(move |name| (name, directive)))
+                .collect()
+        });
+        if word == ".org" && dialect == Dialect::Ca65 {
+            return Some(Directive::Phase);
+        }
+        BY_NAME.get(word).or_else(|| BY_NAME.get(word.strip_prefix('.')?)).copied()
+    }
+
+    pub fn names<'a>() -> impl Iterator<Item = &'a str> {
+        SPELLINGS.iter().flat_map(|(names, _)| names.split(' '))
+    }
+
+    /// Whether the word before it is the name of what it defines.
+    pub fn names_its_label(self) -> bool {
+        matches!(self, Directive::Assign(_) | Directive::Macro)
+    }
+
+    /// Whether it sees to the label before it itself.
+    pub fn takes_label(self) -> bool {
+        self.names_its_label() || self == Directive::Origin
+    }
+
+    pub fn ends_block(self) -> bool {
+        matches!(self, Directive::Else | Directive::EndIf | Directive::EndBlock)
+    }
+
+    /// Whether it means something without operands.
+    pub fn stands_alone(self) -> bool {
+        use Directive::*;
+        self.ends_block()
+            || matches!(
+                self,
+                EndPhase | StandardSegment | PushSegment | PopSegment | Procedure | Scope | EndScope
+            )
+            || matches!(self, ExitMacro | End | Processor | If(Test::Blank(_)))
+    }
+
+    /// Whether its operand is often just a symbol.
+    pub fn takes_symbols(self) -> bool {
+        use Directive::*;
+        matches!(self, Data(_) | Origin | Link(..) | Procedure | Scope | Local | If(_) | Macro)
+    }
+}
+
+impl Assembler<'_, '_> {
+    pub fn directive(&mut self, directive: Directive, mut statement: Statement) -> Result<()> {
+        let whole = statement;
+        let (head, line) = (whole.head, &mut statement.operands);
+        match directive {
+            Directive::Data(unit) => self.data(unit, line)?,
+            Directive::TextWithZero => {
+                self.data(Unit::Byte, line)?;
+                self.pass.output.emit(&[0]);
+            }
+            Directive::Hex => self.hex(line.take_rest())?,
+            Directive::Space(unit) => self.space(unit, line)?,
+            Directive::MapCharacter => self.map_character(line)?,
+            Directive::Origin => self.origin(whole.labels, line)?,
+            Directive::Phase => self.phase(line)?,
+            Directive::EndPhase => self.pass.output.set_phase(None),
+            Directive::Align => self.align(line)?,
+            Directive::Section => self.section(line)?,
+            Directive::Segment => self.segment(line)?,
+            Directive::StandardSegment => self.switch_segment(&head.text()[1..].to_ascii_uppercase(), false),
+            Directive::Seg(kind) => self.seg(kind, line.take_rest()),
+            Directive::PushSegment => self.pass.saved_segments.push(self.pass.output.section().name.clone()),
+            Directive::PopSegment => self.pop_segment(head)?,
+            Directive::Assign(assignment) => self.assignment(assignment, &whole, line)?,
+            Directive::Link(linkage, zero_page) => self.linkage(linkage, zero_page, line)?,
+            Directive::Subroutine => {
+                line.take_rest();
+                self.pass.context.subroutine = self.pass.context.new_block();
+            }
+            Directive::Procedure => self.procedure(head, line)?,
+            Directive::Scope => self.scope(head, line)?,
+            Directive::EndScope => self.end_scope(head)?,
+            Directive::Local => self.local(line)?,
+            Directive::If(test) => self.open_condition(test, head, line)?,
+            Directive::ElseIf | Directive::Else => self.next_arm(directive, head, line)?,
+            Directive::EndIf => self.end_condition(head, line)?,
+            Directive::Macro => self.define_macro(&whole, line)?,
+            Directive::Repeat | Directive::ForEach | Directive::ForEachCharacter => {
+                self.repeat(directive, head, line)?
+            }
+            Directive::EndBlock => self.end_block(&whole)?,
+            Directive::ExitMacro => self.exit_macro(head)?,
+            Directive::Include => self.include(line)?,
+            Directive::IncludeBinary => self.include_binary(line)?,
+            Directive::IncludeFolder => self.include_folder(line)?,
+            Directive::End => self.end(line)?,
+            Directive::Processor => self.processor(head, line.take_rest())?,
+            Directive::Error | Directive::Warning | Directive::Print => self.message(directive, head, line),
+            Directive::Assert => self.assert(line)?,
+            Directive::Ignored => drop(line.take_rest()),
+        }
+        line.expect_end()
+    }
+}

@@ -1,0 +1,160 @@
+//! A CPU's table, indexed by mnemonic and the shapes of the operands.
+
+use std::sync::OnceLock;
+
+use ply8_isa::{Cpu, Form};
+use rustc_hash::FxHashMap;
+
+use super::operand::Shape;
+use super::spellings;
+
+/// `res 0,(ix+d),b` has the most.
+pub const MAX_OPERANDS: usize = 3;
+
+/// A word that the table uses as an operand: a register or a condition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Register(u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mnemonic {
+    number: u16,
+    /// The size of address that the source insists on, as in `lda.w`.
+    pub width: Option<Width>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Width {
+    ZeroPage,
+    Absolute,
+}
+
+/// What becomes of an operand's number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Nothing,
+    /// It must be this one, which is part of the opcode.
+    Literal(u8),
+    /// It fills the form's next field.
+    Field,
+}
+
+pub struct Candidate {
+    pub form: &'static Form,
+    pub slots: [Slot; MAX_OPERANDS],
+}
+
+type Shapes = [Option<Shape>; MAX_OPERANDS];
+
+pub struct InstructionSet {
+    cpu: Cpu,
+    mnemonics: FxHashMap<&'static str, u16>,
+    /// For each mnemonic, its forms.
+    forms: Vec<Vec<&'static Form>>,
+    registers: FxHashMap<String, Register>,
+    candidates: FxHashMap<(u16, Shapes), Vec<Candidate>>,
+}
+
+impl Register {
+    pub fn named(name: &str) -> Register {
+        Register(name.bytes().fold(0, |packed, byte| (packed << 8) | u64::from(byte)))
+    }
+
+    pub fn is_index(self) -> bool {
+        self == Register::named("ix") || self == Register::named("iy")
+    }
+}
+
+impl InstructionSet {
+    pub fn of(cpu: Cpu) -> &'static InstructionSet {
+        static SETS: [OnceLock<InstructionSet>; Cpu::ALL.len()] = [const { OnceLock::new() }; Cpu::ALL.len()];
+        SETS[cpu as usize].get_or_init(|| InstructionSet::new(cpu))
+    }
+
+    fn new(cpu: Cpu) -> InstructionSet {
+        let (mnemonics, registers, candidates) = Default::default();
+        let mut set = InstructionSet { cpu, mnemonics, forms: Vec::new(), registers, candidates };
+        for form in cpu.forms() {
+            let (mnemonic, operands) = form.syntax.split_once(' ').unwrap_or((&form.syntax, ""));
+            let number = *set.mnemonics.entry(mnemonic).or_insert_with(|| {
+                set.forms.push(Vec::new());
+                set.forms.len() as u16 - 1
+            });
+            set.forms[usize::from(number)].push(form);
+            set.add(number, operands, form);
+            if let Some(operands) = spellings::other_operands(cpu, mnemonic, operands) {
+                set.add(number, &operands, form);
+            }
+        }
+        for &(other, usual) in spellings::other_mnemonics(cpu) {
+            set.mnemonics.insert(other, set.mnemonics[usual]);
+        }
+        for &(other, usual) in spellings::other_registers(cpu) {
+            set.registers.insert(other.to_owned(), Register::named(usual));
+        }
+        set
+    }
+
+    fn add(&mut self, mnemonic: u16, operands: &str, form: &'static Form) {
+        let (mut shapes, mut slots) = ([None; MAX_OPERANDS], [Slot::Nothing; MAX_OPERANDS]);
+        if operands == "({zp},x)" {
+            (shapes[0], slots[0]) = (Some(Shape::MemoryX), Slot::Field);
+        } else {
+            for (position, operand) in operands.split_terminator(',').enumerate() {
+                let (shape, slot) = self.pattern(operand);
+                (shapes[position], slots[position]) = (Some(shape), slot);
+            }
+        }
+        self.candidates.entry((mnemonic, shapes)).or_default().push(Candidate { form, slots });
+    }
+
+    /// What an operand in the table's syntax matches.
+    fn pattern(&mut self, operand: &str) -> (Shape, Slot) {
+        let mut register = |name: &str| match self.registers.get(name) {
+            Some(&register) => register,
+            None => *self.registers.entry(name.to_owned()).or_insert(Register::named(name)),
+        };
+        match operand.as_bytes() {
+            [b'{', ..] => (Shape::Number, Slot::Field),
+            [b'#', ..] => (Shape::Immediate, Slot::Field),
+            [b'(', b'{', ..] => (Shape::Memory, Slot::Field),
+            [b'(', _, _, b'+', ..] => (Shape::Indexed(register(&operand[1..3])), Slot::Field),
+            [b'(', ..] => (Shape::Indirect(register(operand.trim_matches(['(', ')']))), Slot::Nothing),
+            _ => match operand.parse() {
+                Ok(number) => (Shape::Number, Slot::Literal(number)),
+                Err(_) => (Shape::Register(register(operand)), Slot::Nothing),
+            },
+        }
+    }
+
+    /// The mnemonic that a lower-case word is.
+    pub fn mnemonic(&self, word: &str) -> Option<Mnemonic> {
+        let (word, width) = match word.split_once('.').filter(|_| self.cpu == Cpu::Mos6502) {
+            Some((word, "w" | "a" | "e" | "wx" | "wy" | "ax" | "ay")) => (word, Some(Width::Absolute)),
+            Some((word, "b" | "z" | "d" | "bx" | "by" | "zx" | "zy")) => (word, Some(Width::ZeroPage)),
+            _ => (word, None),
+        };
+        Some(Mnemonic { number: *self.mnemonics.get(word)?, width })
+    }
+
+    /// The register or condition that a lower-case word is.
+    pub fn register(&self, word: &str) -> Option<Register> {
+        self.registers.get(word).copied()
+    }
+
+    pub fn candidates(&self, mnemonic: Mnemonic, shapes: Shapes) -> Option<&[Candidate]> {
+        self.candidates.get(&(mnemonic.number, shapes)).map(Vec::as_slice)
+    }
+
+    /// Whether it is an instruction without any operand.
+    pub fn stands_alone(&self, mnemonic: Mnemonic) -> bool {
+        self.candidates(mnemonic, [None; MAX_OPERANDS]).is_some()
+    }
+
+    pub fn forms(&self, mnemonic: Mnemonic) -> &[&'static Form] {
+        &self.forms[usize::from(mnemonic.number)]
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.mnemonics.keys().copied()
+    }
+}

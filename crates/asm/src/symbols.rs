@@ -1,0 +1,330 @@
+//! The symbol table, which lasts from pass to pass.
+//!
+//! A symbol that is used ahead of its definition gives the value it had at the end of the last pass, and is
+//! marked. A pass is final when every marked symbol ends with that same value. Scopes are symbols too, so a
+//! forward reference to one settles in the same way.
+
+use ply8_source::Span;
+use rustc_hash::FxHashMap;
+
+use crate::Dialect;
+use crate::syntax::{Locality, Name, Names};
+use crate::value::{Step, Target, Value, evaluate};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SymbolId(u32);
+
+/// What identifies a symbol. A scope of `None` is the outermost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Key {
+    InScope(Option<SymbolId>, Name),
+    AfterLabel(Option<SymbolId>, Name),
+    /// In the n-th subroutine, macro call or `proc` of the pass.
+    InBlock(u32, Name),
+    /// The n-th `:` of the pass.
+    Anonymous(u32),
+    Scope(Option<SymbolId>, Name),
+    /// The n-th block of the pass, as a scope without a name.
+    UnnamedScope(u32),
+    /// The size of a label's data, a scope or a structure.
+    SizeOf(SymbolId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// An address in the section of this number.
+    Label(u32),
+    Constant,
+    /// It may be defined again.
+    Variable,
+    Import,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Definition {
+    pub value: Value,
+    pub role: Role,
+    pub span: Span,
+}
+
+pub struct Symbol {
+    pub key: Key,
+    /// In this pass, so far.
+    pub definition: Option<Definition>,
+    /// At the end of the last pass.
+    pub previous: Option<Value>,
+    /// How to compute a constant that was defined ahead of its ingredients.
+    pub formula: Option<Box<[Step]>>,
+    pub used_early: bool,
+    pub exported: bool,
+    /// Whether it is an import unless it is defined (`global`).
+    pub may_import: bool,
+    pub zero_page: bool,
+}
+
+/// Where in the source the pass is, as far as names go.
+#[derive(Default)]
+pub struct Context {
+    /// The open scopes, outermost first.
+    pub scopes: Vec<SymbolId>,
+    pub last_label: Option<SymbolId>,
+    pub subroutine: u32,
+    /// The names that an open `proc` has declared `local`, with its number.
+    pub locals: Vec<(Name, u32)>,
+    /// How many subroutines, macro calls and other blocks have begun.
+    pub blocks: u32,
+    pub anonymous_labels: u32,
+}
+
+#[derive(Default)]
+pub struct Symbols {
+    symbols: Vec<Symbol>,
+    by_key: FxHashMap<Key, SymbolId>,
+    /// For each name of a label-local symbol, its definition if there is just one.
+    only_local: FxHashMap<Name, Option<SymbolId>>,
+}
+
+impl Context {
+    pub fn scope(&self) -> Option<SymbolId> {
+        self.scopes.last().copied()
+    }
+
+    pub fn new_block(&mut self) -> u32 {
+        self.blocks += 1;
+        self.blocks
+    }
+
+    /// The symbol that defining `name` here would make.
+    pub fn key(&self, name: Name, names: &Names) -> Key {
+        if let Some(&(_, block)) = self.locals.iter().rfind(|(local, _)| *local == name) {
+            return Key::InBlock(block, name);
+        }
+        match names[name].locality {
+            Locality::Scope => Key::InScope(self.scope(), name),
+            Locality::Label => Key::AfterLabel(self.last_label, name),
+            Locality::Subroutine => Key::InBlock(self.subroutine, name),
+        }
+    }
+}
+
+impl Symbol {
+    pub fn value(&self) -> Option<Value> {
+        self.definition.map(|definition| definition.value)
+    }
+
+    /// Whether it is defined above or, as far as is known, below.
+    pub fn exists(&self) -> bool {
+        self.definition.is_some() || self.previous.is_some()
+    }
+}
+
+impl Symbols {
+    pub fn id(&mut self, key: Key) -> SymbolId {
+        *self.by_key.entry(key).or_insert_with(|| {
+            self.symbols.push(Symbol {
+                key,
+                definition: None,
+                previous: None,
+                formula: None,
+                used_early: false,
+                exported: false,
+                may_import: false,
+                zero_page: false,
+            });
+            SymbolId(self.symbols.len() as u32 - 1)
+        })
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (SymbolId, &Symbol)> {
+        (0..).map(SymbolId).zip(&self.symbols)
+    }
+
+    /// The symbol for `key`, noted as used.
+    pub fn refer(&mut self, key: Key) -> SymbolId {
+        let id = self.id(key);
+        self[id].used_early |= self[id].definition.is_none();
+        id
+    }
+
+    /// The symbol in the innermost of `scopes` that has one for `key`; failing that, in the outermost.
+    pub fn search(&mut self, scopes: &[SymbolId], key: impl Fn(Option<SymbolId>) -> Key) -> SymbolId {
+        for &scope in scopes.iter().rev() {
+            let id = self.refer(key(Some(scope)));
+            if self[id].exists() {
+                return id;
+            }
+        }
+        self.refer(key(None))
+    }
+
+    /// The symbol that `name` means here.
+    pub fn look_up(&mut self, name: Name, context: &Context, names: &Names) -> SymbolId {
+        match context.key(name, names) {
+            Key::InScope(..) => self.search(&context.scopes, |scope| Key::InScope(scope, name)),
+            key => {
+                let id = self.refer(key);
+                // pasmo has no such locals, so its sources use `.name` and `@name` from anywhere.
+                match self.only_local.get(&name) {
+                    Some(&Some(only)) if !self[id].exists() && names.dialect == Dialect::Zilog => {
+                        self.refer(self[only].key)
+                    }
+                    _ => id,
+                }
+            }
+        }
+    }
+
+    /// Whether `name` has been defined above. This never calls for another pass.
+    pub fn defined_so_far(&self, name: Name, context: &Context, names: &Names) -> bool {
+        let outer =
+            context.scopes.iter().copied().map(Some).chain([None]).map(|scope| Key::InScope(scope, name));
+        let mut keys = outer.chain([context.key(name, names)]);
+        keys.any(|key| self.by_key.get(&key).is_some_and(|&id| self[id].definition.is_some()))
+    }
+
+    /// Gives the earlier definition if this one conflicts with it.
+    pub fn define(&mut self, id: SymbolId, definition: Definition) -> Result<(), Definition> {
+        if let Some(earlier) = self[id].definition {
+            let repeats = earlier.role == definition.role
+                && match definition.role {
+                    Role::Variable | Role::Import => true,
+                    Role::Constant => {
+                        earlier.value.base == definition.value.base
+                            && earlier.value.number == definition.value.number
+                    }
+                    Role::Label(_) => false,
+                };
+            if !repeats {
+                return Err(earlier);
+            }
+        }
+        if let Key::AfterLabel(_, name) = self[id].key {
+            let only = self.only_local.entry(name).or_insert(Some(id));
+            *only = only.filter(|&only| only == id);
+        }
+        self[id].definition =
+            Some(Definition { value: Value { forward: false, ..definition.value }, ..definition });
+        Ok(())
+    }
+
+    /// The best value known at this point of the pass.
+    pub fn value(&self, id: SymbolId) -> Value {
+        let symbol = &self[id];
+        let is_below = |id: SymbolId| self[id].definition.is_none() && !self[id].zero_page;
+        let mut steps = symbol.formula.iter().flatten();
+        let forward = is_below(id) || steps.any(|step| matches!(*step, Step::Symbol(part) if is_below(part)));
+        Value { forward, ..symbol.value().or(symbol.previous).unwrap_or(Value::UNKNOWN) }
+    }
+
+    /// Ends a pass, and gives a symbol that was used with a value other than its final one.
+    pub fn finish_pass(&mut self, dialect: Dialect) -> Option<SymbolId> {
+        for (index, symbol) in self.symbols.iter_mut().enumerate() {
+            if symbol.may_import && symbol.definition.is_none() {
+                let value = Value::relative_to(Target::Import(SymbolId(index as u32)), 0);
+                symbol.definition = Some(Definition { value, role: Role::Import, span: Span::NONE });
+            }
+            // dasm never forgets a symbol, and `ifnconst` guards rely on that.
+            if let (Dialect::Dasm, None, Some(value)) = (dialect, symbol.definition, symbol.previous) {
+                symbol.definition = Some(Definition { value, role: Role::Constant, span: Span::NONE });
+            }
+        }
+        let corrected = self.recompute_formulas(dialect);
+        let changed = self.iter().find(|(_, symbol)| symbol.used_early && symbol.value() != symbol.previous);
+        changed.map(|(id, _)| id).or(corrected)
+    }
+
+    pub fn start_pass(&mut self) {
+        for symbol in &mut self.symbols {
+            symbol.previous = symbol.value();
+            (symbol.definition, symbol.formula, symbol.used_early, symbol.exported) =
+                (None, None, false, false);
+        }
+    }
+
+    /// Computes each formula after its ingredients, so that a chain of forward `equ`s of any length takes
+    /// one pass. Gives a symbol whose value this changed.
+    fn recompute_formulas(&mut self, dialect: Dialect) -> Option<SymbolId> {
+        let mut corrected = None;
+        let mut stack = Vec::new();
+        for id in self.formula_order().0 {
+            let steps = self[id].formula.as_deref().unwrap_or_default();
+            let value_of = |part: SymbolId| self[part].value().unwrap_or(Value::UNKNOWN);
+            let value = evaluate(steps, dialect, &mut stack, value_of).unwrap_or(Value::UNKNOWN);
+            if let Some(definition) = &mut self[id].definition {
+                let value = Value { forward: false, ..value };
+                if std::mem::replace(&mut definition.value, value) != value {
+                    corrected = Some(id);
+                }
+            }
+        }
+        corrected
+    }
+
+    /// The symbols with formulas, each after its ingredients, and the first cycle among them.
+    pub fn formula_order(&self) -> (Vec<SymbolId>, Vec<SymbolId>) {
+        #[derive(Clone, Copy, PartialEq)]
+        enum State {
+            New,
+            Open,
+            Done,
+        }
+        let mut states = vec![State::New; self.symbols.len()];
+        let (mut order, mut cycle) = (Vec::new(), Vec::new());
+        let steps_of = |id: SymbolId| self[id].formula.as_deref().unwrap_or_default().iter();
+        for (root, _) in self.iter().filter(|(_, symbol)| symbol.formula.is_some()) {
+            let mut path = vec![(root, steps_of(root))];
+            while let Some((id, steps)) = path.last_mut().filter(|_| states[root.0 as usize] != State::Done) {
+                states[id.0 as usize] = State::Open;
+                match steps.next() {
+                    Some(&Step::Symbol(part)) if self[part].formula.is_some() => {
+                        match states[part.0 as usize] {
+                            State::New => path.push((part, steps_of(part))),
+                            State::Open if cycle.is_empty() => {
+                                cycle = path.iter().map(|&(id, _)| id).skip_while(|&id| id != part).collect();
+                            }
+                            _ => {}
+                        }
+                    }
+                    Some(_) => {}
+                    None => {
+                        states[id.0 as usize] = State::Done;
+                        order.push(*id);
+                        path.pop();
+                    }
+                }
+            }
+        }
+        (order, cycle)
+    }
+
+    /// The name with those of its scopes or its label: `outer::inner`, `label.local`.
+    pub fn full_name(&self, id: SymbolId, names: &Names) -> String {
+        match self[id].key {
+            Key::InScope(Some(scope), name) | Key::Scope(Some(scope), name) => {
+                format!("{}::{}", self.full_name(scope, names), names.text(name))
+            }
+            Key::AfterLabel(Some(label), name) => self.full_name(label, names) + names.text(name),
+            Key::InScope(_, name)
+            | Key::Scope(_, name)
+            | Key::AfterLabel(_, name)
+            | Key::InBlock(_, name) => names.text(name).to_owned(),
+            Key::Anonymous(_) => ":".to_owned(),
+            Key::UnnamedScope(_) => String::new(),
+            Key::SizeOf(of) => format!(".sizeof({})", self.full_name(of, names)),
+        }
+    }
+}
+
+impl std::ops::Index<SymbolId> for Symbols {
+    type Output = Symbol;
+
+    fn index(&self, id: SymbolId) -> &Symbol {
+        &self.symbols[id.0 as usize]
+    }
+}
+
+impl std::ops::IndexMut<SymbolId> for Symbols {
+    fn index_mut(&mut self, id: SymbolId) -> &mut Symbol {
+        &mut self.symbols[id.0 as usize]
+    }
+}

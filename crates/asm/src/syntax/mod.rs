@@ -1,0 +1,14 @@
+//! From text to lines of tokens. Nothing here fails: what cannot be read becomes a token that says so,
+//! since a comment-like title or a skipped `if` may hold anything.
+
+mod lexer;
+mod line;
+mod literals;
+mod names;
+mod text;
+
+pub use lexer::{Kind, Token};
+pub use line::Line;
+pub use literals::{digits, string_bytes};
+pub use names::{Locality, Name, Names, Operation};
+pub use text::{Excerpt, Text};

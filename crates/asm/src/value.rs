@@ -1,0 +1,269 @@
+//! The values of expressions, and the operators on them.
+
+use crate::Dialect;
+use crate::symbols::SymbolId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Value {
+    /// The value itself, or its offset from `base`.
+    pub number: i64,
+    pub base: Base,
+    /// Whether it depends on a symbol that is defined further down. ca65 never takes those as zero page.
+    pub forward: bool,
+    /// Whether it comes from a bitwise not. `~$80` is a byte, although -129 is not.
+    pub inverted: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Base {
+    Constant,
+    /// A later pass will know it, or an error has been reported.
+    Unknown,
+    /// The linker will know it.
+    Relocatable(Target, Part),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Section(u32),
+    Import(SymbolId),
+}
+
+/// Which bits of an address are meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    Low,
+    High,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Unary(Unary),
+    Binary(Binary),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Plus,
+    Negate,
+    Invert,
+    Not,
+    Low,
+    High,
+    Bank,
+    LowWord,
+    HighWord,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Multiply,
+    Divide,
+    Remainder,
+    Add,
+    Subtract,
+    ShiftLeft,
+    ShiftRight,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+    BitAnd,
+    BitXor,
+    BitOr,
+    And,
+    Xor,
+    Or,
+    /// dasm's `a ? b`: `b` if `a` holds, else 0.
+    Guard,
+}
+
+impl Operator {
+    /// The operator that a lower-case word stands for.
+    pub fn named(word: &str, dialect: Dialect) -> Option<Operator> {
+        use Binary::*;
+        let ca65 = dialect == Dialect::Ca65;
+        let binary = match word {
+            "low" => return Some(Operator::Unary(Unary::Low)),
+            "high" => return Some(Operator::Unary(Unary::High)),
+            "not" | ".bitnot" => return Some(Operator::Unary(Unary::Invert)),
+            ".not" if ca65 => return Some(Operator::Unary(Unary::Not)),
+            "mod" | ".mod" => Remainder,
+            "shl" | ".shl" => ShiftLeft,
+            "shr" | ".shr" => ShiftRight,
+            "lt" => Less,
+            "le" => LessOrEqual,
+            "gt" => Greater,
+            "ge" => GreaterOrEqual,
+            "eq" => Equal,
+            "ne" => NotEqual,
+            "and" | ".bitand" => BitAnd,
+            "xor" | ".bitxor" => BitXor,
+            "or" | ".bitor" => BitOr,
+            ".and" => And,
+            ".xor" => Xor,
+            ".or" => Or,
+            _ => return None,
+        };
+        Some(Operator::Binary(binary))
+    }
+}
+
+const NOT_LINKABLE: &str = "the linker cannot compute this from an address that is not yet fixed";
+
+impl Value {
+    pub const UNKNOWN: Value = Value { base: Base::Unknown, ..Value::constant(0) };
+
+    pub const fn constant(number: i64) -> Value {
+        Value { number, base: Base::Constant, forward: false, inverted: false }
+    }
+
+    pub fn relative_to(target: Target, number: i64) -> Value {
+        Value { base: Base::Relocatable(target, Part::Whole), ..Value::constant(number) }
+    }
+
+    pub fn as_constant(self) -> Option<i64> {
+        (self.base == Base::Constant).then_some(self.number)
+    }
+
+    pub fn unary(self, operator: Unary, dialect: Dialect) -> Result<Value, &'static str> {
+        let n = self.number;
+        let forward = self.forward && !matches!(operator, Unary::Low | Unary::High | Unary::Bank);
+        let number = match (operator, self.base) {
+            (Unary::Plus, _) | (_, Base::Unknown) => return Ok(Value { forward, ..self }),
+            (Unary::Low, Base::Relocatable(..)) => return self.select(Part::Low),
+            (Unary::High, Base::Relocatable(..)) => return self.select(Part::High),
+            (_, Base::Relocatable(..)) => return Err(NOT_LINKABLE),
+            (Unary::Negate, _) => n.wrapping_neg(),
+            (Unary::Invert, _) => !n,
+            (Unary::Not, _) => i64::from(!is_true(n, dialect)) * dialect.truth(),
+            (Unary::Low, _) => n & 0xff,
+            (Unary::High, _) => (n >> 8) & 0xff,
+            (Unary::Bank, _) => (n >> 16) & 0xff,
+            (Unary::LowWord, _) => n & 0xffff,
+            (Unary::HighWord, _) => (n >> 16) & 0xffff,
+        };
+        Ok(Value { forward, inverted: operator == Unary::Invert, ..Value::constant(number) })
+    }
+
+    fn select(self, part: Part) -> Result<Value, &'static str> {
+        match self.base {
+            Base::Relocatable(target, Part::Whole) => {
+                Ok(Value { base: Base::Relocatable(target, part), ..Value::constant(self.number) })
+            }
+            _ if part == Part::Low => Ok(self),
+            _ => Err(NOT_LINKABLE),
+        }
+    }
+
+    pub fn binary(self, operator: Binary, right: Value, dialect: Dialect) -> Result<Value, &'static str> {
+        use Base::{Constant, Relocatable, Unknown};
+        use Binary::*;
+        let (a, b) = (self.number, right.number);
+        let (number, base) = match (self.base, operator, right.base) {
+            (Unknown, ..) | (.., Unknown) => (0, Unknown),
+            (Constant, _, Constant) => (arithmetic(a, operator, b, dialect)?, Constant),
+            (base @ Relocatable(_, Part::Whole), Add | Subtract, Constant)
+            | (Constant, Add, base @ Relocatable(_, Part::Whole)) => {
+                (arithmetic(a, operator, b, dialect)?, base)
+            }
+            (Relocatable(_, Part::Whole), _, other)
+                if other == self.base && (operator == Subtract || operator.compares()) =>
+            {
+                (arithmetic(a, operator, b, dialect)?, Constant)
+            }
+            (_, _, Constant) => {
+                return match (operator, b) {
+                    (BitAnd, 255) | (Remainder, 256) => self.select(Part::Low),
+                    (ShiftRight, 8) | (Divide, 256) => self.select(Part::High),
+                    _ => Err(NOT_LINKABLE),
+                };
+            }
+            _ => return Err(NOT_LINKABLE),
+        };
+        let inverted = (self.inverted || right.inverted) && matches!(operator, BitAnd | BitXor | BitOr | Add);
+        Ok(Value { number, base, forward: self.forward || right.forward, inverted })
+    }
+}
+
+impl Binary {
+    pub fn compares(self) -> bool {
+        use Binary::*;
+        matches!(self, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual)
+    }
+}
+
+/// pasmo has no negative numbers: in comparisons, division and right shifts, -1 is $FFFF.
+fn narrow(number: i64, dialect: Dialect) -> i64 {
+    if dialect == Dialect::Zilog && number < 0 { number & 0xffff } else { number }
+}
+
+pub fn is_true(number: i64, dialect: Dialect) -> bool {
+    narrow(number, dialect) != 0
+}
+
+fn arithmetic(a: i64, operator: Binary, b: i64, dialect: Dialect) -> Result<i64, &'static str> {
+    use Binary::*;
+    let (x, y) = (narrow(a, dialect), narrow(b, dialect));
+    let truth = |holds: bool| i64::from(holds) * dialect.truth();
+    Ok(match operator {
+        Divide | Remainder if y == 0 => return Err("division by zero"),
+        ShiftLeft | ShiftRight if b < 0 => return Err("a shift count cannot be negative"),
+        Multiply => a.saturating_mul(b),
+        Divide => x.wrapping_div(y),
+        Remainder => x.wrapping_rem(y),
+        Add => a.saturating_add(b),
+        Subtract => a.saturating_sub(b),
+        ShiftLeft => a.saturating_mul(1 << b.min(62)),
+        ShiftRight => x >> b.min(63),
+        Less => truth(x < y),
+        LessOrEqual => truth(x <= y),
+        Greater => truth(x > y),
+        GreaterOrEqual => truth(x >= y),
+        Equal => truth(x == y),
+        NotEqual => truth(x != y),
+        BitAnd => a & b,
+        BitXor => a ^ b,
+        BitOr => a | b,
+        And => truth(x != 0 && y != 0),
+        Xor => truth((x != 0) != (y != 0)),
+        Or => truth(x != 0 || y != 0),
+        Guard => b * i64::from(x != 0),
+    })
+}
+
+/// One step of an expression in postfix order.
+#[derive(Clone, Copy, Debug)]
+pub enum Step {
+    Value(Value),
+    /// A symbol whose value may still change in this pass.
+    Symbol(SymbolId),
+    Apply(Operator),
+}
+
+/// The value of well-formed `steps`. `stack` is only scratch space.
+pub fn evaluate(
+    steps: &[Step],
+    dialect: Dialect,
+    stack: &mut Vec<Value>,
+    value_of: impl Fn(SymbolId) -> Value,
+) -> Result<Value, &'static str> {
+    stack.clear();
+    let pop = |stack: &mut Vec<Value>| stack.pop().expect("the parser gives each operator its operands");
+    for step in steps {
+        let value = match *step {
+            Step::Value(value) => value,
+            Step::Symbol(symbol) => value_of(symbol),
+            Step::Apply(Operator::Unary(operator)) => pop(stack).unary(operator, dialect)?,
+            Step::Apply(Operator::Binary(operator)) => {
+                let right = pop(stack);
+                pop(stack).binary(operator, right, dialect)?
+            }
+        };
+        stack.push(value);
+    }
+    Ok(pop(stack))
+}
