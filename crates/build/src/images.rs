@@ -77,22 +77,27 @@ fn contents(image: &Image, program: &Program) -> ply8_image::Result<Vec<u8>> {
     let segments = program.linked.segments.iter();
     let segments = segments.map(|segment| Segment { address: segment.address, bytes: segment.bytes.clone() });
     let memory = Memory::new(segments, program.entry)?;
-    let format = match (image.format, &image.window) {
-        (Format::Raw | Format::Copy, Some(window)) => {
-            return Ok(memory.window(window.start as u16, window.len(), image.fill));
-        }
-        (Format::Raw | Format::Copy, None) => return Ok(memory.flatten(image.fill)),
-        (Format::Hex, _) => ply8_image::Format::Hex,
-        (Format::Com, _) => ply8_image::Format::Com,
-        (Format::CpmDisk, _) => ply8_image::Format::Img,
-        (Format::Cmd, _) => ply8_image::Format::Cmd,
-        (Format::Cas, _) => ply8_image::Format::Cas,
-        (Format::Jv1, _) => ply8_image::Format::Jv1,
-        (Format::Prg, _) => ply8_image::Format::Prg,
-        (Format::D64, _) => ply8_image::Format::D64,
-        (Format::Crt, _) => ply8_image::Format::Crt,
-    };
-    format.write(&image.label, &memory)
+    match (packed_format(image.format), &image.window) {
+        (Some(format), _) => format.write(&image.label, &memory),
+        (None, Some(window)) => Ok(memory.window(window.start as u16, window.len(), image.fill)),
+        (None, None) => Ok(memory.flatten(image.fill)),
+    }
+}
+
+/// The writer and reader of a format that is more than plain bytes.
+pub fn packed_format(format: Format) -> Option<ply8_image::Format> {
+    Some(match format {
+        Format::Hex => ply8_image::Format::Hex,
+        Format::Com => ply8_image::Format::Com,
+        Format::CpmDisk => ply8_image::Format::Img,
+        Format::Cmd => ply8_image::Format::Cmd,
+        Format::Cas => ply8_image::Format::Cas,
+        Format::Jv1 => ply8_image::Format::Jv1,
+        Format::Prg => ply8_image::Format::Prg,
+        Format::D64 => ply8_image::Format::D64,
+        Format::Crt => ply8_image::Format::Crt,
+        _ => return None,
+    })
 }
 
 /// A program that is cut into chips must not lose a byte between them.

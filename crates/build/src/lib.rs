@@ -49,7 +49,7 @@ mod target;
 pub use files::Files;
 use files::{ENGINE_SOURCES, Tree};
 #[doc(hidden)]
-pub use images::Medium;
+pub use images::{Medium, packed_format};
 pub use images::Output;
 pub use options::{Observer, Options, Stage};
 #[doc(hidden)]

@@ -46,26 +46,6 @@ pub mod ply8_codegen {
         Err(Diagnostic::error("no code generator yet").into())
     }
 }
-pub mod ply8_asm {
-    use ply8_source::{Diagnostic, FileId, Sources};
-    pub struct Options {
-        pub cpu: ply8_isa::Cpu,
-        pub defines: Vec<(String, i64)>,
-    }
-    impl Options {
-        pub fn new(cpu: ply8_isa::Cpu) -> Self {
-            Self { cpu, defines: Vec::new() }
-        }
-    }
-    pub struct Assembly {
-        pub object: ply8_link::Object,
-        pub warnings: Vec<Diagnostic>,
-    }
-    type Loader<'a> = &'a mut dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String>;
-    pub fn assemble(_: &mut Sources, _: FileId, _: &Options, _: Loader) -> Result<Assembly, Vec<Diagnostic>> {
-        Err(Diagnostic::error("no assembler yet").into())
-    }
-}
 pub fn has_main(file: &ply8_lang::File) -> bool {
     String::from_utf8_lossy(&file.bytes).contains("fn main(")
 }

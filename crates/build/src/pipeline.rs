@@ -8,7 +8,7 @@ use ply8_link::{Layout, Linked, Object, Placement};
 use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
 
-use crate::pending::{ply8_asm, ply8_codegen};
+use crate::pending::ply8_codegen;
 use crate::recipe::{Purpose, Recipe};
 use crate::{Program, Report, Stage, listing};
 

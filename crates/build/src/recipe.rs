@@ -215,11 +215,12 @@ fn automatic_settings(target: &Target, program: &Program) -> Settings {
     let mut set =
         |name: &str, value: u32| settings.params.insert(name.to_owned(), Param::Integer(value.into()));
     set("CLOCK", program.clock);
-    if let Some(serial) = target.description.serial {
+    if let Some(serial) = &target.description.serial {
         set("SERIAL_DATA", serial.data.into());
         set("SERIAL_STATUS", serial.status.into());
         set("SERIAL_CAN_READ", serial.can_read.into());
         set("SERIAL_CAN_WRITE", serial.can_write.into());
+        settings.params.insert("SERIAL_SETUP".into(), Param::Text(format!("{:?}", serial.setup)));
         settings.modules.insert("terminal".into(), format!("{TARGETS}/generic/serial-{}.ply", serial.space));
     }
     settings

@@ -6,13 +6,18 @@ use std::ops::Range;
 use toml::Spanned;
 
 use crate::{
-    Channel, Cpu, Encoding, Format, Harness, Image, Problem, Program, Settings, Space, Target, syntax,
+    Channel, Cpu, Encoding, Format, Harness, Image, Param, Problem, Program, Settings, Space, Target, syntax,
 };
+
+const GENERIC: &str = "generic";
 
 /// The clocks that the emulators' time keeping is made for.
 const CLOCKS: Range<u32> = 10_000..100_000_001;
 
-pub fn target(file: syntax::Target) -> Result<Target, Vec<Problem>> {
+pub fn target(mut file: syntax::Target) -> Result<Target, Vec<Problem>> {
+    if file.board.as_ref().is_none_or(|board| board.get_ref() == GENERIC) {
+        complete_generic(&mut file);
+    }
     let mut checker = Checker::default();
     let name = checker.name(&file.name);
     for program in file.program {
@@ -46,13 +51,43 @@ pub fn target(file: syntax::Target) -> Result<Target, Vec<Problem>> {
     Ok(Target {
         title: file.title.unwrap_or_else(|| name.clone()),
         name,
-        board: file.board.map_or_else(|| "generic".to_owned(), Spanned::into_inner),
+        board: file.board.map_or_else(|| GENERIC.to_owned(), Spanned::into_inner),
         engine: file.engine.unwrap_or_else(|| "micro".to_owned()),
         start: file.start,
         serial: file.serial.map(Spanned::into_inner),
         programs: checker.programs,
         images,
     })
+}
+
+/// A home-built board need say no more than its hardware: it gets the bundled start-up code, the
+/// console, and one ROM image.
+fn complete_generic(file: &mut syntax::Target) {
+    let Some(program) = file.program.first_mut().map(Spanned::get_mut) else { return };
+    let (Some(cpu), Some(clock), Some(rom)) = (program.cpu, &program.clock, &program.rom) else { return };
+    // The cycles that each CPU takes for what a 6502 does in a thousand.
+    let cycles = match cpu {
+        Cpu::Mos6502 => 1000,
+        Cpu::Z80 => 3000,
+        Cpu::F8 => 6000,
+        Cpu::I8048 => return,
+    };
+    if program.asm.is_none() {
+        program.asm = Some(vec![format!("generic/start-{cpu}.asm")]);
+        program.root.get_or_insert_with(|| "frontends/console/main.ply".into());
+    }
+    let speed = (clock.get_ref() / cycles).clamp(1, u16::MAX.into());
+    program.params.entry("MACHINE_SPEED".into()).or_insert(Param::Integer(speed.into()));
+    let ends = || rom.iter().flat_map(|region| <[u16; 2]>::from(*region.get_ref()));
+    if let (true, Some(first), Some(last)) = (file.image.is_empty(), ends().min(), ends().max()) {
+        let place = file.name.span();
+        let image = syntax::Image {
+            file: Some(Spanned::new(place.clone(), format!("{}.rom", file.name))),
+            window: Some(Spanned::new(place.clone(), (first, last))),
+            ..syntax::Image::default()
+        };
+        file.image.push(Spanned::new(place, image));
+    }
 }
 
 #[derive(Default)]
@@ -211,7 +246,7 @@ impl Checker {
     fn image(&mut self, written: Spanned<syntax::Image>, target: &str) -> Image {
         let place = written.span();
         let written = written.into_inner();
-        let format = written.format;
+        let format = written.format.unwrap_or(Format::Raw);
         if written.file.is_none() && written.mame.is_empty() {
             self.refuse(place.clone(), "an image needs `file` or `mame`");
         }

@@ -48,7 +48,7 @@ pub struct Start {
 }
 
 /// The serial port of a generic board.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Serial {
     pub space: Space,
@@ -58,6 +58,9 @@ pub struct Serial {
     pub can_read: u8,
     /// The status bits that are set while a byte may be written.
     pub can_write: u8,
+    /// Written to `status` at power-on.
+    #[serde(default)]
+    pub setup: Vec<u8>,
 }
 
 /// What one CPU runs, in one memory map.

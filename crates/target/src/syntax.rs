@@ -65,13 +65,13 @@ pub struct Harness {
     pub params: BTreeMap<String, Param>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Image {
     pub file: Option<Spanned<String>>,
     #[serde(default)]
     pub mame: Vec<Spanned<String>>,
-    pub format: Format,
+    pub format: Option<Format>,
     pub program: Option<Spanned<String>>,
     pub window: Option<Region>,
     pub fill: Option<u8>,

@@ -1,6 +1,7 @@
 use ply8_target::{Alphabet, Encoding, Opt, Param, Target};
 
 const BOARD: &str = r#"name = "board"
+board = "bare"
 [[program]]
 cpu = "z80"
 clock = 4_000_000
@@ -12,7 +13,7 @@ ram = [[0x8000, 0xffff]]
 fn the_example_in_the_manual_reads() {
     let manual =
         std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/targets.md")).unwrap();
-    let example = manual.split("```toml").nth(1).unwrap().split("```").next().unwrap();
+    let example = manual.split("```toml").nth(2).unwrap().split("```").next().unwrap();
     let target = Target::parse(example).unwrap();
     assert_eq!((target.main_program().rom_size(), target.main_program().ram_size()), (16384, 2048));
     assert_eq!(target.images[1].window, Some(0xe000..0x10000));
