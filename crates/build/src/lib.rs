@@ -48,9 +48,9 @@ mod target;
 
 pub use files::Files;
 use files::{ENGINE_SOURCES, Tree};
+pub use images::Output;
 #[doc(hidden)]
 pub use images::{Medium, packed_format};
-pub use images::Output;
 pub use options::{Observer, Options, Stage};
 #[doc(hidden)]
 pub use pipeline::Lowered;

@@ -13,7 +13,8 @@ pub fn setup(medium: &Medium, seed: u64) -> Setup {
 }
 
 pub fn switch_on(target: &Target, program: &Program, setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
-    let (target, lowest, program) = (&target.description, program.linked.segments.first(), &program.description);
+    let (target, lowest, program) =
+        (&target.description, program.linked.segments.first(), &program.description);
     match target.board.as_str() {
         "bare" => Ok(Bare::boot(&program.cpu.to_string(), setup)?.into_machine()),
         "generic" => {
@@ -46,7 +47,8 @@ fn whole_rom(target: &ply8_target::Target, lowest: u16, files: &[ImageFile]) -> 
                 Memory::at(window.map_or(lowest, |window| window.start as u16), &file.bytes[..])
             }
         };
-        let memory = memory.map_err(|error| BootError::BadImage { file: file.name.clone(), problem: error.to_string() })?;
+        let memory = memory
+            .map_err(|error| BootError::BadImage { file: file.name.clone(), problem: error.to_string() })?;
         memory.bytes().for_each(|(address, byte)| whole[usize::from(address)] = byte);
     }
     let end = rom.iter().map(|region| region.end).max().unwrap_or(0) as usize;
