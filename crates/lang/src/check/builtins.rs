@@ -1,0 +1,153 @@
+//! The functions and names that need no declaration. A declaration of the same name hides one.
+
+use ply8_chess::{Color, Move, Position, pgn};
+use ply8_ir::{Space, Storage};
+use ply8_source::{Diagnostic, Span};
+
+use super::{Checked, Checker};
+use crate::evaluate::packed_in;
+use crate::hir::{Expr, ExprKind};
+use crate::modules::find_file;
+use crate::request::File;
+use crate::syntax::ast;
+use crate::types::{Int, Type};
+
+const NO_SQUARE: u32 = 0x88;
+
+/// `A1` to `H8`, as rank × 16 + file.
+pub fn square(name: &str) -> Option<u8> {
+    match name.as_bytes() {
+        [file @ b'A'..=b'H', rank @ b'1'..=b'8'] => Some((rank - b'1') << 4 | (file - b'A')),
+        _ => None,
+    }
+}
+
+type Builtin<C> = fn(&mut C, &[ast::Expr], Span) -> Checked<Expr>;
+
+impl Checker<'_> {
+    pub(super) fn builtin(name: &str) -> Option<Builtin<Self>> {
+        Some(match name {
+            "address_of" => Self::address_of,
+            "assert" => Self::assert,
+            "fen" => Self::fen,
+            "fen_state" => Self::fen_state,
+            "include_bytes" => Self::include_bytes,
+            "pgn" => Self::pgn,
+            _ => return None,
+        })
+    }
+
+    fn only<'e>(&mut self, arguments: &'e [ast::Expr], span: Span) -> Checked<&'e ast::Expr> {
+        let [argument] = arguments else {
+            return self
+                .fail(Diagnostic::error(format!("this takes 1 argument, not {}", arguments.len())).at(span));
+        };
+        Ok(argument)
+    }
+
+    fn assert(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {
+        let (condition, message) = match arguments {
+            [condition] => (condition, None),
+            [condition, message] => (condition, Some(self.text(message)?.text.plain())),
+            _ => {
+                return self
+                    .fail(Diagnostic::error("`assert` takes a condition, and may take a message").at(span));
+            }
+        };
+        let condition = self.expect(condition, &Type::Bool)?;
+        self.context.summary.asserts = true;
+        Ok(Expr::running(ExprKind::Assert(Box::new(condition), message), Type::Unit, span))
+    }
+
+    fn address_of(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {
+        let argument = self.only(arguments, span)?;
+        let place = self.expr(argument, None)?;
+        let error = match &place.root().kind {
+            _ if self.context.is_const => Diagnostic::error("an address is not known when compiling"),
+            _ if packed_in(&place).1.is_some() => {
+                Diagnostic::error("a field of a packed struct has no address")
+            }
+            ExprKind::Data(data) if data.storage == Storage::Device(Space::Port) => {
+                Diagnostic::error("a port has no address in memory")
+            }
+            ExprKind::Data(data) if data.is_pinned() => {
+                return Ok(Expr::running(ExprKind::AddressOf(Box::new(place)), Type::U16, span));
+            }
+            _ => Diagnostic::error("only pinned data has an address")
+                .help("make it a global with `#[at(ADDRESS)]`, or with `#[align(1)]` if any address will do"),
+        };
+        self.fail(error.at(place.span))
+    }
+
+    fn read_fen<T>(
+        &mut self,
+        arguments: &[ast::Expr],
+        span: Span,
+        read: fn(&str) -> Result<T, String>,
+    ) -> Checked<T> {
+        let argument = self.only(arguments, span)?;
+        read(&self.text(argument)?.text.plain())
+            .map_err(|cause| self.report(Diagnostic::error("this FEN is faulty").label(argument.span, cause)))
+    }
+
+    fn fen(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {
+        let letters = self.read_fen(arguments, span, ply8_chess::placement)?;
+        self.table("fen", Int::U8, letters.map(u32::from).to_vec(), span)
+    }
+
+    fn fen_state(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {
+        let position = self.read_fen(arguments, span, Position::from_fen)?;
+        let rights =
+            |side| u32::from(position.castling(side).short) | u32::from(position.castling(side).long) << 1;
+        let state = vec![
+            (position.side_to_move() == Color::Black).into(),
+            rights(Color::White) | rights(Color::Black) << 2,
+            position
+                .en_passant()
+                .map_or(NO_SQUARE, |square| (square.rank() as u32) << 4 | square.file() as u32),
+            position.halfmove_clock().min(255),
+        ];
+        self.table("fen_state", Int::U8, state, span)
+    }
+
+    fn file(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<File> {
+        let argument = self.only(arguments, span)?;
+        let text = self.text(argument)?;
+        let path = text.text.plain();
+        match find_file(self.request, &path, text.home.map(|home| self.sources.name(home)), argument.span) {
+            Ok(Some(file)) => Ok(file),
+            Ok(None) => {
+                self.fail(Diagnostic::error(format!("cannot find the file `{path}`")).at(argument.span))
+            }
+            Err(error) => self.fail(error),
+        }
+    }
+
+    fn include_bytes(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {
+        let bytes = self.file(arguments, span)?.bytes;
+        self.table("bytes", Int::U8, bytes.into_iter().map(u32::from).collect(), span)
+    }
+
+    fn pgn(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {
+        let File { name, bytes } = self.file(arguments, span)?;
+        let file = self.sources.add(&name, &bytes).map_err(|error| self.report(error.at(span)))?;
+        let games = match pgn::read(self.sources.text(file), file) {
+            Ok(games) => games,
+            Err(errors) => {
+                self.diagnostics.extend(errors);
+                return self.give_up();
+            }
+        };
+        if let Some(number) = games.iter().position(|game| *game.start() != Position::start()) {
+            let error = format!("game {} of `{name}` does not begin at the starting position", number + 1);
+            return self.fail(Diagnostic::error(error).at(span).note("`pgn` gives only the moves"));
+        }
+        let entry = |played: &Move| {
+            played.from as u32
+                | (played.to as u32) << 6
+                | played.promotion.map_or(0, |piece| piece as u32) << 12
+        };
+        let entries = games.iter().flat_map(|game| game.moves().iter().map(entry).chain([0]));
+        self.table("games", Int::U16, entries.collect(), span)
+    }
+}

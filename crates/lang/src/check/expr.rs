@@ -1,0 +1,260 @@
+//! The core of checking expressions.
+//!
+//! Types flow up from the leaves. A *hint* flows down, for literals to take their type from; it
+//! never makes an error by itself. Where two operands must agree, the one that depends least on a
+//! hint is checked first.
+
+use std::rc::Rc;
+
+use ply8_source::{Diagnostic, Span};
+
+use super::context::LocalMeaning;
+use super::names::Definition;
+use super::{Checked, Checker, Meaning, builtins};
+use crate::hir::{Data, Expr, ExprKind, Phase};
+use crate::syntax::ast::{self, ExprKind as Syntax, Name};
+use crate::types::Type;
+
+pub type Hint<'t> = Option<&'t Type>;
+
+/// How much an expression's type depends on the hint.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Leeway {
+    None,
+    Length,
+    Literal,
+}
+
+pub fn leeway(expr: &ast::Expr) -> Leeway {
+    match &expr.kind {
+        Syntax::Number(_, None) | Syntax::Break(..) | Syntax::Continue(_) | Syntax::Return(_) => {
+            Leeway::Literal
+        }
+        Syntax::Method(..) => Leeway::Length,
+        Syntax::Negate(operand) | Syntax::Not(operand) | Syntax::Repeat(operand, _) => leeway(operand),
+        Syntax::Binary(operator, left, _) if operator.is_shift() => leeway(left),
+        Syntax::Binary(operator, left, right) if operator.is_arithmetic() => match leeway(right) {
+            Leeway::None => Leeway::None,
+            right => right.min(leeway(left)),
+        },
+        Syntax::Block { tail, .. } => tail.as_deref().map_or(Leeway::Literal, leeway),
+        Syntax::If { then, otherwise: Some(otherwise), .. } => leeway(then).min(leeway(otherwise)),
+        Syntax::Match(_, arms) => arms.iter().map(|arm| leeway(&arm.body)).min().unwrap_or(Leeway::None),
+        Syntax::Array(elements) => elements.iter().map(leeway).min().unwrap_or(Leeway::Literal),
+        _ => Leeway::None,
+    }
+}
+
+impl Expr {
+    /// An expression that is known as soon as its parts are.
+    pub(super) fn pure(kind: ExprKind, ty: Type, phase: Phase, span: Span) -> Expr {
+        Expr { kind, ty, phase, span }
+    }
+
+    pub(super) fn running(kind: ExprKind, ty: Type, span: Span) -> Expr {
+        Expr { kind, ty, phase: Phase::Running, span }
+    }
+
+    pub(super) fn scalar(value: i64, ty: Type, span: Span) -> Expr {
+        Expr::pure(ExprKind::Scalar(ty.int().bits(value)), ty, Phase::Checking, span)
+    }
+
+    pub(super) fn data(data: Rc<Data>, span: Span) -> Expr {
+        let phase = if data.is_constant() { Phase::Checking } else { Phase::Running };
+        Expr::pure(ExprKind::Data(data.clone()), data.ty.clone(), phase, span)
+    }
+}
+
+pub fn latest<'e>(parts: impl IntoIterator<Item = &'e Expr>) -> Phase {
+    parts.into_iter().map(|part| part.phase).max().unwrap_or(Phase::Checking)
+}
+
+impl Checker<'_> {
+    /// Checks any expression, a slice included.
+    pub(super) fn expr(&mut self, expr: &ast::Expr, hint: Hint) -> Checked<Expr> {
+        let checked = self.deeper(expr.span, 1, |this| this.dispatch(expr, hint));
+        match checked {
+            Ok(expr) if !expr.ty.is_error() => {
+                self.context.summary.holds_arrays |=
+                    expr.ty.has_array() && !expr.is_place() && !expr.is_constant();
+                Ok(expr)
+            }
+            _ => self.give_up(),
+        }
+    }
+
+    fn dispatch(&mut self, expr: &ast::Expr, hint: Hint) -> Checked<Expr> {
+        let span = expr.span;
+        if let Some((value, suffix)) = super::literals::written_number(expr) {
+            return self.literal(value, suffix.or(hint.and_then(Type::as_int)), span);
+        }
+        match &expr.kind {
+            Syntax::Number(..) => unreachable!("numbers are dealt with above"),
+            Syntax::Bool(value) => Ok(Expr::scalar((*value).into(), Type::Bool, span)),
+            Syntax::Char(text) => Ok(Expr::scalar(self.encode(text, span)?[0].into(), Type::U8, span)),
+            Syntax::String(text) => self.string(text, span),
+            Syntax::Path(path) => self.path(path, span),
+            Syntax::Array(elements) => self.array(elements, hint, span),
+            Syntax::Repeat(element, count) => self.repeat(element, count, hint, span),
+            Syntax::Struct(path, fields) => self.struct_literal(path, fields, span),
+            Syntax::Field(base, name) => self.field(base, name, span),
+            Syntax::Index(base, index) => self.index(base, index, hint, span),
+            Syntax::Call(path, arguments) => self.call(path, arguments, span),
+            Syntax::Method(base, name) => self.method(base, name, hint, span),
+            Syntax::Negate(operand) => self.negate(operand, hint, span),
+            Syntax::Not(operand) => self.not(operand, hint, span),
+            Syntax::Dereference(operand) => self.dereference(operand, span),
+            Syntax::Loan { .. } => self.fail(
+                Diagnostic::error("a loan can only be the argument for a `&` parameter")
+                    .at(span)
+                    .note("a loan is never stored, so keep an index instead"),
+            ),
+            Syntax::Cast(operand, ty) => self.cast(operand, ty, span),
+            Syntax::Binary(operator, left, right) => self.binary(*operator, left, right, hint, span),
+            Syntax::Range(_) => {
+                self.fail(Diagnostic::error("a range stands only in a `for`, an index or a pattern").at(span))
+            }
+            Syntax::Assign(operator, target, value) => self.assign(*operator, target, value, span),
+            Syntax::Let { binding, name, ty, value } => {
+                self.local(*binding, name, ty.as_ref(), value.as_deref(), span)
+            }
+            Syntax::Block { statements, tail } => self.block(statements, tail.as_deref(), hint, span),
+            Syntax::If { condition, then, otherwise } => {
+                self.conditional(condition, then, otherwise.as_deref(), hint, span)
+            }
+            Syntax::Match(subject, arms) => self.selection(subject, arms, hint, span),
+            Syntax::Loop { label, kind, body } => self.repetition(label.as_ref(), kind, body, hint, span),
+            Syntax::Break(label, value) => self.leave(label.as_ref(), value.as_deref(), span),
+            Syntax::Continue(label) => self.resume(label.as_ref(), span),
+            Syntax::Return(value) => self.finish(value.as_deref(), span),
+            Syntax::Faulty => self.give_up(),
+        }
+    }
+
+    /// Checks an expression that is computed and copied, which a slice cannot be.
+    pub(super) fn value(&mut self, expr: &ast::Expr, hint: Hint) -> Checked<Expr> {
+        let expr = self.expr(expr, hint)?;
+        if let Type::Slice(_) = expr.ty {
+            let error = Diagnostic::error("a slice cannot be copied").at(expr.span);
+            return self.fail(error.help("index it, loop over it or lend it"));
+        }
+        Ok(expr)
+    }
+
+    pub(super) fn expect(&mut self, expr: &ast::Expr, ty: &Type) -> Checked<Expr> {
+        let expr = self.value(expr, Some(ty))?;
+        self.coerce(expr, ty)
+    }
+
+    /// What never comes back takes any type, in a block of its own.
+    pub(super) fn coerce(&mut self, expr: Expr, ty: &Type) -> Checked<Expr> {
+        let span = expr.span;
+        match &expr.ty {
+            _ if ty.is_error() => self.give_up(),
+            found if found == ty => Ok(expr),
+            Type::Never => Ok(Expr::running(ExprKind::Block(vec![expr], None), ty.clone(), span)),
+            found => {
+                let wanted = if *ty == Type::Unit { "no value".to_owned() } else { format!("`{ty}`") };
+                let error = mismatch(&expr, &wanted);
+                self.fail(match (found, ty) {
+                    (Type::Int(_), Type::Bool) => error.help("compare it, as in `x != 0`"),
+                    (_, Type::Unit) => error.help("end it with `;` to drop the value"),
+                    (_, Type::Int(_)) if found.repr().is_some() => {
+                        error.help(format!("convert it with `as {ty}`"))
+                    }
+                    (Type::Int(_), _) if ty.repr().is_some() => {
+                        error.help(format!("convert it with `as {ty}`"))
+                    }
+                    _ => error,
+                })
+            }
+        }
+    }
+
+    pub(super) fn mismatch<T>(&mut self, found: &Expr, wanted: &str) -> Checked<T> {
+        self.fail(mismatch(found, wanted))
+    }
+
+    pub(super) fn integer(&mut self, expr: &ast::Expr, hint: Hint) -> Checked<Expr> {
+        let expr = self.value(expr, hint)?;
+        if expr.ty.as_int().is_some() { Ok(expr) } else { self.mismatch(&expr, "an integer") }
+    }
+
+    /// Checks expressions that must have one type, and gives that.
+    pub(super) fn alike(&mut self, all: &[&ast::Expr], hint: Hint) -> Checked<(Vec<Expr>, Type)> {
+        let mut order: Vec<usize> = (0..all.len()).collect();
+        order.sort_by_cached_key(|&number| leeway(all[number]));
+        let mut common: Option<Type> = None;
+        let mut checked: Vec<Checked<Expr>> = all.iter().map(|_| Err(super::Reported)).collect();
+        let mut faulty = false;
+        for number in order {
+            // After a fault the type is unknown, and a literal would only fail for want of it.
+            if faulty
+                && common.is_none()
+                && matches!(all[number].kind, Syntax::Number(..) | Syntax::Negate(_))
+            {
+                continue;
+            }
+            checked[number] = self.value(all[number], common.as_ref().or(hint));
+            match &checked[number] {
+                Ok(expr) if expr.ty != Type::Never => _ = common.get_or_insert_with(|| expr.ty.clone()),
+                Ok(_) => {}
+                Err(_) => faulty = true,
+            }
+        }
+        // Of two types, blame the one that the surroundings do not want.
+        let wanted = hint.filter(|hint| checked.iter().flatten().any(|expr| expr.ty == **hint));
+        let ty = wanted.cloned().or(common).unwrap_or(Type::Never);
+        let coerced: Vec<_> = checked.into_iter().map(|expr| self.coerce(expr?, &ty)).collect();
+        Ok((coerced.into_iter().collect::<Checked<_>>()?, ty))
+    }
+
+    fn path(&mut self, path: &[Name], span: Span) -> Checked<Expr> {
+        if let [name] = path {
+            match self.context.look_up(&name.text) {
+                Some(LocalMeaning::Constant(data)) => return Ok(Expr::data(data, span)),
+                Some(LocalMeaning::Variable(id)) => {
+                    let local = &self.context.locals[id];
+                    return Ok(Expr::pure(ExprKind::Local(id), local.ty.clone(), local.phase, span));
+                }
+                None => {}
+            }
+            if let Some(square) = builtins::square(&name.text)
+                && self.is_undeclared(name)
+            {
+                return Ok(Expr::scalar(square.into(), Type::U8, span));
+            }
+        }
+        let meaning = match self.resolve(self.context.module, path)? {
+            Definition::Variant(ty, value) => return Ok(Expr::scalar(value, ty, span)),
+            Definition::Item(id) => self.meaning(id, span),
+            Definition::Module(_) | Definition::Faulty => Meaning::Faulty,
+        };
+        let name = &path[path.len() - 1].text;
+        let error = match meaning {
+            Meaning::Data(data) if data.is_constant() || !self.context.is_const => {
+                return Ok(Expr::data(data, span));
+            }
+            Meaning::Data(data) => Diagnostic::error(format!("`{name}` is not known when compiling"))
+                .at(span)
+                .label(data.span, "this can change")
+                .note("a constant or a `const fn` cannot use variables or devices"),
+            Meaning::Text(text) => return self.string(&text.text, span),
+            Meaning::Function(_) => Diagnostic::error(format!("`{name}` is a function, not a value"))
+                .at(span)
+                .help(format!("call it: `{name}(...)`")),
+            Meaning::Type(_) => Diagnostic::error(format!("`{name}` is a type, not a value")).at(span),
+            Meaning::Faulty => return self.give_up(),
+        };
+        self.fail(error)
+    }
+}
+
+fn mismatch(found: &Expr, wanted: &str) -> Diagnostic {
+    let mut last = found;
+    while let ExprKind::Block(_, Some(tail)) = &last.kind {
+        last = tail;
+    }
+    let found = if found.ty == Type::Unit { "no value".to_owned() } else { format!("`{}`", found.ty) };
+    Diagnostic::error("mismatched types").label(last.span, format!("expected {wanted}, found {found}"))
+}

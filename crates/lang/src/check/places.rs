@@ -1,0 +1,226 @@
+//! Locals, the parts of values, and assignment.
+
+use std::rc::Rc;
+
+use ply8_source::{Diagnostic, Span};
+
+use super::context::LocalMeaning;
+use super::expr::{Hint, latest};
+use super::literals::written_number;
+use super::{Checked, Checker};
+use crate::hir::{Data, Expr, ExprKind, Mode, Phase};
+use crate::syntax::ast::{self, Binding, ExprKind as Syntax, Name, Operator};
+use crate::types::{Int, Type};
+
+impl Checker<'_> {
+    pub(super) fn local(
+        &mut self,
+        binding: Binding,
+        name: &Name,
+        ty: Option<&ast::Type>,
+        value: Option<&ast::Expr>,
+        span: Span,
+    ) -> Checked<Expr> {
+        let (faults, callees) = (self.faults, self.context.summary.callees.len());
+        let value =
+            self.local_value(binding, name, ty, value).and_then(|value| match (binding, value.phase) {
+                (Binding::Const, Phase::Running) => {
+                    let error = Diagnostic::error("this is not known when compiling").at(value.span);
+                    self.fail(error.help(format!("declare `{}` with `let`", name.text)))
+                }
+                _ => Ok(value),
+            });
+        let mutable = binding == Binding::Var;
+        let value = match value {
+            Ok(value) if binding != Binding::Const || value.phase != Phase::Checking => value,
+            value => {
+                let callees = self.context.summary.callees.split_off(callees);
+                let faulty = self.faults != faults;
+                let data = self.evaluate(|this| {
+                    this.context.summary.callees.extend(callees);
+                    if faulty { this.give_up() } else { value }
+                });
+                let Ok(data) = data else {
+                    // With its type known, later uses can still be checked.
+                    let ty = ty
+                        .filter(|ty| matches!(ty.kind, ast::TypeKind::Named(_)) && binding != Binding::Const);
+                    let ty = ty.and_then(|ty| self.ty(ty).ok()).unwrap_or(Type::Error);
+                    self.context.declare(name, ty, Mode::Value, mutable, Phase::Running);
+                    return self.give_up();
+                };
+                let data = Data { name: name.text.clone(), span: name.span, ..data };
+                self.context.define(name, LocalMeaning::Constant(Rc::new(data)));
+                return Ok(Expr::pure(ExprKind::Block(Vec::new(), None), Type::Unit, Phase::Checking, span));
+            }
+        };
+        let phase = if mutable { Phase::Running } else { value.phase.max(Phase::Lowering) };
+        let local = self.context.declare(name, value.ty.clone(), Mode::Value, mutable, phase);
+        Ok(Expr::running(ExprKind::Let(local, Box::new(value)), Type::Unit, span))
+    }
+
+    fn local_value(
+        &mut self,
+        binding: Binding,
+        name: &Name,
+        ty: Option<&ast::Type>,
+        value: Option<&ast::Expr>,
+    ) -> Checked<Expr> {
+        match (ty, value) {
+            (Some(ty), Some(value)) => self.initial_value(ty, value),
+            (None, Some(value)) => {
+                let value = self.value(value, None)?;
+                self.require_storable(&value.ty, value.span)?;
+                Ok(value)
+            }
+            (Some(ty), None) if binding == Binding::Var => {
+                let ty = self.ty(ty)?;
+                self.require_zero(&ty, name.span)?;
+                Ok(Expr::pure(ExprKind::Zero, ty, Phase::Checking, name.span))
+            }
+            _ => {
+                let error = Diagnostic::error(format!("`{}` needs a value", name.text)).at(name.span);
+                self.fail(
+                    error.help(format!(
+                        "add `= VALUE`, or write `var {}: TYPE;` to start it as zero",
+                        name.text
+                    )),
+                )
+            }
+        }
+    }
+
+    pub(super) fn field(&mut self, base: &ast::Expr, name: &Name, span: Span) -> Checked<Expr> {
+        let base = self.expr(base, None)?;
+        let number = self.field_number(&base.ty, name)?;
+        let (ty, phase) = (base.ty.fields()[number].ty.clone(), base.phase);
+        Ok(Expr::pure(ExprKind::Field(Box::new(base), number), ty, phase, span))
+    }
+
+    pub(super) fn field_number(&mut self, ty: &Type, name: &Name) -> Checked<usize> {
+        ty.fields().iter().position(|field| field.name == name.text).ok_or_else(|| {
+            let error = Diagnostic::error(format!("`{ty}` has no field `{}`", name.text)).at(name.span);
+            self.report(match ty.element() {
+                Some(_) if name.text == "len" => error.help("write `.len()`"),
+                _ => error.suggest(&name.text, ty.fields().iter().map(|field| &field.name)),
+            })
+        })
+    }
+
+    pub(super) fn index(
+        &mut self,
+        base: &ast::Expr,
+        index: &ast::Expr,
+        hint: Hint,
+        span: Span,
+    ) -> Checked<Expr> {
+        let hint = hint.map(|element| Type::Slice(Rc::new(element.clone())));
+        let base = Box::new(self.expr(base, hint.as_ref())?);
+        let (Type::Array(element, _) | Type::Slice(element)) = base.ty.clone() else {
+            return self.mismatch(&base, "an array");
+        };
+        let Syntax::Range(range) = &index.kind else {
+            let index = Box::new(self.position(index, &base.ty)?);
+            let phase = latest([&*base, &*index]);
+            return Ok(Expr::pure(ExprKind::Index(base, index), (*element).clone(), phase, span));
+        };
+        if range.inclusive {
+            return self.fail(Diagnostic::error("a part of an array is written `start..end`").at(index.span));
+        }
+        let mut bound = |bound: &Option<Box<ast::Expr>>| {
+            bound.as_ref().map(|bound| self.position(bound, &base.ty).map(Box::new)).transpose()
+        };
+        let (start, end) = (bound(&range.start)?, bound(&range.end)?);
+        let phase = latest([Some(&*base), start.as_deref(), end.as_deref()].into_iter().flatten());
+        Ok(Expr::pure(ExprKind::Slice { base, start, end }, Type::Slice(element), phase, span))
+    }
+
+    fn position(&mut self, index: &ast::Expr, indexed: &Type) -> Checked<Expr> {
+        let is_long = matches!(indexed, Type::Array(_, 256..));
+        let wide = written_number(index).map_or(is_long, |(value, _)| value > 255);
+        let index = self.value(index, Some(if wide { &Type::U16 } else { &Type::U8 }))?;
+        match (&index.ty, index.ty.int()) {
+            (Type::Int(_) | Type::Enum(_), Int::U8 | Int::U16) => Ok(index),
+            _ => {
+                let error = Diagnostic::error("an index must be a `u8` or a `u16`")
+                    .label(index.span, format!("this is `{}`", index.ty));
+                self.fail(if index.ty.repr().is_some() { error.help("convert it with `as`") } else { error })
+            }
+        }
+    }
+
+    pub(super) fn method(&mut self, base: &ast::Expr, name: &Name, hint: Hint, span: Span) -> Checked<Expr> {
+        if name.text != "len" {
+            let error = Diagnostic::error(format!("there is no method `{}` here", name.text)).at(name.span);
+            return self.fail(error.note("arrays have `.len()`, and a `for` loop may use `.rev()`"));
+        }
+        // The length of a variable is constant, though its contents are not.
+        let was_const = std::mem::replace(&mut self.context.is_const, false);
+        let base = self.expr(base, None);
+        self.context.is_const = was_const;
+        let (base, int) = (base?, hint.and_then(Type::as_int));
+        match base.ty {
+            Type::Array(_, len) => self.literal(len.into(), int.or(Int::holding(len.into())), span),
+            Type::Slice(_) => {
+                Ok(Expr::running(ExprKind::Len(Box::new(base)), Type::Int(int.unwrap_or(Int::U8)), span))
+            }
+            _ => self.mismatch(&base, "an array"),
+        }
+    }
+
+    pub(super) fn dereference(&mut self, operand: &ast::Expr, span: Span) -> Checked<Expr> {
+        let operand = self.expr(operand, None)?;
+        if !self.is_loan(&operand) {
+            return self.fail(Diagnostic::error("`*` applies only to a parameter that is a loan").at(span));
+        }
+        Ok(Expr { span, ..operand })
+    }
+
+    pub(super) fn is_loan(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, ExprKind::Local(id) if matches!(self.context.locals[id].mode, Mode::Loan { .. }))
+    }
+
+    pub(super) fn assign(
+        &mut self,
+        operator: Option<Operator>,
+        target: &ast::Expr,
+        value: &ast::Expr,
+        span: Span,
+    ) -> Checked<Expr> {
+        let target = match self.value(target, None) {
+            Ok(target) => target,
+            Err(reported) => return self.check_alone(value).and(Err(reported)),
+        };
+        let value = match operator {
+            Some(operator) if operator.is_shift() => self.shift_count(value),
+            _ => self.expect(value, &target.ty),
+        };
+        self.require_mutable(&target, "assign to")?;
+        let op = operator.map(|operator| self.operation(operator, &target.ty, span)).transpose()?;
+        Ok(Expr::running(
+            ExprKind::Assign { target: Box::new(target), op, value: Box::new(value?) },
+            Type::Unit,
+            span,
+        ))
+    }
+
+    pub(super) fn require_mutable(&mut self, place: &Expr, action: &str) -> Checked<()> {
+        let cannot = |what: &str| Diagnostic::error(format!("cannot {action} {what}")).at(place.span);
+        let error = match &place.root().kind {
+            ExprKind::Data(data) if !data.is_constant() => return Ok(()),
+            ExprKind::Data(data) if data.span != place.root().span => {
+                cannot("a constant").label(data.span, "only a `var` can change")
+            }
+            ExprKind::Local(id) => {
+                let local = &self.context.locals[*id];
+                let advice = match local.mode {
+                    _ if local.mutable => return Ok(()),
+                    Mode::Loan { .. } => "lent with `&`; to change it, borrow it as `&mut`",
+                    _ => "only a `var` can change",
+                };
+                cannot(&format!("`{}`", local.name)).label(local.span, advice)
+            }
+            _ => cannot("this").note("it is a value, not a variable or a part of one"),
+        };
+        self.fail(error)
+    }
+}

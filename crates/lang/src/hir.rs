@@ -1,0 +1,218 @@
+//! The checked program: names are resolved, every expression has a type, and constants are values.
+//! The checker makes it; the evaluator runs it and the lowering translates it.
+
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use index_vec::{IndexVec, define_index_type};
+use ply8_ir::{BinaryOp, Cond, Inline, Linkage, Storage, UnaryOp};
+use ply8_source::Span;
+
+use crate::types::Type;
+
+define_index_type! { pub struct FnId = u32; }
+define_index_type! { pub struct LocalId = u32; }
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub functions: IndexVec<FnId, Function>,
+    /// Variables and constants that are kept even if nothing uses them.
+    pub pinned: Vec<Rc<Data>>,
+    pub main: Option<FnId>,
+    pub tests: Vec<FnId>,
+}
+
+/// A global variable, a device or a constant.
+#[derive(Debug)]
+pub struct Data {
+    pub name: String,
+    pub ty: Type,
+    /// The value at start. A variable of zeros has no cells.
+    pub cells: Vec<u32>,
+    pub storage: Storage,
+    pub at: Option<u16>,
+    pub align: Option<u32>,
+    pub span: Span,
+}
+
+impl Data {
+    pub fn constant(name: impl Into<String>, ty: Type, cells: Vec<u32>, span: Span) -> Data {
+        Data { name: name.into(), ty, cells, storage: Storage::Rom, at: None, align: None, span }
+    }
+
+    pub fn is_constant(&self) -> bool {
+        self.storage == Storage::Rom
+    }
+
+    pub fn is_pinned(&self) -> bool {
+        self.at.is_some() || self.align.is_some()
+    }
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub name: String,
+    pub span: Span,
+    /// They are the first locals of the body.
+    pub params: Vec<Param>,
+    pub result: Type,
+    pub is_const: bool,
+    pub linkage: Linkage,
+    pub inline: Inline,
+    pub max_depth: Option<u32>,
+    /// Absent if it is extern, faulty or not yet checked.
+    pub body: Option<Body>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Param {
+    pub name: String,
+    pub span: Span,
+    pub mode: Mode,
+    /// For a loan, the type of what is lent.
+    pub ty: Type,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    Value,
+    Const,
+    Loan { mutable: bool },
+}
+
+#[derive(Debug)]
+pub struct Body {
+    pub locals: IndexVec<LocalId, Local>,
+    pub expr: Expr,
+    pub summary: Summary,
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    pub callees: Vec<FnId>,
+    /// It has local or temporary arrays.
+    pub holds_arrays: bool,
+    pub asserts: bool,
+}
+
+#[derive(Debug)]
+pub struct Local {
+    pub name: String,
+    pub span: Span,
+    pub ty: Type,
+    pub mode: Mode,
+    pub mutable: bool,
+    pub phase: Phase,
+}
+
+/// When a value is known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Phase {
+    Checking,
+    /// It depends on locals that are constant, such as const parameters.
+    Lowering,
+    Running,
+}
+
+#[derive(Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub phase: Phase,
+    pub span: Span,
+}
+
+/// A loop, by the number of loops around it in its function.
+pub type LoopId = usize;
+
+#[derive(Debug)]
+pub enum ExprKind {
+    Scalar(u32),
+    Data(Rc<Data>),
+    Local(LocalId),
+    Field(Box<Expr>, usize),
+    Index(Box<Expr>, Box<Expr>),
+    Slice {
+        base: Box<Expr>,
+        start: Option<Box<Expr>>,
+        end: Option<Box<Expr>>,
+    },
+    /// The length of a slice; that of an array is a scalar.
+    Len(Box<Expr>),
+    AddressOf(Box<Expr>),
+    /// Every cell is zero.
+    Zero,
+    Array(Vec<Expr>),
+    Repeat(Box<Expr>),
+    /// Numbered fields, in the order written.
+    Struct(Vec<(usize, Expr)>),
+    Unary(UnaryOp, Box<Expr>),
+    /// The count of a shift may have any width.
+    Binary(BinaryOp, Box<Expr>, Box<Expr>),
+    /// Structs are compared only for equality.
+    Compare(Cond, Box<Expr>, Box<Expr>),
+    Not(Box<Expr>),
+    And(Box<Expr>, Box<Expr>),
+    Or(Box<Expr>, Box<Expr>),
+    Cast(Box<Expr>),
+    /// The argument for a loan is the place that is lent.
+    Call(FnId, Vec<Expr>),
+    Let(LocalId, Box<Expr>),
+    Assign {
+        target: Box<Expr>,
+        op: Option<BinaryOp>,
+        value: Box<Expr>,
+    },
+    Block(Vec<Expr>, Option<Box<Expr>>),
+    If {
+        condition: Box<Expr>,
+        then: Box<Expr>,
+        otherwise: Option<Box<Expr>>,
+    },
+    Match(Box<Expr>, Vec<Arm>),
+    Loop(LoopId, Box<Loop>, Box<Expr>),
+    Break(LoopId, Box<Expr>),
+    Continue(LoopId),
+    Return(Option<Box<Expr>>),
+    Assert(Box<Expr>, Option<String>),
+}
+
+#[derive(Debug)]
+pub enum Loop {
+    Once,
+    Forever,
+    While(Expr),
+    Count { counter: LocalId, start: Expr, end: Expr, inclusive: bool, reverse: bool },
+    Each { element: LocalId, over: Expr, reverse: bool },
+}
+
+#[derive(Debug)]
+pub struct Arm {
+    /// Each value of the subject's type is in exactly one arm.
+    pub values: Vec<RangeInclusive<i64>>,
+    pub body: Expr,
+}
+
+impl Arm {
+    pub fn takes(&self, value: i64) -> bool {
+        self.values.iter().any(|run| run.contains(&value))
+    }
+}
+
+impl Expr {
+    pub fn is_constant(&self) -> bool {
+        self.phase != Phase::Running
+    }
+
+    /// What fields, elements and slices are taken from.
+    pub fn root(&self) -> &Expr {
+        match &self.kind {
+            ExprKind::Field(base, _) | ExprKind::Index(base, _) | ExprKind::Slice { base, .. } => base.root(),
+            _ => self,
+        }
+    }
+
+    pub fn is_place(&self) -> bool {
+        matches!(self.root().kind, ExprKind::Data(_) | ExprKind::Local(_))
+    }
+}

@@ -1,0 +1,257 @@
+//! Conditions, `match` and loops. What they give is put in a place that the caller provides.
+
+use ply8_ir::{BinaryOp, Cond, Operand, Terminator, Ty};
+
+use super::builder::Label;
+use super::copy::Source;
+use super::function::Lowering;
+use super::place::{Length, Place, Slice};
+use super::{Diverged, Flow};
+use crate::hir::{Arm, Expr, ExprKind, LocalId, Loop};
+use crate::types::Type;
+
+/// A longer run of values is tested by comparing, not listed in a switch.
+const LISTED_RUN: i64 = 256;
+
+pub struct OpenLoop {
+    exits: Exits,
+    result: Place,
+}
+
+#[derive(Clone, Copy)]
+pub struct Exits {
+    /// For `break`.
+    done: Label,
+    /// For `continue`.
+    next: Label,
+}
+
+#[derive(Clone, Copy)]
+struct Count {
+    start: Operand,
+    end: Operand,
+    signed: bool,
+    inclusive: bool,
+    reverse: bool,
+}
+
+pub fn is_control(expr: &Expr) -> bool {
+    use ExprKind::{And, Block, Break, Continue, If, Loop, Match, Or, Return};
+    matches!(
+        expr.kind,
+        And(..) | Or(..) | Block(..) | If { .. } | Match(..) | Loop(..) | Break(..) | Continue(_) | Return(_)
+    )
+}
+
+impl Lowering<'_, '_> {
+    pub(super) fn control(&mut self, expr: &Expr, result: &Place) -> Flow<()> {
+        match &expr.kind {
+            ExprKind::And(..) | ExprKind::Or(..) => self.choose(expr, |this, holds| {
+                this.write(result, &Type::Bool, &[Operand::int(Ty::I8, holds.into())]);
+                Ok(())
+            }),
+            ExprKind::Block(statements, tail) => {
+                let outer = self.builder.variables.len();
+                statements.iter().try_for_each(|statement| self.effect(statement))?;
+                tail.iter().try_for_each(|tail| self.initialise(result, tail))?;
+                self.builder.variables.truncate(outer);
+                Ok(())
+            }
+            ExprKind::If { condition, then, otherwise } => self.choose(condition, |this, holds| {
+                let branch = if holds { Some(then) } else { otherwise.as_ref() };
+                branch.map_or(Ok(()), |branch| this.initialise(result, branch))
+            }),
+            ExprKind::Match(subject, arms) => self.select(subject, arms, result),
+            ExprKind::Loop(_, kind, body) => self.repeat(kind, body, result),
+            ExprKind::Break(id, value) => {
+                self.initialise(&self.loops[*id].result.clone(), value)?;
+                Err(self.builder.jump(self.loops[*id].exits.done))
+            }
+            ExprKind::Continue(id) => Err(self.builder.jump(self.loops[*id].exits.next)),
+            ExprKind::Return(value) => {
+                let results = value.as_ref().map_or(Ok(Vec::new()), |value| self.value(value))?;
+                Err(self.leave(results))
+            }
+            _ => unreachable!("not control flow"),
+        }
+    }
+
+    /// Fills the block of a label, if it is reached, and goes from there to `join`.
+    fn path(&mut self, label: Label, join: Label, work: impl FnOnce(&mut Self) -> Flow<()>) {
+        if self.builder.enter(label).and_then(|()| work(self)).is_ok() {
+            self.builder.jump(join);
+        }
+    }
+
+    fn choose(&mut self, condition: &Expr, work: impl Fn(&mut Self, bool) -> Flow<()>) -> Flow<()> {
+        if condition.is_constant() {
+            let holds = self.scalar(condition)?.as_const() != Some(0);
+            return work(self, holds);
+        }
+        let [then, otherwise, join] = [(); 3].map(|()| self.builder.label());
+        self.branch(condition, then, otherwise);
+        self.path(then, join, |this| work(this, true));
+        self.path(otherwise, join, |this| work(this, false));
+        self.builder.enter(join)
+    }
+
+    pub(super) fn branch(&mut self, condition: &Expr, then: Label, otherwise: Label) -> Diverged {
+        let ended = self.at(condition.span, |this| {
+            Ok(match &condition.kind {
+                ExprKind::Not(operand) => this.branch(operand, otherwise, then),
+                ExprKind::And(left, right) | ExprKind::Or(left, right) => {
+                    let undecided = this.builder.label();
+                    match condition.kind {
+                        ExprKind::And(..) => this.branch(left, undecided, otherwise),
+                        _ => this.branch(left, then, undecided),
+                    };
+                    this.builder.enter(undecided)?;
+                    this.branch(right, then, otherwise)
+                }
+                ExprKind::Compare(cond, left, right) if left.ty.repr().is_some() => {
+                    let (left, right) = (this.scalar(left)?, this.scalar(right)?);
+                    this.builder.branch(*cond, left, right, then, otherwise)
+                }
+                _ => {
+                    let holds = this.scalar(condition)?;
+                    this.builder.branch(Cond::Ne, holds, Operand::int(Ty::I8, 0), then, otherwise)
+                }
+            })
+        });
+        ended.unwrap_or(Diverged)
+    }
+
+    fn select(&mut self, subject: &Expr, arms: &[Arm], result: &Place) -> Flow<()> {
+        let (value, int) = (self.scalar(subject)?, subject.ty.int());
+        if let Some(arm) =
+            value.as_const().and_then(|bits| arms.iter().find(|arm| arm.takes(int.value(bits))))
+        {
+            return self.initialise(result, &arm.body);
+        }
+        let join = self.builder.label();
+        let labels: Vec<Label> = arms.iter().map(|_| self.builder.label()).collect();
+        // Listing all the values of an enum tells later passes that there are no others.
+        let count =
+            |&number: &usize| arms[number].values.iter().map(|run| run.end() - run.start() + 1).sum::<i64>();
+        let default = (0..arms.len()).max_by_key(count).filter(|_| subject.ty.as_int().is_some());
+        let mut cases = Vec::new();
+        for (number, arm) in arms.iter().enumerate().filter(|&(number, _)| Some(number) != default) {
+            let mut listed = Vec::new();
+            for run in &arm.values {
+                if run.end() - run.start() < LISTED_RUN || default.is_none() {
+                    listed.extend(run.clone().map(|value| int.bits(value)));
+                } else {
+                    let (outside, (offset, last)) = (self.builder.label(), self.within(value, int, run));
+                    self.builder.branch(Cond::ULe, offset, last, labels[number], outside);
+                    self.builder.enter(outside)?;
+                }
+            }
+            cases.extend((!listed.is_empty()).then_some((listed, labels[number])));
+        }
+        let cases: Vec<_> =
+            cases.into_iter().map(|(listed, label)| (listed, self.builder.edge(label))).collect();
+        let default = default.map(|number| self.builder.edge(labels[number]));
+        self.builder.terminate(match default {
+            Some(edge) if cases.is_empty() => Terminator::Jump(edge),
+            default => Terminator::Switch { value, arms: cases, default },
+        });
+        for (arm, label) in arms.iter().zip(labels) {
+            self.path(label, join, |this| this.initialise(result, &arm.body));
+        }
+        self.builder.enter(join)
+    }
+
+    fn repeat(&mut self, kind: &Loop, body: &Expr, result: &Place) -> Flow<()> {
+        let run = |this: &mut Self, exits| {
+            this.loops.push(OpenLoop { exits, result: result.clone() });
+            let ran = this.initialise(result, body);
+            this.loops.pop();
+            ran
+        };
+        match kind {
+            Loop::Once | Loop::Forever | Loop::While(_) => {
+                let [next, inside, done] = [(); 3].map(|()| self.builder.label());
+                self.builder.jump(next);
+                self.builder.enter(next)?;
+                let end = if let Loop::Once = kind { done } else { next };
+                if let Loop::While(condition) = kind {
+                    self.branch(condition, inside, done);
+                    self.path(inside, end, |this| run(this, Exits { done, next }));
+                } else if run(self, Exits { done, next }).is_ok() {
+                    self.builder.jump(end);
+                }
+                self.builder.enter(done)
+            }
+            &Loop::Count { counter, ref start, ref end, inclusive, reverse } => {
+                let signed = start.ty.int().is_signed();
+                let count =
+                    Count { start: self.scalar(start)?, end: self.scalar(end)?, signed, inclusive, reverse };
+                self.count(count, |this, value, exits| {
+                    this.bind(counter, vec![value]);
+                    run(this, exits)
+                })
+            }
+            Loop::Each { element, over, reverse } => {
+                let slice = self.place(over)?.elements(&over.ty);
+                self.each_index(&slice, *reverse, |this, index, exits| {
+                    this.bind_element(*element, &slice, index)?;
+                    run(this, exits)
+                })
+            }
+        }
+    }
+
+    fn bind_element(&mut self, id: LocalId, slice: &Slice, index: Operand) -> Flow<()> {
+        let local = &self.body.locals[id];
+        let element = slice.element(index, &local.ty);
+        if local.ty.has_array() {
+            let copy = self.allocate(&local.name, &local.ty, local.span)?;
+            self.copy(&copy, &Source::At(element), &local.ty)?;
+            self.places[id] = Some(copy);
+        } else {
+            let values = self.read(&element, &local.ty);
+            self.bind(id, values);
+        }
+        Ok(())
+    }
+
+    pub(super) fn each_index(
+        &mut self,
+        slice: &Slice,
+        reverse: bool,
+        body: impl FnOnce(&mut Self, Operand, Exits) -> Flow<()>,
+    ) -> Flow<()> {
+        let (end, inclusive) = match slice.length {
+            Length::Exactly(256) => (Operand::int(Ty::I8, 255), true),
+            _ => (slice.len, false),
+        };
+        let start = Operand::int(self.builder.width(end), 0);
+        self.count(Count { start, end, signed: false, inclusive, reverse }, body)
+    }
+
+    /// The range is tested once, and the loop then ends by equality at its bottom. That is right
+    /// even when the counter wraps past the end of its type.
+    fn count(&mut self, count: Count, body: impl FnOnce(&mut Self, Operand, Exits) -> Flow<()>) -> Flow<()> {
+        let Count { start, end, signed, inclusive, reverse } = count;
+        let done = self.builder.label();
+        let past = self.builder.immediate(BinaryOp::Add, end, inclusive.into());
+        let (first, stop) = if reverse { (past, start) } else { (start, past) };
+        let counter = self.builder.add_variables(&[first]);
+        let (top, next) = (self.builder.label(), self.builder.label());
+        let has_values = if inclusive { Cond::SLe } else { Cond::SLt };
+        self.builder.branch(if signed { has_values } else { has_values.unsigned() }, start, end, top, done);
+        self.path(top, next, |this| {
+            let value =
+                this.builder.immediate(BinaryOp::Sub, this.builder.variables[counter], reverse.into());
+            this.builder.variables[counter] = value;
+            body(this, value, Exits { done, next })
+        });
+        if self.builder.enter(next).is_ok() {
+            let value =
+                self.builder.immediate(BinaryOp::Add, self.builder.variables[counter], (!reverse).into());
+            self.builder.variables[counter] = value;
+            self.builder.branch(Cond::Ne, value, stop, top, done);
+        }
+        self.builder.enter(done)
+    }
+}

@@ -1,0 +1,198 @@
+//! Translates one instance: its parameters, locals and ways out.
+
+use std::rc::Rc;
+
+use index_vec::{IndexVec, index_vec};
+use ply8_ir::{BinaryOp, Cond, Element, Fault, FunctionId, ObjectId, Op, Operand, Terminator, Ty};
+use ply8_source::{Diagnostic, Span};
+
+use super::builder::Builder;
+use super::call::{Instance, Passing};
+use super::control::OpenLoop;
+use super::place::{Memory, Place, Position};
+use super::storage::Family;
+use super::{Diverged, Flow, Unit};
+use crate::evaluate::{Evaluator, Known, assertion_failed};
+use crate::hir::{self, Body, Data, Expr, LocalId};
+use crate::limits;
+use crate::types::Type;
+
+pub struct Lowering<'u, 'a> {
+    pub(super) unit: &'u mut Unit<'a>,
+    pub source: &'a hir::Function,
+    pub body: &'a Body,
+    pub family: Family,
+    pub builder: Builder,
+    pub places: IndexVec<LocalId, Option<Place>>,
+    pub known: Known,
+    pub loops: Vec<OpenLoop>,
+    /// The variables that were lent by copying, which go back with the results.
+    copied_back: Vec<usize>,
+    /// Where local arrays have several copies: the counter, and the number of this activation.
+    depth: Option<(ObjectId, Operand)>,
+}
+
+pub(super) fn lower(unit: &mut Unit, id: FunctionId, instance: &Instance) {
+    let source = &unit.source.functions[instance.function];
+    let Some(body) = &source.body else { return };
+    let mut lowering = Lowering {
+        builder: Builder::new(unit.functions[id].clone()),
+        unit,
+        source,
+        body,
+        family: instance.family(),
+        places: index_vec![None; body.locals.len()],
+        known: Known::default(),
+        loops: Vec::new(),
+        copied_back: Vec::new(),
+        depth: None,
+    };
+    lowering.receive(instance);
+    lowering.count_activation();
+    if let Ok(results) = lowering.value(&body.expr) {
+        lowering.builder.span = Span { start: body.expr.span.end - 1, ..body.expr.span };
+        lowering.leave(results);
+    }
+    let builder = lowering.builder;
+    unit.operations += builder.operations;
+    if unit.errors.is_empty() {
+        unit.functions[id] = builder.finish();
+    }
+}
+
+impl Lowering<'_, '_> {
+    fn receive(&mut self, instance: &Instance) {
+        let params: Vec<Operand> =
+            self.builder.function().params().iter().map(|&param| param.into()).collect();
+        let mut params = params.into_iter();
+        for ((id, local), passing) in self.body.locals.iter_enumerated().zip(&instance.arguments) {
+            match passing {
+                Passing::Constant(bits) => {
+                    let value = Data::constant(&local.name, local.ty.clone(), vec![*bits], local.span);
+                    self.known.insert(id, Rc::new(value));
+                }
+                Passing::Lent(loan) => self.places[id] = Some(loan.place(&mut params)),
+                Passing::Value | Passing::InOut => {
+                    let first = self.builder.variables.len();
+                    self.bind(id, params.by_ref().take(local.ty.size().cells as usize).collect());
+                    if *passing == Passing::InOut {
+                        self.copied_back.extend(first..self.builder.variables.len());
+                    }
+                }
+            }
+        }
+    }
+
+    fn activations(&self) -> u32 {
+        self.unit.calls.activations[self.family.function]
+    }
+
+    fn count_activation(&mut self) {
+        if self.activations() > 1 && self.body.summary.holds_arrays {
+            let width = if self.activations() <= 256 { Ty::I8 } else { Ty::I16 };
+            let name = format!("{}.depth", self.source.name);
+            let counter = self.unit.storage.depth(&self.family, &name, width, self.source.span);
+            let depth = self.builder.value(width, Op::Load(Element::fixed(counter, 0)));
+            let deeper = self.builder.immediate(BinaryOp::Add, depth, 1);
+            self.builder.push(Op::Store(Element::fixed(counter, 0), deeper), &[]);
+            self.depth = Some((counter, depth));
+        }
+    }
+
+    pub(super) fn leave(&mut self, mut results: Vec<Operand>) -> Diverged {
+        if let Some((counter, depth)) = self.depth {
+            self.builder.push(Op::Store(Element::fixed(counter, 0), depth), &[]);
+        }
+        results.extend(self.copied_back.iter().map(|&variable| self.builder.variables[variable]));
+        self.builder.terminate(Terminator::Return(results))
+    }
+
+    /// Gives a local without arrays its first value.
+    pub fn bind(&mut self, local: LocalId, values: Vec<Operand>) {
+        self.places[local] = Some(match self.body.locals[local].mutable {
+            true => Place::Variables(self.builder.add_variables(&values)),
+            false => Place::Values(values),
+        });
+    }
+
+    /// Room for a local or temporary value with arrays. What it held before is dead.
+    pub(super) fn allocate(&mut self, name: &str, ty: &Type, span: Span) -> Flow<Place> {
+        let name = format!("{}.{name}", self.source.name);
+        let copies = if self.depth.is_some() { self.activations() } else { 1 };
+        let region = self.unit.storage.local(&self.family, &name, ty, copies, span);
+        let region = region.or_else(|error| self.unit.fail(error))?;
+        let mut position = Position::default();
+        match self.depth {
+            Some((_, depth)) => position.add(depth, 1),
+            None => {
+                region.objects.iter().for_each(|&object| drop(self.builder.push(Op::Forget(object), &[])))
+            }
+        }
+        Ok(Place::Memory(Memory { region, position }))
+    }
+
+    pub(super) fn evaluate(&mut self, expr: &Expr) -> Flow<Data> {
+        let evaluator = Evaluator::new(&self.unit.source.functions, &self.known, &mut self.unit.steps);
+        evaluator.run(expr).map_err(|error| {
+            self.unit.errors.extend(error);
+            Diverged
+        })
+    }
+
+    /// Gives what `work` emits the place of an expression.
+    pub(super) fn at<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        if self.unit.operations + self.builder.operations > limits::OPERATIONS {
+            let error = Diagnostic::error("the program is too large")
+                .label(self.source.span, "stopped in this function");
+            return self.unit.fail(error.note(format!("the limit is {} operations", limits::OPERATIONS)));
+        }
+        let outer = std::mem::replace(&mut self.builder.span, span);
+        let result = work(self);
+        self.builder.span = outer;
+        result
+    }
+
+    /// In a test, a failed assertion notes its number, and each function then returns at once.
+    fn failure(&self) -> Option<Element> {
+        self.unit.failure.filter(|_| self.family.handler.is_none()).map(|object| Element::fixed(object, 0))
+    }
+
+    pub(super) fn assert(&mut self, condition: &Expr, message: &Option<String>) -> Flow<()> {
+        let Some(failure) = self.failure() else {
+            let holds = self.scalar(condition)?;
+            return self.builder.check(Fault::Assertion, Cond::Ne, holds, Operand::int(Ty::I8, 0));
+        };
+        let (holds, fails) = (self.builder.label(), self.builder.label());
+        self.branch(condition, holds, fails);
+        if self.builder.enter(fails).is_ok() {
+            let assertions = &mut self.unit.assertions;
+            let number =
+                assertions.iter().position(|report| report.span() == condition.span).unwrap_or_else(|| {
+                    assertions.push(assertion_failed(condition.span, message));
+                    assertions.len() - 1
+                });
+            self.builder.push(Op::Store(failure, Operand::int(Ty::I16, number as u32 + 1)), &[]);
+            self.abandon();
+        }
+        self.builder.enter(holds)
+    }
+
+    pub(super) fn stop_if_failed(&mut self) -> Flow<()> {
+        let Some(failure) = self.failure() else { return Ok(()) };
+        let (goes_on, failed) = (self.builder.label(), self.builder.label());
+        let number = self.builder.value(Ty::I16, Op::Load(failure));
+        self.builder.branch(Cond::Eq, number, Operand::int(Ty::I16, 0), goes_on, failed);
+        self.builder.enter(failed)?;
+        self.abandon();
+        self.builder.enter(goes_on)
+    }
+
+    fn abandon(&mut self) {
+        let results = zeros(&self.builder.function().results);
+        self.builder.terminate(Terminator::Return(results));
+    }
+}
+
+pub fn zeros(widths: &[Ty]) -> Vec<Operand> {
+    widths.iter().map(|&width| Operand::int(width, 0)).collect()
+}

@@ -1,0 +1,189 @@
+//! Cuts text into tokens.
+
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till, take_while_m_n, take_while1};
+use nom::character::complete::{anychar, char, multispace0, none_of, one_of, satisfy};
+use nom::combinator::{consumed, not, opt, recognize};
+use nom::multi::many0_count;
+use nom::sequence::preceded;
+use nom::{IResult, Parser};
+use ply8_source::{Diagnostic, FileId, Span};
+
+use super::ast::{Letter, Text};
+use crate::limits;
+use crate::types::Int;
+
+#[derive(Debug)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    pub text: &'a str,
+    pub span: Span,
+    pub in_first_column: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Kind {
+    Name,
+    Keyword,
+    Symbol,
+    Label,
+    Number(u32, Option<Int>),
+    Char(Text),
+    String(Text),
+    /// Already reported.
+    Faulty,
+    End,
+}
+
+/// `param`, `device`, `export` and `type` are keywords only at the start of an item.
+const KEYWORDS: [&str; 23] = [
+    "as", "break", "const", "continue", "else", "enum", "extern", "false", "fn", "for", "if", "in", "let",
+    "loop", "match", "mut", "pub", "return", "struct", "true", "use", "var", "while",
+];
+
+/// Each comes before those that it begins with.
+const LONG_SYMBOLS: [&str; 23] = [
+    "<<=", ">>=", "..=", "<<", ">>", "..", "::", "->", "=>", "==", "!=", "<=", ">=", "&&", "||", "+=", "-=",
+    "*=", "/=", "%=", "&=", "|=", "^=",
+];
+
+type Lexed<'a, T> = IResult<&'a str, T, ()>;
+
+/// What a token is, or what is wrong with it.
+type Reading = Result<Kind, Diagnostic>;
+
+/// The last token is [`Kind::End`].
+pub fn tokenise<'a>(file: FileId, text: &'a str, errors: &mut Vec<Diagnostic>) -> Vec<Token<'a>> {
+    let mut tokens: Vec<Token> = Vec::new();
+    let mut rest = skip_blank(text);
+    while let Ok((after, (written, reading))) = consumed(token).parse(rest) {
+        let start = text.len() - rest.len();
+        let span = Span::new(file, start..start + written.len());
+        let kind = reading.unwrap_or_else(|error| {
+            let first_line = written.lines().next().unwrap_or(written);
+            errors.push(error.at(Span::new(file, start..start + first_line.len())));
+            Kind::Faulty
+        });
+        let in_first_column = start == 0 || text[..start].ends_with('\n');
+        tokens.push(Token { kind, text: written, span, in_first_column });
+        if errors.len() > limits::DIAGNOSTICS {
+            break;
+        }
+        rest = skip_blank(after);
+    }
+    let end = tokens.last().map_or(0, |token| token.span.end as usize);
+    tokens.push(Token { kind: Kind::End, text: "", span: Span::new(file, end..end), in_first_column: true });
+    tokens
+}
+
+fn skip_blank(input: &str) -> &str {
+    let line_comment = preceded(tag("//"), take_till(|c| c == '\n'));
+    let blank = alt((take_while1(char::is_whitespace), line_comment, block_comment));
+    many0_count(blank).parse(input).map_or(input, |(rest, _)| rest)
+}
+
+fn block_comment(input: &str) -> Lexed<'_, &str> {
+    let (mut rest, opener) = tag("/*")(input)?;
+    let mut depth = 1;
+    while depth > 0 {
+        let change;
+        (rest, change) =
+            alt((tag("/*").map(|_| 1), tag("*/").map(|_| -1), anychar.map(|_| 0))).parse(rest)?;
+        depth += change;
+    }
+    Ok((rest, opener))
+}
+
+fn token(input: &str) -> Lexed<'_, Reading> {
+    let open_comment = (tag("/*"), nom::combinator::rest).map(|_| {
+        Err(Diagnostic::error("this comment is never closed").help("comments nest: each `/*` needs a `*/`"))
+    });
+    let label = (char('\''), word, not(char('\''))).map(|_| Ok(Kind::Label));
+    let word = word.map(|word| match word {
+        _ if word.starts_with(|c: char| c.is_ascii_digit()) => number(word),
+        _ if KEYWORDS.contains(&word) => Ok(Kind::Keyword),
+        _ => Ok(Kind::Name),
+    });
+    let stray = anychar.map(|c| {
+        let error = Diagnostic::error(format!("`{}` is not part of Ply", c.escape_debug()));
+        Err(if c.is_ascii() { error } else { error.note("outside comments and strings, only ASCII is") })
+    });
+    alt((open_comment, label, quoted, word, symbol.map(|_| Ok(Kind::Symbol)), stray)).parse(input)
+}
+
+fn word(input: &str) -> Lexed<'_, &str> {
+    take_while1(|c: char| c.is_ascii_alphanumeric() || c == '_')(input)
+}
+
+fn symbol(input: &str) -> Lexed<'_, &str> {
+    match LONG_SYMBOLS.into_iter().find(|symbol| input.starts_with(symbol)) {
+        Some(symbol) => tag(symbol)(input),
+        None => recognize(one_of("+-*/%&|^!<>=.,;:#()[]{}")).parse(input),
+    }
+}
+
+fn number(word: &str) -> Reading {
+    let suffix = Int::ALL.into_iter().find(|int| word.ends_with(int.name()));
+    let body = &word[..word.len() - suffix.map_or(0, |int| int.name().len())];
+    let (radix, digits) = match body.split_at_checked(2) {
+        Some(("0x", digits)) => (16, digits),
+        Some(("0o", digits)) => (8, digits),
+        Some(("0b", digits)) => (2, digits),
+        _ => (10, body),
+    };
+    match u32::from_str_radix(&digits.replace('_', ""), radix) {
+        Ok(value) => Ok(Kind::Number(value, suffix)),
+        Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => {
+            Err(Diagnostic::error("this number is too large").note(format!("the largest is {}", u32::MAX)))
+        }
+        Err(_) => Err(Diagnostic::error("this is not a number")
+            .help("numbers are written as `42`, `0x2A`, `0b101010` or `42u16`")),
+    }
+}
+
+fn quoted(input: &str) -> Lexed<'_, Reading> {
+    let (mut rest, (prefix, quote)) = (opt(char('b')), one_of("'\"")).parse(input)?;
+    let mut text = Text { letters: Vec::new(), ascii: prefix.is_some() };
+    let mut fault = None;
+    loop {
+        if let (after, Some(_)) = opt(char(quote)).parse(rest)? {
+            rest = after;
+            break;
+        } else if let (after, Some(_)) = opt((tag("\\\n"), multispace0)).parse(rest)? {
+            rest = after;
+        } else if let (after, Some(letter)) = opt(letter).parse(rest)? {
+            rest = after;
+            match letter {
+                Ok(letter) => text.letters.push(letter),
+                Err(error) => fault = fault.or(Some(error)),
+            }
+        } else {
+            let error = Diagnostic::error(format!("the closing `{quote}` is missing from this line"));
+            return Ok((rest, Err(error)));
+        }
+    }
+    let reading = match (fault, quote) {
+        (Some(error), _) => Err(error),
+        (None, '"') => Ok(Kind::String(text)),
+        (None, _) if text.letters.len() == 1 => Ok(Kind::Char(text)),
+        (None, _) => Err(Diagnostic::error("single quotes hold exactly one character")
+            .help("a string is written in double quotes")),
+    };
+    Ok((rest, reading))
+}
+
+fn letter(input: &str) -> Lexed<'_, Result<Letter, Diagnostic>> {
+    let hex = preceded(char('x'), take_while_m_n(2, 2, |c: char| c.is_ascii_hexdigit()))
+        .map_opt(|digits| u8::from_str_radix(digits, 16).ok().map(|byte| Ok(Letter::Raw(byte))));
+    let named = satisfy(|c| c != '\n').map(|c| match c {
+        'n' => Ok(Letter::Char('\n')),
+        'r' => Ok(Letter::Char('\r')),
+        't' => Ok(Letter::Char('\t')),
+        '\\' | '\'' | '"' => Ok(Letter::Char(c)),
+        '0' => Ok(Letter::Raw(0)),
+        _ => Err(Diagnostic::error(format!("`\\{c}` is not an escape"))
+            .help(r#"the escapes are \n \r \t \\ \' \" \0, and \x with two hexadecimal digits"#)),
+    });
+    let escape = preceded(char('\\'), alt((hex, named)));
+    alt((escape, none_of("\n").map(|c| Ok(Letter::Char(c))))).parse(input)
+}
