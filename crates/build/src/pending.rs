@@ -46,6 +46,3 @@ pub mod ply8_codegen {
         Err(Diagnostic::error("no code generator yet").into())
     }
 }
-pub fn has_main(file: &ply8_lang::File) -> bool {
-    String::from_utf8_lossy(&file.bytes).contains("fn main(")
-}

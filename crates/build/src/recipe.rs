@@ -53,7 +53,7 @@ impl Own {
         });
         Ok(match is_assembly {
             true => Own::Assembly(file),
-            false if crate::pending::has_main(&file) => Own::Program(file),
+            false if ply8_lang::has_main(&file) => Own::Program(file),
             false => Own::Engine(file),
         })
     }
