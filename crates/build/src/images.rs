@@ -55,6 +55,7 @@ pub(crate) fn pack(
         let paths: Vec<_> = own.chain(image.mame.iter().map(|path| format!("mame/{path}"))).collect();
         let bytes = match &image.source {
             Some(source) => match source.strip_prefix("builtin:") {
+                Some("videopac-list") => videopac_list(&images),
                 Some(name) => builtin(name)?,
                 None => tree.require(source, &target.search_path())?.bytes,
             },
@@ -65,6 +66,13 @@ pub(crate) fn pack(
     }
     programs.iter().try_for_each(|program| check_windows(target, program))?;
     Ok(Build { target: target.clone(), programs, images })
+}
+
+/// MAME's software list, for the two ROMs that are among the images before it.
+fn videopac_list(images: &[Output]) -> Vec<u8> {
+    let rom =
+        |name| images.iter().find(|image| image.path.ends_with(name)).map_or(&[][..], |image| &image.bytes);
+    ply8_image::videopac::software_list(rom("/console.rom"), rom("/module.rom")).into_bytes()
 }
 
 fn builtin(name: &str) -> Result<Vec<u8>, Diagnostic> {

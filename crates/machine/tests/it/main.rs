@@ -1,2 +1,3 @@
 mod bare;
 mod novag;
+mod two_cpus;
