@@ -1,3 +1,4 @@
 mod bare;
+mod home;
 mod novag;
 mod two_cpus;
