@@ -22,7 +22,7 @@ pub struct Compilation {
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = define)]
     pub defines: Vec<(String, String)>,
 
-    /// Link this assembly file too
+    /// Link this assembly file or object too
     #[arg(long = "asm", value_name = "FILE")]
     pub assembly: Vec<String>,
 

@@ -4,6 +4,7 @@ mod choices;
 mod commands;
 mod disk;
 mod failure;
+mod objects;
 mod play;
 mod terminal;
 

@@ -11,8 +11,9 @@ use ply8_link::Placement;
 use ply8_source::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::directives::{Condition, Macros, OpenScope, Repeat};
+use crate::directives::{Condition, Macros, OpenScope, Record, Repeat};
 use crate::output::{Addresses, Output};
+use crate::rewrite::Replacement;
 use crate::symbols::{Context, Definition, Key, Role, SymbolId, Symbols};
 use crate::syntax::{Excerpt, Line, Name, Names, Text};
 use crate::value::{Step, Value};
@@ -91,6 +92,8 @@ pub struct Pass {
     pub frames: Vec<Frame>,
     pub conditions: Vec<Condition>,
     pub open_scopes: Vec<OpenScope>,
+    pub records: Vec<Record>,
+    pub replacements: FxHashMap<Name, Rc<Replacement>>,
     /// Segments to return to, from `.pushseg`.
     pub saved_segments: Vec<String>,
     /// The replacements of `.charmap`.
@@ -122,7 +125,7 @@ pub struct Frame {
 
 pub enum FrameKind {
     File,
-    Macro { outer_subroutine: u32 },
+    Macro { outer_subroutine: u32, arguments: usize },
     Repeat(Box<Repeat>),
 }
 
@@ -136,6 +139,8 @@ impl Pass {
             frames: Vec::new(),
             conditions: Vec::new(),
             open_scopes: Vec::new(),
+            records: Vec::new(),
+            replacements: FxHashMap::default(),
             saved_segments: Vec::new(),
             character_map: FxHashMap::default(),
             entry: None,

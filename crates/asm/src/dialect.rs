@@ -60,7 +60,7 @@ impl Dialect {
     }
 
     /// The byte in the gap that `org` leaves.
-    pub(crate) fn gap_fill(self) -> u8 {
+    pub fn gap_fill(self) -> u8 {
         if self == Dialect::Dasm { 0xff } else { 0 }
     }
 }

@@ -10,10 +10,12 @@ mod assembler;
 mod assembly;
 mod dialect;
 mod directives;
+mod disassembler;
 mod expression;
 mod instructions;
 mod limits;
 mod output;
+mod rewrite;
 mod statement;
 mod symbols;
 mod syntax;
@@ -25,6 +27,8 @@ use ply8_source::Diagnostic;
 pub use crate::assembler::assemble;
 pub use crate::assembly::Assembly;
 pub use crate::dialect::{Dialect, UnknownDialect};
+pub use crate::disassembler::disassemble;
+pub use crate::syntax::parse_number;
 
 /// Finds the file that `include` or `incbin` names, given that path and the name of the including file.
 /// It gives the file's own name and its bytes, or the reason why not.

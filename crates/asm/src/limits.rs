@@ -4,6 +4,8 @@
 pub const NESTING: usize = 256;
 /// Brackets and unary operators inside one another.
 pub const EXPRESSION_DEPTH: usize = 128;
+/// Uses of `.define` and of functions on tokens in one line.
+pub const REPLACEMENTS: usize = 1000;
 /// Tokens and lines read in one pass, counting every repeat and macro call.
 pub const STEPS_PER_PASS: u64 = 20_000_000;
 /// The same, over all passes.

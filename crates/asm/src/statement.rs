@@ -32,6 +32,10 @@ impl Statement<'_> {
         }
     }
 
+    pub fn calls_macro(&self) -> bool {
+        matches!(self.operation, Some(Operation::Macro(_)))
+    }
+
     /// The name that an `equ` or the like defines.
     pub fn subject(&self) -> Result<Name> {
         match (self.labels.peek(), self.labels.peek_at(1), self.labels.peek_at(2)) {
@@ -43,11 +47,16 @@ impl Statement<'_> {
 
 impl Assembler<'_, '_> {
     pub fn statement(&mut self, line: Line) -> Result<()> {
-        let statement = self.split(line);
-        if self.is_skipping() {
-            return self.skipped(statement);
+        if self.is_skipping() && !self.weighs_next_arm(line) {
+            return self.skipped(self.split(line));
         }
         self.pass.here = self.pass.output.here();
+        let rewritten = self.rewrite(line)?;
+        let line = rewritten.as_ref().map_or(line, |text| text.line(0, line.origin));
+        let statement = self.split(line);
+        if self.member(line, &statement)? {
+            return Ok(());
+        }
         let fitted = !self.pass.output.overflows();
         self.run(statement)?;
         if fitted && self.pass.output.overflows() {
@@ -156,6 +165,9 @@ impl Assembler<'_, '_> {
         if !line.at_margin() {
             return false;
         }
+        if self.dialect == Dialect::Ca65 && self.names.text(word).starts_with('.') {
+            return false;
+        }
         if self.dialect == Dialect::Dasm {
             let ends_block = matches!(operation, Operation::Directive(directive) if directive.ends_block());
             let is_dotted = self.names.text(word).starts_with('.');
@@ -183,6 +195,9 @@ impl Assembler<'_, '_> {
 
     /// Tells `neg equ 5` and `push macro` from `jmp set` and `dw macro+1`.
     fn can_define(&self, line: Line) -> bool {
+        if self.dialect == Dialect::Ca65 && line.text().starts_with('.') {
+            return false;
+        }
         self.operation(line.peek()).is_none()
             || line.at_margin()
             || !matches!(line.peek_at(2), Kind::End | Kind::Mark(b',' | b'+' | b'-'))

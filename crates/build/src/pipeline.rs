@@ -106,6 +106,11 @@ fn assemble(
     };
     let (mut objects, mut warnings) = (Vec::new(), Vec::new());
     for file in &recipe.assembly {
+        if ply8_link::is_elf(&file.bytes) {
+            let object = Object::from_elf(&file.name, &file.bytes);
+            objects.push(object.map_err(|error| Diagnostic::error(error.to_string()))?);
+            continue;
+        }
         let id = sources.add(&file.name, &file.bytes)?;
         let assembly = ply8_asm::assemble(sources, id, &options, &mut include)?;
         objects.push(assembly.object);

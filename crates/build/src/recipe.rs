@@ -51,7 +51,7 @@ impl Own {
         let is_assembly = ["asm", "s", "z80", "a65", "a48", "f8", "mac"].iter().any(|extension| {
             path.rsplit_once('.').is_some_and(|(_, own)| own.eq_ignore_ascii_case(extension))
         });
-        Ok(match is_assembly {
+        Ok(match is_assembly || ply8_link::is_elf(&file.bytes) {
             true => Own::Assembly(file),
             false if ply8_lang::has_main(&file) => Own::Program(file),
             false => Own::Engine(file),

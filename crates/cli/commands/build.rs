@@ -34,6 +34,12 @@ pub struct Args {
     json: bool,
 }
 
+impl Args {
+    pub fn new(subject: Subject, target: String, output: PathBuf) -> Self {
+        Self { subject, targets: vec![target], output, stand_ins: false, json: false }
+    }
+}
+
 #[derive(Serialize)]
 struct Entry<'a> {
     target: &'a str,

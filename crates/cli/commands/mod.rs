@@ -1,7 +1,10 @@
 //! One module for each command, with its `Args` and its `run`.
 
+mod asm;
 mod build;
 mod completions;
+mod disasm;
+mod link;
 mod play;
 mod run;
 mod size;
@@ -25,6 +28,9 @@ pub enum Command {
     Run(run::Args),
     Test(test::Args),
     Uci(uci::Args),
+    Asm(asm::Args),
+    Link(link::Args),
+    Disasm(disasm::Args),
     Completions(completions::Args),
 }
 
@@ -39,6 +45,9 @@ impl Command {
             Self::Run(args) => run::run(args, toolchain),
             Self::Test(args) => test::run(args, toolchain),
             Self::Uci(args) => uci::run(args, toolchain),
+            Self::Asm(args) => asm::run(args),
+            Self::Link(args) => link::run(args, toolchain),
+            Self::Disasm(args) => disasm::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Definition, LinkError, Object, Placement, Section, Symbol};
+use crate::{Definition, ENTRY_SYMBOL, LinkError, Object, Placement, Section, Symbol};
 
 /// A section that stays in the program.
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ impl<'a> Exports<'a> {
         }
     }
 
-    /// The fixed and kept sections and all that they refer to, in the order given. Only their imports must exist.
+    /// The fixed, kept and entry sections and all that they refer to, in order. Only their imports must exist.
     pub fn live_sections(&self) -> Result<Vec<LiveSection<'a>>, Vec<LinkError>> {
         let mut pending = Vec::new();
         for (index, object) in self.objects.iter().enumerate() {
@@ -60,6 +60,11 @@ impl<'a> Exports<'a> {
                 |section: &Section| section.keep || matches!(section.placement, Placement::Fixed(_));
             let roots = object.sections.iter().enumerate().filter(|(_, section)| is_root(section));
             pending.extend(roots.map(|(section, _)| (index, section)));
+        }
+        if let Some(&(object, Symbol { definition: Definition::InSection { section, .. }, .. })) =
+            self.by_name.get(ENTRY_SYMBOL)
+        {
+            pending.push((object, *section));
         }
         let mut live = BTreeSet::new();
         let mut missing = BTreeSet::new();

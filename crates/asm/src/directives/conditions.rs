@@ -40,6 +40,13 @@ impl Assembler<'_, '_> {
         self.pass.conditions.last().is_some_and(|condition| condition.state != State::Taking)
     }
 
+    /// Whether `line` is an `elseif` whose condition counts.
+    pub fn weighs_next_arm(&self, line: Line) -> bool {
+        let is_waiting =
+            self.pass.conditions.last().is_some_and(|condition| condition.state == State::Waiting);
+        is_waiting && self.split(line).directive() == Some(Directive::ElseIf)
+    }
+
     /// In an arm that is left out, only the nesting of conditions matters.
     pub fn skipped(&mut self, mut statement: Statement) -> Result<()> {
         match statement.directive() {

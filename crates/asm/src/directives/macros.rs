@@ -152,7 +152,7 @@ impl Assembler<'_, '_> {
         let at = statement.head.origin;
         let expansion = self.expand(&body, &arguments, statement.operands.text(), at)?;
         let outer_subroutine = self.pass.context.subroutine;
-        self.enter(expansion, FrameKind::Macro { outer_subroutine }, at)?;
+        self.enter(expansion, FrameKind::Macro { outer_subroutine, arguments: arguments.len() }, at)?;
         self.pass.context.subroutine = self.pass.context.new_block();
         Ok(())
     }

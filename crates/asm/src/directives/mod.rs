@@ -7,13 +7,16 @@ mod layout;
 mod macros;
 mod messages;
 mod naming;
+mod packages;
+mod records;
 
 use ply8_link::SectionKind;
 
 pub use self::conditions::{Condition, Test};
 pub use self::data::Unit;
-pub use self::macros::{Macros, Repeat};
+pub use self::macros::{Macros, Repeat, arguments};
 pub use self::naming::{Assignment, Linkage, OpenScope};
+pub use self::records::{Record, RecordKind};
 use crate::assembler::Assembler;
 use crate::statement::Statement;
 use crate::{Dialect, Result};
@@ -46,6 +49,13 @@ pub enum Directive {
     Scope,
     EndScope,
     Local,
+    Record(RecordKind),
+    EndRecord,
+    /// Space for one structure.
+    Tag,
+    Define,
+    Undefine,
+    MacroPackage,
     If(Test),
     ElseIf,
     Else,
@@ -107,6 +117,14 @@ const SPELLINGS: &[(&str, Directive)] = &[
     (".scope", Directive::Scope),
     ("endp .endproc .endscope", Directive::EndScope),
     ("local", Directive::Local),
+    (".struct", Directive::Record(RecordKind::Struct)),
+    (".union", Directive::Record(RecordKind::Union)),
+    (".enum", Directive::Record(RecordKind::Enum)),
+    (".endstruct .endunion .endenum", Directive::EndRecord),
+    (".tag", Directive::Tag),
+    (".define eqm", Directive::Define),
+    (".undefine .undef", Directive::Undefine),
+    (".macpack", Directive::MacroPackage),
     ("if", Directive::If(Test::True)),
     ("ifdef", Directive::If(Test::Defined(true))),
     ("ifndef", Directive::If(Test::Defined(false))),
@@ -158,7 +176,7 @@ impl Directive {
 
     /// Whether the word before it is the name of what it defines.
     pub fn names_its_label(self) -> bool {
-        matches!(self, Directive::Assign(_) | Directive::Macro)
+        matches!(self, Directive::Assign(_) | Directive::Macro | Directive::Define)
     }
 
     /// Whether it sees to the label before it itself.
@@ -178,7 +196,7 @@ impl Directive {
                 self,
                 EndPhase | StandardSegment | PushSegment | PopSegment | Procedure | Scope | EndScope
             )
-            || matches!(self, ExitMacro | End | Processor | If(Test::Blank(_)))
+            || matches!(self, Record(_) | EndRecord | ExitMacro | End | Processor | If(Test::Blank(_)))
     }
 
     /// Whether its operand is often just a symbol.
@@ -221,6 +239,15 @@ impl Assembler<'_, '_> {
             Directive::Scope => self.scope(head, line)?,
             Directive::EndScope => self.end_scope(head)?,
             Directive::Local => self.local(line)?,
+            Directive::Record(kind) => self.open_record(kind, head, line)?,
+            Directive::EndRecord => self.end_record(head)?,
+            Directive::Tag => {
+                let size = self.tag_size(line)?;
+                self.pass.output.fill(size as usize, 0);
+            }
+            Directive::Define => self.define_replacement(&whole, line)?,
+            Directive::Undefine => drop(self.pass.replacements.remove(&line.name()?)),
+            Directive::MacroPackage => self.macro_package(line)?,
             Directive::If(test) => self.open_condition(test, head, line)?,
             Directive::ElseIf | Directive::Else => self.next_arm(directive, head, line)?,
             Directive::EndIf => self.end_condition(head, line)?,

@@ -180,6 +180,10 @@ impl Assembler<'_, '_> {
                 return self.report(place.error("half of a relocatable address fits only a plain byte"));
             }
         };
+        if self.options.whole_program {
+            let error = place.error("this value is imported, so only the linker can know it");
+            return self.report(error.help("assemble each file with `--format elf`, then use `ply8 link`"));
+        }
         if depends_on_address && self.pass.output.is_phased() {
             return self
                 .report(place.error("code that runs at another address cannot branch to a relocatable one"));

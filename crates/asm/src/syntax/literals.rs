@@ -2,6 +2,22 @@
 
 use crate::Dialect;
 
+/// A number on its own, such as `-5`, `0x1f`, `$1f`, `1fh` or `%101`.
+pub fn parse_number(text: &str) -> Option<i64> {
+    let (sign, text) = text.strip_prefix('-').map_or((1, text), |rest| (-1, rest));
+    let magnitude = match text.strip_prefix('%') {
+        Some(bits) => digits(bits, 2),
+        None if text.starts_with(|c: char| c == '$' || c.is_ascii_digit())
+            && text.is_ascii()
+            && !text.contains('\'') =>
+        {
+            number(text, Dialect::Zilog)
+        }
+        None => None,
+    };
+    Some(sign * i64::from(magnitude?))
+}
+
 /// A number in any notation that does not begin with an operator's sign.
 pub fn number(text: &str, dialect: Dialect) -> Option<u32> {
     let (head, last) = text.split_at(text.len() - 1);

@@ -9,6 +9,6 @@ mod text;
 
 pub use lexer::{Kind, Token};
 pub use line::Line;
-pub use literals::{digits, string_bytes};
+pub use literals::{digits, parse_number, string_bytes};
 pub use names::{Locality, Name, Names, Operation};
 pub use text::{Excerpt, Text};

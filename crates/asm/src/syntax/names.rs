@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use crate::Dialect;
 use crate::directives::Directive;
 use crate::instructions::{InstructionSet, Mnemonic, Register};
+use crate::rewrite::TokenFunction;
 use crate::value::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +38,7 @@ pub struct Word {
     pub operation: Option<Operation>,
     pub register: Option<Register>,
     pub operator: Option<Operator>,
+    pub function: Option<TokenFunction>,
     pub locality: Locality,
 }
 
@@ -75,6 +77,7 @@ impl Names {
                 .or_else(|| Directive::named(&lower, self.dialect).map(Operation::Directive)),
             register: self.instructions.register(&lower),
             operator: Operator::named(&lower, self.dialect),
+            function: TokenFunction::named(&lower).filter(|_| self.dialect == Dialect::Ca65),
             locality,
         };
         let name = Name(self.words.len() as u32);

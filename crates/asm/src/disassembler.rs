@@ -1,0 +1,154 @@
+//! From bytes to source that assembles to the same bytes.
+//!
+//! It sweeps each section from its start. What is no instruction, has no spelling of its own, or would run
+//! over a symbol is written as data.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use ply8_isa::{Cpu, Decoded, FieldKind, Form, places};
+use ply8_link::{Linked, PlacedSection, SectionKind};
+use rustc_hash::FxHashSet;
+
+use crate::Dialect;
+use crate::syntax::Names;
+
+const BYTES_PER_DATA_LINE: usize = 8;
+
+/// Source for a whole program, in the CPU's default dialect, with the program's symbols as labels.
+pub fn disassemble(program: &Linked) -> String {
+    let mut labels = Labels::of(program);
+    let sections = program.sections.iter().filter(|section| !section.bytes.is_empty());
+    let items: Vec<_> = sections.flat_map(|section| sweep(program.cpu, section, &labels)).collect();
+    let starts: FxHashSet<u16> = items.iter().map(|item| item.address).collect();
+    let targets = items.iter().filter_map(|item| jump_target(item.instruction.as_ref()?));
+    for target in targets.filter(|target| starts.contains(target)) {
+        if !labels.by_address.contains_key(&target) {
+            labels.add(target, format!("L{target:04X}"));
+        }
+    }
+
+    let mut text = String::new();
+    if program.cpu == Cpu::F8 {
+        text += "        processor f8\n";
+    }
+    for (address, names) in labels.by_address.iter().filter(|(address, _)| !starts.contains(address)) {
+        text.extend(names.iter().map(|name| format!("{name} = ${address:04X}\n")));
+    }
+    let (origin, data) = if program.cpu == Cpu::Mos6502 { (".org", ".byte") } else { ("org", "db") };
+    let mut next = None;
+    for Item { address, bytes, instruction } in items {
+        if next.replace(usize::from(address) + bytes.len()) != Some(address.into()) {
+            let _ = writeln!(text, "        {origin} ${address:04X}");
+        }
+        for name in labels.by_address.get(&address).into_iter().flatten() {
+            let _ = writeln!(text, "{name}:");
+        }
+        let (statement, remark) = match &instruction {
+            Some(decoded) => (labels.display(decoded), join(bytes, " ", |byte| format!("{byte:02X}"))),
+            None => {
+                let shown =
+                    |byte: u8| char::from(if matches!(byte, b' '..=b'~') { byte } else { b'.' }).to_string();
+                (
+                    format!("{data} {}", join(bytes, ",", |byte| format!("${byte:02X}"))),
+                    join(bytes, "", shown),
+                )
+            }
+        };
+        let _ = writeln!(text, "        {statement:<23} ; {address:04X}  {}", remark.trim_end());
+    }
+    text
+}
+
+fn join(bytes: &[u8], separator: &str, show: impl Fn(u8) -> String) -> String {
+    bytes.iter().copied().map(show).collect::<Vec<_>>().join(separator)
+}
+
+/// One line: an instruction, or some bytes of data.
+struct Item<'a> {
+    address: u16,
+    bytes: &'a [u8],
+    instruction: Option<Decoded>,
+}
+
+fn sweep<'a>(cpu: Cpu, section: &'a PlacedSection, labels: &Labels) -> Vec<Item<'a>> {
+    let mut items = Vec::new();
+    let mut offset = 0;
+    while offset < section.bytes.len() {
+        let address = section.address + offset as u16;
+        let next_label = labels.by_address.range(address..).map(|(&at, _)| at).find(|&at| at > address);
+        let end =
+            next_label.map_or(usize::MAX, |at| usize::from(at - section.address)).min(section.bytes.len());
+        let rest = &section.bytes[offset..end];
+        let (instruction, size) = match cpu.decode(address, rest) {
+            _ if section.kind == SectionKind::Data => (None, rest.len().min(BYTES_PER_DATA_LINE)),
+            Some(decoded @ Decoded { form, .. }) => (Some(decoded), form.size.into()),
+            None => (None, 1),
+        };
+        items.push(Item { address, bytes: &rest[..size], instruction });
+        offset += size;
+    }
+    items
+}
+
+fn jump_target(decoded: &Decoded) -> Option<u16> {
+    let form = decoded.form;
+    let is_direct_jump = form.writes & places::PC != 0 && form.reads & places::MEMORY == 0;
+    decoded.operands.first().filter(|_| is_direct_jump).map(|&target| target as u16)
+}
+
+/// Names that are distinct and mean nothing else to the assembler.
+struct Labels {
+    by_address: BTreeMap<u16, Vec<String>>,
+    taken: FxHashSet<String>,
+    vocabulary: Names,
+}
+
+impl Labels {
+    fn of(program: &Linked) -> Labels {
+        let vocabulary = Names::new(program.cpu, Dialect::detect(program.cpu, ""));
+        let mut labels = Labels { by_address: BTreeMap::new(), taken: FxHashSet::default(), vocabulary };
+        for symbol in &program.symbols {
+            if let Some(address) = symbol.address() {
+                labels.add(address, symbol.plain_name());
+            }
+        }
+        labels
+    }
+
+    fn add(&mut self, address: u16, mut name: String) {
+        let word = self.vocabulary.intern(&name);
+        let word = &self.vocabulary[word];
+        if word.operation.is_some() || word.register.is_some() || word.operator.is_some() {
+            name.push('_');
+        }
+        while !self.taken.insert(name.clone()) {
+            let _ = write!(name, "_{}", self.taken.len());
+        }
+        self.by_address.entry(address).or_default().push(name);
+    }
+
+    fn display(&self, decoded: &Decoded) -> String {
+        let form = decoded.form;
+        let operand = |(kind, &value): (FieldKind, &i64)| {
+            let label = self.by_address.get(&(value as u16)).map(|names| names[0].clone());
+            match kind {
+                FieldKind::Byte => format!("${value:02X}"),
+                FieldKind::Displacement => value.to_string(),
+                FieldKind::ZeroPage => label.unwrap_or_else(|| format!("${value:02X}")),
+                // A small constant is seldom the address of the code that happens to lie there.
+                FieldKind::Word if value < 256 && jump_target(decoded).is_none() => {
+                    format!("{}${value:04X}", if has_zero_page_twin(form) { "a:" } else { "" })
+                }
+                _ => label.unwrap_or_else(|| format!("${value:04X}")),
+            }
+        };
+        let operands: Vec<_> =
+            form.fields.iter().map(|field| field.kind).zip(&decoded.operands).map(operand).collect();
+        form.display(&operands)
+    }
+}
+
+fn has_zero_page_twin(form: &Form) -> bool {
+    form.cpu == Cpu::Mos6502 && form.cpu.form(&form.syntax.replace("{abs}", "{zp}")).is_some()
+}
