@@ -220,6 +220,20 @@ impl Type {
         }
     }
 
+    /// Whether any bytes at all are a value of this type.
+    pub fn takes_any_bits(&self) -> bool {
+        match self {
+            Type::Bool => false,
+            Type::Enum(_) => self.values() == [self.int().range()],
+            Type::Array(element, _) => element.takes_any_bits(),
+            _ => self.fields().iter().all(|field| match (&field.ty, field.bits) {
+                (Type::Bool, Some(_)) => true,
+                (Type::Enum(named), Some(bits)) => named.definition.variants.len() as u64 == 1 << bits.count,
+                (other, _) => other.takes_any_bits(),
+            }),
+        }
+    }
+
     /// The width of each leaf. Without arrays, the leaves are the cells.
     pub fn leaves(&self) -> Vec<Ty> {
         match (self.repr(), self.element()) {

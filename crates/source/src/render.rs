@@ -4,6 +4,8 @@ use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snip
 
 use crate::{Diagnostic, FileId, Severity, Sources, Span};
 
+const WIDEST_EXCERPT: u32 = 300;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
     Plain,
@@ -38,13 +40,20 @@ impl Sources {
             .elements(diagnostic.helps.iter().map(|help| Level::HELP.message(help)))
     }
 
+    /// A long line is cut down to its labels, which does not help if they are at opposite ends.
+    fn too_far_apart(&self, one: Span, other: Span) -> bool {
+        let line = |span| self.locate(span).map(|location| (location.file, location.line));
+        one.start.abs_diff(other.start) > WIDEST_EXCERPT && line(one) == line(other)
+    }
+
     /// Only the lines that the labels touch go to the renderer, whose work grows with its input.
     fn excerpt<'a>(&'a self, file: FileId, diagnostic: &'a Diagnostic) -> Snippet<'a, Annotation<'a>> {
         let text = self.text(file);
         // The end of a file is shown after its last character, not on an empty line below.
         let body = text.trim_end_matches('\n');
         let clamp = |offset: u32| body.floor_char_boundary(offset as usize);
-        let labels = || diagnostic.labels.iter().enumerate().filter(|(_, label)| label.span.file == file);
+        let is_shown = |span: Span| span.file == file && !self.too_far_apart(span, diagnostic.span());
+        let labels = || diagnostic.labels.iter().enumerate().filter(|(_, label)| is_shown(label.span));
         let first = labels().map(|(_, label)| clamp(label.span.start)).min().unwrap_or(0);
         let last = labels().map(|(_, label)| clamp(label.span.end.max(label.span.start))).max().unwrap_or(0);
         let start = text[..first].rfind('\n').map_or(0, |at| at + 1);

@@ -116,7 +116,7 @@ impl Checker<'_> {
             return self.fail(error.help("copy it to a local, or lend the whole struct"));
         }
         if mutable {
-            self.require_mutable(&place, "lend as `&mut`")?;
+            self.require_mutable(&place, "change")?;
         }
         Ok(place)
     }

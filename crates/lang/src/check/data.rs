@@ -123,11 +123,6 @@ impl<'a> Checker<'a> {
         if let Some(value) = &written.value {
             return self.fail(Diagnostic::error("a device cannot have an initial value").at(value.span));
         }
-        if !takes_any_bits(&ty) {
-            let error = Diagnostic::error(format!("hardware may give bits that are no value of `{ty}`"));
-            return self
-                .fail(error.at(written.ty.span).help("declare it as an integer, and compare or cast that"));
-        }
         let (space, name) = match (attributes.get("at"), attributes.get("port")) {
             (Some(_), None) => (Space::Memory, "at"),
             (None, Some(_)) => (Space::Port, "port"),
@@ -248,16 +243,4 @@ impl<'a> Checker<'a> {
 
 pub fn is_str(ty: &ast::Type) -> bool {
     matches!(&ty.kind, TypeKind::Named(path) if path.len() == 1 && path[0].text == "str")
-}
-
-fn takes_any_bits(ty: &Type) -> bool {
-    match ty {
-        Type::Bool | Type::Enum(_) => false,
-        Type::Array(element, _) => takes_any_bits(element),
-        _ => ty.fields().iter().all(|field| match (&field.ty, field.bits) {
-            (Type::Bool, Some(_)) => true,
-            (Type::Enum(named), Some(bits)) => named.definition.variants.len() as u64 == 1 << bits.count,
-            (other, _) => takes_any_bits(other),
-        }),
-    }
 }

@@ -34,7 +34,7 @@ pub struct Lowering<'u, 'a> {
 
 pub(super) fn lower(unit: &mut Unit, id: FunctionId, instance: &Instance) {
     let source = &unit.source.functions[instance.function];
-    let Some(body) = &source.body else { return };
+    let body = source.body.as_ref().expect("only a faulty program lacks a body");
     let mut lowering = Lowering {
         builder: Builder::new(unit.functions[id].clone()),
         unit,

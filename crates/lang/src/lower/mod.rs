@@ -242,7 +242,7 @@ impl<'a> Unit<'a> {
             ..ir::Function::new(name, &params, &results)
         });
         self.origins.push(instance.function);
-        if source.body.is_some() {
+        if !self.functions[id].is_extern() {
             self.pending.push_back((id, instance.clone()));
         }
         id

@@ -246,11 +246,21 @@ impl Lowering<'_, '_> {
         match place {
             Place::Values(values) => values.clone(),
             Place::Variables(first) => self.builder.variables[*first..][..ty.size().cells as usize].to_vec(),
-            Place::Memory(memory) => self
-                .cells(memory, ty)
-                .into_iter()
-                .map(|(width, elements)| self.load(width, &elements))
-                .collect(),
+            Place::Memory(memory) => {
+                let object = &self.unit.storage.objects[memory.region.objects[0]];
+                if matches!(object.storage, Storage::Device(_)) && !ty.takes_any_bits() {
+                    let error =
+                        Diagnostic::error(format!("hardware may give bits that are no value of `{ty}`"))
+                            .label(self.builder.span, "this reads a device")
+                            .label(
+                                object.span,
+                                "to read it, declare it as an integer, and compare or cast that",
+                            );
+                    self.unit.errors.push(error);
+                }
+                let cells = self.cells(memory, ty);
+                cells.into_iter().map(|(width, elements)| self.load(width, &elements)).collect()
+            }
             Place::Slice(_) => unreachable!("a slice is not a value"),
         }
     }

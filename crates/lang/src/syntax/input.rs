@@ -136,7 +136,7 @@ impl<'a> Input<'a> {
         let error = Diagnostic::error(format!("{wanted}, found {found}"));
         let previous = &self.tokens[self.position.saturating_sub(1)];
         let error = match cause {
-            Cause::Missing(";") => error.label(previous.span, "add `;` after this"),
+            Cause::Missing(";") if token.text != "!" => error.label(previous.span, "add `;` after this"),
             _ => error.label(token.span, wanted),
         };
         match (previous.text, token.text) {

@@ -15,7 +15,7 @@ use std::path::Path;
 
 use ply8_ir::Program;
 use ply8_ir::interpreter::{Interpreter, NoHost, Options, Trap};
-use ply8_lang::{Compiled, Define, Entry, File, Request, compile};
+use ply8_lang::{Compiled, Define, Entry, File, Request, compile, has_main};
 use ply8_source::{Diagnostic, Sources};
 
 pub struct Case {
@@ -37,6 +37,14 @@ pub fn cases(folder: &str) -> Vec<Case> {
 }
 
 impl Case {
+    pub fn new(text: impl Into<String>) -> Case {
+        Case { name: "case.ply".to_owned(), text: text.into() }
+    }
+
+    pub fn entry(&self) -> Entry<'static> {
+        if has_main(&self.files()[0]) { Entry::Main } else { Entry::None }
+    }
+
     /// What follows `//= WORD` on each line that has it.
     pub fn directives(&self, word: &str) -> impl Iterator<Item = &str> {
         self.text.lines().filter_map(move |line| Some(line.strip_prefix("//= ")?.strip_prefix(word)?.trim()))

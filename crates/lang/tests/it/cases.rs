@@ -1,6 +1,6 @@
 //! Runs the files in `tests/run` and `tests/errors`.
 
-use ply8_lang::{Compiled, Entry, has_main};
+use ply8_lang::{Compiled, Entry};
 use ply8_source::{Diagnostic, Sources, Span, Style};
 
 use crate::case::{Case, cases, run};
@@ -20,22 +20,18 @@ fn faults_are_reported_where_their_comments_say() {
     for case in cases("errors") {
         let mut sources = Sources::new();
         let diagnostics =
-            case.compile(&mut sources, entry(&case)).map_or_else(|errors| errors, |ok| ok.warnings);
+            case.compile(&mut sources, case.entry()).map_or_else(|errors| errors, |ok| ok.warnings);
         problems.extend(check_diagnostics(&case, &sources, &diagnostics).err());
 
         let bare = case.text.lines().map(|line| line.split("//~").next().unwrap().trim_end());
         let bare = Case { name: case.name.clone(), text: bare.collect::<Vec<_>>().join("\n") };
         let diagnostics =
-            bare.compile(&mut sources, entry(&case)).map_or_else(|errors| errors, |ok| ok.warnings);
+            bare.compile(&mut sources, case.entry()).map_or_else(|errors| errors, |ok| ok.warnings);
         insta::with_settings!({ snapshot_path => "../errors", prepend_module_to_snapshot => false, omit_expression => true }, {
             insta::assert_snapshot!(case.name.trim_end_matches(".ply"), sources.render(&diagnostics, Style::Plain));
         });
     }
     assert!(problems.is_empty(), "{}", problems.join("\n\n"));
-}
-
-fn entry(case: &Case) -> Entry<'static> {
-    if has_main(&case.files()[0]) { Entry::Main } else { Entry::None }
 }
 
 fn line_of(sources: &Sources, span: Span) -> &str {
@@ -71,7 +67,7 @@ fn build(case: &Case, sources: &mut Sources, entry: Entry) -> Result<Compiled, S
 
 fn check_run(case: &Case) -> Result<(), String> {
     let sources = &mut Sources::new();
-    let Compiled { program, warnings, tests, .. } = build(case, sources, entry(case))?;
+    let Compiled { program, warnings, tests, .. } = build(case, sources, case.entry())?;
     check_diagnostics(case, sources, &warnings)?;
     let wrong =
         |what: &str, found: &dyn std::fmt::Debug| Err(format!("{}: {what}: found {found:?}", case.name));

@@ -1,2 +1,5 @@
 mod case;
 mod cases;
+mod limits;
+mod manual;
+mod mutation;
