@@ -1,8 +1,12 @@
 //! Rough sizes in bytes, as a mean over the CPUs.
 
-use ply8_ir::{BinaryOp, Block, Function, Inst, Op, Operand, Terminator, UnaryOp};
+use ply8_ir::{BinaryOp, Block, Function, Inst, Op, Operand, Program, Terminator, UnaryOp};
 
 pub const JUMP: u32 = 2;
+
+pub fn of_program(program: &Program) -> u32 {
+    program.functions.iter().map(of_function).sum()
+}
 
 pub fn of_function(function: &Function) -> u32 {
     function.blocks.iter().map(|block| of_block(function, block)).sum()

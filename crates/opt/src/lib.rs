@@ -11,11 +11,15 @@
 
 mod cost;
 mod edit;
+mod heat;
 mod legalise;
 mod local;
 mod pipeline;
+#[cfg(test)]
+mod tests;
 mod whole;
 
+pub use heat::Profile;
 pub use legalise::check_legal;
 pub use pipeline::{legalise, optimise};
 use ply8_ir::Goal;
@@ -25,12 +29,14 @@ pub struct Options {
     pub goal: Goal,
     /// By how many percent inlining and unrolling may grow the code, for [`Goal::Speed`].
     pub growth: u32,
+    /// Tells where to spend that growth. Without it, the optimiser guesses.
+    pub profile: Option<Profile>,
     /// Runs the checker after each pass, and panics if the pass broke a rule. For tests.
     pub check: bool,
 }
 
 impl Options {
     pub fn new(goal: Goal) -> Options {
-        Options { goal, growth: 60, check: false }
+        Options { goal, growth: 60, profile: None, check: false }
     }
 }

@@ -3,7 +3,7 @@
 use ply8_ir::{Function, Goal, Program};
 
 use crate::local::{self, Context, Knowledge};
-use crate::{Options, legalise as legal, whole};
+use crate::{Options, cost, legalise as legal, whole};
 
 /// Bounds the time spent on passes that keep enabling each other.
 const MOST_ROUNDS: usize = 12;
@@ -20,6 +20,12 @@ pub fn optimise(program: &mut Program, options: &Options) {
     run.local(&[FLOW, PARAMS, FOLD]);
     run.whole("checks", whole::drop_checks);
     run.simplify();
+    run.local(&[("rotate", local::rotate), FLOW, PARAMS, FOLD, DEAD]);
+    run.local(LOOPS);
+    run.simplify();
+    if options.goal == Goal::Speed {
+        run.grow();
+    }
 }
 
 /// Leaves only what [`check_legal`](crate::check_legal) allows.
@@ -34,6 +40,9 @@ pub fn legalise(program: &mut Program, options: &Options) {
     run.whole("interrupts", whole::separate_interrupts);
     if options.goal != Goal::None {
         run.simplify();
+        run.once(SINK);
+        run.local(&[("tails", local::tails), FLOW, PARAMS, DEAD]);
+        run.once(SINK);
     }
     run.whole("operands", legal::operands);
     run.whole("prune", whole::prune);
@@ -53,8 +62,11 @@ const CLEAN: &[LocalPass] = &[
     FOLD,
     DEAD,
     ("narrow", local::narrow),
+    ("stores", local::stores),
     ("thread", local::thread),
 ];
+const LOOPS: &[LocalPass] = &[("counters", local::counters), FLOW, FOLD, DEAD];
+const SINK: &[LocalPass] = &[("sink", local::sink)];
 
 struct Runner<'a> {
     program: &'a mut Program,
@@ -77,6 +89,21 @@ impl Runner<'_> {
         }
     }
 
+    /// Spends the bytes that the options allow on speed.
+    fn grow(&mut self) {
+        let options = self.options;
+        let limit = u64::from(cost::of_program(self.program)) * (100 + u64::from(options.growth)) / 100;
+        self.once(&[("hoist", local::hoist)]);
+        for _ in 0..MOST_ROUNDS {
+            let limit = limit.try_into().unwrap_or(u32::MAX);
+            if !self.whole("grow", |program| whole::grow(program, limit, options.profile.as_ref())) {
+                break;
+            }
+            self.simplify();
+            self.local(LOOPS);
+        }
+    }
+
     fn whole(&mut self, name: &str, pass: impl FnOnce(&mut Program) -> bool) -> bool {
         let changed = pass(self.program);
         self.check(name, changed);
@@ -85,10 +112,18 @@ impl Runner<'_> {
 
     /// Runs the passes in a circle on each function, until a whole turn changes nothing.
     fn local(&mut self, passes: &[LocalPass]) {
+        self.turns(passes, MOST_ROUNDS);
+    }
+
+    fn once(&mut self, passes: &[LocalPass]) {
+        self.turns(passes, 1);
+    }
+
+    fn turns(&mut self, passes: &[LocalPass], most: usize) {
         let knowledge = Knowledge::new(self.program);
         for id in self.program.functions.indices() {
             let mut idle = if self.program.functions[id].is_extern() { passes.len() } else { 0 };
-            for (name, pass) in passes.iter().cycle().take(passes.len() * MOST_ROUNDS) {
+            for (name, pass) in passes.iter().cycle().take(passes.len() * most) {
                 if idle == passes.len() {
                     break;
                 }

@@ -3,21 +3,30 @@
 mod dead;
 mod flow;
 mod fold;
+mod loops;
 mod narrow;
 mod params;
 mod reuse;
+mod sink;
+mod stores;
+mod tails;
 mod thread;
 
-use index_vec::IndexVec;
+use fixedbitset::FixedBitSet;
+use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, Cfg, Effects, Facts, Summary};
-use ply8_ir::{Function, FunctionId, Goal, Object, ObjectId, Op, Program, Storage};
+use ply8_ir::{Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Program, Storage};
 
 pub use self::dead::dead;
 pub use self::flow::{flow, simplest_switch};
 pub use self::fold::fold;
+pub use self::loops::{Nest, counters, hoist, rotate, unroll};
 pub use self::narrow::narrow;
 pub use self::params::params;
 pub use self::reuse::reuse;
+pub use self::sink::sink;
+pub use self::stores::stores;
+pub use self::tails::tails;
 pub use self::thread::thread;
 
 /// Analyses of the whole program, which no pass over one function makes untrue.
@@ -25,12 +34,26 @@ pub struct Knowledge {
     calls: CallGraph,
     effects: Effects,
     summary: Summary,
+    owners: IndexVec<ObjectId, Option<FunctionId>>,
 }
 
 impl Knowledge {
     pub fn new(program: &Program) -> Knowledge {
         let calls = CallGraph::new(program);
-        Knowledge { effects: Effects::new(program, &calls), summary: Summary::infer(program, &calls), calls }
+        let mut users: IndexVec<ObjectId, Vec<FunctionId>> = index_vec![Vec::new(); program.objects.len()];
+        for (id, function) in program.functions.iter_enumerated() {
+            function.insts().filter_map(|inst| inst.op.object()).for_each(|object| users[object].push(id));
+        }
+        let owners = users
+            .iter()
+            .map(|users| users.first().copied().filter(|first| users.last() == Some(first)))
+            .collect();
+        Knowledge {
+            effects: Effects::new(program, &calls),
+            summary: Summary::infer(program, &calls),
+            calls,
+            owners,
+        }
     }
 
     pub fn context<'a>(
@@ -39,7 +62,15 @@ impl Knowledge {
         objects: &'a IndexVec<ObjectId, Object>,
         goal: Goal,
     ) -> Context<'a> {
-        Context { id, goal, objects, calls: &self.calls, effects: &self.effects, summary: &self.summary }
+        Context {
+            id,
+            goal,
+            objects,
+            calls: &self.calls,
+            effects: &self.effects,
+            summary: &self.summary,
+            owners: &self.owners,
+        }
     }
 }
 
@@ -51,6 +82,8 @@ pub struct Context<'a> {
     pub calls: &'a CallGraph,
     pub effects: &'a Effects,
     pub summary: &'a Summary,
+    /// The function that names an object, if only one does.
+    pub owners: &'a IndexVec<ObjectId, Option<FunctionId>>,
 }
 
 impl Context<'_> {
@@ -62,6 +95,35 @@ impl Context<'_> {
     pub fn is_stable(&self, object: ObjectId) -> bool {
         let object = &self.objects[object];
         object.storage == Storage::Rom || !(object.storage.is_volatile() || object.is_pinned())
+    }
+
+    /// Only the program's own loads see the object, so that stores may be dropped or change places.
+    pub fn is_scratch(&self, object: ObjectId) -> bool {
+        self.objects[object].storage == Storage::Ram && !self.objects[object].is_pinned()
+    }
+
+    /// In a set of written objects, this index stands for any call, and the next for a recursive one.
+    pub fn any_call(&self) -> usize {
+        self.objects.len()
+    }
+
+    pub fn add_writes(&self, op: &Op, written: &mut FixedBitSet) {
+        written.grow(self.any_call() + 2);
+        match *op {
+            Op::Store(Element { object, .. }, _) | Op::Forget(object) => written.insert(object.index()),
+            Op::Call(callee, _) => {
+                written.union_with(&self.effects[callee].written);
+                written.insert(self.any_call());
+                written.extend(self.is_recursive_call(op).then_some(self.any_call() + 1));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn written(&self, insts: &[Inst]) -> FixedBitSet {
+        let mut written = FixedBitSet::new();
+        insts.iter().for_each(|inst| self.add_writes(&inst.op, &mut written));
+        written
     }
 
     /// The operation must run even if nothing uses its results.

@@ -53,7 +53,7 @@ pub fn reuse(function: &mut Function, context: &Context) -> bool {
         substitution: Substitution::default(),
     };
     let written: IndexVec<BlockId, FixedBitSet> =
-        function.blocks.iter().map(|b| numbering.written(&b.insts)).collect();
+        function.blocks.iter().map(|b| context.written(&b.insts)).collect();
     let mut at_end: IndexVec<BlockId, Vec<Version>> = IndexVec::new();
     for id in function.blocks.indices() {
         numbering.block = id;
@@ -72,7 +72,7 @@ pub fn reuse(function: &mut Function, context: &Context) -> bool {
 }
 
 /// What may be written after the end of a block's dominator, and before the block's start.
-fn written_between(
+pub(super) fn written_between(
     cfg: &Cfg,
     written: &IndexVec<BlockId, FixedBitSet>,
     dominator: BlockId,
@@ -110,31 +110,14 @@ impl Numbering<'_> {
         operand.as_value().map_or(operand, |value| self.numbers[value])
     }
 
-    fn written(&self, insts: &[Inst]) -> FixedBitSet {
-        let objects = self.context.objects.len();
-        let mut written = FixedBitSet::with_capacity(objects + 2);
-        for inst in insts {
-            match inst.op {
-                Op::Store(Element { object, .. }, _) | Op::Forget(object) => written.insert(object.index()),
-                Op::Call(callee, _) => {
-                    written.union_with(&self.context.effects[callee].written);
-                    written.insert(objects);
-                    written.extend(self.context.is_recursive_call(&inst.op).then_some(objects + 1));
-                }
-                _ => {}
-            }
-        }
-        written
-    }
-
     fn renew(&mut self, written: &FixedBitSet) {
         written.ones().for_each(|index| self.versions[index] = self.stores.len() as Version);
         self.stores.push(None);
     }
 
     fn here(&self, operand: Operand) -> Holder {
-        let objects = self.context.objects.len();
-        Holder { operand, block: self.block, calls: [self.versions[objects], self.versions[objects + 1]] }
+        let calls = self.context.any_call();
+        Holder { operand, block: self.block, calls: [self.versions[calls], self.versions[calls + 1]] }
     }
 
     fn holder(&self, op: Op, ty: Ty, version: Version) -> Option<Holder> {
@@ -197,7 +180,7 @@ impl Numbering<'_> {
             }
             _ if key.is_pure() => (self.holder(key.clone(), types[inst.results[0]], 0), 0),
             _ => {
-                self.renew(&self.written(std::slice::from_ref(inst)));
+                self.renew(&self.context.written(std::slice::from_ref(inst)));
                 return true;
             }
         };

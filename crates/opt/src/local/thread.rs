@@ -73,7 +73,7 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
 }
 
 /// Runs a block on what is known along one edge into it.
-struct Trial<'a> {
+pub(super) struct Trial<'a> {
     function: &'a Function,
     facts: &'a Facts<'a>,
     from: BlockId,
@@ -82,7 +82,7 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    fn new(function: &'a Function, facts: &'a Facts<'a>, from: BlockId, edge: usize) -> Self {
+    pub fn new(function: &'a Function, facts: &'a Facts<'a>, from: BlockId, edge: usize) -> Self {
         Trial { function, facts, from, edge, known: FxHashMap::default() }
     }
 
@@ -93,7 +93,7 @@ impl<'a> Trial<'a> {
     }
 
     /// The edge by which the block is left, and the bytes that a copy of it would keep.
-    fn run(mut self, block: &Block) -> Option<(usize, u32)> {
+    pub fn run(mut self, block: &Block) -> Option<(usize, u32)> {
         let args = &self.function.blocks[self.from].terminator.edges().nth(self.edge)?.args;
         self.known = block.params.iter().zip(args).map(|(&param, &arg)| (param, self.fact(arg))).collect();
         let mut bytes = 0;

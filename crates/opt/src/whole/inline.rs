@@ -20,10 +20,7 @@ pub fn inline_for_size(program: &mut Program) -> bool {
         }
         let callee = &program.functions[id];
         let is_kept = callee.linkage != Linkage::Internal;
-        let params: Vec<Operand> = callee.params().iter().map(|&param| param.into()).collect();
-        let call =
-            3 + cost::of_moves(callee, &params) + callee.results.iter().map(|ty| ty.bytes()).sum::<u32>();
-        let size = cost::of_function(callee);
+        let (call, size) = (call_bytes(callee), cost::of_function(callee));
         let shrinks = sites[id] * size.saturating_sub(1) <= sites[id] * call + if is_kept { 0 } else { size };
         if !(shrinks || callee.inline == Inline::Always) {
             continue;
@@ -42,7 +39,13 @@ pub fn inline_for_size(program: &mut Program) -> bool {
     changed
 }
 
-fn can_inline(program: &Program, calls: &CallGraph, id: FunctionId) -> bool {
+/// The bytes of one call.
+pub(super) fn call_bytes(callee: &Function) -> u32 {
+    let params: Vec<Operand> = callee.params().iter().map(|&param| param.into()).collect();
+    3 + cost::of_moves(callee, &params) + callee.results.iter().map(|ty| ty.bytes()).sum::<u32>()
+}
+
+pub(super) fn can_inline(program: &Program, calls: &CallGraph, id: FunctionId) -> bool {
     let function = &program.functions[id];
     let bounds_a_cycle = function.max_depth.is_some() && calls.is_recursive(id);
     !function.is_extern() && function.inline != Inline::Never && !bounds_a_cycle
@@ -54,7 +57,7 @@ fn find_call(caller: &Function, callee: FunctionId) -> Option<(BlockId, usize)> 
 }
 
 /// Puts a copy of the callee in the place of a call. What follows the call moves to a new block.
-fn inline_call(caller: &mut Function, id: BlockId, index: usize, callee: &Function) {
+pub(super) fn inline_call(caller: &mut Function, id: BlockId, index: usize, callee: &Function) {
     let (first_block, first_value) = (caller.blocks.len(), caller.types.len());
     let rest = BlockId::new(first_block + callee.blocks.len());
     let block = &mut caller.blocks[id];

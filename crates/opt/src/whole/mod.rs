@@ -1,11 +1,13 @@
 //! Passes over the whole program.
 
+mod grow;
 mod inline;
 mod interrupts;
 mod objects;
 mod prune;
 mod signatures;
 
+pub use self::grow::grow;
 pub use self::inline::inline_for_size;
 pub use self::interrupts::separate_interrupts;
 pub use self::objects::objects;

@@ -122,6 +122,9 @@ fn simpler_bound(cond: Cond, fact: Fact, k: u32) -> Option<(Cond, u32)> {
         (Eq | Ne | SLt | SGe, ..) if k == 0 => return None,
         (_, Some(0), _) => (Eq, 0),
         (_, _, Some(0)) => (Ne, 0),
+        (Eq | Ne, ..) if fact.assuming(SLt, Fact::exactly(ty, 0)).as_const() == Some(k) => {
+            (if cond == Eq { SLt } else { SGe }, 0)
+        }
         (Eq | Ne, ..) => return None,
         (ULe, ..) => (ULt, k + 1),
         (UGt, ..) => (UGe, k + 1),

@@ -1,0 +1,159 @@
+//! Passes over loops, and the shapes that they look for.
+
+mod counters;
+mod hoist;
+mod rotate;
+mod unroll;
+
+use index_vec::IndexVec;
+use ply8_ir::analysis::{Cfg, LoopId, Loops};
+use ply8_ir::{BinaryOp, BlockId, Cond, Edge, Function, Op, Operand, Terminator, Ty, Value};
+
+pub use self::counters::counters;
+pub use self::hoist::hoist;
+pub use self::rotate::rotate;
+pub use self::unroll::unroll;
+use crate::edit;
+
+/// The loops of a function, and the analyses that go with them.
+pub struct Nest {
+    pub cfg: Cfg,
+    pub loops: Loops,
+    homes: IndexVec<Value, BlockId>,
+}
+
+/// A loop with one way in and one way round, which tests a counter after stepping it.
+#[derive(Clone, Copy)]
+pub struct Counted {
+    pub id: LoopId,
+    pub header: BlockId,
+    /// The block, and the number of its edge.
+    entry: (BlockId, usize),
+    latch: BlockId,
+    /// The place of the counter among the header's parameters.
+    place: usize,
+    ty: Ty,
+    counter: Value,
+    first: Operand,
+    step: u32,
+    next: Value,
+    /// The loop goes on while `next cond limit`.
+    cond: Cond,
+    limit: Operand,
+}
+
+/// Applies a change to inner loops first, analysing afresh after each one that it makes.
+fn change_loops(
+    function: &mut Function,
+    mut change: impl FnMut(&mut Function, &Nest, LoopId) -> bool,
+) -> bool {
+    let mut changed = edit::sort_blocks(function);
+    let mut nest = Nest::new(function);
+    for number in nest.loops.loops.indices().rev() {
+        if number < nest.loops.loops.len() && change(function, &nest, number) {
+            edit::sort_blocks(function);
+            nest = Nest::new(function);
+            changed = true;
+        }
+    }
+    changed
+}
+
+impl Nest {
+    pub fn new(function: &Function) -> Nest {
+        let cfg = Cfg::new(function);
+        Nest { loops: Loops::new(function, &cfg), cfg, homes: edit::homes(function) }
+    }
+
+    fn is_invariant(&self, id: LoopId, operand: Operand) -> bool {
+        operand.as_value().is_none_or(|value| !self.loops.contains(id, self.homes[value]))
+    }
+
+    /// The edges into the loop: each a block, and the number of its edge.
+    fn entries(&self, function: &Function, id: LoopId) -> Vec<(BlockId, usize)> {
+        let header = self.loops.loops[id].header;
+        let mut sources = self.cfg.predecessors(header).to_vec();
+        sources.dedup();
+        let edges = |from: BlockId| {
+            let targets = function.blocks[from].terminator.successors().enumerate();
+            targets.filter(move |&(_, to)| to == header).map(move |(number, _)| (from, number))
+        };
+        sources.into_iter().filter(|&from| !self.loops.contains(id, from)).flat_map(edges).collect()
+    }
+
+    fn can_leave(&self, function: &Function, id: LoopId, block: BlockId) -> bool {
+        function.blocks[block].terminator.successors().any(|to| !self.loops.contains(id, to))
+    }
+
+    pub fn counted(&self, function: &Function, id: LoopId) -> Option<Counted> {
+        let header = self.loops.loops[id].header;
+        let (&[entry], &[latch]) = (&self.entries(function, id)[..], &self.loops.loops[id].latches[..])
+        else {
+            return None;
+        };
+        let (test, back, exit) = branch_towards(&function.blocks[latch].terminator, header)?;
+        let (cond, left, right) = test;
+        let (cond, next, limit) =
+            if self.is_invariant(id, right) { test } else { (cond.swapped(), right, left) };
+        let next = next
+            .as_value()
+            .filter(|_| self.is_invariant(id, limit) && !self.loops.contains(id, exit.block))?;
+        let stepping =
+            function.blocks[self.homes[next]].insts.iter().find(|inst| inst.results[..] == [next])?;
+        let Op::Binary(BinaryOp::Add, Operand::Value(counter), Operand::Const(ty, step)) = stepping.op else {
+            return None;
+        };
+        let place = function.blocks[header].params.iter().position(|&param| param == counter)?;
+        let first = function.blocks[entry.0].terminator.edges().nth(entry.1)?.args[place];
+        let counted =
+            Counted { id, header, entry, latch, place, ty, counter, first, step, next, cond, limit };
+        (back.args[place] == next.into()).then_some(counted)
+    }
+
+    /// Closes the loop as a region, so that it can be copied.
+    fn close(&self, function: &mut Function, id: LoopId) {
+        edit::close_regions(function, &self.cfg, |block| self.loops.contains(id, block).then_some(0));
+    }
+}
+
+type Test = (Cond, Operand, Operand);
+
+/// The test under which a branch goes to a block, its edge there, and its other edge.
+fn branch_towards(terminator: &Terminator, block: BlockId) -> Option<(Test, &Edge, &Edge)> {
+    let Terminator::Branch { cond, left, right, then, otherwise } = terminator else { return None };
+    match (then.block == block, otherwise.block == block) {
+        (true, false) => Some(((*cond, *left, *right), then, otherwise)),
+        (false, true) => Some(((cond.negated(), *left, *right), otherwise, then)),
+        _ => None,
+    }
+}
+
+/// Makes a branch go to a block under another test.
+fn set_test(terminator: &mut Terminator, towards: BlockId, test: Test) {
+    if let Terminator::Branch { cond, left, right, then, .. } = terminator {
+        (*cond, *left, *right) =
+            (if then.block == towards { test.0 } else { test.0.negated() }, test.1, test.2);
+    }
+}
+
+/// A block at whose end code runs only on the way along an edge.
+fn block_on_edge(function: &mut Function, (from, number): (BlockId, usize)) -> BlockId {
+    if matches!(function.blocks[from].terminator, Terminator::Jump(_)) {
+        return from;
+    }
+    let block = function.add_block(&[]);
+    let edge = std::mem::replace(edit::edge_mut(function, from, number), Edge::to(block));
+    (function.blocks[block].terminator, function.blocks[block].span) =
+        (Terminator::Jump(edge), function.blocks[from].span);
+    block
+}
+
+impl Counted {
+    /// How often the body runs, unless another exit is taken.
+    pub fn trips(&self) -> Option<u32> {
+        let (first, limit) = (self.first.as_const()?, self.limit.as_const()?);
+        let after = |trips: u32| first.wrapping_add(trips.wrapping_mul(self.step)) & self.ty.mask();
+        (1..=self.ty.mask().min(Ty::I16.mask()) + 1)
+            .find(|&trips| !self.cond.holds(self.ty, after(trips), limit))
+    }
+}

@@ -1,0 +1,89 @@
+//! Moves the test of a loop to its bottom, after the step of its counter.
+
+use ply8_ir::analysis::LoopId;
+use ply8_ir::{BinaryOp, BlockId, Builder, Function, Goal, Op, Operand, Terminator};
+
+use super::{Nest, block_on_edge, branch_towards, change_loops, set_test};
+use crate::local::Context;
+use crate::local::thread::Trial;
+use crate::{cost, edit};
+
+pub fn rotate(function: &mut Function, context: &Context) -> bool {
+    change_loops(function, |function, nest, id| {
+        step_before_test(function, nest, id).is_some() || copy_first_test(function, context, nest, id)
+    })
+}
+
+/// A test at the top stays for the later trips, and the first gets a copy. For size that pays only
+/// if the outcome of the first is known.
+fn copy_first_test(function: &mut Function, context: &Context, nest: &Nest, id: LoopId) -> bool {
+    let each = &nest.loops.loops[id];
+    let header = &function.blocks[each.header];
+    let tests_at_bottom = each.latches.iter().all(|&latch| nest.can_leave(function, id, latch));
+    if tests_at_bottom
+        || !nest.can_leave(function, id, each.header)
+        || !matches!(header.terminator, Terminator::Branch { .. })
+    {
+        return false;
+    }
+    let entries = nest.entries(function, id);
+    let facts = context.facts(function, &nest.cfg);
+    let bytes = |&(from, edge)| match Trial::new(function, &facts, from, edge).run(header) {
+        Some((_, bytes)) => bytes,
+        None => cost::of_block(function, header),
+    };
+    let allowance = if context.goal == Goal::Speed { 16 } else { cost::JUMP };
+    // A loop that is left just before its end needs no second turn.
+    let is_step = |&latch: &BlockId| {
+        function.blocks[latch].insts.len() <= 1
+            && nest
+                .cfg
+                .predecessors(latch)
+                .iter()
+                .all(|&from| from != each.header && nest.can_leave(function, id, from))
+    };
+    if entries.iter().map(bytes).sum::<u32>() > allowance || each.latches.iter().all(is_step) {
+        return false;
+    }
+    edit::close_regions(function, &nest.cfg, |block| (block == each.header).then_some(0));
+    for (from, edge) in entries {
+        edit::edge_mut(function, from, edge).block = edit::copy_region(function, &[each.header])[0];
+    }
+    true
+}
+
+/// `if i == last { break } i += step` becomes `i += step; if i == last + step { break }`.
+fn step_before_test(function: &mut Function, nest: &Nest, id: LoopId) -> Option<()> {
+    let (&[latch], &[entry]) = (&nest.loops.loops[id].latches[..], &nest.entries(function, id)[..]) else {
+        return None;
+    };
+    let (&[tester], [stepping]) = (nest.cfg.predecessors(latch), &function.blocks[latch].insts[..]) else {
+        return None;
+    };
+    let Op::Binary(BinaryOp::Add, counter, step @ Operand::Const(..)) = stepping.op else { return None };
+    let ((cond, left, right), _, exit) = branch_towards(&function.blocks[tester].terminator, latch)?;
+    let last = if left == counter { right } else { left };
+    let is_last_use = edit::use_counts(function)[counter.as_value()?]
+        == nest.loops.loops[id]
+            .blocks
+            .iter()
+            .flat_map(|&block| function.blocks[block].operands())
+            .filter(|&each| each == counter)
+            .count() as u32
+        && !exit.args.contains(&counter);
+    let fits = cond.is_equality()
+        && [left, right].contains(&counter)
+        && nest.is_invariant(id, last)
+        && !nest.loops.contains(id, exit.block)
+        && matches!(function.blocks[latch].terminator, Terminator::Jump(_));
+    if !(fits && is_last_use) {
+        return None;
+    }
+    let stepping = function.blocks[latch].insts.pop()?;
+    let before = block_on_edge(function, entry);
+    let limit =
+        Builder { span: stepping.span, ..Builder::new(function, before) }.binary(BinaryOp::Add, last, step);
+    set_test(&mut function.blocks[tester].terminator, latch, (cond, stepping.results[0].into(), limit));
+    function.blocks[tester].insts.push(stepping);
+    Some(())
+}

@@ -1,0 +1,176 @@
+//! Moves each computation down to where it is first needed: into the one side of a branch that uses
+//! it, and then to just before its first use. An expression ends up in one piece, which is the order
+//! that an accumulator wants, and a counter is stepped after its last use.
+
+use fixedbitset::FixedBitSet;
+use index_vec::{IndexVec, index_vec};
+use ply8_ir::analysis::{Cfg, Liveness, Loops};
+use ply8_ir::{BlockId, Function, Inst, ObjectId, Op, Operand, Value};
+
+use super::Context;
+use super::reuse::written_between;
+use crate::edit;
+
+pub fn sink(function: &mut Function, context: &Context) -> bool {
+    edit::sort_blocks(function);
+    let before = function.blocks.clone();
+    let cfg = Cfg::new(function);
+    let mut sinker = Sinker::new(function, context, &cfg);
+    function.blocks.indices().rev().for_each(|id| sinker.move_out(function, id));
+    sinker.liveness = Liveness::new(function, &cfg);
+    function.blocks.indices().for_each(|id| sinker.move_within(function, id));
+    function.blocks != before
+}
+
+struct Sinker<'a> {
+    context: &'a Context<'a>,
+    cfg: &'a Cfg,
+    loops: Loops,
+    liveness: Liveness,
+    written: IndexVec<BlockId, FixedBitSet>,
+    /// The block of each use of each value.
+    users: IndexVec<Value, Vec<BlockId>>,
+    /// The scalar from which a value was loaded. Until that changes, the value takes no room.
+    scalars: IndexVec<Value, Option<ObjectId>>,
+}
+
+impl<'a> Sinker<'a> {
+    fn new(function: &Function, context: &'a Context<'a>, cfg: &'a Cfg) -> Self {
+        let mut users = index_vec![Vec::new(); function.types.len()];
+        let mut scalars = index_vec![None; function.types.len()];
+        for (id, block) in function.blocks.iter_enumerated() {
+            block.operands().filter_map(Operand::as_value).for_each(|value| users[value].push(id));
+            for inst in &block.insts {
+                if let Op::Load(element) = inst.op
+                    && element.number().is_some()
+                    && context.is_stable(element.object)
+                {
+                    scalars[inst.results[0]] = Some(element.object);
+                }
+            }
+        }
+        let written = function.blocks.iter().map(|block| context.written(&block.insts)).collect();
+        let (loops, liveness) = (Loops::new(function, cfg), Liveness::new(function, cfg));
+        Sinker { context, cfg, loops, liveness, written, users, scalars }
+    }
+
+    fn can_move(&self, inst: &Inst) -> bool {
+        inst.op.is_pure() || matches!(inst.op, Op::Load(element) if self.context.is_stable(element.object))
+    }
+
+    /// Whether the instruction, or a load of a scalar for it, must stay ahead of these writes.
+    fn is_held_by(&self, inst: &Inst, written: &FixedBitSet) -> bool {
+        let scalars = inst.op.operands().filter_map(|operand| self.scalars[operand.as_value()?]);
+        scalars
+            .chain(inst.op.element().map(|element| element.object))
+            .any(|object| written.contains(object.index()))
+    }
+
+    /// Whether the operands that a move would keep alive take more room than the result.
+    fn would_crowd(&self, function: &Function, inst: &Inst, is_free: impl Fn(Value) -> bool) -> bool {
+        let values = inst.op.operands().filter_map(Operand::as_value);
+        let kept = values.filter(|&value| self.scalars[value].is_none() && !is_free(value));
+        kept.map(|value| function.types[value].bytes()).sum::<u32>() > function.types[inst.results[0]].bytes()
+    }
+
+    fn move_out(&mut self, function: &mut Function, home: BlockId) {
+        let mut written_after = FixedBitSet::new();
+        for index in (0..function.blocks[home].insts.len()).rev() {
+            let inst = &function.blocks[home].insts[index];
+            let Some(target) = self.target(function, home, inst, &written_after) else {
+                self.context.add_writes(&inst.op, &mut written_after);
+                continue;
+            };
+            let inst = function.blocks[home].insts.remove(index);
+            for value in inst.op.operands().filter_map(Operand::as_value) {
+                self.users[value]
+                    .iter_mut()
+                    .filter(|user| **user == home)
+                    .take(1)
+                    .for_each(|user| *user = target);
+            }
+            function.blocks[target].insts.insert(0, inst);
+        }
+    }
+
+    /// The latest block in the same loop, or just after it, that comes before all uses.
+    fn target(
+        &self,
+        function: &Function,
+        home: BlockId,
+        inst: &Inst,
+        written_after: &FixedBitSet,
+    ) -> Option<BlockId> {
+        let result =
+            *inst.results.first().filter(|_| self.can_move(inst) && !self.is_held_by(inst, written_after))?;
+        let latest = self.users[result].iter().copied().reduce(|a, b| self.cfg.common_dominator(a, b))?;
+        let is_good = |&target: &BlockId| {
+            let is_live = |value: Value| self.liveness.live_in[target].contains(value.index());
+            let is_outside = self.loops.innermost(target).is_none_or(|id| self.loops.contains(id, home));
+            let is_same_loop = self.loops.innermost(target) == self.loops.innermost(home);
+            let mut values = inst.op.operands().filter_map(Operand::as_value);
+            if !(is_same_loop || (is_outside && values.all(is_live))) || self.loops.is_header(target) {
+                return false;
+            }
+            let mut written = written_between(self.cfg, &self.written, home, target);
+            written.union_with(written_after);
+            let crosses_call = written.contains(self.context.any_call());
+            !(self.is_held_by(inst, &written) || (crosses_call && self.would_crowd(function, inst, is_live)))
+        };
+        let path = std::iter::successors(Some(latest), |&block| self.cfg.immediate_dominator(block));
+        path.take_while(|&block| block != home).find(is_good)
+    }
+
+    fn move_within(&self, function: &mut Function, id: BlockId) {
+        let at_end = self.liveness.before(function, id, function.blocks[id].insts.len());
+        for index in (0..function.blocks[id].insts.len()).rev() {
+            let block = &function.blocks[id];
+            let (inst, later) = (&block.insts[index], &block.insts[index + 1..]);
+            if !self.can_move(inst) {
+                continue;
+            }
+            let uses =
+                |other: &Inst, value: Value| other.op.operands().any(|operand| operand == value.into());
+            let result = inst.results[0];
+            // What only later blocks need stays ahead of the test, which must come last.
+            let is_tested = block.terminator.own_operands().any(|operand| operand == result.into());
+            let last = if is_tested {
+                later.len()
+            } else {
+                later.len() - self.test_length(function, id).min(later.len())
+            };
+            let mut written = FixedBitSet::new();
+            let mut distance = 0;
+            let first_use = later.iter().position(|other| uses(other, result));
+            for (passed, other) in later[..first_use.unwrap_or(last)].iter().enumerate() {
+                self.context.add_writes(&other.op, &mut written);
+                let is_free = |value: Value| {
+                    let follows = self.users[value].len() == 1
+                        && !written.contains(self.context.any_call())
+                        && block.insts.iter().any(|each| each.results[..] == [value] && self.can_move(each));
+                    follows
+                        || at_end.contains(value.index())
+                        || later[passed..].iter().any(|each| uses(each, value))
+                };
+                if self.is_held_by(inst, &written) || self.would_crowd(function, inst, is_free) {
+                    distance = 0;
+                    break;
+                }
+                distance = passed + 1;
+            }
+            function.blocks[id].insts[index..=index + distance].rotate_left(1);
+        }
+    }
+
+    /// How many instructions at the end of a block work out what its terminator tests.
+    fn test_length(&self, function: &Function, id: BlockId) -> usize {
+        let block = &function.blocks[id];
+        let mut wanted: Vec<Operand> = block.terminator.own_operands().collect();
+        let feeds = |inst: &&Inst| {
+            let feeds = inst.results.iter().any(|&result| wanted.contains(&result.into()));
+            wanted.extend(inst.op.operands());
+            feeds
+        };
+        block.insts.iter().rev().take_while(feeds).count()
+    }
+}

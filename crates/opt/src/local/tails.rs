@@ -1,0 +1,177 @@
+//! Cross-jumping: blocks that end in the same way share one copy of that ending. Where the two
+//! copies differ in an operand, the shared one takes a parameter.
+
+use index_vec::IndexVec;
+use ply8_ir::analysis::Cfg;
+use ply8_ir::{Block, BlockId, Edge, Function, Goal, Op, Operand, Terminator, Ty, Value};
+use rustc_hash::FxHashMap;
+
+use super::Context;
+use crate::{cost, edit};
+
+/// A way to share the last `length` instructions of two blocks, and their terminator.
+struct Merge {
+    blocks: [BlockId; 2],
+    length: usize,
+    /// The pairs of operands that become parameters.
+    differences: Vec<[Operand; 2]>,
+    saving: i32,
+}
+
+pub fn tails(function: &mut Function, context: &Context) -> bool {
+    let mut changed = edit::sort_blocks(function);
+    let (cfg, uses) = (Cfg::new(function), edit::use_counts(function));
+    let mut groups: FxHashMap<Vec<BlockId>, Vec<BlockId>> = FxHashMap::default();
+    let mut merges = Vec::new();
+    for (id, block) in function.blocks.iter_enumerated() {
+        let group = groups.entry(block.terminator.successors().collect()).or_default();
+        merges.extend(group.iter().filter_map(|&other| best_merge(function, &cfg, &uses, [other, id])));
+        group.push(id);
+    }
+    // For speed, only a merge that adds no jump and no copy will do.
+    let is_free = |merge: &Merge| {
+        merge.differences.is_empty()
+            && merge.blocks.iter().all(|&id| function.blocks[id].insts.len() == merge.length)
+    };
+    merges.retain(|merge| merge.saving > 0 && (context.goal == Goal::Size || is_free(merge)));
+    merges.sort_by_key(|merge| -merge.saving);
+    let mut touched: Vec<BlockId> = Vec::new();
+    for merge in merges {
+        if !merge.blocks.iter().any(|id| touched.contains(id)) {
+            touched.extend(merge.blocks);
+            apply(function, &merge);
+            changed = true;
+        }
+    }
+    changed
+}
+
+fn best_merge(
+    function: &Function,
+    cfg: &Cfg,
+    uses: &IndexVec<Value, u32>,
+    blocks: [BlockId; 2],
+) -> Option<Merge> {
+    let [a, b] = blocks.map(|id| &function.blocks[id]);
+    let blank = |operand: &mut Operand| *operand = Operand::Const(function.type_of(*operand), 0);
+    let [mut first, mut second] = [a, b].map(|block| block.terminator.clone());
+    first.operands_mut().chain(second.operands_mut()).for_each(blank);
+    // To share a test with a block that leads to this one would make a loop of the two.
+    if first != second || (first.edges().count() > 1 && cfg.dominates(blocks[0], blocks[1])) {
+        return None;
+    }
+    let is_alike = |(x, y): &(&ply8_ir::Inst, &ply8_ir::Inst)| {
+        let [mut first, mut second] = [x.op.clone(), y.op.clone()];
+        first.operands_mut().chain(second.operands_mut()).for_each(blank);
+        first == second
+            && x.results.iter().zip(&y.results).all(|(&x, &y)| function.types[x] == function.types[y])
+    };
+    let longest = a.insts.iter().rev().zip(b.insts.iter().rev()).take_while(is_alike).count();
+    (0..=longest).filter_map(|length| weigh(function, uses, blocks, length)).max_by_key(|merge| merge.saving)
+}
+
+fn tail(block: &Block, length: usize) -> &[ply8_ir::Inst] {
+    &block.insts[block.insts.len() - length..]
+}
+
+/// Each operand of a tail, and the bytes that it costs to have a parameter in its place: nothing if
+/// it is copied somewhere anyway, and `None` if it must stay as it is.
+fn slots<'f>(
+    function: &'f Function,
+    block: &'f Block,
+    length: usize,
+) -> impl Iterator<Item = (Operand, Option<u32>)> + 'f {
+    let copy = move |operand| Some(cost::of_moves(function, &[operand]));
+    let in_insts = tail(block, length).iter().flat_map(move |inst| {
+        inst.op.operands().enumerate().map(move |(place, operand)| match (&inst.op, place) {
+            (Op::Call(..), _) => (operand, Some(0)),
+            (Op::Binary(op, ..), 1) if op.is_shift() => (operand, None),
+            (Op::Binary(..) | Op::Unary(..) | Op::Compare(..), _) | (Op::Store(..), 1) => {
+                (operand, copy(operand))
+            }
+            _ => (operand, operand.as_value().and(copy(operand))),
+        })
+    });
+    let is_return = matches!(block.terminator, Terminator::Return(_));
+    let own = block.terminator.own_operands().map(move |operand| {
+        (operand, if is_return { Some(0) } else { operand.as_value().and(copy(operand)) })
+    });
+    let passed = block.terminator.edges().flat_map(|edge| &edge.args).map(|&operand| (operand, Some(0)));
+    in_insts.chain(own).chain(passed)
+}
+
+fn weigh(
+    function: &Function,
+    uses: &IndexVec<Value, u32>,
+    blocks: [BlockId; 2],
+    length: usize,
+) -> Option<Merge> {
+    let [a, b] = blocks.map(|id| &function.blocks[id]);
+    let results = |block| {
+        tail(block, length).iter().flat_map(|inst| &inst.results).map(|&result| Operand::from(result))
+    };
+    let twins: Vec<[Operand; 2]> = results(a).zip(results(b)).map(Into::into).collect();
+    let (mut differences, mut inner_uses, mut saving) = (Vec::new(), 0, 0);
+    for ((x, x_price), (y, y_price)) in slots(function, a, length).zip(slots(function, b, length)) {
+        match twins.iter().find(|twin| twin[0] == x || twin[1] == y) {
+            Some(&twin) if twin == [x, y] => inner_uses += 2,
+            Some(_) => return None,
+            None if x == y => {}
+            None => {
+                let price = x_price?.max(y_price?) as i32;
+                if !differences.contains(&[x, y]) {
+                    differences.push([x, y]);
+                    // The first can be handed over in the accumulator. An argument was to be copied anyway.
+                    let bytes = cost::of_moves(function, &[x]) as i32;
+                    let is_first_byte = differences.len() == 1 && function.type_of(x) == Ty::I8;
+                    saving -= if price == 0 || is_first_byte { bytes } else { 2 * price };
+                }
+            }
+        }
+    }
+    let all_uses: u32 =
+        twins.iter().flatten().filter_map(|twin| twin.as_value()).map(|value| uses[value]).sum();
+    let is_whole = |block: &Block| block.insts.len() == length;
+    saving += tail(a, length).iter().map(|inst| cost::of_inst(function, inst)).sum::<u32>() as i32;
+    saving += match a.terminator {
+        Terminator::Jump(ref edge) => {
+            cost::of_moves(function, &edge.args) as i32 * i32::from(length > 0 || differences.is_empty()) / 2
+        }
+        // A jump to an empty block that returns would only be undone by `flow`.
+        Terminator::Return(_) | Terminator::Unreachable if length == 0 && !(is_whole(a) && is_whole(b)) => {
+            return None;
+        }
+        _ if differences.is_empty() && (is_whole(a) || is_whole(b)) => {
+            cost::of_terminator(function, &a.terminator) as i32
+        }
+        _ => cost::of_terminator(function, &a.terminator) as i32 - cost::JUMP as i32,
+    };
+    let is_idle = length == 0 && (matches!(a.terminator, Terminator::Jump(_)) || !differences.is_empty());
+    (all_uses == inner_uses && !is_idle).then_some(Merge { blocks, length, differences, saving })
+}
+
+fn apply(function: &mut Function, merge: &Merge) {
+    let [a, b] = merge.blocks;
+    let types: Vec<Ty> = merge.differences.iter().map(|pair| function.type_of(pair[0])).collect();
+    let shared = function.add_block(&types);
+    let others: Vec<Operand> =
+        slots(function, &function.blocks[b], merge.length).map(|(operand, _)| operand).collect();
+    for (side, id) in [(1, b), (0, a)] {
+        let jump = Terminator::Jump(Edge {
+            block: shared,
+            args: merge.differences.iter().map(|pair| pair[side]).collect(),
+        });
+        let block = &mut function.blocks[id];
+        let insts = block.insts.split_off(block.insts.len() - merge.length);
+        let (terminator, span) = (std::mem::replace(&mut block.terminator, jump), block.span);
+        let shared = &mut function.blocks[shared];
+        (shared.insts, shared.terminator, shared.span) = (insts, terminator, span);
+    }
+    let shared = &mut function.blocks[shared];
+    let params = shared.params.clone();
+    for (operand, other) in shared.operands_mut().zip(others) {
+        if let Some(place) = merge.differences.iter().position(|&pair| pair == [*operand, other]) {
+            *operand = params[place].into();
+        }
+    }
+}
