@@ -1,0 +1,13 @@
+//! Tests the compiler on random programs.
+//!
+//! [`generate`] makes a well-typed Ply program from a seed. [`compare`] runs it unoptimised in the
+//! interpreter, and wants the same from each [`Subject`]. [`shrink`] cuts a program that fails down
+//! to a few lines. The example `fuzz` does this for any range of seeds.
+
+mod compare;
+mod generate;
+mod tree;
+
+pub use compare::{INPUTS, Subject, Verdict, compare};
+pub use generate::generate;
+pub use tree::{Node, shrink};
