@@ -74,7 +74,7 @@ impl Compilation {
 /// What to compile: the user's own file, or a bundled engine.
 #[derive(clap::Args, Clone, Default)]
 pub struct Subject {
-    /// Your own engine (a .ply file without `main`) or program
+    /// Your own engine (a .ply file without `main`, or the folder of an engine.ply) or program
     pub file: Option<String>,
 
     /// A bundled engine [default: the target's]. With FILE: the one whose parameters it takes

@@ -100,6 +100,12 @@ impl Toolchain {
             .into())
     }
 
+    /// Whether [`Options::file`] is a program of its own, rather than an engine.
+    #[doc(hidden)]
+    pub fn is_program(&self, options: &Options) -> Result<bool, Report> {
+        Ok(recipe::is_program(&self.tree, options)?)
+    }
+
     /// One of the library's targets by its name, or the user's by the path of its `target.toml`.
     pub fn target(&self, name: &str) -> Result<Target, Report> {
         Target::load(&self.tree, name)

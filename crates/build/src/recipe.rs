@@ -47,7 +47,12 @@ enum Own {
 impl Own {
     fn open(tree: &Tree, path: Option<&str>) -> Result<Own, Diagnostic> {
         let Some(path) = path else { return Ok(Own::Nothing) };
-        let file = tree.require(path, &[""])?;
+        // An engine's folder and its tests both stand for the engine.
+        let folder = if file_name(path) == "tests.ply" { folder_of(path) } else { path };
+        let file = match tree.find("engine.ply", &[folder]) {
+            Ok(Some(engine)) => engine,
+            _ => tree.require(path, &[""])?,
+        };
         let is_assembly = ["asm", "s", "z80", "a65", "a48", "f8", "mac"].iter().any(|extension| {
             path.rsplit_once('.').is_some_and(|(_, own)| own.eq_ignore_ascii_case(extension))
         });
@@ -57,6 +62,11 @@ impl Own {
             false => Own::Engine(file),
         })
     }
+}
+
+/// Whether the user's file is a program, rather than an engine or nothing.
+pub(crate) fn is_program(tree: &Tree, options: &Options) -> Result<bool, Diagnostic> {
+    Ok(matches!(Own::open(tree, options.file.as_deref())?, Own::Program(_) | Own::Assembly(_)))
 }
 
 impl<'a> Recipe<'a> {
@@ -140,9 +150,12 @@ impl<'a> Recipe<'a> {
     fn add_engine(&mut self, name: String, engine: File, front_end: Option<&str>) -> Result<(), Diagnostic> {
         self.engine = Some(name);
         if matches!(self.purpose, Purpose::Test(_) | Purpose::ListTests) {
-            // `host` stays unbound, so the defaults of its interface serve.
             self.bind("engine", engine.clone());
-            self.root = Some(engine);
+            match self.tests_of(&engine)? {
+                Some(tests) => self.add_ply(tests, None),
+                // `host` stays unbound, so the defaults of its interface serve.
+                None => self.root = Some(engine),
+            }
             return Ok(());
         }
         let front_end = front_end.ok_or_else(|| {
@@ -150,6 +163,12 @@ impl<'a> Recipe<'a> {
         })?;
         self.add_ply(self.tree.require(front_end, &self.target.search_path())?, Some(engine));
         Ok(())
+    }
+
+    /// As with the bundled engines, the `tests.ply` beside an `engine.ply` is its host in tests.
+    fn tests_of(&self, engine: &File) -> Result<Option<File>, Diagnostic> {
+        let tests = self.tree.find("tests.ply", &[folder_of(&engine.name)]).map_err(Diagnostic::error)?;
+        Ok(tests.filter(|_| file_name(&engine.name) == "engine.ply"))
     }
 
     fn add_ply(&mut self, root: File, engine: Option<File>) {

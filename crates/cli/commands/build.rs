@@ -149,7 +149,7 @@ fn summary(build: &Build, folder: &Path) -> String {
     lines.join("\n") + "\n"
 }
 
-fn for_shell(path: &Path) -> String {
+pub fn for_shell(path: &Path) -> String {
     let text = path.display().to_string();
     if text.contains(' ') { format!("\"{text}\"") } else { text }
 }

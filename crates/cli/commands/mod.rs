@@ -5,7 +5,9 @@ mod build;
 mod completions;
 mod disasm;
 mod link;
+mod new;
 mod play;
+mod profile;
 mod run;
 mod size;
 mod targets;
@@ -21,10 +23,12 @@ use crate::failure::Outcome;
 #[derive(Subcommand)]
 pub enum Command {
     Targets(targets::Args),
+    New(new::Args),
     Build(build::Args),
     Verify(verify::Args),
     Play(play::Args),
     Size(size::Args),
+    Profile(profile::Args),
     Run(run::Args),
     Test(test::Args),
     Uci(uci::Args),
@@ -42,6 +46,8 @@ impl Command {
             Self::Verify(args) => verify::run(args, toolchain),
             Self::Play(args) => play::run(args, toolchain),
             Self::Size(args) => size::run(args, toolchain),
+            Self::New(args) => new::run(args, toolchain),
+            Self::Profile(args) => profile::run(args, toolchain),
             Self::Run(args) => run::run(args, toolchain),
             Self::Test(args) => test::run(args, toolchain),
             Self::Uci(args) => uci::run(args, toolchain),

@@ -44,7 +44,7 @@ struct Entry {
     printed: String,
 }
 
-fn byte(text: &str) -> Result<u8, String> {
+pub fn byte(text: &str) -> Result<u8, String> {
     let number =
         text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u8::from_str_radix(digits, 16));
     number.map_err(|_| "it must be a number from 0 to 255".to_owned())

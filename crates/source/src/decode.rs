@@ -4,6 +4,8 @@ use std::fmt;
 
 pub const MAX_FILE_BYTES: usize = 64 << 20;
 
+/// Old sources have the odd zero byte in a comment. Each reader refuses one anywhere else.
+const STRAY_ZEROS: usize = 4;
 const CTRL_Z: u8 = 0x1A;
 const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
 
@@ -20,7 +22,9 @@ impl fmt::Display for DecodeError {
             DecodeError::TooLarge { bytes } => {
                 write!(f, "it has {bytes} bytes, and the limit is {} MiB", MAX_FILE_BYTES >> 20)
             }
-            DecodeError::Binary { line } => write!(f, "it is not text: line {line} holds a zero byte"),
+            DecodeError::Binary { line } => {
+                write!(f, "it is not text: it holds zero bytes, from line {line} on")
+            }
             DecodeError::BrokenUtf16 => write!(f, "it begins as UTF-16, but is damaged or cut short"),
         }
     }
@@ -47,7 +51,8 @@ pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n");
     }
-    match text.find('\0') {
+    text.truncate(text.trim_end_matches('\0').len());
+    match text.match_indices('\0').nth(STRAY_ZEROS).and(text.find('\0')) {
         Some(at) => Err(DecodeError::Binary { line: text[..at].matches('\n').count() + 1 }),
         None => Ok(text),
     }

@@ -6,6 +6,7 @@ pub mod boot;
 pub mod checks;
 pub mod harness;
 pub mod operator;
+pub mod profile;
 mod runner;
 pub mod uci;
 

@@ -3,10 +3,11 @@
 use ply8_build::{Lowered, Options, Program, Purpose, Report, Toolchain};
 use ply8_ir::Space;
 use ply8_ir::interpreter::{self, Host, Interpreter, Reply, Trap};
-use ply8_machine::{Bare, CallError, ImageFile, Setup};
+use ply8_machine::{Bare, CallError, ImageFile, Setup, Stop};
 use ply8_source::{Diagnostic, Sources};
 
 use crate::boot;
+use crate::profile::{Profile, Profiler};
 
 pub enum Runner {
     Interpreted(Lowered),
@@ -66,6 +67,23 @@ impl Runner {
         }
     }
 
+    /// Counts the same cycles as [`Runner::call`] does for a program on a bare CPU.
+    pub fn profile(program: &Program, input: u8, limit: u64) -> Result<Profile, String> {
+        let (mut board, mut profiler) = (switch_on(program)?, Profiler::new(program));
+        let mut run = || {
+            let return_address = board.enter_main(input, limit)?;
+            let machine = board.machine();
+            while machine.processor().pc() != return_address && profiler.step(machine)? != Stop::Exit {
+                if machine.processor().cycles() >= limit {
+                    return Err(CallError::OutOfCycles { limit, pc: machine.processor().pc() });
+                }
+            }
+            Ok(())
+        };
+        run().map_err(|error| explain(error, program))?;
+        Ok(profiler.take())
+    }
+
     /// What it means that a test's `main` has returned this number.
     pub fn failed_assertion(&self, number: u16) -> Report {
         let (sources, assertions) = match self {
@@ -80,7 +98,7 @@ impl Runner {
     }
 }
 
-fn emulate(program: &Program, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, String> {
+fn switch_on(program: &Program) -> Result<Bare, String> {
     let start = program.description.rom[0].start as usize;
     let mut bytes = Vec::new();
     for segment in &program.linked.segments {
@@ -89,13 +107,21 @@ fn emulate(program: &Program, input: u8, limit: u64, printed: &mut Vec<u8>) -> R
     }
     let files = vec![ImageFile { name: "main.bin".into(), bytes }];
     let setup = Setup { files, seed: 1, stack: program.stack(), ..Setup::default() };
-    let mut board = Bare::boot(program.cpu(), &setup).map_err(|error| error.to_string())?;
-    let call = board.call_main(input, limit);
-    printed.extend(board.machine().take_printed());
-    let call = call.map_err(|error| match &error {
+    Bare::boot(program.cpu(), &setup).map_err(|error| error.to_string())
+}
+
+fn explain(error: CallError, program: &Program) -> String {
+    match &error {
         CallError::Fault(fault) => boot::explain(&error, fault.pc, program),
         CallError::OutOfCycles { pc, .. } => boot::explain(&error, *pc, program),
-    })?;
+    }
+}
+
+fn emulate(program: &Program, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, String> {
+    let mut board = switch_on(program)?;
+    let call = board.call_main(input, limit);
+    printed.extend(board.machine().take_printed());
+    let call = call.map_err(|error| explain(error, program))?;
     printed.extend(call.printed);
     Ok(Call { result: call.result, cycles: Some(call.cycles) })
 }

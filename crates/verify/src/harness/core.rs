@@ -3,9 +3,10 @@
 use ply8_build::{Build, Lowered, Program};
 use ply8_ir::Space;
 use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
-use ply8_machine::{Channel, Machine, Place, Stop};
+use ply8_machine::{Channel, Fault, Machine, Place, Stop};
 
 use crate::boot;
+use crate::profile::{Profile, Profiler};
 use crate::runner::report_trap;
 
 /// The interpreter has no clock, so its steps stand in for cycles at this rate.
@@ -23,6 +24,11 @@ pub trait Core: Send {
 
     /// Where the program is, for a report that it hangs.
     fn whereabouts(&self) -> String;
+
+    /// What a profiled machine has done since the last time.
+    fn take_profile(&mut self) -> Option<Profile> {
+        None
+    }
 }
 
 const OUT_OF_TURN: &str = "the harness asks for a byte when it should send one";
@@ -31,6 +37,8 @@ const ENDED: &str = "the harness has ended";
 pub struct Emulated<'a> {
     machine: Box<dyn Machine>,
     program: &'a Program,
+    /// With the cycle at which to give up.
+    profiler: Option<(Profiler<'a>, u64)>,
 }
 
 impl<'a> Emulated<'a> {
@@ -43,13 +51,29 @@ impl<'a> Emulated<'a> {
         let mut machine =
             boot::switch_on(build.target(), medium.program, &setup).map_err(|error| error.to_string())?;
         machine.processor_mut().channel().ok_or("this board offers no command channel")?;
-        Ok(Self { machine, program: medium.program })
+        Ok(Self { machine, program: medium.program, profiler: None })
+    }
+
+    pub fn profiled(self, limit: u64) -> Self {
+        Self { profiler: Some((Profiler::new(self.program), limit)), ..self }
+    }
+
+    fn advance(&mut self, cycle: u64) -> Result<Stop, Fault> {
+        let Some((profiler, _)) = &mut self.profiler else { return self.machine.run_until(cycle) };
+        let mut stop = Stop::Elapsed;
+        while stop == Stop::Elapsed && self.machine.processor().cycles() < cycle {
+            stop = profiler.step(&mut *self.machine)?;
+        }
+        Ok(stop)
     }
 }
 
 impl Core for Emulated<'_> {
     fn run_until(&mut self, cycle: u64) -> Result<(), String> {
-        match self.machine.run_until(cycle).map_err(|fault| boot::explain(&fault, fault.pc, self.program))? {
+        if let Some(&(_, limit)) = self.profiler.as_ref().filter(|(_, limit)| self.cycles() >= *limit) {
+            return Err(format!("the engine is still searching after the limit of {limit} cycles"));
+        }
+        match self.advance(cycle).map_err(|fault| boot::explain(&fault, fault.pc, self.program))? {
             Stop::Elapsed | Stop::ChannelOutput | Stop::Breakpoint(_) => Ok(()),
             Stop::ChannelEmpty => Err(OUT_OF_TURN.into()),
             Stop::Exit => Err(ENDED.into()),
@@ -71,6 +95,10 @@ impl Core for Emulated<'_> {
     fn whereabouts(&self) -> String {
         let pc = self.machine.processor().pc();
         boot::explain(format!("at ${pc:04X}"), pc, self.program)
+    }
+
+    fn take_profile(&mut self) -> Option<Profile> {
+        self.profiler.as_mut().map(|(profiler, _)| profiler.take())
     }
 }
 

@@ -11,6 +11,7 @@ use ply8_source::Diagnostic;
 
 use self::core::{Core, Emulated, Interpreted};
 use self::wire::Command;
+use crate::profile::Profile;
 
 /// Mate in n plies scores this less n.
 const MATE: i16 = 30_000;
@@ -42,6 +43,26 @@ impl Image {
             Image::Emulated(build) => Box::new(Emulated::boot(build, seed)?),
             Image::Interpreted(lowered, place) => Box::new(Interpreted::boot(lowered, *place, seed)?),
         };
+        Harness::greet(core)
+    }
+
+    /// Counts the cycles of one search by a harness build, and gives up after `limit`.
+    pub fn profile(
+        build: &Build,
+        position: &Position,
+        depth: u8,
+        limit: u64,
+    ) -> Result<(Thought, Spent, Profile), String> {
+        let mut harness = Harness::greet(Box::new(Emulated::boot(build, 1)?.profiled(limit)))?;
+        harness.set_up(position)?;
+        harness.core.take_profile();
+        let (thought, spent) = harness.think_to_depth(depth)?;
+        Ok((thought, spent, harness.core.take_profile().expect("this core is profiled")))
+    }
+}
+
+impl<'a> Harness<'a> {
+    fn greet(core: Box<dyn Core + 'a>) -> Result<Self, String> {
         let mut harness = Harness { core, abilities: Abilities::default() };
         let [max_depth, flags, fixed_depth] = harness.ask(Command::Describe, &[])?;
         harness.abilities =

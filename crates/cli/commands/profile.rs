@@ -1,0 +1,149 @@
+use std::path::PathBuf;
+
+use ply8_build::{Options, Purpose, Target, Toolchain};
+use ply8_chess::Position;
+use ply8_verify::Runner;
+use ply8_verify::harness::Image;
+use ply8_verify::profile::Profile;
+use serde_json::json;
+
+use super::run::byte;
+use crate::choices::{self, Subject};
+use crate::disk;
+use crate::failure::{Failure, Outcome};
+use crate::terminal::{self, row};
+
+/// A middlegame with every kind of man, and castling still to come.
+const POSITION: &str = "r1bqk2r/pp2bppp/2n1pn2/2pp4/2PP4/2N1PN2/PP2BPPP/R1BQK2R w KQkq - 0 7";
+
+/// Show where the cycles of a search or a program go, by function and by source line
+///
+/// An engine searches one position on any machine. A program with `main` runs on z80, 6502 or f8.
+/// A function that was inlined counts to its caller, but keeps its own source lines.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  ply8 profile --engine mychess --target c64 --depth 3
+  ply8 profile sieve.ply --target z80 --input 1 --folded sieve.folded")]
+pub struct Args {
+    #[command(flatten)]
+    subject: Subject,
+
+    /// A name from `ply8 targets`, or the path of a target.toml
+    #[arg(long, value_name = "TARGET")]
+    target: String,
+
+    /// The position that an engine searches [default: a middlegame]
+    #[arg(long, value_parser = Position::from_fen, conflicts_with = "input")]
+    fen: Option<Position>,
+
+    /// How deep an engine searches [default: 3]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..), conflicts_with = "input")]
+    depth: Option<u8>,
+
+    /// The argument of a program's `main` [default: 0]
+    #[arg(long, value_name = "N", value_parser = byte)]
+    input: Option<u8>,
+
+    /// Give up after so many cycles
+    #[arg(long, value_name = "N", default_value_t = Runner::DEFAULT_LIMIT)]
+    max_cycles: u64,
+
+    /// How many functions and lines to show
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    top: usize,
+
+    /// Write the chains of calls here, in the folded form that flame graph tools read
+    #[arg(long, value_name = "FILE")]
+    folded: Option<PathBuf>,
+
+    /// Print JSON, with every function and line
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
+    let target = choices::target(toolchain, &args.target)?;
+    let options = args.subject.options(toolchain)?;
+    let (summary, profile) = match toolchain.is_program(&options)? {
+        true => of_program(&args, toolchain, &target, &options)?,
+        false => of_engine(&args, toolchain, &target, &options)?,
+    };
+    if let Some(path) = &args.folded {
+        let line = |(chain, cycles): &(Vec<String>, u64)| format!("{} {cycles}\n", chain.join(";"));
+        disk::write(path, profile.stacks.iter().map(line).collect::<String>().as_bytes())?;
+    }
+    if !args.json {
+        return terminal::print(format!("{summary}\n\n{}", tables(&profile, args.top)));
+    }
+    let functions =
+        profile.functions.iter().map(|f| json!({ "name": f.name, "cycles": f.own, "with_calls": f.total }));
+    let lines = profile.lines.iter().map(|l| json!({ "file": l.file, "line": l.line, "cycles": l.cycles }));
+    let (functions, lines): (Vec<_>, Vec<_>) = (functions.collect(), lines.collect());
+    terminal::print_json(&json!({ "cycles": profile.cycles, "functions": functions, "lines": lines }))
+}
+
+fn of_program(
+    args: &Args,
+    toolchain: &Toolchain,
+    target: &Target,
+    options: &Options,
+) -> Outcome<(String, Profile)> {
+    if args.fen.is_some() || args.depth.is_some() {
+        return Err(Failure::usage("`--fen` and `--depth` are for an engine, and this file is a program"));
+    }
+    if !target.is_bare() {
+        return Err(Failure::usage("a program is profiled on a bare CPU: z80, 6502 or f8"));
+    }
+    let program = toolchain.program(target, options, Purpose::Ship)?;
+    choices::warn([&program]);
+    let profile =
+        Runner::profile(&program, args.input.unwrap_or(0), args.max_cycles).map_err(Failure::input)?;
+    Ok((format!("{} cycles", profile.cycles), profile))
+}
+
+fn of_engine(
+    args: &Args,
+    toolchain: &Toolchain,
+    target: &Target,
+    options: &Options,
+) -> Outcome<(String, Profile)> {
+    if args.input.is_some() {
+        return Err(Failure::usage(
+            "`--input` is for a program with `main`; an engine takes `--fen` and `--depth`",
+        ));
+    }
+    let position =
+        args.fen.clone().map_or_else(|| Position::from_fen(POSITION), Ok).map_err(Failure::usage)?;
+    if position.legal_moves().is_empty() {
+        return Err(Failure::usage("there is no legal move in this position"));
+    }
+    let build = toolchain.harness(target, options, None)?;
+    choices::warn(build.programs());
+    let depth = args.depth.unwrap_or(3);
+    let (thought, spent, profile) =
+        Image::profile(&build, &position, depth, args.max_cycles).map_err(Failure::input)?;
+    let summary = format!(
+        "{} at depth {}: {} nodes, {} cycles ({} a node), {:.1} s of emulated time",
+        position.san(thought.best()),
+        thought.depth,
+        spent.nodes,
+        profile.cycles,
+        profile.cycles / spent.nodes.max(1),
+        spent.seconds,
+    );
+    Ok((summary, profile))
+}
+
+fn tables(profile: &Profile, top: usize) -> String {
+    let share = |cycles: u64| format!("{:.1}%", 100.0 * cycles as f64 / profile.cycles.max(1) as f64);
+    let mut functions = vec![row!["cycles", "share", "with calls", "function"]];
+    for function in profile.functions.iter().take(top) {
+        functions.push(row![function.own, share(function.own), share(function.total), function.name]);
+    }
+    let mut lines = vec![row!["cycles", "share", "line", ""]];
+    for line in profile.lines.iter().take(top) {
+        let place = format!("{}:{}", line.file.trim_start_matches("ply8:engine-src/"), line.line);
+        lines.push(row![line.cycles, share(line.cycles), place, format!("{:.80}", line.text)]);
+    }
+    format!("{}\n{}", terminal::table(">>><", &functions), terminal::table(">><<", &lines))
+}
