@@ -98,6 +98,8 @@ pub struct Pass {
     pub saved_segments: Vec<String>,
     /// The replacements of `.charmap`.
     pub character_map: FxHashMap<u8, u8>,
+    /// Whether values are cut to size without complaint, as `.feature force_range` asks.
+    pub truncates: bool,
     pub entry: Option<Value>,
     pub exports: Vec<(SymbolId, Span)>,
     pub errors: Vec<Diagnostic>,
@@ -143,6 +145,7 @@ impl Pass {
             replacements: FxHashMap::default(),
             saved_segments: Vec::new(),
             character_map: FxHashMap::default(),
+            truncates: false,
             entry: None,
             exports: Vec::new(),
             errors: Vec::new(),
@@ -182,7 +185,9 @@ impl Assembler<'_, '_> {
             idle_passes = if self.grown.len() > grown_before { 0 } else { idle_passes + 1 };
             steps += self.pass.steps;
             if idle_passes >= limits::IDLE_PASSES || steps > limits::STEPS {
-                return Err(self.unsettled(changed).into());
+                // A line that fails has no size, which alone can keep addresses moving.
+                let error = self.unsettled(changed);
+                return Err([std::mem::take(&mut self.pass.errors), vec![error]].concat());
             }
             self.earlier_placements =
                 self.pass.output.sections.iter().map(|section| section.placement).collect();
@@ -358,14 +363,20 @@ impl Assembler<'_, '_> {
         if let Key::Anonymous(_) = self.symbols[id].key {
             return Diagnostic::error("there are too few anonymous labels in this direction");
         }
-        let defined = self.symbols.iter().filter(|(_, symbol)| symbol.definition.is_some());
+        let defined = self
+            .symbols
+            .iter()
+            .filter(|(_, symbol)| symbol.definition.is_some() && !matches!(symbol.key, Key::OnlyLocal(_)));
         let candidates = defined.map(|(id, _)| self.symbols.full_name(id, &self.names));
         Diagnostic::error(format!("`{name}` is not defined")).suggest(&name, candidates)
     }
 
     fn cycle_error(&self) -> Option<Diagnostic> {
-        let (_, cycle) = self.symbols.formula_order();
-        let first = *cycle.first()?;
+        let (_, mut cycle) = self.symbols.formula_order();
+        let topmost =
+            (0..cycle.len()).min_by_key(|&index| self.symbols[cycle[index]].definition.map(|it| it.span))?;
+        cycle.rotate_left(topmost);
+        let first = cycle[0];
         let name = |id: &SymbolId| format!("`{}`", self.symbols.full_name(*id, &self.names));
         let error = Diagnostic::error(format!("{} is defined in terms of itself", name(&first)));
         let error = error.at(self.symbols[first].definition?.span);

@@ -248,16 +248,22 @@ impl Assembler<'_, '_> {
             .ok_or_else(|| written.error(format!("`{}` is not a number of at most 32 bits", written.text())))
     }
 
-    /// A character as a number. Several make a wider one: the first is the low byte, except in dasm.
     fn characters(&self, token: Line) -> Result<Value> {
-        let mut bytes = self.encoded_string(token.text());
-        if self.dialect != Dialect::Dasm {
-            bytes.reverse();
-            if !(1..=2).contains(&bytes.len()) {
-                return Err(token.error(format!("a string of {} bytes is not a number", bytes.len())));
-            }
+        let bytes = self.encoded_string(token.text());
+        if self.dialect != Dialect::Dasm && !(1..=2).contains(&bytes.len()) {
+            return Err(token.error(format!("a string of {} bytes is not a number", bytes.len())));
         }
-        Ok(Value::constant(bytes.iter().fold(0, |number, &byte| (number << 8) | i64::from(byte))))
+        Ok(self.packed(&bytes))
+    }
+
+    /// Characters as one number. The first is the low byte, except in dasm.
+    pub fn packed(&self, bytes: &[u8]) -> Value {
+        let add = |number: i64, &byte: &u8| (number << 8) | i64::from(byte);
+        Value::constant(if self.dialect == Dialect::Dasm {
+            bytes.iter().fold(0, add)
+        } else {
+            bytes.iter().rfold(0, add)
+        })
     }
 
     /// Reads `name`, `scope::name`, `::name`, or an anonymous `:+` or `:--`.

@@ -59,6 +59,8 @@ pub struct Output {
     /// From the pass before; `None` if the linker places the sections.
     addresses: Option<Addresses>,
     pub gap_fill: u8,
+    /// Whether the phase carries over into other segments, as that of ca65's `.org` does.
+    pub shares_phase: bool,
     /// The number of bytes written, in all sections.
     pub written: usize,
 }
@@ -71,6 +73,7 @@ impl Output {
             segments: FxHashMap::default(),
             current: Segment { section: 0, phase: None },
             gap_fill: dialect.gap_fill(),
+            shares_phase: dialect == Dialect::Ca65,
             written: 0,
             addresses,
         };
@@ -130,8 +133,7 @@ impl Output {
                 self.current.phase = None;
             }
         }
-        // ca65's `.org` belongs to no segment.
-        if self.dialect == Dialect::Ca65 {
+        if self.shares_phase {
             self.current.phase = phase;
         }
     }

@@ -104,7 +104,9 @@ impl Assembler<'_, '_> {
         let mut rest = line;
         match (rest.peek(), rest.peek_at(1)) {
             (Kind::Mark(b'*' | b'.' | b'$'), Kind::Mark(b'=')) => {
-                let operation = Some(Operation::Directive(Directive::Origin));
+                let directive =
+                    if self.dialect == Dialect::Ca65 { Directive::Phase } else { Directive::Origin };
+                let operation = Some(Operation::Directive(directive));
                 return Statement { labels: rest.take(0), head: rest.take(2), operation, operands: rest };
             }
             (Kind::Mark(b'*'), _) if rest.at_margin() => {

@@ -19,6 +19,8 @@ pub struct SymbolId(u32);
 pub enum Key {
     InScope(Option<SymbolId>, Name),
     AfterLabel(Option<SymbolId>, Name),
+    /// Its value is the number of the only `AfterLabel` symbol of this name, or unknown if there are several.
+    OnlyLocal(Name),
     /// In the n-th subroutine, macro call or `proc` of the pass.
     InBlock(u32, Name),
     /// The n-th `:` of the pass.
@@ -55,6 +57,8 @@ pub struct Symbol {
     pub previous: Option<Value>,
     /// How to compute a constant that was defined ahead of its ingredients.
     pub formula: Option<Box<[Step]>>,
+    /// The string that it was defined as, which a data list takes in place of its number.
+    pub text: Option<Box<[u8]>>,
     pub used_early: bool,
     pub exported: bool,
     /// Whether it is an import unless it is defined (`global`).
@@ -80,8 +84,6 @@ pub struct Context {
 pub struct Symbols {
     symbols: Vec<Symbol>,
     by_key: FxHashMap<Key, SymbolId>,
-    /// For each name of a label-local symbol, its definition if there is just one.
-    only_local: FxHashMap<Name, Option<SymbolId>>,
 }
 
 impl Context {
@@ -126,6 +128,7 @@ impl Symbols {
                 definition: None,
                 previous: None,
                 formula: None,
+                text: None,
                 used_early: false,
                 exported: false,
                 may_import: false,
@@ -163,13 +166,14 @@ impl Symbols {
             Key::InScope(..) => self.search(&context.scopes, |scope| Key::InScope(scope, name)),
             key => {
                 let id = self.refer(key);
-                // pasmo has no such locals, so its sources use `.name` and `@name` from anywhere.
-                match self.only_local.get(&name) {
-                    Some(&Some(only)) if !self[id].exists() && names.dialect == Dialect::Zilog => {
-                        self.refer(self[only].key)
-                    }
-                    _ => id,
+                if self[id].exists() || names.dialect != Dialect::Zilog {
+                    return id;
                 }
+                // pasmo has no such locals, so its sources use `.name` and `@name` from anywhere.
+                let only = self.id(Key::OnlyLocal(name));
+                self[only].used_early = true;
+                let found = self[only].previous.and_then(Value::as_constant);
+                found.map_or(id, |number| self.refer(self[SymbolId(number as u32)].key))
             }
         }
     }
@@ -199,8 +203,10 @@ impl Symbols {
             }
         }
         if let Key::AfterLabel(_, name) = self[id].key {
-            let only = self.only_local.entry(name).or_insert(Some(id));
-            *only = only.filter(|&only| only == id);
+            let (only, own) = (self.id(Key::OnlyLocal(name)), Value::constant(id.0.into()));
+            let value =
+                if self[only].value().is_none_or(|value| value == own) { own } else { Value::UNKNOWN };
+            self[only].definition = Some(Definition { value, ..definition });
         }
         self[id].definition =
             Some(Definition { value: Value { forward: false, ..definition.value }, ..definition });

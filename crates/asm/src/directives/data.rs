@@ -44,11 +44,11 @@ impl Assembler<'_, '_> {
                 self.pass.here = self.pass.output.here();
             }
             let start = *line;
-            let is_string =
-                line.peek() == Kind::Quoted && matches!(line.peek_at(1), Kind::End | Kind::Mark(b','));
-            if is_string && (unit == Unit::Byte || self.dialect == Dialect::Dasm) {
-                for byte in self.encoded_string(line.take(1).text()) {
-                    self.emit_value(unit, Value::constant(byte.into()), line.since(start));
+            let takes_strings = unit == Unit::Byte || self.dialect == Dialect::Dasm;
+            if let Some(text) = takes_strings.then(|| self.string_operand(*line)).flatten() {
+                let place = line.take_operand();
+                for byte in text {
+                    self.emit_value(unit, Value::constant(byte.into()), place);
                 }
             } else {
                 let value = self.expression(line)?;
@@ -57,6 +57,24 @@ impl Assembler<'_, '_> {
             if !line.eat(b',') || (line.is_empty() && self.dialect == Dialect::Dasm) {
                 return Ok(());
             }
+        }
+    }
+
+    /// The string that the next operand is: a quoted one, a symbol defined as one, or dasm's `[number]d`.
+    pub fn string_operand(&mut self, mut line: Line) -> Option<Vec<u8>> {
+        let operand = line.take_operand();
+        let count = operand.tokens.len();
+        match operand.peek() {
+            Kind::Quoted if count == 1 => Some(self.encoded_string(operand.text())),
+            Kind::Name(name) if count == 1 => {
+                let id = self.symbols.look_up(name, &self.pass.context, &self.names);
+                self.symbols[id].text.as_deref().map(<[u8]>::to_vec)
+            }
+            Kind::Mark(b'[') if self.dialect == Dialect::Dasm && operand.text().ends_with("]d") => {
+                let number = self.whole_expression(operand.part(0..count - 1)).ok()?;
+                Some(number.number.to_string().into_bytes())
+            }
+            _ => None,
         }
     }
 

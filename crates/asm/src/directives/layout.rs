@@ -2,6 +2,7 @@
 
 use ply8_link::{Placement, SectionKind};
 
+use super::Directive;
 use crate::assembler::Assembler;
 use crate::syntax::{Kind, Line};
 use crate::value::{Base, Part, Target};
@@ -10,8 +11,22 @@ use crate::{Dialect, Result};
 const MAX_ALIGNMENT: i64 = 0x8000;
 
 impl Assembler<'_, '_> {
-    /// `org address[,fill]`. A label before it gets the new address.
-    pub fn origin(&mut self, labels: Line, line: &mut Line) -> Result<()> {
+    /// A label before `org`, `phase` or `align` gets the new address, except in ca65.
+    pub fn move_to(&mut self, directive: Directive, mut labels: Line, line: &mut Line) -> Result<()> {
+        if self.dialect == Dialect::Ca65 {
+            self.define_labels(labels.take_rest());
+        }
+        let outcome = match directive {
+            Directive::Origin => self.origin(line),
+            Directive::Phase => self.phase(line),
+            _ => self.align(line),
+        };
+        self.define_labels(labels);
+        outcome
+    }
+
+    /// `org address[,fill]`.
+    fn origin(&mut self, line: &mut Line) -> Result<()> {
         let start = *line;
         let address = self.expression(line)?;
         let place = line.since(start);
@@ -32,18 +47,17 @@ impl Assembler<'_, '_> {
             (_, Err(_)) => self
                 .report(place.error(format!("an origin of {} is out of range (0 to 65535)", address.number))),
         }
-        self.define_labels(labels);
         Ok(())
     }
 
     /// `phase`, `rorg` and ca65's `.org`: the code that follows runs at this address, but is stored in place.
-    pub fn phase(&mut self, line: &mut Line) -> Result<()> {
+    fn phase(&mut self, line: &mut Line) -> Result<()> {
         let address = self.bounded(line, "an origin", 0, 0xffff)?;
         self.pass.output.set_phase(Some(address));
         Ok(())
     }
 
-    pub fn align(&mut self, line: &mut Line) -> Result<()> {
+    fn align(&mut self, line: &mut Line) -> Result<()> {
         let place = *line;
         let alignment = self.bounded(line, "an alignment", 1, MAX_ALIGNMENT)?;
         let fill = self.fill_byte(line)?.unwrap_or(0);

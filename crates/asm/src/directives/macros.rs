@@ -80,6 +80,10 @@ impl Assembler<'_, '_> {
         }
         line.take_rest();
         if self.dialect == Dialect::Dasm {
+            // Of two definitions, dasm keeps the first.
+            if self.macros.find(name, &self.names).is_some() {
+                return Ok(());
+            }
             self.macros.by_folded_text.insert(self.names.text(name).to_ascii_lowercase(), name);
         }
         match self.macros.bodies.insert(name, Rc::new(body)) {
@@ -270,7 +274,7 @@ impl Assembler<'_, '_> {
             let position = body.parameters.iter().position(|&parameter| parameter == name)?;
             Some(arguments.get(position).copied().unwrap_or(""))
         };
-        let is_parameter = |token: Kind| matches!(token, Kind::Name(name) if argument(name).is_some());
+        let is_parameter = |token: Kind| matches!(token, Kind::Name(name) if argument(name).is_some() || body.locals.contains(&name));
         let mut copied = 0;
         for (position, token) in line.tokens.iter().enumerate() {
             let columns = line.columns(token);
@@ -301,7 +305,7 @@ impl Assembler<'_, '_> {
         }
     }
 
-    /// Whether the `&` at `position` joins a parameter to a word. After a number or a symbol it is "and".
+    /// Whether the `&` at `position` marks a parameter or joins one to a word. After a value it is "and".
     fn pastes(
         &mut self,
         line: Line,
@@ -309,32 +313,26 @@ impl Assembler<'_, '_> {
         is_parameter: impl Fn(Kind) -> bool,
         text: &str,
     ) -> bool {
-        let touches_left = position > 0 && line.touches_next(position - 1);
         let (left, right) = (line.peek_at(position.wrapping_sub(1)), line.peek_at(position + 1));
+        let touches_left = position > 0 && line.touches_next(position - 1);
         if !line.touches_next(position) || !(is_parameter(right) || (touches_left && is_parameter(left))) {
             return false;
         }
         let word = &text[text.trim_end_matches(|c: char| c.is_alphanumeric() || "_.@?$".contains(c)).len()..];
-        match word.chars().next() {
-            None => {
-                !text.trim_end().ends_with([')', '\'', '"'])
-                    && (touches_left || !matches!(left, Kind::Number(_)))
+        let makes_label = (0..position).all(|earlier| line.touches_next(earlier));
+        match (word.chars().next(), left) {
+            (Some('0'..='9' | '$'), _) => {
+                line.part(position + 1..position + 2).text().eq_ignore_ascii_case("h")
             }
-            Some('0'..='9' | '$') => {
-                matches!(right, Kind::Name(_))
-                    && !is_parameter(right)
-                    && line.part(position + 1..position + 2).text().eq_ignore_ascii_case("h")
-            }
-            Some(_) => {
+            (Some(_), _) => {
                 let word = self.names.intern(word);
-                !self.symbol_exists(word) || self.begins_line(line, position)
+                makes_label || !self.symbol_exists(word)
             }
+            (None, Kind::Name(name)) => {
+                position == 1 || self.names[name].operation.is_some() || self.names[name].operator.is_some()
+            }
+            (None, _) => !matches!(left, Kind::Number(_) | Kind::Quoted | Kind::Mark(b')' | b']' | b'$')),
         }
-    }
-
-    /// Whether only a word comes before `position`, so that a label or an operation is being made.
-    fn begins_line(&self, line: Line, position: usize) -> bool {
-        (0..position).all(|earlier| line.touches_next(earlier))
     }
 }
 
@@ -378,17 +376,20 @@ pub fn arguments(mut line: Line<'_>, dialect: Dialect) -> Vec<&str> {
     arguments
 }
 
-/// dasm's `{1}`, which works inside words and strings too. `{0}` is all the arguments.
+/// dasm's `{1}`, which works inside words too, but not in strings. `{0}` is all the arguments.
 fn substitute_numbers(line: &str, arguments: &[&str], all_arguments: &str, text: &mut String) {
-    let mut pieces = line.split('{');
-    text.extend(pieces.next());
-    for piece in pieces {
-        match piece.split_once('}').and_then(|(number, rest)| Some((number.parse::<usize>().ok()?, rest))) {
+    let mut in_string = false;
+    for (index, piece) in line.split('{').enumerate() {
+        let numbered =
+            piece.split_once('}').and_then(|(number, rest)| Some((number.parse::<usize>().ok()?, rest)));
+        match numbered.filter(|_| !in_string) {
+            _ if index == 0 => text.push_str(piece),
             Some(_) if text.len() > limits::EXPANDED_BYTES => return,
             Some((0, rest)) => text.extend([all_arguments, rest]),
             Some((number, rest)) => text.extend([arguments.get(number - 1).copied().unwrap_or(""), rest]),
             None => text.extend(["{", piece]),
         }
+        in_string ^= piece.matches('"').count() % 2 == 1;
     }
 }
 

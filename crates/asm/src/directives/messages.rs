@@ -27,6 +27,34 @@ impl Assembler<'_, '_> {
             .error(format!("this source is for {written}, but it is being assembled for the {}", self.cpu)))
     }
 
+    /// ca65's `.feature`. Most only allow a spelling, and all spellings are allowed anyway.
+    pub fn feature(&mut self, line: &mut Line) -> Result<()> {
+        while !line.is_empty() {
+            let feature = line.take_operand();
+            line.take(1);
+            let is_on = !matches!(
+                feature.part(feature.tokens.len().min(1)..feature.tokens.len()).text(),
+                "-" | "off"
+            );
+            match feature
+                .text()
+                .split([' ', '\t', '+', '-'])
+                .next()
+                .unwrap_or("")
+                .to_ascii_lowercase()
+                .as_str()
+            {
+                "org_per_seg" => self.pass.output.shares_phase = !is_on,
+                "force_range" => self.pass.truncates = is_on,
+                name @ ("string_escapes" | "bracket_as_indirect" | "missing_char_term") if is_on => {
+                    return Err(feature.error(format!("the feature `{name}` is not supported")));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     pub fn message(&mut self, directive: Directive, head: Line, line: &mut Line) {
         let mut text = self.message_text(line.take_rest());
         if directive == Directive::Print {

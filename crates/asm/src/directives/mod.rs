@@ -71,6 +71,7 @@ pub enum Directive {
     IncludeFolder,
     End,
     Processor,
+    Feature,
     Error,
     Warning,
     Print,
@@ -83,13 +84,13 @@ pub enum Directive {
 const SPELLINGS: &[(&str, Directive)] = &[
     ("db defb byte dc dc.b defm dm text ascii .byt", Directive::Data(Unit::Byte)),
     ("dw defw word dc.w .addr", Directive::Data(Unit::Word)),
-    ("long dc.l .dword", Directive::Data(Unit::Long)),
+    ("long dc.l dd .dword", Directive::Data(Unit::Long)),
     ("dc.s .dbyt", Directive::Data(Unit::SwappedWord)),
     (".lobytes", Directive::Data(Unit::LowByte)),
     (".hibytes", Directive::Data(Unit::HighByte)),
     (".asciiz .asciz", Directive::TextWithZero),
     ("hex", Directive::Hex),
-    ("ds defs res ds.b .block .fill .space", Directive::Space(Unit::Byte)),
+    ("ds defs res ds.b res.b .block .fill .space", Directive::Space(Unit::Byte)),
     ("ds.w res.w", Directive::Space(Unit::Word)),
     ("ds.l res.l", Directive::Space(Unit::Long)),
     (".charmap", Directive::MapCharacter),
@@ -146,12 +147,16 @@ const SPELLINGS: &[(&str, Directive)] = &[
     ("incdir", Directive::IncludeFolder),
     ("end", Directive::End),
     ("processor cpu .setcpu .p02 .z80", Directive::Processor),
+    (".feature", Directive::Feature),
     ("error err .fatal", Directive::Error),
     ("warning", Directive::Warning),
     ("echo .out", Directive::Print),
     ("assert", Directive::Assert),
-    ("aseg title subttl list nolist eject page .listbytes .pagelen .pagelength", Directive::Ignored),
-    (".debuginfo .dbg .fileopt .fopt .smart .feature .case .autoimport", Directive::Ignored),
+    (
+        "aseg title subttl trace relaxed list nolist eject page .listbytes .pagelen .pagelength",
+        Directive::Ignored,
+    ),
+    (".debuginfo .dbg .fileopt .fopt .smart .case .autoimport", Directive::Ignored),
 ];
 
 impl Directive {
@@ -181,7 +186,7 @@ impl Directive {
 
     /// Whether it sees to the label before it itself.
     pub fn takes_label(self) -> bool {
-        self.names_its_label() || self == Directive::Origin
+        self.names_its_label() || matches!(self, Directive::Origin | Directive::Phase | Directive::Align)
     }
 
     pub fn ends_block(self) -> bool {
@@ -219,10 +224,11 @@ impl Assembler<'_, '_> {
             Directive::Hex => self.hex(line.take_rest())?,
             Directive::Space(unit) => self.space(unit, line)?,
             Directive::MapCharacter => self.map_character(line)?,
-            Directive::Origin => self.origin(whole.labels, line)?,
-            Directive::Phase => self.phase(line)?,
+            Directive::Origin | Directive::Phase | Directive::Align => {
+                self.move_to(directive, whole.labels, line)?
+            }
             Directive::EndPhase => self.pass.output.set_phase(None),
-            Directive::Align => self.align(line)?,
+
             Directive::Section => self.section(line)?,
             Directive::Segment => self.segment(line)?,
             Directive::StandardSegment => self.switch_segment(&head.text()[1..].to_ascii_uppercase(), false),
@@ -263,6 +269,7 @@ impl Assembler<'_, '_> {
             Directive::End => self.end(line)?,
             Directive::Processor => self.processor(head, line.take_rest())?,
             Directive::Error | Directive::Warning | Directive::Print => self.message(directive, head, line),
+            Directive::Feature => self.feature(line)?,
             Directive::Assert => self.assert(line)?,
             Directive::Ignored => drop(line.take_rest()),
         }

@@ -62,8 +62,17 @@ impl Assembler<'_, '_> {
         line: &mut Line,
     ) -> Result<SymbolId> {
         // A faulty expression still defines the name, to spare an error at each of its uses.
-        let value = self.expression(line);
+        let text = self.string_operand(*line).filter(|_| self.dialect != Dialect::Ca65);
+        let value = match &text {
+            Some(text) if text.len() != 1 => {
+                line.take_operand();
+                self.steps.clear();
+                Ok(self.packed(text))
+            }
+            _ => self.expression(line),
+        };
         let id = self.symbols.id(self.pass.context.key(name, &self.names));
+        self.symbols[id].text = text.filter(|text| text.len() != 1).map(Into::into);
         let is_variable = self.symbols[id].definition.is_some_and(|earlier| earlier.role == Role::Variable);
         let role = match assignment {
             Assignment::Variable => Role::Variable,

@@ -134,6 +134,7 @@ impl Assembler<'_, '_> {
         let needs_long = match address.base {
             _ if address.forward && self.dialect == Dialect::Ca65 => true,
             Base::Unknown | Base::Relocatable(_, Part::Low | Part::High) => false,
+            Base::Constant if self.dialect == Dialect::Dasm => !(-255..256).contains(&address.number),
             Base::Constant => !(0..256).contains(&address.number),
             Base::Relocatable(Target::Import(id), _) => !self.symbols[id].zero_page,
             Base::Relocatable(Target::Section(number), _) => !self.is_zero_page_section(number),
@@ -205,6 +206,11 @@ impl Assembler<'_, '_> {
 
     fn store_now(&mut self, kind: RelocationKind, value: Value, address: i64, bytes: &mut [u8], place: Line) {
         let number = match (kind, value.number) {
+            (RelocationKind::BYTE, _) if self.pass.truncates => value.number & 0xff,
+            (RelocationKind::WORD, _) if self.pass.truncates => value.number & 0xffff,
+            (RelocationKind::Field(FieldKind::ZeroPage), -255..0) if self.dialect == Dialect::Dasm => {
+                value.number & 0xff
+            }
             (RelocationKind::BYTE, -256..0) if value.inverted => value.number & 0xff,
             (RelocationKind::WORD, -65536..0) if value.inverted => value.number & 0xffff,
             (RelocationKind::Field(FieldKind::Displacement), 0xff80..=0xffff)

@@ -28,6 +28,8 @@ pub fn other_operands(cpu: Cpu, mnemonic: &str, operands: &str) -> Option<String
         (Cpu::Z80, "ex", "af,af'") => "af,af",
         (Cpu::Z80, "in", "f,(c)") => "(c)",
         (Cpu::Mos6502, _, "a") => "",
+        (Cpu::F8, "lr", "w,j") => "w,9",
+        (Cpu::F8, "lr", "j,w") => "9,w",
         (Cpu::F8, "lr" | "ds" | "as" | "asd" | "xs" | "ns", _) => return other_scratchpad_operand(operands),
         _ => return None,
     };

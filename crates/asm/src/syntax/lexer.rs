@@ -40,7 +40,7 @@ type Lexed<'a, T = &'a str> = IResult<&'a str, T, ()>;
 
 pub struct Lexer<'a> {
     pub names: &'a mut Names,
-    /// Whether a dasm `/*` is still open.
+    /// Whether a `/*` is still open.
     pub in_comment: bool,
 }
 
@@ -64,7 +64,9 @@ impl Lexer<'_> {
             }
             rest = rest.trim_start();
             match rest.strip_prefix("/*") {
-                Some(after) if self.names.dialect == Dialect::Dasm => (rest, self.in_comment) = (after, true),
+                Some(after) if self.names.dialect != Dialect::Zilog => {
+                    (rest, self.in_comment) = (after, true)
+                }
                 _ => return rest,
             }
         }
@@ -123,7 +125,8 @@ fn name(input: &str, dialect: Dialect) -> Lexed<'_> {
     };
     let plain = recognize((satisfy(|c| c.is_alphabetic() || c == '_'), take_while(inside)));
     let prefixed = recognize((satisfy(move |c| c == '.' || (c != '$' && inside(c))), take_while1(inside)));
-    alt((tag_no_case("af'"), plain, prefixed)).parse(input)
+    let system = recognize((char('$'), satisfy(|c| c.is_ascii_alphabetic()), take_while(inside)));
+    alt((tag_no_case("af'"), plain, prefixed, system)).parse(input)
 }
 
 fn quoted(input: &str, dialect: Dialect) -> Lexed<'_> {

@@ -1,0 +1,114 @@
+//! Includes, definitions from outside, files as they are saved, and sources that are long or deep.
+
+use ply8_asm::Options;
+use ply8_isa::Cpu;
+
+use crate::cases;
+use crate::support::{assemble, assemble_files, binary, whole_program};
+
+#[test]
+fn includes_and_definitions_reach_the_source() {
+    let main =
+        b" include \"two words.inc\"\n include plain.inc\n incbin \"data\"\n incbin \"data\",1,2\n put LEVEL";
+    let files: [(&str, &[u8]); 4] = [
+        ("main.asm", main),
+        ("two words.inc", b"put macro n\n db n\n endm"),
+        ("plain.inc", b" ifdef LEVEL\n db 9\n endif"),
+        ("data", b"\x00\x1a\r\n"),
+    ];
+    let options = Options { defines: vec![("LEVEL".to_owned(), 7)], ..whole_program(Cpu::Z80, None) };
+    assert_eq!(assemble_files(&files, &options).unwrap().0.binary(), [9, 0, 0x1a, 13, 10, 0x1a, 13, 7]);
+}
+
+/// The ways in which one text may be saved.
+fn savings(text: &str) -> [Vec<u8>; 7] {
+    [
+        format!("\u{feff}{text}").into_bytes(),
+        text.replace('\n', "\r\n").into_bytes(),
+        text.replace('\n', "\r").into_bytes(),
+        format!("{text}\x1a\x1a rubbish").into_bytes(),
+        text.trim_end_matches('\n').into(),
+        text.chars().map(|c| c as u8).collect(),
+        format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
+    ]
+}
+
+#[test]
+fn however_a_file_is_saved_it_gives_the_same_bytes_and_reports() {
+    let cases = cases::all().into_iter().filter(|case| case.bytes().is_some());
+    let sources = cases.map(|case| (case.cpu, case.dialect, format!("; caf\u{e9}\n{}", case.source)));
+    for (cpu, dialect, text) in sources.chain([(Cpu::Z80, None, " db '\u{e9}'\n\n\tld a,300\n".to_owned())]) {
+        let outcome = |bytes: &[u8]| {
+            assemble_files(&[("main.asm", bytes)], &whole_program(cpu, dialect))
+                .map(|(assembly, _)| assembly.binary())
+        };
+        let clean = outcome(text.as_bytes());
+        assert!(savings(&text).iter().all(|saved| outcome(saved) == clean), "{text}");
+    }
+}
+
+#[test]
+fn a_report_gives_place_value_limit_and_way_out() {
+    let source = "go macro target\n jr target\n endm\n go 300\n ld a,cuont\ncount: ld a,256\n";
+    let expected = "\
+error: branch distance +298 is out of reach (-128 to +127)
+ --> main.asm:2:2
+  |
+2 |  jr target
+  |  ^^^^^^^^^
+3 |  endm
+4 |  go 300
+  |  ------ in this macro call
+  |
+  = note: the line expands to `jr 300`
+  = help: `jp` reaches any address
+
+error: `cuont` is not defined
+ --> main.asm:5:7
+  |
+5 |  ld a,cuont
+  |       ^^^^^
+  |
+  = help: did you mean `count`?
+
+error: 256 does not fit in a byte (-128 to 255)
+ --> main.asm:6:13
+  |
+6 | count: ld a,256
+  |             ^^^
+  |
+  = help: `<value` is its low byte
+";
+    assert_eq!(assemble(source, &whole_program(Cpu::Z80, None)).unwrap_err(), expected);
+}
+
+#[test]
+fn a_long_chain_of_forward_constants_resolves_in_any_order() {
+    let mut links: Vec<_> = (0..5000).map(|n| format!("n{n} equ n{}+1\n", n + 1)).collect();
+    fastrand::Rng::with_seed(8).shuffle(&mut links);
+    let source = format!(" dw n0\n{}n5000:", links.concat());
+    assert_eq!(binary(Cpu::Z80, None, &source), 5002u16.to_le_bytes());
+}
+
+/// Each load grows only after the one before it has, so the passes far outnumber any fixed count.
+#[test]
+fn layout_ends_however_many_passes_it_takes() {
+    let loads: String = (0..100).map(|n| format!(" lda end+{}\n", 56 - n)).collect();
+    let bytes = binary(Cpu::Mos6502, None, &format!("{loads}end:"));
+    let expected: Vec<_> = (0..100u16).flat_map(|n| [0xad, (356 - n) as u8, 1]).collect();
+    assert_eq!(bytes, expected);
+}
+
+#[test]
+fn deep_nesting_is_refused_by_name() {
+    let sources = [
+        (format!(" db {}1", "(".repeat(100_000)), "limit of 128"),
+        (format!(" db {}1", "-".repeat(100_000)), "limit of 128"),
+        (" .scope\n".repeat(100_000), "limit of 256 nested scopes"),
+        (" org 0\n".repeat(100_000), "limit of 30000 sections"),
+    ];
+    for (source, limit) in sources {
+        let errors = assemble(&source, &whole_program(Cpu::Z80, None)).unwrap_err();
+        assert!(errors.contains(limit), "{limit}");
+    }
+}

@@ -1,0 +1,36 @@
+//! Other people's assemblers, run in a scratch folder. The speed benchmark uses this too.
+
+use std::path::Path;
+use std::process::Command;
+
+use ply8_asm::Dialect;
+
+/// The commands by which a dialect's own tool makes `out.bin` from `in.s`.
+pub fn commands(dialect: Dialect) -> &'static [&'static str] {
+    match dialect {
+        Dialect::Zilog => &["pasmo in.s out.bin"],
+        Dialect::Ca65 => &["ca65 -o in.o in.s", "ld65 -t none -D __STACKSTART__=0x10800 -o out.bin in.o"],
+        Dialect::Dasm => &["dasm in.s -f3 -oout.bin"],
+    }
+}
+
+/// Runs `commands` in `folder`, and gives what the first that fails printed.
+pub fn run_in(folder: &Path, commands: &[&str]) -> Result<(), String> {
+    for command in commands {
+        let mut words = command.split(' ');
+        let output = Command::new(words.next().unwrap()).args(words).current_dir(folder).output();
+        let output = output.unwrap_or_else(|error| panic!("cannot run `{command}`: {error}"));
+        if !output.status.success() {
+            return Err(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned());
+        }
+    }
+    Ok(())
+}
+
+/// The `out.bin` that `commands` make from `source` as `in.s`.
+pub fn output_of(commands: &[&str], source: impl AsRef<[u8]>) -> Result<Vec<u8>, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.s"), source).unwrap();
+    run_in(folder.path(), commands)?;
+    std::fs::read(folder.path().join("out.bin")).map_err(|error| error.to_string())
+}
