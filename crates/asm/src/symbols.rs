@@ -314,6 +314,7 @@ impl Symbols {
             | Key::Scope(_, name)
             | Key::AfterLabel(_, name)
             | Key::InBlock(_, name) => names.text(name).to_owned(),
+            Key::OnlyLocal(name) => names.text(name).to_owned(),
             Key::Anonymous(_) => ":".to_owned(),
             Key::UnnamedScope(_) => String::new(),
             Key::SizeOf(of) => format!(".sizeof({})", self.full_name(of, names)),
