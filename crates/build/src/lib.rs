@@ -35,6 +35,7 @@
 
 #![warn(missing_docs)]
 
+mod effort;
 mod files;
 mod images;
 mod listing;
@@ -45,6 +46,7 @@ mod program;
 mod recipe;
 mod report;
 mod target;
+mod training;
 
 pub use files::Files;
 use files::{ENGINE_SOURCES, Tree};
@@ -149,7 +151,9 @@ impl Toolchain {
     /// A target's first program in SSA form, unoptimised, for the interpreter.
     #[doc(hidden)]
     pub fn lower(&self, target: &Target, options: &Options, purpose: Purpose) -> Result<Lowered, Report> {
-        pipeline::lower(&self.first_recipe(target, options, purpose)?)
+        let lowered = pipeline::lower(&self.first_recipe(target, options, purpose)?)?;
+        options.show(Stage::Ir, &lowered.compiled.program);
+        Ok(lowered)
     }
 
     fn first_recipe<'a>(

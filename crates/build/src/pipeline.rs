@@ -8,9 +8,10 @@ use ply8_link::{Layout, Linked, Object, Placement};
 use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
 
+use crate::effort::Effort;
 use crate::pending::ply8_codegen;
 use crate::recipe::{Purpose, Recipe};
-use crate::{Program, Report, Stage, listing};
+use crate::{Program, Report, Stage, listing, training};
 
 /// Compiles with the greatest effort that fits the machine, up to `limit`.
 pub(crate) fn compile(recipe: &Recipe, limit: Option<Effort>) -> Result<Program, Report> {
@@ -21,24 +22,22 @@ pub(crate) fn compile(recipe: &Recipe, limit: Option<Effort>) -> Result<Program,
 
 fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Result<Program, Vec<Diagnostic>> {
     let (objects, mut warnings) = assemble(recipe, sources)?;
-    let compiled = front_end(recipe, sources)?;
-    warnings.extend(compiled.iter().flat_map(|compiled| compiled.warnings.clone()));
+    let Some(compiled) = front_end(recipe, sources)? else {
+        let linked = link(recipe, &objects, None)?;
+        return Program::new(recipe, Effort::None, linked, None, sources, warnings);
+    };
+    recipe.options.show(Stage::Ir, &compiled.program);
+    warnings.extend(compiled.warnings);
+    let profile = if recipe.opt == Opt::Speed { training::profile(recipe, sources) } else { None };
 
     let mut failure = Vec::new();
     for effort in Effort::ladder(recipe.opt).filter(|&effort| limit.is_none_or(|limit| effort <= limit)) {
-        let attempt = || {
-            let code = compiled
-                .as_ref()
-                .map(|compiled| back_end(recipe, &compiled.program, effort, &objects))
-                .transpose()?;
-            if let Some(code) = &code {
-                recipe.options.show(Stage::Assembly, &listing::unlinked(code, sources));
-            }
-            Ok((link(recipe, &objects, code.as_ref())?, code))
-        };
-        match attempt() {
+        let optimised = optimise(recipe, compiled.program.clone(), &effort.options(&profile));
+        let code = generate(recipe, &optimised, effort.goal(), &objects, sources);
+        match code.and_then(|code| Ok((link(recipe, &objects, Some(&code))?, code))) {
             Ok((linked, code)) => {
-                return Program::new(recipe, effort, linked, code, compiled, sources, warnings);
+                let program = Program::new(recipe, effort, linked, Some(code), sources, warnings)?;
+                return Ok(program.with_assertions(compiled.assertions));
             }
             Err(errors) => failure = errors,
         }
@@ -60,37 +59,36 @@ fn front_end(recipe: &Recipe, sources: &mut Sources) -> Result<Option<Compiled>,
             Purpose::Test(name) => Entry::Test(name),
         },
     };
-    let compiled = ply8_lang::compile(sources, &request)?;
-    recipe.options.show(Stage::Ir, &compiled.program);
-    Ok(Some(compiled))
+    ply8_lang::compile(sources, &request).map(Some)
 }
 
-fn back_end(
+fn optimise(recipe: &Recipe, mut program: ply8_ir::Program, options: &ply8_opt::Options) -> ply8_ir::Program {
+    ply8_opt::optimise(&mut program, options);
+    recipe.options.show(Stage::Optimised, &program);
+    ply8_opt::legalise(&mut program, options);
+    recipe.options.show(Stage::Legal, &program);
+    program
+}
+
+fn generate(
     recipe: &Recipe,
     program: &ply8_ir::Program,
-    effort: Effort,
+    goal: Goal,
     assembled: &[Object],
+    sources: &Sources,
 ) -> Result<ply8_codegen::Output, Vec<Diagnostic>> {
-    let mut program = program.clone();
-    let options = effort.options();
-    ply8_opt::optimise(&mut program, &options);
-    recipe.options.show(Stage::Optimised, &program);
-    ply8_opt::legalise(&mut program, &options);
-    recipe.options.show(Stage::Legal, &program);
-
     let machine = recipe.program;
-    let code = ply8_codegen::generate(
-        &program,
-        &ply8_codegen::Options {
-            cpu: cpu(machine.cpu),
-            goal: options.goal,
-            rom: free(&machine.rom, assembled),
-            ram: free(&machine.ram, assembled),
-            battery: free(&machine.battery, assembled),
-            stack_reserve: machine.stack_reserve,
-        },
-    )?;
+    let options = ply8_codegen::Options {
+        cpu: cpu(machine.cpu),
+        goal,
+        rom: free(&machine.rom, assembled),
+        ram: free(&machine.ram, assembled),
+        battery: free(&machine.battery, assembled),
+        stack_reserve: machine.stack_reserve,
+    };
+    let code = ply8_codegen::generate(program, &options)?;
     recipe.options.show(Stage::MachineIr, &code.machine_ir);
+    recipe.options.show(Stage::Assembly, &listing::unlinked(&code, sources));
     Ok(code)
 }
 
@@ -144,46 +142,6 @@ pub(crate) fn lower(recipe: &Recipe) -> Result<Lowered, Report> {
         Ok(Some(compiled)) => Ok(Lowered { compiled, sources }),
         Ok(None) => Err(Diagnostic::error("this needs a program in Ply, not in assembly").into()),
         Err(errors) => Err(Report::new(&sources, errors)),
-    }
-}
-
-/// How much ROM the compiler may trade for speed, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Effort {
-    None,
-    Size,
-    /// Inlining and unrolling get this many quarters of their usual room.
-    Speed {
-        quarters: u32,
-    },
-}
-
-impl Effort {
-    /// What to try, until one fits.
-    fn ladder(opt: Opt) -> impl Iterator<Item = Effort> {
-        let speeds = [4, 2, 1, 0].map(|quarters| Effort::Speed { quarters });
-        let last = if opt == Opt::None { Effort::None } else { Effort::Size };
-        speeds.into_iter().filter(move |_| opt == Opt::Speed).chain([last])
-    }
-
-    pub fn opt(self) -> Opt {
-        match self {
-            Effort::None => Opt::None,
-            Effort::Size => Opt::Size,
-            Effort::Speed { .. } => Opt::Speed,
-        }
-    }
-
-    fn options(self) -> ply8_opt::Options {
-        match self {
-            Effort::None => ply8_opt::Options::new(Goal::None),
-            Effort::Size => ply8_opt::Options::new(Goal::Size),
-            Effort::Speed { quarters } => {
-                let mut options = ply8_opt::Options::new(Goal::Speed);
-                options.growth = options.growth * quarters / 4;
-                options
-            }
-        }
     }
 }
 

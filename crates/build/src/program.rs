@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use ply8_lang::{Compiled, Define};
+use ply8_lang::Define;
 use ply8_link::{Linked, PlacedSection, SectionKind};
 use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
 
+use crate::effort::Effort;
 use crate::pending::ply8_codegen;
-use crate::pipeline::Effort;
 use crate::recipe::Recipe;
 use crate::{Report, listing};
 
@@ -66,7 +66,6 @@ impl Program {
         effort: Effort,
         linked: Linked,
         code: Option<ply8_codegen::Output>,
-        compiled: Option<Compiled>,
         sources: &Sources,
         warnings: Vec<Diagnostic>,
     ) -> Result<Program, Vec<Diagnostic>> {
@@ -82,13 +81,17 @@ impl Program {
             linked,
             code,
             sources: sources.clone(),
-            assertions: compiled.map(|compiled| compiled.assertions).unwrap_or_default(),
+            assertions: Vec::new(),
             effort,
             entry,
             engine: recipe.engine.clone(),
             defines: recipe.defines.clone(),
             warnings,
         })
+    }
+
+    pub(crate) fn with_assertions(self, assertions: Vec<Diagnostic>) -> Program {
+        Program { assertions, ..self }
     }
 
     /// Its name in the target's description.

@@ -7,6 +7,8 @@ use ply8_target::{Opt, Param, Program, Settings, Space};
 use crate::files::{ENGINE_SOURCES, TARGETS, Tree, file_name, folder_of};
 use crate::{Options, Report, Target, Toolchain};
 
+const HARNESS: &str = "ply8:engine-src/harness.ply";
+
 /// What a program is built for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose<'a> {
@@ -20,6 +22,7 @@ pub enum Purpose<'a> {
     Test(&'a str),
 }
 
+#[derive(Clone)]
 pub(crate) struct Recipe<'a> {
     tree: &'a Tree,
     pub target: &'a Target,
@@ -95,8 +98,7 @@ impl<'a> Recipe<'a> {
             let harness = program.harness.as_ref().ok_or_else(|| no_harness(target))?;
             settings.overlay(&channel_settings(harness.channel.space, harness.channel.at));
             settings.overlay(&harness.settings);
-            (root, assembly) =
-                (Some("ply8:engine-src/harness.ply"), harness.asm.as_ref().unwrap_or(assembly));
+            (root, assembly) = (Some(HARNESS), harness.asm.as_ref().unwrap_or(assembly));
         }
 
         let mut recipe = Recipe {
@@ -185,6 +187,19 @@ impl<'a> Recipe<'a> {
         if !self.bindings.iter().any(|(bound, _)| bound == name) {
             self.bindings.push((name.to_owned(), file));
         }
+    }
+
+    /// The same engine in a harness whose channel is at address 0, or `None` if there is no engine.
+    pub fn for_training(&self) -> Option<Recipe<'a>> {
+        self.engine.as_ref().filter(|_| matches!(self.purpose, Purpose::Ship | Purpose::Harness))?;
+        let channel = channel_settings(Space::Memory, 0);
+        let mut recipe = Recipe { purpose: Purpose::Harness, ..self.clone() };
+        recipe.defines.extend(defines(&channel, &[], false));
+        recipe.excuse_unused_defines();
+        recipe.bindings.retain(|(name, _)| name != "channel");
+        recipe.bind("channel", self.tree.open(&channel.modules["channel"]).ok()??);
+        recipe.add_ply(self.tree.open(HARNESS).ok()??, None);
+        Some(recipe)
     }
 
     /// For a harness: a parameter of the front end is not in it, and has been checked with the front end.

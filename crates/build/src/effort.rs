@@ -1,0 +1,50 @@
+//! The steps by which a speed build gives way until it fits.
+
+use ply8_ir::Goal;
+use ply8_opt::{Options, Profile};
+use ply8_target::Opt;
+
+/// How much ROM the compiler may trade for speed, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effort {
+    None,
+    Size,
+    /// Inlining and unrolling get this many quarters of their usual room.
+    Speed {
+        quarters: u32,
+    },
+}
+
+impl Effort {
+    /// What to try, until one fits.
+    pub fn ladder(opt: Opt) -> impl Iterator<Item = Effort> {
+        let speeds = [4, 2, 1, 0].map(|quarters| Effort::Speed { quarters });
+        let last = if opt == Opt::None { Effort::None } else { Effort::Size };
+        speeds.into_iter().filter(move |_| opt == Opt::Speed).chain([last])
+    }
+
+    pub fn opt(self) -> Opt {
+        match self {
+            Effort::None => Opt::None,
+            Effort::Size => Opt::Size,
+            Effort::Speed { .. } => Opt::Speed,
+        }
+    }
+
+    pub fn goal(self) -> Goal {
+        match self {
+            Effort::None => Goal::None,
+            Effort::Size => Goal::Size,
+            Effort::Speed { .. } => Goal::Speed,
+        }
+    }
+
+    pub fn options(self, profile: &Option<Profile>) -> Options {
+        let mut options = Options::new(self.goal());
+        if let Effort::Speed { quarters } = self {
+            options.growth = options.growth * quarters / 4;
+            options.profile = profile.clone();
+        }
+        options
+    }
+}
