@@ -33,6 +33,7 @@ pub use fault::{Fault, FaultKind};
 pub use generic::{Generic, Serial, Wiring};
 pub use machine::{InputError, Machine, Processor, Stop};
 pub use memory::{Mapping, Memory};
+pub use savant::Segments as SavantSegments;
 pub use senses::{Cell, Lamp, Light, Picture, Tone};
 pub use setup::{BootError, ImageFile, Setup};
 pub use speaker::Speaker;

@@ -50,27 +50,38 @@ impl Lcd {
         }
     }
 
-    fn is_on(&self, row: usize, column: usize, now: u64) -> bool {
-        let (columns, driven_at) = self.rows[row];
-        now < driven_at + self.fade_cycles && columns >> column & 1 != 0
+    pub fn segments(&self, now: u64) -> Segments {
+        Segments(
+            self.rows
+                .map(|(columns, driven_at)| if now < driven_at + self.fade_cycles { columns } else { 0 }),
+        )
+    }
+}
+
+/// For each row of the Savant's LCD, a bit for each column that is on.
+pub struct Segments(pub [u64; ROWS]);
+
+impl Segments {
+    fn is_on(&self, row: usize, column: usize) -> bool {
+        self.0[row] >> column & 1 != 0
     }
 
-    pub fn indicators(&self, now: u64) -> Vec<Lamp> {
+    pub fn indicators(&self) -> Vec<Lamp> {
         let places = (0..INDICATORS.len()).flat_map(|column| (0..ROWS).map(move |row| (row, column)));
         let lamps = places.map(|(row, column)| Lamp {
             name: INDICATORS[column][row],
-            light: if self.is_on(row, FIRST_INDICATOR_COLUMN + column, now) { Light::On } else { Light::Off },
+            light: if self.is_on(row, FIRST_INDICATOR_COLUMN + column) { Light::On } else { Light::Off },
         });
         lamps.filter(|lamp| !lamp.name.is_empty()).collect()
     }
 
     /// The ranks from the top. A man is its FEN letter, an empty square `.` and a marked one `*`.
-    pub fn board(&self, now: u64) -> Vec<String> {
-        (0..8).rev().map(|rank| (0..ROWS).map(|file| self.square(file, rank, now)).collect()).collect()
+    pub fn board(&self) -> Vec<String> {
+        (0..8).rev().map(|rank| (0..ROWS).map(|file| self.square(file, rank)).collect()).collect()
     }
 
-    fn square(&self, file: usize, rank: usize, now: u64) -> char {
-        let is_on = |column: usize| self.is_on(file, column - 3 * rank, now);
+    fn square(&self, file: usize, rank: usize) -> char {
+        let is_on = |column: usize| self.is_on(file, column - 3 * rank);
         let letter = match (is_on(ANY_MAN), SHAPE.map(is_on).map(u8::from)) {
             (false, [0, 0, 0, 0]) if !is_on(BLACK) => '.',
             (false, [0, 0, 0, 1]) if !is_on(BLACK) => '*',

@@ -11,6 +11,7 @@ use std::ops::Range;
 use ply8_emu::Z80;
 
 use self::controller::Controller;
+pub use self::lcd::Segments;
 use crate::{
     Access, BootError, Devices, Fault, FaultKind, InputError, Lamp, Machine, Mapping, Memory, Processor,
     Setup, Stop, System, Tone,
@@ -167,11 +168,11 @@ impl Machine for Savant {
     }
 
     fn lamps(&self) -> Vec<Lamp> {
-        self.parts.controller.panel.lcd.indicators(self.now())
+        self.parts.controller.panel.lcd.segments(self.now()).indicators()
     }
 
     fn screen_text(&self) -> Option<Vec<String>> {
-        Some(self.parts.controller.panel.lcd.board(self.now()))
+        Some(self.parts.controller.panel.lcd.segments(self.now()).board())
     }
 
     fn take_tones(&mut self) -> Vec<Tone> {

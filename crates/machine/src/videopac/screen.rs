@@ -25,8 +25,8 @@ pub fn picture(frame: &[Band]) -> Picture {
 
 pub fn cells(frame: &[Band]) -> Vec<Vec<Cell>> {
     let blank_row = |row: usize| {
-        // What is behind the characters is taken from a line that the chess program leaves free of them.
-        let behind = pixels(frame, row * ROW_LINES + if row + 1 == ROWS { ROW_LINES - 1 } else { 3 });
+        // What is behind the characters is taken from the row's last line, which is least often under one.
+        let behind = pixels(frame, (row + 1) * ROW_LINES - 1);
         let paper = |column: usize| rgb(behind[column * COLUMN_CLOCKS * PIXELS_PER_CLOCK]);
         (0..COLUMNS).map(|column| Cell { character: ' ', ink: [0; 3], paper: paper(column) }).collect()
     };
@@ -43,12 +43,14 @@ pub fn cells(frame: &[Band]) -> Vec<Vec<Cell>> {
     rows
 }
 
-/// Text has no colour to tell the sides by, so what is drawn in a dark ink is in small letters.
+/// Text has no colour to tell the sides by, so on the grid, what has a reddish ink is in small letters.
 pub fn text(frame: &[Band]) -> Vec<String> {
-    let plain = |cell: &Cell| {
-        let [red, green, _] = cell.ink;
-        let character = if cell.character == '●' { 'P' } else { cell.character };
-        if red.max(green) < 0x80 { character.to_ascii_lowercase() } else { character }
+    let man = |cell: &Cell| {
+        let letter = if cell.character == '●' { 'P' } else { cell.character };
+        if cell.ink[1] < cell.ink[0] { letter.to_ascii_lowercase() } else { letter }
     };
-    cells(frame).iter().map(|row| row.iter().map(plain).collect()).collect()
+    let plain = |(row, cells): (usize, &Vec<Cell>)| {
+        cells.iter().map(|cell| if (1..=8).contains(&row) { man(cell) } else { cell.character }).collect()
+    };
+    cells(frame).iter().enumerate().map(plain).collect()
 }

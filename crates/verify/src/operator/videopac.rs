@@ -31,20 +31,20 @@ struct Screen {
     men: Option<Men>,
 }
 
-/// The character whose top left dot is at a pixel, and whether it is in a dark ink.
+/// The character whose top left dot is at a pixel, and whether it is in one of Black's inks, which have little green.
 fn read_character(picture: &Picture, (left, top): (usize, usize)) -> Option<(char, bool)> {
     let pixel = |x: usize, y: usize| picture.pixels.get(y * picture.width + x).copied();
     let ground = pixel(left, top - 1)?;
-    let (mut glyph, mut is_dark) = ([0; 8], false);
+    let (mut glyph, mut is_black) = ([0; 8], false);
     for (row, column) in (0..7 * 8).map(|dot| (dot / 8, dot % 8)) {
         let [red, green, blue] = pixel(left + 2 * column, top + 2 * row)?;
         if [red, green, blue] != ground {
             glyph[row] |= 0x80 >> column;
-            is_dark = red.max(green) < 0x80;
+            is_black = green < 0xA0;
         }
     }
     let code = FONT.chunks(8).position(|known| known == glyph)?;
-    Some((VIDEOPAC_CHARACTERS.chars().nth(code)?, is_dark))
+    Some((VIDEOPAC_CHARACTERS.chars().nth(code)?, is_black))
 }
 
 impl Screen {
@@ -68,13 +68,13 @@ impl Screen {
                 FIRST_MAN.0 + place.file() as usize * SQUARE.0,
                 FIRST_MAN.1 + place.rank() as usize * SQUARE.1,
             );
-            let (character, is_dark) = read_character(picture, corner)?;
+            let (character, is_black) = read_character(picture, corner)?;
             let piece = match character {
                 ' ' | '.' => continue,
                 '●' => Piece::Pawn,
                 letter => letter.to_ascii_lowercase().try_into().ok()?,
             };
-            men[square as usize] = Some((if is_dark { Color::Black } else { Color::White }, piece));
+            men[square as usize] = Some((if is_black { Color::Black } else { Color::White }, piece));
         }
         Some(men)
     }
