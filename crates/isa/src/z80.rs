@@ -151,21 +151,21 @@ fn byte_loads(rows: &mut Rows, p: &Pointer) {
 fn byte_arithmetic(rows: &mut Rows, p: &Pointer) {
     // The last two columns are the effects when the operand is A itself.
     let operations = [
-        ("add a,", 0x80, A, A, A, A),
-        ("adc a,", 0x88, A | FLAG_C, A, A | FLAG_C, A),
-        ("sub ", 0x90, A, A, 0, A),
-        ("sbc a,", 0x98, A | FLAG_C, A, FLAG_C, A),
-        ("and ", 0xa0, A, A, A, 0),
-        ("xor ", 0xa8, A, A, 0, A),
-        ("or ", 0xb0, A, A, A, 0),
-        ("cp ", 0xb8, A, 0, 0, 0),
+        ("add a,", 0x80, A, A, A, A | FLAGS),
+        ("adc a,", 0x88, A | FLAG_C, A, A | FLAG_C, A | FLAGS),
+        ("sub ", 0x90, A, A, 0, A | FLAGS),
+        ("sbc a,", 0x98, A | FLAG_C, A, FLAG_C, A | FLAGS_BUT_C),
+        ("and ", 0xa0, A, A, A, FLAGS),
+        ("xor ", 0xa8, A, A, 0, A | FLAGS),
+        ("or ", 0xb0, A, A, A, FLAGS),
+        ("cp ", 0xb8, A, 0, 0, FLAGS),
     ];
     let registers = || p.registers().into_iter().filter(|&(_, _, place)| p.affects(place));
     for (operation, opcode, reads, writes, self_reads, self_writes) in operations {
         for (code, r, place) in registers() {
             let (reads, writes) =
-                if place == A { (self_reads, self_writes) } else { (reads | place, writes) };
-            p.add_byte(rows, format!("{operation}{r}"), opcode + code, 4).reads(reads).writes(writes | FLAGS);
+                if place == A { (self_reads, self_writes) } else { (reads | place, writes | FLAGS) };
+            p.add_byte(rows, format!("{operation}{r}"), opcode + code, 4).reads(reads).writes(writes);
         }
         let row = p.add_memory(rows, format!("{operation}{}", p.memory), opcode + 6, [7, 19]);
         row.reads(reads | MEMORY).writes(writes | FLAGS);
@@ -204,10 +204,10 @@ fn words(rows: &mut Rows, p: &Pointer) {
         if p.prefix.is_some() {
             continue;
         }
-        let subtracted = if pair == HL { 0 } else { HL | pair };
+        let (subtracted, flags) = if pair == HL { (0, FLAGS_BUT_C) } else { (HL | pair, FLAGS) };
         rows.add(format!("sbc hl,{rr}"), &[0xed, 0x42 + code], 15)
             .reads(subtracted | FLAG_C)
-            .writes(HL | FLAGS);
+            .writes(HL | flags);
         rows.add(format!("adc hl,{rr}"), &[0xed, 0x4a + code], 15)
             .reads(HL | pair | FLAG_C)
             .writes(HL | FLAGS);
@@ -301,10 +301,10 @@ fn control(rows: &mut Rows) {
     rows.add("ex de,hl", &[0xeb], 4).updates(DE | HL);
     rows.add("ex af,af'", &[0x08], 4).updates(A | FLAGS | SHADOW_AF);
     rows.add("exx", &[0xd9], 4).updates(BC | DE | HL | SHADOW_PAIRS);
-    rows.add("di", &[0xf3], 4).writes(INTERRUPTS);
-    rows.add("ei", &[0xfb], 4).writes(INTERRUPTS);
+    rows.add("di", &[0xf3], 4).updates(INTERRUPTS);
+    rows.add("ei", &[0xfb], 4).updates(INTERRUPTS);
     for (mode, opcode) in [(0, 0x46), (1, 0x56), (2, 0x5e)] {
-        rows.add(format!("im {mode}"), &[0xed, opcode], 8).writes(INTERRUPTS);
+        rows.add(format!("im {mode}"), &[0xed, opcode], 8).updates(INTERRUPTS);
     }
     rows.add("ld i,a", &[0xed, 0x47], 9).reads(A).writes(I);
     rows.add("ld r,a", &[0xed, 0x4f], 9).reads(A).writes(R);
