@@ -20,6 +20,8 @@ pub fn optimise(program: &mut Program, options: &Options) {
     run.local(&[FLOW, PARAMS, FOLD]);
     run.whole("checks", whole::drop_checks);
     run.simplify();
+    run.whole("widths", whole::widths);
+    run.whole("tables", whole::tables);
     run.local(&[("rotate", local::rotate), FLOW, PARAMS, FOLD, DEAD]);
     run.local(LOOPS);
     run.simplify();
@@ -40,6 +42,7 @@ pub fn legalise(program: &mut Program, options: &Options) {
     run.whole("interrupts", whole::separate_interrupts);
     if options.goal != Goal::None {
         run.simplify();
+        run.local(&[("branches", local::branches), FLOW, FOLD, DEAD]);
         run.once(SINK);
         run.local(&[("tails", local::tails), FLOW, PARAMS, DEAD]);
         run.once(SINK);
@@ -93,9 +96,12 @@ impl Runner<'_> {
     fn grow(&mut self) {
         let options = self.options;
         let limit = u64::from(cost::of_program(self.program)) * (100 + u64::from(options.growth)) / 100;
+        let limit = limit.try_into().unwrap_or(u32::MAX);
+        if self.whole("base cases", |program| whole::split_base_cases(program, limit)) {
+            self.simplify();
+        }
         self.once(&[("hoist", local::hoist)]);
         for _ in 0..MOST_ROUNDS {
-            let limit = limit.try_into().unwrap_or(u32::MAX);
             if !self.whole("grow", |program| whole::grow(program, limit, options.profile.as_ref())) {
                 break;
             }

@@ -13,6 +13,7 @@ use crate::{edit, legalise, whole};
 fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
     let pass = match name {
         "arithmetic" => return legalise::arithmetic(program, goal),
+        "base_cases" => return whole::split_base_cases(program, 1000),
         "compares" => return legalise::compares(program),
         "grow" => return whole::grow(program, 1000, None),
         "halves" => return legalise::halves(program),
@@ -21,6 +22,9 @@ fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
         "objects" => return whole::objects(program),
         "prune" => return whole::prune(program),
         "signatures" => return whole::signatures(program),
+        "tables" => return whole::tables(program),
+        "widths" => return whole::widths(program),
+        "branches" => local::branches,
         "counters" => local::counters,
         "dead" => local::dead,
         "flow" => local::flow,

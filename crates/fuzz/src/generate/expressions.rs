@@ -98,6 +98,14 @@ impl Generator {
                 let parts = [Type::Bool, ty, ty].map(|ty| self.expression(ty, inner));
                 node(ty, "(if @ { @ } else { @ })", parts)
             }
+            4 if self.one_in(2) => {
+                let arms: Vec<String> = (self.rng.u32(..3)..self.rng.u32(3..9))
+                    .map(|case| format!("{case} => {}", self.literal(ty)))
+                    .collect();
+                let text =
+                    format!("(match @ & {} {{ {}, _ => @ }})", self.pick(&[7, 15, 255]), arms.join(", "));
+                node(ty, text, [self.expression(Type::U8, inner), self.operand(ty, 0)])
+            }
             _ if ty == Type::Bool => self.condition(inner),
             _ if ty == Type::Suit => node(ty, "((@ & 1) as Suit)", [self.expression(Type::U8, inner)]),
             _ => self.arithmetic(ty, inner),
@@ -175,6 +183,16 @@ impl Generator {
                 format!("(@ {} @)", self.pick(&["&&", "||", "&&", "||", "&", "|", "^"])),
                 [Type::Bool; 2].map(|ty| self.expression(ty, depth)),
             ),
+            6 if INTEGERS.contains(&ty) => {
+                // Two tests of one value.
+                let subject = self.leaf(ty, 0);
+                let [first, second] = [(); 2].map(|()| {
+                    let mask =
+                        if self.one_in(3) { format!(" & {}", self.literal(ty)) } else { String::new() };
+                    format!("@{mask} {} {}", self.pick(&["==", "!=", "<", ">="]), self.literal(ty))
+                });
+                (format!("({first} {} {second})", self.pick(&["&&", "||"])), [subject.clone(), subject])
+            }
             3 => return node(Type::Bool, "(!@)", [self.expression(Type::Bool, depth)]),
             4 | 5 if INTEGERS.contains(&ty) => (
                 format!("(@ & @ {} 0)", self.pick(&["==", "!="])),

@@ -52,6 +52,7 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
         if let Terminator::Jump(edge) = &terminator
             && skippable[edge.block]
             && function.blocks[edge.block].terminator.edges().next().is_none()
+            && !(skippable[id] && id != Function::ENTRY)
         {
             terminator = seen_through(&function.blocks[edge.block], edge);
         }

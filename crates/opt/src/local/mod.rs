@@ -1,5 +1,6 @@
 //! Passes over one function.
 
+mod branches;
 mod dead;
 mod flow;
 mod fold;
@@ -17,6 +18,7 @@ use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, Cfg, Effects, Facts, Summary};
 use ply8_ir::{Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Program, Storage};
 
+pub use self::branches::branches;
 pub use self::dead::dead;
 pub use self::flow::{flow, simplest_switch};
 pub use self::fold::fold;
@@ -31,10 +33,10 @@ pub use self::thread::thread;
 
 /// Analyses of the whole program, which no pass over one function makes untrue.
 pub struct Knowledge {
-    calls: CallGraph,
     effects: Effects,
     summary: Summary,
     owners: IndexVec<ObjectId, Option<FunctionId>>,
+    deep: IndexVec<FunctionId, bool>,
 }
 
 impl Knowledge {
@@ -44,6 +46,10 @@ impl Knowledge {
         for (id, function) in program.functions.iter_enumerated() {
             function.insts().filter_map(|inst| inst.op.object()).for_each(|object| users[object].push(id));
         }
+        let mut deep: IndexVec<FunctionId, bool> = index_vec![false; program.functions.len()];
+        for id in calls.callees_first() {
+            deep[id] = calls.is_recursive(id) || calls.callees(id).iter().any(|&callee| deep[callee]);
+        }
         let owners = users
             .iter()
             .map(|users| users.first().copied().filter(|first| users.last() == Some(first)))
@@ -51,8 +57,8 @@ impl Knowledge {
         Knowledge {
             effects: Effects::new(program, &calls),
             summary: Summary::infer(program, &calls),
-            calls,
             owners,
+            deep,
         }
     }
 
@@ -66,7 +72,7 @@ impl Knowledge {
             id,
             goal,
             objects,
-            calls: &self.calls,
+            deep: &self.deep,
             effects: &self.effects,
             summary: &self.summary,
             owners: &self.owners,
@@ -79,7 +85,8 @@ pub struct Context<'a> {
     pub id: FunctionId,
     pub goal: Goal,
     pub objects: &'a IndexVec<ObjectId, Object>,
-    pub calls: &'a CallGraph,
+    /// Whether a function leads into a recursion, which is where RAM is shortest.
+    pub deep: &'a IndexVec<FunctionId, bool>,
     pub effects: &'a Effects,
     pub summary: &'a Summary,
     /// The function that names an object, if only one does.
@@ -102,7 +109,7 @@ impl Context<'_> {
         self.objects[object].storage == Storage::Ram && !self.objects[object].is_pinned()
     }
 
-    /// In a set of written objects, this index stands for any call, and the next for a recursive one.
+    /// In a set of written objects, this index stands for any call, and the next for a deep one.
     pub fn any_call(&self) -> usize {
         self.objects.len()
     }
@@ -114,7 +121,7 @@ impl Context<'_> {
             Op::Call(callee, _) => {
                 written.union_with(&self.effects[callee].written);
                 written.insert(self.any_call());
-                written.extend(self.is_recursive_call(op).then_some(self.any_call() + 1));
+                written.extend(self.is_deep_call(op).then_some(self.any_call() + 1));
             }
             _ => {}
         }
@@ -134,7 +141,7 @@ impl Context<'_> {
         }
     }
 
-    pub fn is_recursive_call(&self, op: &Op) -> bool {
-        op.callee().is_some_and(|callee| self.calls.is_recursive_call(self.id, callee))
+    pub fn is_deep_call(&self, op: &Op) -> bool {
+        op.callee().is_some_and(|callee| self.deep[callee])
     }
 }

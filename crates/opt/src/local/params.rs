@@ -1,10 +1,10 @@
 //! Removes block parameters that always get the same operand, and merges those that always agree.
 //!
-//! Each parameter is assumed to equal its first argument until another edge disagrees, so that a
-//! value which is only handed round a loop is found out too.
+//! Repeating this until nothing changes leaves minimal SSA, if each loop has one entry (Aycock and
+//! Horspool).
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::{BlockId, Edge, Function, Operand, Value};
+use ply8_ir::{BlockId, Edge, Function, Operand};
 
 use super::Context;
 use crate::edit::{self, Substitution};
@@ -15,42 +15,35 @@ pub fn params(function: &mut Function, _: &Context) -> bool {
     for edge in function.blocks.iter().flat_map(|block| block.terminator.edges()) {
         incoming[edge.block].push(edge);
     }
-    let joins = || function.blocks.iter_enumerated().skip(1);
-
-    // What each value stands for; `None` while nothing has been seen to reach it.
-    let mut meaning: IndexVec<Value, Option<Operand>> =
-        function.types.indices().map(|v| Some(v.into())).collect();
-    joins().flat_map(|(_, block)| &block.params).for_each(|&param| meaning[param] = None);
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (id, block) in joins() {
-            for (place, &param) in block.params.iter().enumerate() {
-                let meanings = |place: usize| {
-                    let meaning = &meaning;
-                    incoming[id].iter().map(move |edge| match edge.args[place] {
-                        Operand::Value(value) => meaning[value],
-                        constant => Some(constant),
-                    })
-                };
-                let first = meanings(place).flatten().next();
-                let is_twin = |&other: &usize| {
-                    meaning[block.params[other]] == Some(block.params[other].into())
-                        && meanings(other).eq(meanings(place))
-                };
-                let new = if meanings(place).flatten().all(|each| Some(each) == first) {
-                    first
-                } else {
-                    Some(block.params[(0..place).find(is_twin).unwrap_or(place)].into())
-                };
-                changed |= std::mem::replace(&mut meaning[param], new) != new;
-            }
-        }
-    }
 
     let mut substitution = Substitution::default();
-    for (value, operand) in meaning.iter_enumerated() {
-        if let Some(operand) = operand.filter(|&operand| operand != value.into()) {
-            substitution.replace(value, operand);
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (id, block) in function.blocks.iter_enumerated().skip(1) {
+            for (place, &param) in block.params.iter().enumerate() {
+                let stays = |place: usize| {
+                    substitution.resolve(block.params[place].into()) == block.params[place].into()
+                };
+                // What each edge passes, or `None` where it hands the parameter back.
+                let args = |place: usize| {
+                    let (own, substitution) = (Operand::from(block.params[place]), &substitution);
+                    incoming[id].iter().map(move |edge| {
+                        Some(substitution.resolve(edge.args[place])).filter(|&arg| arg != own)
+                    })
+                };
+                if !stays(place) {
+                    continue;
+                }
+                let only = args(place)
+                    .flatten()
+                    .next()
+                    .filter(|&first| args(place).flatten().all(|arg| arg == first));
+                let twin = || (0..place).find(|&other| stays(other) && args(other).eq(args(place)));
+                if let Some(equal) = only.or_else(|| Some(block.params[twin()?].into())) {
+                    substitution.replace(param, equal);
+                    changed = true;
+                }
+            }
         }
     }
     edit::retain_params(function, |param| substitution.resolve(param.into()) == param.into());

@@ -21,13 +21,13 @@ use crate::edit::{self, Substitution};
 type Version = u32;
 
 /// Up to what a value is worth holding rather than getting again. Two more versions, after those of
-/// the objects, change at each call and at each recursive call.
+/// the objects, change at each call and at each that leads into a recursion.
 #[derive(Clone, Copy, PartialEq)]
 enum Reach {
     /// The end of its block, or a call before that.
     Block,
     Call,
-    RecursiveCall,
+    DeepCall,
 }
 
 /// An operand that holds the result of an expression, and where it began to.
@@ -190,7 +190,7 @@ impl Numbering<'_> {
             let is_near = match reach(&key, types[result]) {
                 Reach::Block => holder.block == here.block && holder.calls == here.calls,
                 Reach::Call => holder.calls == here.calls,
-                Reach::RecursiveCall => holder.calls[1] == here.calls[1],
+                Reach::DeepCall => holder.calls[1] == here.calls[1],
             };
             if is_near || holder.operand.as_const().is_some() {
                 self.substitution.replace(result, holder.operand);
@@ -243,9 +243,9 @@ fn reach(op: &Op, ty: Ty) -> Reach {
         Op::Load(element) if element.number().is_some() => Reach::Block,
         Op::Unary(UnaryOp::Resize, _) | Op::AddressOf(_) | Op::Compare(..) => Reach::Block,
         Op::Binary(BinaryOp::Mul | BinaryOp::UDiv | BinaryOp::SDiv | BinaryOp::URem | BinaryOp::SRem, ..) => {
-            Reach::RecursiveCall
+            Reach::DeepCall
         }
         Op::Unary(..) | Op::Binary(..) if ty == Ty::I8 => Reach::Call,
-        _ => Reach::RecursiveCall,
+        _ => Reach::DeepCall,
     }
 }

@@ -18,7 +18,12 @@ pub fn sink(function: &mut Function, context: &Context) -> bool {
     let mut sinker = Sinker::new(function, context, &cfg);
     function.blocks.indices().rev().for_each(|id| sinker.move_out(function, id));
     sinker.liveness = Liveness::new(function, &cfg);
-    function.blocks.indices().for_each(|id| sinker.move_within(function, id));
+    for id in function.blocks.indices() {
+        sinker.move_within(function, id, |inst| sinker.can_move(inst));
+        sinker.move_within(function, id, |inst| {
+            inst.results.first().is_some_and(|&result| sinker.scalars[result].is_some())
+        });
+    }
     function.blocks != before
 }
 
@@ -121,12 +126,12 @@ impl<'a> Sinker<'a> {
         path.take_while(|&block| block != home).find(is_good)
     }
 
-    fn move_within(&self, function: &mut Function, id: BlockId) {
+    fn move_within(&self, function: &mut Function, id: BlockId, moves: impl Fn(&Inst) -> bool) {
         let at_end = self.liveness.before(function, id, function.blocks[id].insts.len());
         for index in (0..function.blocks[id].insts.len()).rev() {
             let block = &function.blocks[id];
             let (inst, later) = (&block.insts[index], &block.insts[index + 1..]);
-            if !self.can_move(inst) {
+            if !moves(inst) {
                 continue;
             }
             let uses =

@@ -2,7 +2,7 @@
 //! without the test. This is what turns the 0 and 1 of `&&`, `||` and inlined predicates into jumps.
 
 use ply8_ir::analysis::{Cfg, Fact, Facts, Loops};
-use ply8_ir::{Block, BlockId, Function, Goal, Op, Operand, Terminator, Ty, Value};
+use ply8_ir::{Block, BlockId, Element, Function, Goal, Inst, Op, Operand, Terminator, Ty, Value};
 use rustc_hash::FxHashMap;
 
 use super::Context;
@@ -32,12 +32,13 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
         return pruned;
     }
     let (facts, loops) = (context.facts(function, &cfg), Loops::new(function, &cfg));
-    let allowance = if context.goal == Goal::Speed { 8 } else { 2 };
+    let allowance = if context.goal == Goal::Speed { 8 } else { 0 };
     let mut shortcuts = Vec::new();
     for (from, source) in function.blocks.iter_enumerated() {
         for (edge, through) in source.terminator.successors().enumerate().filter(|&(_, id)| is_candidate(id))
         {
-            let Some((exit, bytes)) = Trial::new(function, &facts, from, edge).run(&function.blocks[through])
+            let Some((exit, bytes)) =
+                Trial::new(function, context, &facts, from, edge).run(&function.blocks[through])
             else {
                 continue;
             };
@@ -48,11 +49,10 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
                     .innermost(through)
                     .zip(target)
                     .is_some_and(|(id, target)| loops.contains(id, target));
-            let goes_round = target.is_some_and(|target| target <= through) && !loops.is_header(through);
-            if bytes <= allowance
-                && !enters_loop
-                && (!goes_round || target.is_some_and(|to| cfg.dominates(to, through)))
-            {
+            // Nor is a counted loop helped by a second way round.
+            let goes_round = target
+                .is_some_and(|target| target <= through && (bytes > 0 || !cfg.dominates(target, through)));
+            if bytes <= allowance && !enters_loop && !goes_round {
                 shortcuts.push(Shortcut { from, edge, through, exit });
             }
         }
@@ -75,6 +75,7 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
 /// Runs a block on what is known along one edge into it.
 pub(super) struct Trial<'a> {
     function: &'a Function,
+    context: &'a Context<'a>,
     facts: &'a Facts<'a>,
     from: BlockId,
     edge: usize,
@@ -82,8 +83,14 @@ pub(super) struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(function: &'a Function, facts: &'a Facts<'a>, from: BlockId, edge: usize) -> Self {
-        Trial { function, facts, from, edge, known: FxHashMap::default() }
+    pub fn new(
+        function: &'a Function,
+        context: &'a Context<'a>,
+        facts: &'a Facts<'a>,
+        from: BlockId,
+        edge: usize,
+    ) -> Self {
+        Trial { function, context, facts, from, edge, known: FxHashMap::default() }
     }
 
     fn fact(&self, operand: Operand) -> Fact {
@@ -92,12 +99,30 @@ impl<'a> Trial<'a> {
         inside.copied().unwrap_or_else(|| self.facts.on_edge(self.from, source, self.edge, operand))
     }
 
+    /// What is known of a scalar after some instructions of the block, if the edge's source has just
+    /// stored or loaded it.
+    fn content(&self, element: Element, passed: &[Inst]) -> Option<Fact> {
+        let is_written = |insts| self.context.written(insts).contains(element.object.index());
+        if element.number().is_none() || !self.context.is_stable(element.object) || is_written(passed) {
+            return None;
+        }
+        let source = &self.function.blocks[self.from];
+        let (index, operand) =
+            source.insts.iter().enumerate().rev().find_map(|(index, inst)| match inst.op {
+                Op::Store(stored, value) if stored == element => Some((index, value)),
+                Op::Load(loaded) if loaded == element => Some((index, inst.results[0].into())),
+                _ => None,
+            })?;
+        let fact = self.facts.on_edge(self.from, &source.terminator, self.edge, operand);
+        (!is_written(&source.insts[index + 1..])).then_some(fact)
+    }
+
     /// The edge by which the block is left, and the bytes that a copy of it would keep.
     pub fn run(mut self, block: &Block) -> Option<(usize, u32)> {
         let args = &self.function.blocks[self.from].terminator.edges().nth(self.edge)?.args;
         self.known = block.params.iter().zip(args).map(|(&param, &arg)| (param, self.fact(arg))).collect();
         let mut bytes = 0;
-        for inst in &block.insts {
+        for (index, inst) in block.insts.iter().enumerate() {
             for &result in &inst.results {
                 let fact = match inst.op {
                     Op::Unary(op, operand) => self.fact(operand).unary(op, self.function.types[result]),
@@ -106,11 +131,14 @@ impl<'a> Trial<'a> {
                         Some(holds) => Fact::exactly(Ty::I8, holds.into()),
                         None => Fact::between(Ty::I8, 0, 1),
                     },
+                    Op::Load(element) if let Some(fact) = self.content(element, &block.insts[..index]) => {
+                        fact
+                    }
                     _ => self.facts.of(result.into()),
                 };
                 self.known.insert(result, fact);
             }
-            if !inst.op.is_pure() || self.known[&inst.results[0]].as_const().is_none() {
+            if self.context.has_effect(&inst.op) || self.known[&inst.results[0]].as_const().is_none() {
                 bytes += cost::of_inst(self.function, inst);
             }
         }

@@ -1,7 +1,8 @@
 //! Spends bytes on speed, where each byte saves the most time: on inlining calls and unrolling loops.
 
+use index_vec::IndexVec;
 use ply8_ir::analysis::CallGraph;
-use ply8_ir::{BlockId, FunctionId, Op, Program};
+use ply8_ir::{Block, BlockId, Function, FunctionId, Op, Operand, Program};
 
 use super::inline::{call_bytes, can_inline, inline_call};
 use crate::heat::{Heat, Profile, heat};
@@ -11,8 +12,7 @@ use crate::{cost, edit};
 /// Times are in the time that a byte of plain code takes.
 const CALL_TIME: f64 = 10.0;
 const LOOP_TIME: f64 = 4.0;
-/// What an argument that is a constant is likely to save.
-const CONSTANT_TIME: f64 = 4.0;
+
 /// Each byte must save this part of the whole running time.
 const LEAST_RETURN: f64 = 1.0 / 20_000.0;
 const MOST_COPIES: u32 = 8;
@@ -99,9 +99,10 @@ fn inlinings(program: &Program, calls: &CallGraph, heat: &Heat) -> Vec<Offer> {
                         cost::of_function(&program.functions[callee]),
                         call_bytes(&program.functions[callee]),
                     );
-                    let constants = args.iter().filter(|arg| arg.as_const().is_some()).count() as f64;
                     let time = heat[function][block]
-                        * (CALL_TIME + f64::from(call) / 2.0 + constants * CONSTANT_TIME);
+                        * (CALL_TIME
+                            + f64::from(call) / 2.0
+                            + time_on_constants(&program.functions[callee], &heat[callee], args));
                     offers.push(Offer {
                         function,
                         block,
@@ -114,6 +115,24 @@ fn inlinings(program: &Program, calls: &CallGraph, heat: &Heat) -> Vec<Offer> {
         }
     }
     offers
+}
+
+/// What one call saves if the callee's code can have the constant arguments in it.
+fn time_on_constants(callee: &Function, heat: &IndexVec<BlockId, f64>, args: &[Operand]) -> f64 {
+    let pairs = callee.params().iter().zip(args);
+    let known: Vec<Operand> =
+        pairs.filter(|(_, arg)| arg.as_const().is_some()).map(|(&param, _)| param.into()).collect();
+    let is_known = |operand: Operand| operand.as_const().is_some() || known.contains(&operand);
+    let saved = |block: &Block| {
+        let folded = block.insts.iter().filter(|inst| inst.op.is_pure() && inst.op.operands().all(is_known));
+        let is_decided =
+            block.terminator.edges().count() > 1 && block.terminator.own_operands().all(is_known);
+        folded.map(|inst| cost::of_inst(callee, inst)).sum::<u32>()
+            + if is_decided { cost::of_terminator(callee, &block.terminator) } else { 0 }
+            + block.operands().filter(|operand| known.contains(operand)).count() as u32
+    };
+    let time: f64 = callee.blocks.iter().zip(heat).map(|(block, runs)| runs * f64::from(saved(block))).sum();
+    time / heat[Function::ENTRY].max(1.0)
 }
 
 /// Offers to unroll each counted loop without calls by the least factor of its trips. It may be

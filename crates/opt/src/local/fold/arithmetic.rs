@@ -124,6 +124,19 @@ impl Folder<'_> {
         })
     }
 
+    /// The sum or difference of two widened bytes, if that is a widened byte too.
+    fn byte_sum(&mut self, op: BinaryOp, x: Operand, y: Operand) -> Option<Operand> {
+        let byte = |operand| match self.sole_source(operand)? {
+            Op::Unary(Resize | SignExtend, byte) if self.function.type_of(byte) == Ty::I8 => Some(byte),
+            _ => None,
+        };
+        let (a, b, sum) = (byte(x)?, byte(y)?, self.fact(x).binary(op, self.fact(y)));
+        let widen =
+            if sum.fits_unsigned(Ty::I8) { Resize } else { sum.fits_signed(Ty::I8).then_some(SignExtend)? };
+        let narrow = self.operate(op, a, b);
+        Some(self.emit(sum.ty, Op::Unary(widen, narrow)))
+    }
+
     fn with_values(&mut self, op: BinaryOp, ty: Ty, x: Operand, y: Operand) -> Option<Operand> {
         match (op, self.cheap_source(x), self.cheap_source(y)) {
             (Sub, Some(Op::Binary(Add, a, b)), _) | (Xor, Some(Op::Binary(Xor, a, b)), _)
@@ -141,6 +154,18 @@ impl Folder<'_> {
             (Add, _, _, Some(Op::Unary(Neg, b))) => self.operate(Sub, x, b),
             (Add, _, Some(Op::Unary(Neg, a)), _) => self.operate(Sub, y, a),
             (Sub, _, _, Some(Op::Unary(Neg, b))) => self.operate(Add, x, b),
+            // No CPU here subtracts better than it adds.
+            (Sub, _, Some(Op::Unary(Neg, a)), _) => {
+                let sum = self.operate(Add, a, y);
+                self.emit(ty, Op::Unary(Neg, sum))
+            }
+            // Two bytes that go into one wide sum are better added first.
+            (Add | Sub, _, Some(Op::Binary(inner @ (Add | Sub), a, b)), _)
+                if self.is_near(x)
+                    && let Some(both) = self.byte_sum(if inner == op { Add } else { Sub }, b, y) =>
+            {
+                self.operate(inner, a, both)
+            }
             (Sub, Const(_, k), _, Some(Op::Binary(Add, b, Const(_, j)))) => {
                 self.operate(Sub, Const(ty, Sub.apply(ty, k, j)), b)
             }

@@ -16,6 +16,12 @@ pub(super) struct Test {
     pub right: Operand,
 }
 
+impl Test {
+    fn swapped(self) -> Test {
+        Test { cond: self.cond.swapped(), left: self.right, right: self.left }
+    }
+}
+
 impl Folder<'_> {
     /// The value of a comparison, if there is a simpler way to it.
     pub(super) fn compare(&mut self, test: Test) -> Option<Operand> {
@@ -40,6 +46,9 @@ impl Folder<'_> {
             if let Some(holds) = self.fact(test.left).decide(test.cond, self.fact(test.right)) {
                 return Err(holds);
             }
+            if let Some(holds) = self.against_own_sum(test).or_else(|| self.against_own_sum(test.swapped())) {
+                return Err(holds);
+            }
             match self.simpler_test(test) {
                 Some(simpler) => test = simpler,
                 None => return Ok(test),
@@ -47,10 +56,22 @@ impl Folder<'_> {
         }
     }
 
+    /// The outcome of `x cond x + k`, if the sum does not wrap.
+    fn against_own_sum(&self, Test { cond, left, right }: Test) -> Option<bool> {
+        let Op::Binary(Add, base, Const(ty, k @ 1..)) = self.source(right)? else { return None };
+        let fact = self.fact(left);
+        let (max, limit) = if cond.is_signed() {
+            (fact.signed_max.into(), ty.sign_bit() - 1)
+        } else {
+            (i64::from(fact.max), ty.mask())
+        };
+        (base == left && max + i64::from(k) <= limit.into()).then(|| cond.holds(ty, 0, 1))
+    }
+
     fn simpler_test(&mut self, test: Test) -> Option<Test> {
         let Test { cond, left, right } = test;
         if left.as_const().is_some() {
-            return Some(Test { cond: cond.swapped(), left: right, right: left });
+            return Some(test.swapped());
         }
         let both = self.fact(left).union(self.fact(right));
         if cond.is_signed() && (both.is_non_negative() || both.signed_max < 0) {

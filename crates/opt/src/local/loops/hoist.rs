@@ -34,7 +34,7 @@ fn choose(function: &Function, context: &Context, nest: &Nest, id: LoopId) -> Fx
     let each = &nest.loops.loops[id];
     let mut written = FixedBitSet::new();
     for inst in each.blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
-        if context.is_recursive_call(&inst.op) {
+        if context.is_deep_call(&inst.op) {
             return FxHashSet::default();
         }
         context.add_writes(&inst.op, &mut written);

@@ -28,7 +28,7 @@ fn copy_first_test(function: &mut Function, context: &Context, nest: &Nest, id: 
     }
     let entries = nest.entries(function, id);
     let facts = context.facts(function, &nest.cfg);
-    let bytes = |&(from, edge)| match Trial::new(function, &facts, from, edge).run(header) {
+    let bytes = |&(from, edge)| match Trial::new(function, context, &facts, from, edge).run(header) {
         Some((_, bytes)) => bytes,
         None => cost::of_block(function, header),
     };
