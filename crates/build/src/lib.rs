@@ -40,7 +40,6 @@ mod files;
 mod images;
 mod listing;
 mod options;
-mod pending;
 mod pipeline;
 mod program;
 mod recipe;

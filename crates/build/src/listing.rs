@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::pending::ply8_codegen::{FunctionCode, Line, Output};
+use ply8_codegen::{FunctionCode, Line, Output};
 use ply8_link::{PlacedSection, SectionKind, SymbolKind};
 use ply8_source::Sources;
 

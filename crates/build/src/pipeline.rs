@@ -9,7 +9,6 @@ use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
 
 use crate::effort::Effort;
-use crate::pending::ply8_codegen;
 use crate::recipe::{Purpose, Recipe};
 use crate::{Program, Report, Stage, listing, training};
 

@@ -8,7 +8,6 @@ use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
 
 use crate::effort::Effort;
-use crate::pending::ply8_codegen;
 use crate::recipe::Recipe;
 use crate::{Report, listing};
 

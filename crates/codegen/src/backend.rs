@@ -1,0 +1,219 @@
+//! What a CPU supplies: facts about itself, where it likes its data, and instruction patterns.
+//!
+//! A pattern is plain code that drives a [`Machine`]. Wherever there is more than one way, it asks
+//! the machine to choose; the selector runs it again for the other choices, and keeps what is cheap.
+//! A pattern gives up by returning `None`, and some way through it must always succeed.
+
+use std::ops::Range;
+
+use ply8_isa::{Cpu, Form, Places};
+
+use crate::code::Line;
+use crate::mir::{Address, Alu, Condition, Element, Op, Src, Test, Var};
+use crate::select::{Machine, Reg, Regs, Try};
+use crate::storage::{Layout, Plan};
+
+pub fn for_cpu(cpu: Cpu) -> Option<&'static dyn Backend> {
+    match cpu {
+        Cpu::Z80 => Some(&*crate::z80::BACKEND),
+        Cpu::Mos6502 => Some(&*crate::mos6502::BACKEND),
+        Cpu::F8 => Some(&*crate::f8::BACKEND),
+        Cpu::I8048 => None,
+    }
+}
+
+pub trait Backend: Sync {
+    fn facts(&self) -> &Facts;
+
+    /// Instructions that sort a byte in the accumulator by their flags.
+    fn probes(&self) -> &[Probe];
+
+    /// Why the CPU cannot reach this element of the ports that start at `first`.
+    fn refuses_port(&self, first: Address, element: Element) -> Option<&'static str>;
+
+    /// Places the stack and the arrays that it has a preference for, and returns the addresses for
+    /// scalars, best first.
+    fn lay_out(&self, layout: &mut Layout) -> Vec<Address>;
+
+    /// Registers worth keeping a variable in from block to block. Those in one list are alike.
+    fn keepers(&self, role: Role) -> &'static [&'static [Reg]];
+
+    /// The registers that `from` can be copied to in one instruction, best first.
+    fn spares(&self, from: Reg) -> &'static [Reg];
+
+    // The next five write a register that the machine has already made free.
+
+    fn copy(&self, m: &mut Machine, to: Reg, from: Reg) -> Try;
+    fn load_constant(&self, m: &mut Machine, to: Reg, value: u8) -> Try;
+    fn load_home(&self, m: &mut Machine, to: Reg, var: Var) -> Try;
+    /// Writes a variable that is in a register to its home.
+    fn store_home(&self, m: &mut Machine, var: Var) -> Try;
+    /// Frees `to` itself, since addressing may need it first.
+    fn load_element(&self, m: &mut Machine, to: Reg, element: Element) -> Try;
+
+    /// Any operation but a call.
+    fn operation(&self, m: &mut Machine, op: &Op) -> Try;
+
+    /// Sets the flags, and returns the condition that holds if the test does.
+    fn test(&self, m: &mut Machine, test: &Test) -> Try<Condition>;
+
+    /// A chance to move several registers at once on the way to a contract.
+    fn shuffle(&self, _m: &mut Machine, _wanted: &[(Reg, Src)]) -> Try {
+        Some(())
+    }
+
+    fn set_carry(&self, _m: &mut Machine, _carry: bool) -> Try {
+        None
+    }
+
+    /// The instruction that returns through `link`, the home of a saved return address.
+    fn return_form(&self, link: Option<Address>) -> &'static Form;
+
+    fn branch(&self, condition: Condition) -> Reach;
+
+    /// One instruction for `before` and then a near branch, with the flags left undefined.
+    fn fused_branch(&self, _before: &Form, _condition: Condition) -> Option<&'static Form> {
+        None
+    }
+
+    fn conditional_return(&self, _condition: Condition) -> Option<&'static Form> {
+        None
+    }
+
+    fn conditional_call(&self, _condition: Condition) -> Option<&'static Form> {
+        None
+    }
+
+    /// Carries out the amendments in one block's lines; see [`Machine::amend`].
+    fn apply_amendments(&self, _lines: &mut Vec<Line>) {}
+
+    /// Code for the start and the end of a function that is entered from outside. `touched` is all
+    /// that it and its callees read or write. An empty second list keeps the plain return.
+    fn frame(&self, plan: &Plan, touched: Places, interrupt: bool) -> [Vec<Line>; 2];
+
+    /// Code that sets these addresses to zero. It may use every register.
+    fn clear(&self, ranges: &[Range<Address>]) -> Vec<Line>;
+}
+
+pub struct Facts {
+    pub cpu: Cpu,
+    /// The places behind each bit of [`Regs`].
+    pub tracked: [Places; Regs::COUNT],
+    /// The registers that hold values. The first is the accumulator.
+    pub registers: &'static [Reg],
+    /// Register pairs, low byte first, if the CPU moves words between them and memory.
+    pub pairs: &'static [[Reg; 2]],
+    /// Where the bytes of arguments and results go in calls to and from assembly.
+    pub passing: Vec<Passing>,
+    /// Cells that only scalars use, with the bytes that an access takes. They are the first addresses
+    /// that [`Backend::lay_out`] returns.
+    pub cells: &'static [(Address, f64)],
+    /// The bytes of an access to any other scalar.
+    pub beyond_cells: f64,
+    pub links: Option<Links>,
+    pub call: Insn,
+    pub jump: Reach,
+    /// It subtracts with a borrow, and so compares words and signed values in one go.
+    pub subtracts: bool,
+    pub shifts_words: bool,
+    /// How many bytes wide an operation may be and still take an element as an operand.
+    pub element_operands: usize,
+    /// Whether it pays to change an element in place with this operation and operand.
+    pub changes_in_place: fn(Alu, Src) -> bool,
+    /// Addressing an element takes instructions of its own, which may need the accumulator.
+    pub aims: bool,
+    /// A spare register is much cheaper than a home, so that is tried first.
+    pub prefers_registers: bool,
+    pub tables: TablePlacement,
+    /// The least that a push takes.
+    pub push_bytes: u32,
+    /// Stack that a pattern may use for a moment.
+    pub transient_stack: u32,
+    /// What entering a handler pushes at most; `None` if there can be no handlers.
+    pub interrupt_stack: Option<u32>,
+    /// The time of an ordinary instruction for each of its bytes.
+    pub cycles_per_byte: f64,
+    /// The bytes and cycles of an ordinary access to a variable's home, and of a register copy.
+    pub access: (u8, u8),
+    pub copy: (u8, u8),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum TablePlacement {
+    Anywhere,
+    /// Crossing a page costs only time.
+    FasterInPage,
+    /// Crossing a page costs code, and the start of a page saves more.
+    BestAtPageStart,
+}
+
+#[derive(Clone, Copy)]
+pub enum Passing {
+    Register(Reg),
+    Cell(Address),
+}
+
+/// For a CPU with no stack: the pairs of cells that a return can jump through, low byte first.
+pub struct Links {
+    pub pairs: [[Address; 2]; 2],
+}
+
+/// How a variable is used, as far as that bears on the choice of its register.
+#[derive(Clone, Copy, Default)]
+pub struct Role {
+    pub index: bool,
+    pub counts_down: bool,
+    /// It lives across only a few borders, so even the accumulator may do.
+    pub brief: bool,
+    /// Its home is dearer than the best.
+    pub far: bool,
+}
+
+/// The relative and the absolute form of a jump, of which the CPU has at least one.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub near: Option<&'static Form>,
+    pub far: Option<&'static Form>,
+}
+
+impl Reach {
+    pub fn shortest(self) -> &'static Form {
+        self.near.or(self.far).expect("a jump has a form")
+    }
+}
+
+pub struct Probe {
+    pub insn: Insn,
+    /// From the accumulator and the operand, each flag that the instruction sets, in the order of
+    /// [`crate::mir::Flag::ALL`].
+    pub flags: fn(u8, u8) -> [Option<bool>; 4],
+}
+
+/// A row of the instruction table, with what it writes in the selector's terms.
+#[derive(Clone, Copy)]
+pub struct Insn {
+    pub form: &'static Form,
+    pub clobbers: Regs,
+}
+
+/// Looks up instructions by their syntax.
+#[derive(Clone, Copy)]
+pub struct Table {
+    pub cpu: Cpu,
+    pub tracked: [Places; Regs::COUNT],
+}
+
+impl Table {
+    pub fn find(&self, syntax: impl AsRef<str>) -> Option<Insn> {
+        let form = self.cpu.form(syntax.as_ref()).filter(|form| form.documented)?;
+        Some(Insn { form, clobbers: Regs::written(&self.tracked, form.writes) })
+    }
+
+    pub fn get(&self, syntax: impl AsRef<str>) -> Insn {
+        self.find(&syntax).unwrap_or_else(|| panic!("the table has `{}`", syntax.as_ref()))
+    }
+
+    pub fn line(&self, syntax: impl AsRef<str>, args: &[crate::code::Arg]) -> Line {
+        Line::new(self.get(syntax).form, args)
+    }
+}

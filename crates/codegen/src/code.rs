@@ -1,0 +1,119 @@
+//! Machine code in blocks: what selection makes, and the last passes work on.
+
+use index_vec::{IndexVec, define_index_type};
+use ply8_ir::FunctionId;
+use ply8_isa::Form;
+use ply8_source::Span;
+
+use crate::mir::{Condition, Var};
+use crate::weights::Weight;
+
+define_index_type! { pub struct Label = u32; }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arg {
+    Number(i32),
+    /// An address, counted from the start of this instruction.
+    Here(i8),
+    Function(FunctionId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Line {
+    pub form: &'static Form,
+    pub args: [Arg; 2],
+    /// The variable or array whose storage it reaches, and the next byte's if it moves a word.
+    pub about: Option<Var>,
+    pub also: Option<Var>,
+    /// It lies within the reach of an [`Arg::Here`], so nothing may come between it and the line before.
+    pub glued: bool,
+    /// It is no instruction, but asks for a change to an earlier one.
+    pub amends: bool,
+    pub span: Span,
+}
+
+impl Line {
+    pub fn new(form: &'static Form, given: &[Arg]) -> Self {
+        debug_assert_eq!(given.len(), form.fields.len(), "operands of `{}`", form.syntax);
+        let mut args = [Arg::Number(0); 2];
+        args[..given.len()].copy_from_slice(given);
+        Line { form, args, about: None, also: None, glued: false, amends: false, span: Span::NONE }
+    }
+
+    pub fn glue(self) -> Self {
+        Line { glued: true, ..self }
+    }
+
+    pub fn is(&self, form: &Form) -> bool {
+        std::ptr::eq(self.form, form)
+    }
+
+    /// Equal for lines that are the same instruction.
+    pub fn key(&self) -> (usize, [Arg; 2], bool) {
+        (std::ptr::from_ref(self.form) as usize, self.args, self.glued)
+    }
+
+    pub fn callee(&self) -> Option<FunctionId> {
+        if let Arg::Function(callee) = self.args[0] { Some(callee) } else { None }
+    }
+}
+
+pub fn size_of(lines: &[Line]) -> u32 {
+    lines.iter().map(|line| u32::from(line.form.size)).sum()
+}
+
+#[derive(Clone, Default)]
+pub struct Code {
+    /// The first is the entry.
+    pub blocks: IndexVec<Label, Block>,
+    /// Callers may rely on the zero and sign flags that it returns with.
+    pub returns_signs: bool,
+}
+
+pub const START: Label = Label::from_raw_unchecked(0);
+
+#[derive(Clone)]
+pub struct Block {
+    pub lines: Vec<Line>,
+    pub exit: Exit,
+    pub weight: Weight,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exit {
+    Jump(Label),
+    Branch {
+        condition: Condition,
+        then: Label,
+        otherwise: Label,
+        chance: f64,
+    },
+    /// The last line returns or jumps away, or the end is never reached.
+    Stop,
+}
+
+impl Exit {
+    pub fn successors(self) -> impl Iterator<Item = Label> {
+        let both = match self {
+            Exit::Jump(to) => [Some(to), None],
+            Exit::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Exit::Stop => [None, None],
+        };
+        both.into_iter().flatten()
+    }
+
+    pub fn retarget(&mut self, mut map: impl FnMut(Label) -> Label) {
+        match self {
+            Exit::Jump(to) => *to = map(*to),
+            Exit::Branch { then, otherwise, .. } => (*then, *otherwise) = (map(*then), map(*otherwise)),
+            Exit::Stop => {}
+        }
+    }
+}
+
+impl Code {
+    pub fn lines(&self) -> impl Iterator<Item = &Line> {
+        self.blocks.iter().flat_map(|block| &block.lines)
+    }
+}

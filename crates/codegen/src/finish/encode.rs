@@ -1,0 +1,203 @@
+//! Turns laid-out code and placed data into an object for the linker, and a listing.
+
+use index_vec::IndexVec;
+use ply8_ir::{FunctionId, Linkage};
+use ply8_isa::{FieldKind, Form};
+use ply8_link::{Definition, Object, Placement, Relocation, Section, SectionKind, Symbol, SymbolKind};
+use ply8_source::Span;
+
+use super::Item;
+use crate::code::{Arg, Label};
+use crate::mir::{Memory, SCRATCHPAD, Var, VarSet};
+use crate::select::Context;
+use crate::{FunctionCode, Line};
+
+struct Encoder<'a> {
+    context: &'a Context<'a>,
+    object: Object,
+    /// The symbol of each function.
+    symbols: IndexVec<FunctionId, usize>,
+}
+
+/// `used` holds the variables whose storage the code reaches.
+pub fn encode(
+    context: &Context,
+    functions: &IndexVec<FunctionId, Vec<Item>>,
+    used: &VarSet,
+) -> (Object, Vec<FunctionCode>) {
+    let program = context.program;
+    let mut object = Object::new(context.backend.facts().cpu, "the Ply program");
+    let symbols = program
+        .functions
+        .iter_enumerated()
+        .filter(|(id, _)| *id != program.root)
+        .map(|(_, function)| object.add_symbol(Symbol::import(&function.name)))
+        .collect();
+    let mut encoder = Encoder { context, object, symbols };
+    let emitted = functions.iter_enumerated().filter(|(id, _)| program.is_emitted(*id));
+    let listings = emitted.map(|(id, items)| encoder.function(id, items)).collect();
+    encoder.data(used);
+    (encoder.object, listings)
+}
+
+impl Encoder<'_> {
+    fn function(&mut self, id: FunctionId, items: &[Item]) -> FunctionCode {
+        let function = &self.context.program.functions[id];
+        let mut labels: IndexVec<Label, Option<u32>> = IndexVec::new();
+        let mut size = 0;
+        for item in items {
+            if let Item::Label(label) = *item {
+                labels.resize(labels.len().max(label.index() + 1), None);
+                labels[label] = Some(size);
+            }
+            size += item.size();
+        }
+        let target = |label: Label| labels[label].expect("every label is placed");
+        let mut is_target = vec![false; size as usize + 1];
+        for item in items {
+            if let Item::Jump { to, .. } = *item {
+                is_target[target(to) as usize] = true;
+            }
+        }
+
+        let mut section = Section::new(
+            format!(".text.{}", function.name),
+            SectionKind::Code,
+            Vec::new(),
+            Placement::ANYWHERE,
+        );
+        let mut lines = Vec::new();
+        for item in items {
+            let offset = section.bytes.len() as u32;
+            let (form, operands, about, span): (_, Vec<Operand>, _, Span) = match *item {
+                Item::Label(_) => continue,
+                Item::Jump { form, to, span } => (form, vec![Operand::Own(target(to), true)], None, span),
+                Item::Line(line) => {
+                    let operand = |arg: &Arg| match *arg {
+                        Arg::Number(value) => Operand::Number(value),
+                        Arg::Here(distance) => {
+                            Operand::Own(offset.wrapping_add_signed(distance.into()), false)
+                        }
+                        Arg::Function(callee) => Operand::Function(callee),
+                    };
+                    (
+                        line.form,
+                        line.args[..line.form.fields.len()].iter().map(operand).collect(),
+                        line.about,
+                        line.span,
+                    )
+                }
+            };
+            self.instruction(&mut section, id, form, &operands);
+            let label = is_target[offset as usize].then(|| format!(".l{offset}"));
+            lines.push(Line {
+                offset,
+                size: form.size,
+                cycles: form.cycles,
+                label,
+                text: self.text(form, &operands, offset, about),
+                span,
+            });
+        }
+        (section.size, section.keep) = (size, function.linkage != Linkage::Internal);
+        let definition = Definition::InSection { section: self.object.add_section(section), offset: 0 };
+        let global = function.linkage != Linkage::Internal;
+        self.object.symbols[self.symbols[id]] =
+            Symbol { global, ..Symbol::global(&function.name, definition, size, SymbolKind::Function) };
+        FunctionCode { name: function.name.clone(), bytes: size, lines }
+    }
+
+    fn instruction(&self, section: &mut Section, id: FunctionId, form: &Form, operands: &[Operand]) {
+        let offset = section.bytes.len() as u32;
+        let mut values = Vec::new();
+        for (field, operand) in form.fields.iter().zip(operands) {
+            let mut relocate = |function: FunctionId, addend: u32| {
+                let (offset, symbol) = (offset + u32::from(field.offset), self.symbols[function]);
+                section.relocations.push(Relocation {
+                    offset,
+                    kind: field.kind.into(),
+                    symbol,
+                    addend: addend as i32,
+                });
+                0
+            };
+            values.push(match *operand {
+                Operand::Number(value) => value.into(),
+                Operand::Own(target, _) if field.kind == FieldKind::Relative => target.into(),
+                Operand::Own(target, _) => relocate(id, target),
+                Operand::Function(callee) => relocate(callee, 0),
+            });
+        }
+        let encoded =
+            form.encode(offset as u16, &values).unwrap_or_else(|error| panic!("`{}`: {error}", form.syntax));
+        section.bytes.extend_from_slice(&encoded);
+    }
+
+    fn text(&self, form: &Form, operands: &[Operand], offset: u32, about: Option<Var>) -> String {
+        let program = self.context.program;
+        let text = |operand: &Operand| match *operand {
+            Operand::Number(value @ ..10) => value.to_string(),
+            Operand::Number(value) => format!("${value:02x}"),
+            Operand::Own(target, true) => format!(".l{target}"),
+            Operand::Own(target, false) => format!("*{:+}", target as i32 - offset as i32),
+            Operand::Function(callee) => program.functions[callee].name.clone(),
+        };
+        let instruction = form.display(&operands.iter().map(text).collect::<Vec<_>>());
+        match about.map(|var| &program.vars[var]).filter(|variable| variable.global) {
+            Some(variable) => format!("{instruction:<18} ; {}", variable.name),
+            None => instruction,
+        }
+    }
+
+    fn data(&mut self, used: &VarSet) {
+        let Context { program, plan, .. } = *self.context;
+        let mut ram = crate::storage::Space::new(&[plan.stack.clone(), plan.reserved.clone()]);
+        for (var, variable) in program.vars.iter_enumerated().filter(|(var, _)| used.contains(var.index())) {
+            let (home, size) = (plan.homes[var], variable.size());
+            if variable.is_ram() {
+                ram.add(home..home + size);
+            }
+            let definition = match variable.array().map(|array| &array.memory) {
+                Some(Memory::Rom(bytes)) => {
+                    let section = Section::new(
+                        format!(".rodata.{}", variable.name),
+                        SectionKind::Data,
+                        bytes.clone(),
+                        Placement::Fixed(home as u16),
+                    );
+                    Definition::InSection { section: self.object.add_section(section), offset: 0 }
+                }
+                _ if variable.global && home < SCRATCHPAD => Definition::Absolute(home as i32),
+                _ => continue,
+            };
+            let global = variable.array().is_some_and(|array| array.public);
+            self.object.add_symbol(Symbol {
+                global,
+                ..Symbol::global(&variable.name, definition, size, SymbolKind::Data)
+            });
+        }
+        for range in ram.ranges().iter().filter(|range| range.start < SCRATCHPAD) {
+            self.object.add_section(Section::ram(
+                format!(".bss.{:04x}", range.start),
+                range.end - range.start,
+                Placement::Fixed(range.start as u16),
+            ));
+        }
+        for (name, address) in [("ply_stack_bottom", plan.stack.start), ("ply_stack_top", plan.stack.end)] {
+            self.object.add_symbol(Symbol::global(
+                name,
+                Definition::Absolute(address as i32 & 0xffff),
+                0,
+                SymbolKind::Constant,
+            ));
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Operand {
+    Number(i32),
+    /// An offset in this function, and whether the listing has a label there.
+    Own(u32, bool),
+    Function(FunctionId),
+}

@@ -1,0 +1,105 @@
+//! Comparisons become the few tests that the machine IR has, with any constant on the right.
+
+use ply8_ir::Cond;
+
+use super::function::{Lowering, constant_bytes, constant_of};
+use crate::mir::{Alu, BlockId, Bytes, Exit, Src, Test};
+
+impl Lowering<'_> {
+    /// Ends the current block with a branch, and adds blocks if one test is not enough.
+    pub fn compare(&mut self, cond: Cond, left: &[Src], right: &[Src], yes: BlockId, no: BlockId) {
+        match cond {
+            Cond::Eq => self.equal(left, right, yes, no),
+            Cond::Ne => self.equal(left, right, no, yes),
+            Cond::ULt => self.below(left, right, yes, no),
+            Cond::UGe => self.below(left, right, no, yes),
+            Cond::UGt => self.below(right, left, yes, no),
+            Cond::ULe => self.below(right, left, no, yes),
+            Cond::SLt => self.less(left, right, yes, no),
+            Cond::SGe => self.less(left, right, no, yes),
+            Cond::SGt => self.less(right, left, yes, no),
+            Cond::SLe => self.less(right, left, no, yes),
+        }
+    }
+
+    pub fn branch(&mut self, test: Test, then: BlockId, otherwise: BlockId) {
+        self.finish(Exit::Branch { test, then, otherwise });
+    }
+
+    fn decided(&mut self, holds: bool, yes: BlockId, no: BlockId) {
+        self.finish(Exit::Jump(if holds { yes } else { no }));
+    }
+
+    fn equal(&mut self, left: &[Src], right: &[Src], yes: BlockId, no: BlockId) {
+        match (left, right) {
+            ([Src::Const(left)], [Src::Const(right)]) => self.decided(left == right, yes, no),
+            ([Src::Const(_)], _) => self.equal(right, left, yes, no),
+            (&[left], &[right]) => self.branch(Test::Equal(left, right), yes, no),
+            (&[low, high], [Src::Const(0), Src::Const(0)]) if self.backend.facts().subtracts => {
+                let either = self.byte_op(Alu::Or, high, low);
+                self.equal(&[either], &right[..1], yes, no);
+            }
+            _ => {
+                let high = self.new_block();
+                self.equal(&left[..1], &right[..1], high, no);
+                self.current = high;
+                self.equal(&left[1..], &right[1..], yes, no);
+            }
+        }
+    }
+
+    fn below(&mut self, left: &[Src], right: &[Src], yes: BlockId, no: BlockId) {
+        let width = left.len();
+        match (constant_of(left), constant_of(right)) {
+            (Some(left), Some(right)) => self.decided(left < right, yes, no),
+            (Some(limit), None) if limit + 1 == 1 << (8 * width) => self.decided(false, yes, no),
+            (Some(limit), None) => self.below(right, &constant_bytes(limit + 1, width), no, yes),
+            (_, Some(0)) => self.decided(false, yes, no),
+            (_, Some(1)) => self.equal(left, &constant_bytes(0, width), yes, no),
+            (_, Some(0x80)) if width == 1 => self.branch(Test::Negative(left[0]), no, yes),
+            _ if width == 1 => self.branch(Test::Below(left.into(), right.into()), yes, no),
+            _ if right[0] == Src::Const(0) => self.below(&left[1..], &right[1..], yes, no),
+            _ if left[1] == right[1] => self.below(&left[..1], &right[..1], yes, no),
+            _ if self.backend.facts().subtracts => {
+                self.branch(Test::Below(left.into(), right.into()), yes, no)
+            }
+            _ => {
+                let (not_below, low) = (self.new_block(), self.new_block());
+                self.below(&left[1..], &right[1..], yes, not_below);
+                self.current = not_below;
+                self.equal(&left[1..], &right[1..], low, no);
+                self.current = low;
+                self.below(&left[..1], &right[..1], yes, no);
+            }
+        }
+    }
+
+    fn less(&mut self, left: &[Src], right: &[Src], yes: BlockId, no: BlockId) {
+        let top = left.len() - 1;
+        let all_ones = (1 << (8 * left.len())) - 1;
+        match (constant_of(left), constant_of(right)) {
+            (None, Some(0)) if left[top].constant().is_none() => {
+                self.branch(Test::Negative(left[top]), yes, no)
+            }
+            (Some(value), None) if value == all_ones => {
+                self.less(right, &constant_bytes(0, left.len()), no, yes)
+            }
+            _ if self.backend.facts().subtracts
+                && [left, right].iter().all(|side| side[top].constant().is_none()) =>
+            {
+                self.branch(Test::Less(left.into(), right.into()), yes, no);
+            }
+            _ => {
+                let (left, right) = (self.biased(left), self.biased(right));
+                self.below(&left, &right, yes, no);
+            }
+        }
+    }
+
+    /// With the sign bit turned over, signed values are in unsigned order.
+    fn biased(&mut self, value: &[Src]) -> Bytes<Src> {
+        let mut biased: Bytes<Src> = value.into();
+        biased[value.len() - 1] = self.byte_op(Alu::Xor, value[value.len() - 1], Src::Const(0x80));
+        biased
+    }
+}

@@ -1,0 +1,85 @@
+//! Which variables cannot share a byte, because one is written while the other is live.
+
+use index_vec::{IndexVec, index_vec};
+
+use super::liveness::Liveness;
+use super::{ENTRY, Op, Place, Program, Src, Var, VarSet, members};
+
+pub struct Interference {
+    rows: IndexVec<Var, VarSet>,
+}
+
+impl Interference {
+    pub fn of(program: &Program, liveness: &Liveness) -> Self {
+        let mut graph = Interference { rows: index_vec![program.var_set(); program.vars.len()] };
+        for (id, function) in program.functions.iter_enumerated() {
+            // Callers write these, and no one caller need know of them all.
+            let arriving = &liveness.entry[id][ENTRY];
+            members(arriving).for_each(|var| graph.rows[var].union_with(arriving));
+            for block in &function.blocks {
+                let mut live = liveness.at_end(id, block);
+                for inst in block.insts.iter().rev() {
+                    graph.add(&inst.op, &live, liveness);
+                    liveness.step_back(&inst.op, &mut live);
+                }
+            }
+        }
+        for var in program.vars.indices() {
+            graph.rows[var].remove(var.index());
+            members(&graph.rows[var].clone()).for_each(|other| graph.rows[other].insert(var.index()));
+        }
+        graph
+    }
+
+    fn add(&mut self, op: &Op, live: &VarSet, liveness: &Liveness) {
+        match op {
+            Op::Call(callee) => {
+                let writes = &liveness.summaries[*callee].writes;
+                live.difference(writes).for_each(|outliving| self.rows[outliving].union_with(writes));
+            }
+            Op::Forget(_) => {}
+            Op::Move { dst, src } => {
+                // A copy and its source hold the same value, so the copy alone does not part them.
+                for (place, src) in dst.iter().zip(src) {
+                    let (written, source) = match (*place, *src) {
+                        (Place::Var(var), Src::Var(source)) => (var, Some(source)),
+                        (Place::Var(var), _) => (var, None),
+                        (Place::Element(element), _) => (element.array, None),
+                    };
+                    let spared = source.filter(|&source| !self.between(written, source));
+                    self.rows[written].union_with(live);
+                    spared.into_iter().for_each(|source| self.rows[written].remove(source.index()));
+                }
+            }
+            _ => op.each_write(|written| self.rows[written].union_with(live)),
+        }
+        // Bytes are worked on one at a time, in either order: writing one must spare the others.
+        let places = op.places();
+        for (byte, written) in
+            places.iter().enumerate().filter_map(|(byte, place)| Some((byte, place.var()?)))
+        {
+            let row = &mut self.rows[written];
+            op.each_source(|from, src| {
+                if from != byte {
+                    src.each_var(|read| row.insert(read.index()));
+                }
+            });
+            row.extend(places.iter().filter_map(|place| place.var()).map(Var::index));
+        }
+    }
+
+    pub fn between(&self, one: Var, other: Var) -> bool {
+        self.rows[one].contains(other.index())
+    }
+
+    pub fn neighbours(&self, var: Var) -> &VarSet {
+        &self.rows[var]
+    }
+
+    /// From now on `kept` also stands for `gone`.
+    pub fn merge(&mut self, kept: Var, gone: Var) {
+        let row = self.rows[gone].clone();
+        members(&row).for_each(|other| self.rows[other].insert(kept.index()));
+        self.rows[kept].union_with(&row);
+    }
+}

@@ -1,0 +1,165 @@
+//! Loads, stores and addressing.
+
+use super::forms::Family;
+use super::{A, Mos6502, REGISTERS, X, Y, ZERO_PAGE_END};
+use crate::backend::Backend;
+use crate::mir::{Address, Element, Index, Src, Var};
+use crate::select::{Machine, Reg, Regs, Try};
+
+#[derive(Clone, Copy)]
+pub enum Operand {
+    Immediate(u8),
+    Accumulator,
+    /// `zero_page` says that the byte lies there, whatever the index.
+    Memory {
+        base: Address,
+        index: Option<Reg>,
+        zero_page: bool,
+        about: Option<Var>,
+    },
+    /// Through the back end's pointer, and Y.
+    Indirect(Var),
+}
+
+impl Operand {
+    pub fn home(m: &Machine, var: Var) -> Operand {
+        Operand::Memory {
+            base: m.home(var),
+            index: None,
+            zero_page: m.home(var) < ZERO_PAGE_END,
+            about: Some(var),
+        }
+    }
+
+    /// A byte of the back end's pointer, which is free between operations.
+    pub fn scratch(m: &Machine, byte: u32) -> Operand {
+        let base = m.plan().reserved.start + if m.site.in_handler { 2 } else { 0 } + byte;
+        Operand::Memory { base, index: None, zero_page: true, about: None }
+    }
+
+    /// The registers that must stay as they are until it is used.
+    pub fn regs(self) -> Regs {
+        match self {
+            Operand::Memory { index: Some(reg), .. } => reg.into(),
+            Operand::Indirect(_) => Y.into(),
+            Operand::Accumulator => A.into(),
+            Operand::Immediate(_) | Operand::Memory { .. } => Regs::NONE,
+        }
+    }
+}
+
+impl Mos6502 {
+    pub(super) fn apply(&self, m: &mut Machine, family: &Family, operand: Operand) -> Try {
+        match operand {
+            Operand::Immediate(value) => m.emit_with(family.immediate?, &[value.into()]),
+            Operand::Accumulator => m.emit(family.on_a?),
+            Operand::Memory { base, index, zero_page, about } => {
+                let mode = index.map_or(0, Reg::index);
+                let (insn, address) = match family.zero_page[mode].filter(|_| zero_page) {
+                    Some(insn) => (insn, base as i32 & 0xff),
+                    None => (family.absolute[mode]?, base as i32 & 0xffff),
+                };
+                match about {
+                    Some(var) => m.access(insn, &[address], var),
+                    None => m.emit_with(insn, &[address]),
+                }
+            }
+            Operand::Indirect(array) => {
+                let Operand::Memory { base, .. } = Operand::scratch(m, 0) else { return None };
+                m.access(family.indirect?, &[base as i32 & 0xff], array)
+            }
+        }
+    }
+
+    /// Makes the source an operand in memory or a constant, and consumes it. An element's index goes
+    /// into one of `indices`.
+    pub(super) fn operand(&self, m: &mut Machine, src: Src, indices: &[Reg]) -> Try<Operand> {
+        match src {
+            Src::Var(var) => {
+                m.store(var)?;
+                m.consume(src);
+                Some(Operand::home(m, var))
+            }
+            Src::Element(element) => self.address(m, element, indices),
+            _ => src.constant().map(Operand::Immediate),
+        }
+    }
+
+    fn address(&self, m: &mut Machine, element: Element, indices: &[Reg]) -> Try<Operand> {
+        let base = m.base(element);
+        let index = match element.index {
+            Index::None => None,
+            Index::Byte(var) => {
+                let holder = indices.iter().copied().find(|&reg| m.holds(reg, Src::Var(var)));
+                let reg = holder.or_else(|| m.workplace(Some(var), Src::Var(var), indices))?;
+                m.load(reg, Src::Var(var))?;
+                m.consume(Src::Var(var));
+                Some(reg)
+            }
+            Index::Word(low, high) => {
+                m.load(Y, Src::Var(low))?;
+                m.consume(Src::Var(low));
+                m.keeping(Y, |m| {
+                    m.take(A, Src::Var(high))?;
+                    self.set_carry(m, false)?;
+                    self.apply(m, &self.forms.adc, Operand::Immediate((base >> 8) as u8))?;
+                    self.apply(m, &self.forms.store[0], Operand::scratch(m, 1))?;
+                    m.load(A, Src::Const(base as u8))?;
+                    self.apply(m, &self.forms.store[0], Operand::scratch(m, 0))
+                })?;
+                return Some(Operand::Indirect(element.array));
+            }
+        };
+        let zero_page = m.home(element.array) + m.array_len(element) <= ZERO_PAGE_END;
+        Some(Operand::Memory { base, index, zero_page, about: Some(element.array) })
+    }
+
+    pub(super) fn read(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+        let indices: &[Reg] = match to {
+            X => &[Y],
+            Y => &[X],
+            _ => &[X, Y],
+        };
+        let operand = self.operand(m, Src::Element(element), indices)?;
+        m.keeping(operand.regs(), |m| m.vacate(to))?;
+        self.apply(m, &self.forms.load[to.index()], operand)?;
+        m.signs_follow(to);
+        Some(())
+    }
+
+    pub(super) fn write(&self, m: &mut Machine, element: Element, src: Src) -> Try {
+        let operand = self.operand(m, Src::Element(element), &[X, Y])?;
+        let family = |reg: Reg| &self.forms.store[reg.index()];
+        let can_store = |&reg: &Reg| match operand {
+            Operand::Memory { index, zero_page, .. } => {
+                let mode = index.map_or(0, Reg::index);
+                family(reg).absolute[mode].is_some() || zero_page && family(reg).zero_page[mode].is_some()
+            }
+            _ => reg == A,
+        };
+        let able: crate::select::Options<Reg> = REGISTERS.into_iter().filter(can_store).collect();
+        let holder = able.iter().copied().find(|&reg| m.holds(reg, src));
+        let from = m.keeping(operand.regs(), |m| {
+            let from = holder.or_else(|| m.workplace(src.var(), src, &able))?;
+            m.load(from, src).map(|()| from)
+        })?;
+        self.apply(m, family(from), operand)
+    }
+
+    /// Gets `left` into `reg` and makes `right` an operand. Both are consumed. If the instruction
+    /// `overwrites` the register, what else is there has been saved.
+    pub(super) fn pair_up(
+        &self,
+        m: &mut Machine,
+        reg: Reg,
+        left: Src,
+        right: Src,
+        overwrites: bool,
+    ) -> Try<Operand> {
+        let operand = self.operand(m, right, &[X, Y])?;
+        m.keeping(operand.regs(), |m| {
+            if overwrites { m.take(reg, left) } else { m.load(reg, left).map(|()| m.release(left)) }
+        })?;
+        Some(operand)
+    }
+}

@@ -1,0 +1,50 @@
+//! What the code generator hands back.
+
+use std::ops::Range;
+
+use ply8_source::Span;
+
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// Tables and variables are at fixed addresses; each function is a floating section. It defines
+    /// `ply_init`, `ply_stack_top` and `ply_stack_bottom`.
+    pub object: ply8_link::Object,
+    pub functions: Vec<FunctionCode>,
+    /// The function that start-up code calls to clear RAM and set initial values.
+    pub init: FunctionCode,
+    pub tables: Vec<Placed>,
+    pub variables: Vec<Placed>,
+    /// Variables and stack. On the F8 the scratchpad counts too.
+    pub ram_used: u32,
+    /// Empty on the F8.
+    pub stack: Range<u32>,
+    /// The stage before selection, as text.
+    pub machine_ir: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct FunctionCode {
+    pub name: String,
+    pub bytes: u32,
+    pub lines: Vec<Line>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Line {
+    /// From the start of the function.
+    pub offset: u32,
+    pub size: u8,
+    /// With no branch taken and no page crossed.
+    pub cycles: u8,
+    pub label: Option<String>,
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Placed {
+    pub name: String,
+    /// `None` in the F8's scratchpad.
+    pub address: Option<u16>,
+    pub bytes: u32,
+}

@@ -1,0 +1,197 @@
+//! Joins operations that one instruction can do: a load with its only use, a change of an element
+//! in place, and a mask with the branch on it.
+
+use super::tidy::tidy;
+use crate::backend::Facts;
+use crate::mir::liveness::Liveness;
+use crate::mir::{Alu, Block, Element, Exit, Index, Inst, Op, Place, Program, Src, Test, Var, VarSet};
+
+pub fn combine(program: &mut Program, facts: &Facts) {
+    let liveness = Liveness::of(program);
+    let plain: Vec<bool> = program.vars.iter().map(|variable| variable.is_plain()).collect();
+    for (id, function) in program.functions.iter_mut_enumerated() {
+        for block in &mut function.blocks {
+            let mut joiner =
+                Joiner { leaving: liveness.leaving(id, block), block, liveness: &liveness, plain: &plain };
+            joiner.masks();
+            joiner.changes_in_place(facts);
+            if facts.element_operands > 0 {
+                joiner.loads(facts);
+            }
+            joiner.sink();
+        }
+    }
+    tidy(program);
+}
+
+struct Joiner<'a> {
+    block: &'a mut Block,
+    leaving: VarSet,
+    liveness: &'a Liveness,
+    plain: &'a [bool],
+}
+
+impl Joiner<'_> {
+    /// The position of the one reader of what instruction `at` writes to `var`. The block's exit
+    /// has the position after the last instruction.
+    fn only_use(&self, at: usize, var: Var) -> Option<usize> {
+        let mut reader = None;
+        for (position, inst) in self.block.insts.iter().enumerate().skip(at + 1) {
+            let mut reads = 0;
+            inst.op.each_use(|used| reads += usize::from(used == var));
+            if let Some(callee) = inst.op.callee() {
+                let summary = &self.liveness.summaries[callee];
+                if summary.reads.contains(var.index()) {
+                    return None;
+                } else if summary.kills.contains(var.index()) {
+                    return reader;
+                }
+            }
+            if reads > 1 || reads == 1 && reader.replace(position).is_some() {
+                return None;
+            }
+            if inst.op.writes(var) {
+                return reader;
+            }
+        }
+        let mut reads = 0;
+        self.block.exit.each_use(|used| reads += usize::from(used == var));
+        match reads {
+            _ if self.leaving.contains(var.index()) => None,
+            0 => reader,
+            1 if reader.is_none() => Some(self.block.insts.len()),
+            _ => None,
+        }
+    }
+
+    /// Whether instruction `from` would give the same just before position `to`.
+    fn can_delay(&self, from: usize, to: usize) -> bool {
+        let mut inputs = Vec::new();
+        self.block.insts[from].op.each_use(|var| inputs.push(var));
+        let disturbs =
+            |inst: &Inst| inst.op.callee().is_some() || inputs.iter().any(|&var| inst.op.writes(var));
+        inputs.iter().all(|var| self.plain[var.index()])
+            && !self.block.insts[from + 1..to].iter().any(disturbs)
+    }
+
+    /// The element that instruction `at` loads, and the position of the load's only use.
+    fn delayable_load(&self, at: usize) -> Option<(Var, Element, usize)> {
+        let Op::Move { dst, src } = &self.block.insts[at].op else { return None };
+        let (var, element) = (dst[0].var()?, src[0].element()?);
+        let reader = self.only_use(at, var).filter(|&reader| self.can_delay(at, reader))?;
+        (!matches!(element.index, Index::Word(..))).then_some((var, element, reader))
+    }
+
+    fn masks(&mut self) {
+        let Exit::Branch { test: Test::Equal(Src::Var(masked), Src::Const(0)), .. } = self.block.exit else {
+            return;
+        };
+        let end = self.block.insts.len();
+        let Some(at) = self.block.insts.iter().rposition(|inst| inst.op.writes(masked)) else { return };
+        let Op::Binary { alu: Alu::And, left, right, .. } = &self.block.insts[at].op else { return };
+        let joined = Test::Disjoint(left[0], right[0]);
+        if self.only_use(at, masked) == Some(end) && self.can_delay(at, end) {
+            self.block.insts.remove(at);
+            if let Exit::Branch { test, then, otherwise } = &mut self.block.exit {
+                *test = joined;
+                if let Test::Disjoint(src, Src::Const(0x80)) = *test {
+                    *test = Test::Negative(src);
+                    std::mem::swap(then, otherwise);
+                }
+            }
+        }
+    }
+
+    fn changes_in_place(&mut self, facts: &Facts) {
+        for load in (0..self.block.insts.len()).rev() {
+            let Some((loaded, element, change)) = self.delayable_load(load) else { continue };
+            let Some(Op::Binary { alu, dst, left, right }) =
+                self.block.insts.get(change).map(|inst| &inst.op)
+            else {
+                continue;
+            };
+            let (alu, &[Place::Var(changed)]) = (*alu, dst.as_slice()) else { continue };
+            let other = match (left[0], right[0]) {
+                (Src::Var(var), other) if var == loaded => other,
+                (other, Src::Var(var)) if var == loaded && alu.commutes() => other,
+                _ => continue,
+            };
+            let Some(store) = self.only_use(change, changed) else { continue };
+            let stores_back = Op::copy(Place::Element(element), Src::Var(changed));
+            if self.block.insts.get(store).is_some_and(|inst| inst.op == stores_back)
+                && self.can_delay(load, store)
+                && self.can_delay(change, store)
+                && other.element().is_none()
+                && (facts.changes_in_place)(alu, other)
+            {
+                self.block.insts[store].op =
+                    Op::binary(alu, Place::Element(element), Src::Element(element), other);
+                self.block.insts.remove(change);
+                self.block.insts.remove(load);
+            }
+        }
+    }
+
+    fn loads(&mut self, facts: &Facts) {
+        for load in (0..self.block.insts.len()).rev() {
+            let Some((loaded, element, reader)) = self.delayable_load(load) else { continue };
+            let mut sources: Vec<(usize, Src)> = Vec::new();
+            match (self.block.insts.get(reader).map(|inst| &inst.op), &self.block.exit) {
+                (Some(op @ Op::Binary { .. }), _) => op.each_source(|byte, src| sources.push((byte, src))),
+                (None, Exit::Branch { test: Test::Probe { .. }, .. }) => continue,
+                (None, Exit::Branch { test, .. }) => {
+                    let all = test.sources();
+                    sources.extend(all.iter().enumerate().map(|(n, &src)| (n % all.len().div_ceil(2), src)));
+                }
+                _ => continue,
+            }
+            // All of an instruction's elements share one index, and each byte has at most one.
+            let Some(&(byte, _)) = sources.iter().find(|source| source.1 == Src::Var(loaded)) else {
+                continue;
+            };
+            let clashes = |&(other_byte, src): &(usize, Src)| {
+                other_byte >= facts.element_operands
+                    || src.element().is_some_and(|other| other_byte == byte || other.index != element.index)
+            };
+            if sources.iter().any(clashes) {
+                continue;
+            }
+            let replace =
+                |src: &mut Src| *src = if *src == Src::Var(loaded) { Src::Element(element) } else { *src };
+            match (self.block.insts.get_mut(reader), &mut self.block.exit) {
+                (Some(inst), _) => inst.op.each_source_mut(replace),
+                (None, Exit::Branch { test, .. }) => test.each_source_mut(replace),
+                (None, _) => {}
+            }
+            self.block.insts.remove(load);
+        }
+    }
+
+    /// Moves a byte that is used once to just before its use, so that it can stay in the
+    /// accumulator, unless the operation before that use already feeds it.
+    fn sink(&mut self) {
+        for at in (0..self.block.insts.len()).rev() {
+            let op = &self.block.insts[at].op;
+            let (Op::Move { .. } | Op::Binary { .. } | Op::Shift { .. }, &[Place::Var(var)]) =
+                (op, op.places().as_slice())
+            else {
+                continue;
+            };
+            let Some(reader) =
+                self.only_use(at, var).filter(|&reader| reader > at + 1 && self.can_delay(at, reader))
+            else {
+                continue;
+            };
+            let fed_by = |feeder: usize, by: usize| {
+                self.block.insts[feeder]
+                    .op
+                    .places()
+                    .iter()
+                    .any(|place| place.var().is_some_and(|var| self.only_use(feeder, var) == Some(by)))
+            };
+            if !fed_by(reader - 1, reader) && !(at > 0 && fed_by(at - 1, at)) {
+                self.block.insts[at..reader].rotate_left(1);
+            }
+        }
+    }
+}

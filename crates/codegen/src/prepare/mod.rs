@@ -1,0 +1,33 @@
+//! Passes over the machine IR that leave every variable a plain static one, and few of them.
+
+mod aim;
+mod coalesce;
+mod combine;
+mod doubling;
+mod links;
+mod recursion;
+mod tidy;
+
+use ply8_ir::Goal;
+
+use crate::backend::Backend;
+use crate::mir::Program;
+
+pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal) {
+    // Until frames are saved, a recursive call seems to overwrite its caller's locals.
+    program.functions.iter_mut().for_each(tidy::simplify_flow);
+    recursion::save_frames(program, backend);
+    if goal != Goal::None && backend.facts().shifts_words {
+        program.functions.iter_mut().for_each(doubling::double_before_branch);
+    }
+    coalesce::coalesce(program);
+    if let Some(links) = &backend.facts().links {
+        links::save_return_addresses(program, links);
+        coalesce::coalesce(program);
+    }
+    if goal != Goal::None {
+        combine::combine(program, backend.facts());
+        aim::add_hints(program, backend.facts());
+    }
+    program.compact();
+}

@@ -1,0 +1,260 @@
+//! Recursion is a cost of the call: locals are static, and a call that may come back into the
+//! caller saves just those that are live across it.
+//!
+//! They go on the CPU's stack, or into an array where there is none. There a function that calls
+//! itself from one place becomes a loop, and so needs no return address for each level.
+
+use index_vec::IndexVec;
+use ply8_ir::FunctionId;
+use ply8_source::Span;
+
+use super::tidy::tidy;
+use crate::backend::Backend;
+use crate::mir::liveness::Liveness;
+use crate::mir::{
+    Alu, Array, Block, BlockId, Bytes, ENTRY, Element, Exit, Function, Index, Inst, Kind, Memory, Op, Place,
+    Program, Src, Test, Var, VarSet, Variable, members,
+};
+
+/// A call within a recursive group, alone in its block, and the locals that must survive it.
+struct Site {
+    function: FunctionId,
+    block: BlockId,
+    saved: Vec<Var>,
+}
+
+pub fn save_frames(program: &mut Program, backend: &dyn Backend) {
+    let stackless = backend.facts().links.is_some();
+    let groups: Vec<_> =
+        program.groups.iter().filter(|group| group.recursive).map(|group| group.functions.clone()).collect();
+    for group in groups {
+        group.iter().for_each(|&id| isolate_calls(&mut program.functions[id], &group));
+        let one_place = group.len() == 1
+            && program.functions[group[0]].callees().filter(|&id| id == group[0]).count() == 1;
+        if stackless && !one_place {
+            group.iter().for_each(|&id| super::links::keep_in_locals(program, id));
+        }
+        let sites = sites(program, &group);
+        match (stackless, one_place) {
+            (false, _) => sites.iter().for_each(|site| push_around(program, site, &group, backend)),
+            (true, false) => frames_in_array(program, &group, &sites),
+            (true, true) => turn_into_loop(program, &sites[0]),
+        }
+    }
+    program.find_groups();
+    tidy(program);
+}
+
+fn call_position(block: &Block, group: &[FunctionId]) -> Option<usize> {
+    block.insts.iter().position(|inst| inst.op.callee().is_some_and(|callee| group.contains(&callee)))
+}
+
+/// Splits blocks until none has two calls into the group. The split comes just before the next
+/// call of any kind, so that the results are taken in the block of their call.
+fn isolate_calls(function: &mut Function, group: &[FunctionId]) {
+    let mut id = ENTRY;
+    while id < function.blocks.next_idx() {
+        let next = function.blocks.next_idx();
+        let block = &mut function.blocks[id];
+        if let Some(call) = call_position(block, group)
+            && let Some(distance) = block.insts[call + 1..].iter().position(|inst| inst.op.callee().is_some())
+        {
+            let insts = block.insts.split_off(call + 1 + distance);
+            let rest =
+                Block { insts, exit: std::mem::replace(&mut block.exit, Exit::Jump(next)), span: block.span };
+            function.blocks.push(rest);
+        }
+        id += 1;
+    }
+}
+
+fn sites(program: &Program, group: &[FunctionId]) -> Vec<Site> {
+    let liveness = Liveness::of(program);
+    let mut sites = Vec::new();
+    for &function in group {
+        let own = own_locals(program, function);
+        for (id, block) in program.functions[function].blocks.iter_enumerated() {
+            if let Some(call) = call_position(block, group) {
+                // Only this activation's uses count: what outer ones want, they have saved.
+                let live = live_within(program, &liveness, function, group, id, call);
+                sites.push(Site { function, block: id, saved: members(&(&live & &own)).collect() });
+            }
+        }
+    }
+    sites
+}
+
+/// The scalars that belong to one activation: neither globals, nor anyone's parameters or results.
+fn own_locals(program: &Program, id: FunctionId) -> VarSet {
+    let mut own = program.var_set();
+    program.functions[id].each_var(|var| own.set(var.index(), !program.vars[var].global));
+    let passed =
+        program.functions.iter().flat_map(|function| function.params.iter().chain(&function.results));
+    passed.for_each(|var| own.remove(var.index()));
+    own
+}
+
+/// What the rest of this activation reads after the call, before writing it.
+fn live_within(
+    program: &Program,
+    liveness: &Liveness,
+    id: FunctionId,
+    group: &[FunctionId],
+    block: BlockId,
+    call: usize,
+) -> VarSet {
+    let function = &program.functions[id];
+    let mut entry: IndexVec<BlockId, VarSet> = function.blocks.iter().map(|_| program.var_set()).collect();
+    let after = |entry: &IndexVec<BlockId, VarSet>, block: &Block, position: usize| {
+        let mut live = program.var_set();
+        block.exit.successors().into_iter().for_each(|next| live.union_with(&entry[next]));
+        block.exit.each_use(|var| live.insert(var.index()));
+        let outside = |inst: &&Inst| inst.op.callee().is_none_or(|callee| !group.contains(&callee));
+        block.insts[position..]
+            .iter()
+            .rev()
+            .filter(outside)
+            .for_each(|inst| liveness.step_back(&inst.op, &mut live));
+        live
+    };
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (id, block) in function.blocks.iter_enumerated().rev() {
+            let live = after(&entry, block, 0);
+            changed |= live != entry[id];
+            entry[id] = live;
+        }
+    }
+    after(&entry, &function.blocks[block], call + 1)
+}
+
+/// Puts `saves` as early before the call as the saved variables are ready, and `restores` as late
+/// after it as none is wanted, so that arguments and results need not wait in other variables.
+fn surround(block: &mut Block, call: usize, saved: &[Var], saves: Vec<Op>, restores: Vec<Op>) {
+    let span = block.insts[call].span;
+    let inst = |op| Inst { op, span };
+    let touches = |op: &Op| op.callee().is_some() || saved.iter().any(|&var| op.uses(var) || op.writes(var));
+    let wanted = block.insts[call + 1..].iter().position(|inst| touches(&inst.op));
+    let late = wanted.map_or(block.insts.len(), |distance| call + 1 + distance);
+    block.insts.splice(late..late, restores.into_iter().map(inst));
+    let busy = |op: &Op| op.callee().is_some() || saved.iter().any(|&var| op.writes(var));
+    let early = block.insts[..call].iter().rposition(|inst| busy(&inst.op)).map_or(0, |last| last + 1);
+    block.insts.splice(early..early, saves.into_iter().map(inst));
+}
+
+fn push_around(program: &mut Program, site: &Site, group: &[FunctionId], backend: &dyn Backend) {
+    let partners = crate::storage::partners(program);
+    let (mut words, mut singles): (Vec<Bytes<Var>>, Vec<Var>) = Default::default();
+    for &var in &site.saved {
+        match partners.high_of(var).filter(|high| site.saved.contains(high)) {
+            Some(high) => words.push([var, high].into()),
+            None if partners.low_of(var).is_some_and(|low| site.saved.contains(&low)) => {}
+            None => singles.push(var),
+        }
+    }
+    words.extend(singles.chunks(backend.facts().push_bytes as usize).map(Bytes::from));
+    let pushes = words.iter().map(|word| Op::Push(word.iter().copied().map(Src::Var).collect())).collect();
+    let pops = words.into_iter().rev().map(Op::Pop).collect();
+    let block = &mut program.functions[site.function].blocks[site.block];
+    let call = call_position(block, group).expect("a site has its call");
+    surround(block, call, &site.saved, pushes, pops);
+}
+
+/// An array of frames, and the index of its first free byte.
+struct Frames {
+    array: Var,
+    top: Bytes<Var>,
+}
+
+impl Frames {
+    fn new(program: &mut Program, owner: FunctionId, len: u32) -> Self {
+        let Function { name, foreign, .. } = &program.functions[owner];
+        let declare = |part: &str, kind| Variable {
+            kind,
+            global: true,
+            exclusive: *foreign,
+            ..Variable::scalar(format!("{name}.{part}"))
+        };
+        let array = declare(
+            "frames",
+            Kind::Array(Array { len: len.max(1), memory: Memory::Ram, align: None, public: false }),
+        );
+        let top = declare("top", Kind::Scalar);
+        let top = (0..if len > 255 { 2 } else { 1 }).map(|_| program.vars.push(top.clone())).collect();
+        Frames { array: program.vars.push(array), top }
+    }
+
+    fn advance(&self, distance: i32) -> Op {
+        let right = distance.to_le_bytes().into_iter().take(self.top.len()).map(Src::Const).collect();
+        let left = self.top.iter().copied().map(Src::Var).collect();
+        Op::Binary { alu: Alu::Add, dst: self.top.iter().copied().map(Place::Var).collect(), left, right }
+    }
+
+    /// The code that opens a frame of at least `least` bytes, and the code that closes it.
+    fn saving(&self, saved: &[Var], least: usize) -> (Vec<Op>, Vec<Op>) {
+        let index =
+            if let [low, high] = *self.top { Index::Word(low, high) } else { Index::Byte(self.top[0]) };
+        let slots =
+            || (0..).zip(saved).map(|(offset, &var)| (Element { array: self.array, index, offset }, var));
+        let size = saved.len().max(least) as i32;
+        let stores = slots().map(|(slot, var)| Op::copy(Place::Element(slot), Src::Var(var)));
+        let loads = slots().map(|(slot, var)| Op::copy(Place::Var(var), Src::Element(slot)));
+        (
+            stores.chain([self.advance(size)]).collect(),
+            [self.advance(-size)].into_iter().chain(loads).collect(),
+        )
+    }
+}
+
+fn frames_in_array(program: &mut Program, group: &[FunctionId], sites: &[Site]) {
+    let saves = |caller: FunctionId, callee: FunctionId| {
+        let function = &program.functions[caller];
+        let to_callee = |site: &&Site| {
+            site.function == caller
+                && function.blocks[site.block].insts.iter().any(|inst| inst.op.callee() == Some(callee))
+        };
+        sites.iter().filter(to_callee).map(|site| site.saved.len() as u32).max().unwrap_or(0)
+    };
+    let len =
+        group.iter().map(|&id| crate::storage::deepest_in_group(program, group, id, saves, |_| 0)).max();
+    let frames = Frames::new(program, group[0], len.unwrap_or(0));
+    for site in sites {
+        let (saves, restores) = frames.saving(&site.saved, 0);
+        let block = &mut program.functions[site.function].blocks[site.block];
+        let call = call_position(block, group).expect("a site has its call");
+        surround(block, call, &site.saved, saves, restores);
+    }
+}
+
+fn turn_into_loop(program: &mut Program, site: &Site) {
+    let id = site.function;
+    let levels = program.functions[id].max_depth.unwrap_or(1).saturating_sub(1);
+    let frames = Frames::new(program, id, levels.saturating_mul(site.saved.len().max(1) as u32));
+    if site.saved.is_empty() {
+        program.vars[frames.array].kind = Kind::Scalar;
+    }
+    let (saves, restores) = frames.saving(&site.saved, 1);
+    let blocks = &mut program.functions[id].blocks;
+    let call = call_position(&blocks[site.block], &[id]).expect("a site has its call");
+    surround(&mut blocks[site.block], call, &site.saved, saves, restores);
+
+    let span = Span::NONE;
+    let (body, resume, leave) = (blocks.next_idx(), blocks.next_idx() + 1, blocks.next_idx() + 2);
+    let returning = leave + frames.top.len();
+    for block in blocks.iter_mut().filter(|block| matches!(block.exit, Exit::Return { .. })) {
+        block.exit = Exit::Jump(returning);
+    }
+    let caller = &mut blocks[site.block];
+    let call = call_position(caller, &[id]).expect("a site has its call");
+    let insts = caller.insts.split_off(call).split_off(1);
+    let after =
+        Block { insts, exit: std::mem::replace(&mut caller.exit, Exit::Jump(body)), span: caller.span };
+    let reset = frames.top.iter().map(|&byte| Op::copy(Place::Var(byte), Src::Const(0)));
+    let insts = reset.chain([Op::Forget(frames.array)]).map(|op| Inst { op, span }).collect();
+    let first = std::mem::replace(&mut blocks[ENTRY], Block { insts, exit: Exit::Jump(body), span });
+    blocks.extend([first, after, Block::empty(Exit::Return { link: Bytes::new() }, span)]);
+    for &byte in &frames.top {
+        let test = Test::Equal(Src::Var(byte), Src::Const(0));
+        blocks.push(Block::empty(Exit::Branch { test, then: blocks.last_idx(), otherwise: resume }, span));
+    }
+}

@@ -1,0 +1,111 @@
+//! Meeting a contract: the state that all ways into a block, a call or a return have agreed on.
+
+use super::machine::Machine;
+use super::moves::Options;
+use super::state::{Entry, Reg, Regs, State};
+use super::{Convention, Try};
+use crate::code::{Arg, Line};
+use crate::mir::{Src, Var, VarSet};
+
+impl Machine<'_> {
+    /// Puts the machine into the state `contract`. The variables of `present` that it does not keep
+    /// stale end up in their homes. Returns the registers that it has settled.
+    pub fn conform(&mut self, contract: &State, present: &VarSet) -> Try<Regs> {
+        let backend = self.site.context.backend;
+        let mut wanted: Options<(Reg, Src)> = Options::new();
+        for entry in contract.entries() {
+            wanted.extend(entry.regs().iter().map(|reg| (reg, Src::Var(entry.var()))));
+        }
+        for reg in Regs::BYTES.iter() {
+            if let Some(value) = contract.constant(reg) {
+                wanted.push((reg, Src::Const(value)));
+            }
+        }
+        self.wanted.extend(contract.entries().iter().map(|entry| entry.var()));
+        backend.shuffle(self, &wanted)?;
+        self.flush(|var| present.contains(var.index()) && !contract.entry(var).is_some_and(Entry::is_stale))?;
+
+        let before = self.locked;
+        let accumulator = self.accumulator();
+        let mut settled = Regs::NONE;
+        while !wanted.is_empty() {
+            // Others may have to pass through the accumulator, so it comes last.
+            let rank = |&(reg, src): &(Reg, Src)| match self.holds(reg, src) {
+                _ if reg == accumulator || !backend.facts().registers.contains(&reg) => {
+                    3 + u8::from(reg != accumulator)
+                }
+                true => 0,
+                false => 2 - u8::from(self.is_free(reg)),
+            };
+            let next = (0..wanted.len()).min_by_key(|&n| rank(&wanted[n]))?;
+            let (reg, src) = wanted.remove(next);
+            self.load(reg, src)?;
+            self.locked |= reg;
+            settled |= reg;
+        }
+        if let Some(carry) = contract.carry.filter(|_| self.state.carry != contract.carry) {
+            backend.set_carry(self, carry)?;
+        }
+        self.locked = before;
+        let signs_hold = contract.occupants(Regs::SIGNS).all(|entry| self.has_signs(Src::Var(entry.var())));
+        let pointers_hold = contract
+            .pointers
+            .iter()
+            .zip(self.state.pointers)
+            .all(|(wanted, found)| wanted.is_none() || *wanted == found);
+        (signs_hold && pointers_hold).then_some(settled)
+    }
+
+    /// Stores the stale variables that `wanted` names, those in the accumulator first.
+    pub fn flush(&mut self, wanted: impl Fn(Var) -> bool) -> Try {
+        let mut stale: Options<Entry> = self
+            .state
+            .entries()
+            .iter()
+            .copied()
+            .filter(|entry| entry.is_stale() && wanted(entry.var()))
+            .collect();
+        stale.sort_by_key(|entry| (entry.regs().first().map(Reg::index), self.home(entry.var())));
+        stale.iter().try_for_each(|entry| self.store(entry.var()))
+    }
+
+    pub fn call(&mut self, callee: ply8_ir::FunctionId, convention: &Convention) -> Try {
+        let context = self.site.context;
+        let writes = &context.liveness.summaries[callee].writes;
+        let passed = self
+            .state
+            .entries()
+            .iter()
+            .map(|entry| entry.var())
+            .filter(|var| convention.reads.contains(var.index()));
+        self.wanted.extend(passed.collect::<Options<Var>>());
+        let overwritten =
+            self.state.entries().iter().map(|entry| entry.var()).filter(|var| writes.contains(var.index()));
+        self.unborn.extend(overwritten.collect::<Options<Var>>());
+
+        let settled = self.conform(&convention.entry, &convention.reads)?;
+        self.wanted.clear();
+        self.unborn.extend(
+            convention
+                .entry
+                .entries()
+                .iter()
+                .map(|entry| entry.var())
+                .filter(|var| writes.contains(var.index())),
+        );
+        self.keeping(settled, |m| m.vacate(convention.clobbers & Regs::BYTES))?;
+        self.clobber(convention.clobbers)?;
+        self.record(Line::new(context.backend.facts().call.form, &[Arg::Function(callee)]));
+
+        self.state.retain(|var| !writes.contains(var.index()));
+        self.state.amendable = false;
+        self.unborn.clear();
+        let exit = &convention.exit;
+        exit.entries().iter().try_for_each(|&entry| self.state.put(entry))?;
+        for reg in Regs::BYTES.iter().filter(|&reg| exit.constant(reg).is_some()) {
+            self.state.set_constant(reg, exit.constant(reg));
+        }
+        self.state.carry = exit.carry.or(self.state.carry);
+        Some(())
+    }
+}

@@ -1,0 +1,283 @@
+//! The machine that patterns drive: it tracks the state, adds up the cost, and refuses any
+//! instruction that would destroy the last copy of a value that is still needed.
+
+use ply8_source::Span;
+use smallvec::SmallVec;
+
+use super::choices::Choices;
+use super::state::{Entry, Reg, Regs, State, Term};
+use super::{Context, Try};
+use crate::backend::Insn;
+use crate::code::{Arg, Line};
+use crate::mir::{Address, Alu, Element, Memory, Src, Var, VarSet};
+use crate::storage::{OVERFLOW, Plan};
+use crate::weights::{BYTE, Cost, Weight};
+
+/// Using a home that does not exist is the last resort.
+const OVERFLOW_PENALTY: Cost = 20 * BYTE;
+
+/// One point in a block, and what lies ahead of it.
+pub struct Site<'a> {
+    pub context: &'a Context<'a>,
+    /// Live once the step is done.
+    pub live: &'a VarSet,
+    /// Read again before the next call or border.
+    pub soon: &'a VarSet,
+    /// The contract of that call or border.
+    pub goal: &'a State,
+    /// The variables whose present values reach it and have to be stored unless it keeps them.
+    pub arriving: &'a VarSet,
+    pub weight: Weight,
+    pub in_handler: bool,
+    pub span: Span,
+}
+
+pub struct Machine<'a> {
+    pub state: State,
+    pub site: &'a Site<'a>,
+    pub(super) cost: Cost,
+    /// Parts of the machine that nothing may change for now.
+    pub(super) locked: Regs,
+    /// Registers that are being written with the values that they have.
+    pub(super) unchanged: Regs,
+    /// Operands that have not been consumed, once for each time that they occur.
+    pub(super) wanted: SmallVec<[Var; 8]>,
+    /// Results that have not been defined, whose old values are dead.
+    pub(super) unborn: SmallVec<[Var; 2]>,
+    pub(super) lines: &'a mut Vec<Line>,
+    pub(super) choices: &'a mut Choices,
+}
+
+impl<'a> Machine<'a> {
+    pub fn choose(&mut self, options: usize) -> usize {
+        self.choices.choose(options)
+    }
+
+    /// False the first time, true the second.
+    pub fn maybe(&mut self) -> bool {
+        self.choose(2) == 1
+    }
+
+    pub fn pick<T: Copy>(&mut self, options: &[T]) -> Try<T> {
+        options.get(self.choose(options.len())).copied()
+    }
+
+    pub fn plan(&self) -> &'a Plan {
+        self.site.context.plan
+    }
+
+    pub fn home(&self, var: Var) -> Address {
+        self.plan().homes[var]
+    }
+
+    /// The address of the element if its index is zero.
+    pub fn base(&self, element: Element) -> Address {
+        let home = self.home(element.array);
+        home & !0xffff | home.wrapping_add_signed(element.offset) & 0xffff
+    }
+
+    pub fn array_len(&self, element: Element) -> u32 {
+        self.site.context.program.vars[element.array].size()
+    }
+
+    pub fn is_port(&self, element: Element) -> bool {
+        let array = self.site.context.program.vars[element.array].array();
+        array.is_some_and(|array| array.memory == Memory::Device(ply8_ir::Space::Port))
+    }
+
+    /// The registers that hold the value.
+    pub fn regs_of(&self, src: Src) -> Regs {
+        match src {
+            Src::Var(var) => self.state.entry(var).map_or(Regs::NONE, Entry::regs),
+            Src::Const(value) => {
+                let registers = self.site.context.backend.facts().registers.iter();
+                registers
+                    .filter(|&&reg| self.state.constant(reg) == Some(value))
+                    .fold(Regs::NONE, |set, &reg| set | reg)
+            }
+            Src::Element(_) | Src::AddressOf(..) => Regs::NONE,
+        }
+    }
+
+    pub fn holds(&self, reg: Reg, src: Src) -> bool {
+        match src {
+            Src::Const(value) => self.state.constant(reg) == Some(value),
+            _ => self.regs_of(src).meets(reg),
+        }
+    }
+
+    pub fn is_stale(&self, var: Var) -> bool {
+        self.state.entry(var).is_some_and(Entry::is_stale)
+    }
+
+    /// Whether the zero and sign flags describe the value.
+    pub fn has_signs(&self, src: Src) -> bool {
+        let entry = src.var().and_then(|var| self.state.entry(var));
+        entry.is_some_and(|entry| entry.places().meets(Regs::SIGNS | self.state.signed))
+    }
+
+    pub fn is_needed(&self, var: Var) -> bool {
+        self.wanted.contains(&var) || self.site.live.contains(var.index()) && !self.unborn.contains(&var)
+    }
+
+    /// Whether the operand's value is of no use once this step has read it.
+    pub fn dies(&self, var: Var) -> bool {
+        !self.site.live.contains(var.index()) || self.unborn.contains(&var)
+    }
+
+    pub fn is_locked(&self, regs: impl Into<Regs>) -> bool {
+        self.locked.meets(regs)
+    }
+
+    /// Runs `work`, which must leave `regs` as they are.
+    pub fn keeping<T>(&mut self, regs: impl Into<Regs>, work: impl FnOnce(&mut Self) -> Try<T>) -> Try<T> {
+        let before = self.locked;
+        self.locked |= regs;
+        let result = work(self);
+        self.locked = before;
+        result
+    }
+
+    /// The pattern has no further use for the operand, so its last copy may go.
+    pub fn consume(&mut self, src: Src) {
+        src.each_var(|var| {
+            if let Some(position) = self.wanted.iter().position(|&wanted| wanted == var) {
+                self.wanted.swap_remove(position);
+            }
+        });
+    }
+
+    pub fn emit(&mut self, insn: Insn) -> Try {
+        self.emit_with(insn, &[])
+    }
+
+    pub fn emit_with(&mut self, insn: Insn, numbers: &[i32]) -> Try {
+        self.clobber(insn.clobbers)?;
+        self.record(line(insn, numbers));
+        Some(())
+    }
+
+    /// Emits an instruction that reaches the storage of `var`.
+    pub fn access(&mut self, insn: Insn, numbers: &[i32], var: Var) -> Try {
+        self.clobber(insn.clobbers)?;
+        self.record_access(line(insn, numbers), var);
+        Some(())
+    }
+
+    /// Emits an instruction that reaches the homes of both halves of a word.
+    pub fn access_word(&mut self, insn: Insn, word: [Var; 2]) -> Try {
+        self.clobber(insn.clobbers)?;
+        self.record_access(
+            Line { also: Some(word[0]), ..line(insn, &[self.home(word[0]) as i32 & 0xffff]) },
+            word[1],
+        );
+        Some(())
+    }
+
+    pub fn record_access(&mut self, line: Line, var: Var) {
+        self.record(Line { about: Some(var), ..line });
+        if self.home(var) >= OVERFLOW {
+            self.cost += OVERFLOW_PENALTY;
+        }
+    }
+
+    /// Adds a line whose effect on the state is the pattern's business.
+    pub fn record(&mut self, line: Line) {
+        self.cost += self.site.weight.cost(line.form.size, line.form.cycles);
+        self.lines.push(Line { span: self.site.span, ..line });
+    }
+
+    /// Asks, at no cost, for an earlier instruction to take on the side effect of `insn`.
+    pub fn amend(&mut self, insn: Insn) {
+        self.state.amendable = false;
+        self.lines.push(Line { amends: true, ..Line::new(insn.form, &[]) });
+    }
+
+    pub fn clobber(&mut self, regs: Regs) -> Try {
+        let regs = regs - self.unchanged;
+        let loses = |entry: Entry| {
+            entry.is_stale() && (entry.regs() - regs).is_empty() && self.is_needed(entry.var())
+        };
+        if self.locked.meets(regs) || self.state.occupants(regs & Regs::BYTES).any(loses) {
+            return None;
+        }
+        self.state.clobber(regs);
+        Some(())
+    }
+
+    /// Emits a branch over the instructions of `body`, which must do no more than clobber things.
+    pub fn skipping(&mut self, branch: &'static ply8_isa::Form, body: impl FnOnce(&mut Self) -> Try) -> Try {
+        let at = self.lines.len();
+        self.record(Line::new(branch, &[Arg::Here(0)]));
+        body(self)?;
+        self.lines[at].args[0] = Arg::Here(crate::code::size_of(&self.lines[at..]) as i8);
+        self.lines[at + 1..].iter_mut().for_each(|line| line.glued = true);
+        Some(())
+    }
+
+    /// Runs an instruction that writes the register with the value that it has already.
+    pub fn rewriting(&mut self, reg: Reg, instruction: impl FnOnce(&mut Self) -> Try) -> Try {
+        let before = std::mem::replace(&mut self.unchanged, reg.into());
+        let result = instruction(self);
+        self.unchanged = before;
+        result
+    }
+
+    /// The zero and sign flags now describe what is in the register.
+    pub fn signs_follow(&mut self, reg: Reg) {
+        self.state.spread(reg, Regs::SIGNS);
+    }
+
+    /// The flags now hold the outcome of comparing the two: the zero flag if `equal`, and the carry,
+    /// which is `below` if the left is.
+    pub fn compared(&mut self, left: Src, right: Src, equal: bool, below: Option<bool>) {
+        if let (Some(left), Some(right)) = (Term::of(left), Term::of(right)) {
+            self.state.equal = equal.then_some([left, right]).or(self.state.equal);
+            self.state.below = below.map(|carry| ([left, right], carry)).or(self.state.below);
+        }
+    }
+
+    /// Notes what the carry of an addition says: it is set just if the sum is below either operand.
+    pub fn note_carry(&mut self, alu: Alu, sum: Var, operands: [Src; 2]) {
+        let lasts = |src: &Src| src.var().is_none_or(|var| !self.dies(var));
+        if let Some(operand) = operands
+            .into_iter()
+            .rev()
+            .find(|src| lasts(src) && *src != Src::Var(sum))
+            .filter(|_| alu == Alu::Add)
+        {
+            self.compared(Src::Var(sum), operand, false, Some(true));
+        }
+    }
+
+    /// The register also holds the variable's present value.
+    pub fn cache(&mut self, reg: impl Into<Regs>, var: Var) -> Try {
+        let old = self.state.entry(var);
+        let places = old.map_or(Regs::NONE, Entry::places) | reg;
+        self.state.put(Entry::new(var, places, old.is_some_and(Entry::is_stale)))
+    }
+
+    /// The variable's home is now up to date.
+    pub fn stored(&mut self, var: Var) {
+        self.state.update(|entry| {
+            Some(Entry::new(entry.var(), entry.places(), entry.is_stale() && entry.var() != var))
+        });
+    }
+
+    /// The variable has a new value, which is in `places`, and in its home unless that is `stale`.
+    pub fn define_in(&mut self, var: Var, places: Regs, stale: bool) -> Try {
+        self.state.retain(|other| other != var);
+        self.unborn.retain(|unborn| *unborn != var);
+        let signs = if places.meets(self.state.signed) { Regs::SIGNS } else { Regs::NONE };
+        if places.is_empty() { Some(()) } else { self.state.put(Entry::new(var, places | signs, stale)) }
+    }
+
+    pub fn define(&mut self, var: Var, reg: Reg) -> Try {
+        self.define_in(var, reg.into(), true)
+    }
+}
+
+fn line(insn: Insn, numbers: &[i32]) -> Line {
+    let args = [0, 1].map(|n| Arg::Number(numbers.get(n).copied().unwrap_or(0)));
+    Line::new(insn.form, &args[..numbers.len()])
+}

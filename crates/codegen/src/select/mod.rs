@@ -1,0 +1,202 @@
+//! One selector for all CPUs, which chooses instructions and registers together, by cost.
+//!
+//! Within a block, a beam search runs the back end's patterns over a tracked machine state
+//! ([`machine`], [`beam`]). A block with one predecessor inherits its state; every other border has
+//! a contract ([`solver`]), and a local search improves the contracts ([`tuner`]). Callees go first,
+//! so each function picks its own argument registers and callers know just what it overwrites.
+
+mod beam;
+mod callers;
+mod choices;
+mod contract;
+mod machine;
+mod moves;
+mod outlook;
+mod regions;
+mod solver;
+mod state;
+mod tuner;
+
+use index_vec::{IndexVec, index_vec};
+use ply8_ir::{FunctionId, Linkage};
+
+use crate::backend::{Backend, Passing};
+use crate::code::{self, Code, Label};
+use crate::mir::liveness::Liveness;
+use crate::mir::{BlockId, ENTRY, Program, Src, Var, VarSet};
+use crate::storage::{Partners, Plan};
+use crate::weights::Weights;
+use beam::Effort;
+pub use machine::Machine;
+pub use moves::Options;
+use solver::{End, Solved, Solver};
+use state::{Entry, State};
+pub use state::{Pointer, Reg, Regs};
+use tuner::{Trees, Tuner};
+
+/// `None` means that this way through a pattern leads nowhere.
+pub type Try<T = ()> = Option<T>;
+
+const QUICK: Effort = Effort { width: 2, detours: 1, forks: 1 };
+const SEARCHING: Effort = Effort { width: 3, detours: 2, forks: 2 };
+const FINAL: Effort = Effort { width: 10, detours: 3, forks: 3 };
+
+pub struct Context<'a> {
+    pub program: &'a Program,
+    pub liveness: &'a Liveness,
+    pub partners: &'a Partners,
+    pub weights: &'a Weights,
+    pub plan: &'a Plan,
+    pub backend: &'a dyn Backend,
+    pub ram: &'a [std::ops::Range<u32>],
+}
+
+impl Context<'_> {
+    /// Replaces an address by the number that it is.
+    fn resolve(&self, src: Src) -> Src {
+        match src {
+            Src::AddressOf(array, byte) => Src::Const((self.plan.homes[array] >> (8 * byte)) as u8),
+            _ => src,
+        }
+    }
+}
+
+/// What a caller must know of a function.
+pub struct Convention {
+    entry: State,
+    exit: State,
+    /// What it may read, from the registers of `entry` or else from their homes.
+    reads: VarSet,
+    clobbers: Regs,
+    /// Callers have been promised `entry` and `exit` before the function is compiled.
+    fixed: bool,
+}
+
+type Conventions = IndexVec<FunctionId, Convention>;
+
+/// `passes` bounds the search for contracts, in multiples of the work of selecting once.
+pub fn select(context: &Context, passes: u64) -> IndexVec<FunctionId, Code> {
+    let program = context.program;
+    let mut conventions: Conventions =
+        program.functions.indices().map(|id| first_convention(context, id)).collect();
+    let mut codes = index_vec![Code::default(); program.functions.len()];
+    for id in program.callees_first().filter(|&id| program.is_emitted(id)) {
+        let mut solver = Solver::new(context, &conventions, id, if passes == 0 { QUICK } else { SEARCHING });
+        let (exit, recursive) =
+            (solver.exit(), conventions[id].fixed && program.functions[id].linkage == Linkage::Internal);
+        solver.set_contract(ENTRY, conventions[id].entry);
+        solver.set_contract(exit, conventions[id].exit);
+        let mut tuner = Tuner::new(&mut solver);
+        if passes > 0 {
+            tuner.improve(passes);
+            tuner.solver().set_effort(FINAL);
+            tuner.solve_again();
+        }
+        let trees = tuner.trees;
+        codes[id] = assemble(&solver, &trees);
+        if !recursive && program.functions[id].linkage == Linkage::Internal {
+            let (entry, exit) = (*solver.contract(ENTRY), returning_state(&solver, &trees));
+            let passed = [entry, exit]
+                .iter()
+                .flat_map(State::entries)
+                .fold(Regs::NONE, |set, entry| set | entry.regs());
+            let facts = context.backend.facts();
+            let written = |line: &code::Line| {
+                line.callee().map_or(Regs::NONE, |callee| conventions[callee].clobbers)
+                    | Regs::written(&facts.tracked, line.form.writes)
+            };
+            let clobbers = codes[id]
+                .lines()
+                .map(written)
+                .fold(passed | facts.call.clobbers | Regs::SIGNS | Regs::CARRY, |all, one| all | one);
+            codes[id].returns_signs = exit.occupants(Regs::SIGNS).next().is_some();
+            let convention = &mut conventions[id];
+            (convention.entry, convention.exit, convention.clobbers) = (entry, exit, clobbers);
+        }
+    }
+    codes
+}
+
+/// The convention that holds until the function is compiled. Assembly has one of its own, and
+/// recursive functions use its registers too.
+fn first_convention(context: &Context, id: FunctionId) -> Convention {
+    let (function, liveness, facts) =
+        (&context.program.functions[id], context.liveness, context.backend.facts());
+    let reads = &liveness.entry[id][ENTRY] | &liveness.summaries[id].reads;
+    let in_registers = |vars: &[Var], live: &VarSet| {
+        let mut state = State::default();
+        for (&var, passing) in vars.iter().zip(&facts.passing).filter(|(var, _)| live.contains(var.index())) {
+            if let Passing::Register(reg) = *passing {
+                state.put(Entry::new(var, reg.into(), true)).expect("there are fewer registers than entries");
+            }
+        }
+        state
+    };
+    let recursive =
+        context.program.groups.iter().any(|group| group.recursive && group.functions.contains(&id));
+    let fixed = recursive || function.linkage != Linkage::Internal;
+    let (entry, exit) = match fixed {
+        true => (in_registers(&function.params, &reads), in_registers(&function.results, &liveness.exit[id])),
+        false => Default::default(),
+    };
+    Convention { entry, exit, reads, clobbers: Regs::ALL, fixed }
+}
+
+/// The contract of the return, and whatever else holds at every return.
+fn returning_state(solver: &Solver, trees: &Trees) -> State {
+    let mut states = Vec::new();
+    for tree in trees.iter().flatten() {
+        tree.each_border(&mut |border, _, met, _| states.extend((border == solver.exit()).then_some(*met)));
+    }
+    let mut common =
+        states.iter().fold(states.first().copied().unwrap_or_default(), |all, one| all.meet(one));
+    let promised = solver.contract(solver.exit());
+    common.update(|entry| promised.entry(entry.var()).map(|_| entry));
+    common.pointers = [None; 2];
+    common
+}
+
+fn assemble(solver: &Solver, trees: &Trees) -> Code {
+    let mut labels: IndexVec<BlockId, Option<Label>> = index_vec![None; trees.len() + 1];
+    solver.joins().enumerate().for_each(|(number, join)| labels[join] = Some(Label::from_usize(number)));
+    let mut code = Code::default();
+    let placeholder = code::Block {
+        lines: Vec::new(),
+        exit: code::Exit::Stop,
+        weight: Default::default(),
+        span: solver.function.span,
+    };
+    code.blocks.resize(solver.joins().count(), placeholder);
+    for (number, join) in solver.joins().enumerate() {
+        let tree = trees[join]
+            .as_ref()
+            .unwrap_or_else(|| panic!("no pattern fits block {join:?} of `{}`", solver.function.name));
+        code.blocks[number] = block_of(tree, &labels, solver.context.backend, &mut code);
+    }
+    code
+}
+
+fn block_of(
+    solved: &Solved,
+    labels: &IndexVec<BlockId, Option<Label>>,
+    backend: &dyn Backend,
+    code: &mut Code,
+) -> code::Block {
+    let mut add = |next: &Solved| {
+        let block = block_of(next, labels, backend, code);
+        code.blocks.push(block)
+    };
+    let exit = match &solved.end {
+        End::Border { border, .. } => labels[*border].map_or(code::Exit::Stop, code::Exit::Jump),
+        End::Branch { condition, chance, then, otherwise } => code::Exit::Branch {
+            condition: *condition,
+            then: add(then),
+            otherwise: add(otherwise),
+            chance: *chance,
+        },
+        End::Never => code::Exit::Stop,
+    };
+    let mut lines = solved.lines.clone();
+    backend.apply_amendments(&mut lines);
+    code::Block { lines, exit, weight: solved.weight, span: solved.span }
+}

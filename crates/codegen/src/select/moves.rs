@@ -1,0 +1,266 @@
+//! Getting values into registers and out of the way: the part of every pattern that is the same
+//! on all CPUs.
+
+use smallvec::SmallVec;
+
+use super::Try;
+use super::machine::Machine;
+use super::state::{Entry, Reg, Regs};
+use crate::backend::{Backend, Probe};
+use crate::mir::{Place, Src, Var};
+
+/// How many free registers are tried, beside the one that the next contract names.
+const SPARES_TRIED: usize = 2;
+
+pub type Options<T> = SmallVec<[T; 8]>;
+
+impl<'a> Machine<'a> {
+    fn backend(&self) -> &'a dyn Backend {
+        self.site.context.backend
+    }
+
+    pub fn accumulator(&self) -> Reg {
+        self.backend().facts().registers[0]
+    }
+
+    /// The register that the next contract wants the variable in.
+    pub fn goal(&self, var: Var) -> Option<Reg> {
+        self.site.goal.entry(var)?.regs().first()
+    }
+
+    /// Whether having the variable in a register may yet save a load.
+    fn is_useful(&self, var: Var) -> bool {
+        self.is_needed(var)
+            && (self.wanted.contains(&var)
+                || self.site.soon.contains(var.index())
+                || self.goal(var).is_some())
+    }
+
+    /// How loath we are to overwrite the register; `None` if that would take a save.
+    fn reluctance(&self, reg: Reg) -> Option<u8> {
+        let mut reluctance = u8::from(self.state.constant(reg).is_some())
+            + 2 * u8::from(self.site.goal.occupants(reg).next().is_some());
+        for entry in self.state.occupants(reg) {
+            let only = (entry.regs() - reg).is_empty();
+            if only && entry.is_stale() && self.is_needed(entry.var()) {
+                return None;
+            }
+            if self.is_useful(entry.var()) && (only || self.goal(entry.var()) == Some(reg)) {
+                reluctance |= 4;
+            }
+        }
+        (!self.is_locked(reg)).then_some(reluctance)
+    }
+
+    pub fn is_free(&self, reg: Reg) -> bool {
+        self.reluctance(reg).is_some_and(|reluctance| reluctance < 4)
+    }
+
+    /// The best few of `among` that can be overwritten as they are, with the goal of `var` first.
+    pub fn spare_for(&self, var: Option<Var>, among: &[Reg]) -> Options<Reg> {
+        let goal = var.and_then(|var| self.goal(var));
+        let mut ranked: Options<(u8, Reg)> = among
+            .iter()
+            .filter_map(|&reg| {
+                Some((
+                    self.reluctance(reg)
+                        .map(|reluctance| if goal == Some(reg) { 0 } else { 1 + reluctance })?,
+                    reg,
+                ))
+            })
+            .collect();
+        ranked.sort_by_key(|ranked| ranked.0);
+        ranked.into_iter().take(SPARES_TRIED + usize::from(goal.is_some())).map(|ranked| ranked.1).collect()
+    }
+
+    /// Saves whatever would be lost if `regs` were overwritten. They keep their contents.
+    pub fn vacate(&mut self, regs: impl Into<Regs>) -> Try {
+        let regs = regs.into();
+        for reg in regs.iter() {
+            let victims: Options<Entry> = self
+                .state
+                .occupants(reg)
+                .filter(|entry| (entry.regs() - regs).is_empty() && self.is_needed(entry.var()))
+                .collect();
+            let stale = victims.iter().find(|entry| entry.is_stale());
+            let Some(chief) = stale.or(victims.iter().find(|entry| self.is_useful(entry.var()))) else {
+                continue;
+            };
+            let (var, backend) = (chief.var(), self.backend());
+            let spares: Options<Reg> =
+                backend.spares(reg).iter().copied().filter(|&spare| !regs.meets(spare)).collect();
+            // `None` stands for the home.
+            let mut ways: Options<Option<Reg>> =
+                self.spare_for(Some(var), &spares).into_iter().map(Some).collect();
+            let bound_for_home = stale.is_none()
+                || self.site.arriving.contains(var.index())
+                    && !self.site.goal.entry(var).is_some_and(Entry::is_stale);
+            let home_first = !backend.facts().prefers_registers || bound_for_home && !self.is_useful(var);
+            if stale.is_none() {
+                ways.truncate(usize::from(backend.facts().prefers_registers || self.goal(var).is_some()));
+            }
+            let goal_first = ways.first().is_some_and(|&way| way == self.goal(var));
+            ways.insert(if home_first && !goal_first { 0 } else { ways.len() }, None);
+            match self.pick(&ways)? {
+                Some(spare) => {
+                    self.copy(spare, reg)?;
+                    if stale.is_some() && bound_for_home && self.maybe() {
+                        self.store(var)?;
+                    }
+                }
+                None => victims.iter().try_for_each(|victim| self.store(victim.var()))?,
+            }
+        }
+        Some(())
+    }
+
+    pub fn copy(&mut self, to: Reg, from: Reg) -> Try {
+        self.backend().copy(self, to, from)?;
+        self.state.spread(from, to.into());
+        if self.state.signed.meets(to) {
+            self.signs_follow(from);
+        }
+        Some(())
+    }
+
+    /// Brings the variable's home up to date.
+    pub fn store(&mut self, var: Var) -> Try {
+        if self.is_stale(var) {
+            self.wanted.push(var);
+            self.backend().store_home(self, var)?;
+            self.consume(Src::Var(var));
+            self.stored(var);
+        }
+        Some(())
+    }
+
+    /// Gets the value into the register. An element is consumed by that.
+    pub fn load(&mut self, reg: Reg, src: Src) -> Try {
+        if self.holds(reg, src) {
+            return Some(());
+        }
+        if let Src::Element(element) = src {
+            return self.backend().load_element(self, reg, element);
+        }
+        self.vacate(reg)?;
+        if self.holds(reg, src) {
+            return Some(());
+        }
+        let holder = self.regs_of(src).iter().find(|&holder| self.backend().spares(holder).contains(&reg));
+        match (src, holder) {
+            (Src::Var(_), Some(holder)) => self.copy(reg, holder),
+            (Src::Var(var), None) => {
+                self.backend().load_home(self, reg, var)?;
+                self.cache(
+                    Regs::from(reg) | if self.state.signed.meets(reg) { Regs::SIGNS } else { Regs::NONE },
+                    var,
+                )
+            }
+            _ => {
+                let value = src.constant()?;
+                self.backend().load_constant(self, reg, value)?;
+                self.state.set_constant(reg, Some(value));
+                Some(())
+            }
+        }
+    }
+
+    /// Gets the value into a register that the next instruction may overwrite.
+    pub fn take(&mut self, reg: Reg, src: Src) -> Try {
+        self.load(reg, src)?;
+        self.release(src);
+        self.vacate(reg)
+    }
+
+    /// Consumes a source that has been loaded.
+    pub fn release(&mut self, src: Src) {
+        if src.element().is_none() {
+            self.consume(src);
+        }
+    }
+
+    /// Chooses a register to work on `src` in, for the benefit of `dst`: where it is, where the
+    /// result is wanted, or a spare one.
+    pub fn workplace(&mut self, dst: Option<Var>, src: Src, among: &[Reg]) -> Try<Reg> {
+        let mut options = Options::new();
+        let holders = self.regs_of(src);
+        let reusable = src.var().is_none_or(|var| self.dies(var));
+        let goal = dst.and_then(|dst| self.goal(dst));
+        let in_place = holders
+            .iter()
+            .filter(|&holder| reusable && goal.is_none_or(|goal| goal == holder || !holders.meets(goal)));
+        let spares = self.spare_for(dst, among);
+        for reg in in_place
+            .chain(goal)
+            .chain(spares.into_iter().take(SPARES_TRIED))
+            .chain(holders.iter())
+            .chain(among.first().copied())
+        {
+            if among.contains(&reg) && !options.contains(&reg) && !self.is_locked(reg) {
+                options.push(reg);
+            }
+        }
+        self.pick(&options)
+    }
+
+    /// The two operands of a commutative operation, the one for the accumulator first.
+    pub fn either_order(&mut self, left: Src, right: Src) -> (Src, Src) {
+        let accumulator = self.accumulator();
+        let rank = |src: Src| match src {
+            _ if self.holds(accumulator, src) => 0,
+            Src::Var(_) if self.regs_of(src).is_empty() => 1,
+            Src::Var(_) => 2,
+            Src::Element(_) => 3,
+            _ => 4,
+        };
+        if (rank(right) < rank(left)) != self.maybe() { (right, left) } else { (left, right) }
+    }
+
+    /// Whether `dst` can be worked out by changing the home of `src`, which is up to date.
+    pub fn in_place(&self, dst: Place, src: Src) -> Option<Var> {
+        let (dst, src) = (dst.var()?, src.var()?);
+        (self.home(dst) == self.home(src) && !self.is_stale(src)).then_some(dst)
+    }
+
+    /// The home of `dst` has been changed in place, from `src`.
+    pub fn changed_in_place(&mut self, dst: Var, src: Src, signs: bool) -> Try {
+        self.consume(src);
+        self.define_in(dst, if signs { Regs::SIGNS } else { Regs::NONE }, false)
+    }
+
+    /// Copies a byte to a variable. If it is in a register already, that takes no instruction.
+    pub fn assign(&mut self, dst: Var, src: Src, among: &[Reg]) -> Try {
+        let at_home = self.in_place(Place::Var(dst), src).is_some();
+        if !at_home && (self.regs_of(src).is_empty() || self.crowded()) {
+            let reg = self.workplace(Some(dst), src, among)?;
+            self.load(reg, src)?;
+            self.release(src);
+            self.define(dst, reg)?;
+            return self.relieve(&[dst]);
+        }
+        let signs = if self.has_signs(src) { Regs::SIGNS } else { Regs::NONE };
+        let places = self.regs_of(src) | signs;
+        self.consume(src);
+        self.define_in(dst, places, !at_home)
+    }
+
+    /// Stores copies that have just been made, if there are too many.
+    pub fn relieve(&mut self, copies: &[Var]) -> Try {
+        if self.crowded() { copies.iter().try_for_each(|&var| self.store(var)) } else { Some(()) }
+    }
+
+    pub fn probe(&mut self, probe: &Probe, src: Src, operand: u8) -> Try {
+        let accumulator = self.accumulator();
+        if probe.insn.clobbers.meets(accumulator) {
+            self.take(accumulator, src)
+        } else {
+            self.load(accumulator, src)
+        }?;
+        self.emit_with(probe.insn, &[operand.into()][..probe.insn.form.fields.len()])
+    }
+
+    /// So many variables share the registers that the state may run out of room.
+    fn crowded(&self) -> bool {
+        self.state.entries().iter().filter(|entry| entry.is_stale()).count() > 8
+    }
+}

@@ -1,0 +1,115 @@
+//! What lies ahead of each point in a function, as far as that does not depend on the contracts.
+//!
+//! Blocks with one predecessor inherit its state, so a function is a forest whose roots, the joins,
+//! have contracts. Each point looks along the likeliest path to the next join, call or return.
+
+use index_vec::{IndexVec, index_vec};
+use ply8_ir::FunctionId;
+
+use super::Context;
+use crate::mir::{BlockId, ENTRY, Exit, Op, Test, VarSet};
+
+/// A tree is cut at this depth, which bounds both the search and its recursion.
+const DEEPEST: usize = 12;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stop {
+    Join(BlockId),
+    Call(FunctionId),
+    Return,
+    Never,
+}
+
+#[derive(Clone)]
+pub struct Point {
+    pub live: VarSet,
+    pub stop: Stop,
+    /// Read before the stop, on this path or a side path.
+    pub soon: VarSet,
+    /// Their present values are live at the stop.
+    pub arriving: VarSet,
+}
+
+pub struct Outlook {
+    pub is_join: IndexVec<BlockId, bool>,
+    /// How many branches lie between the block and the root of its tree.
+    pub depth: IndexVec<BlockId, usize>,
+    /// For each block: its start, the point after each instruction, and the point after its exit.
+    pub points: IndexVec<BlockId, Vec<Point>>,
+}
+
+impl Outlook {
+    pub fn of(context: &Context, id: FunctionId) -> Self {
+        let (function, flow) = (&context.program.functions[id], &context.weights.flows[id]);
+        let count = function.blocks.len();
+        let mut outlook = Outlook {
+            is_join: index_vec![true; count],
+            depth: index_vec![0; count],
+            points: index_vec![Vec::new(); count],
+        };
+        for &block in flow.order.iter().filter(|&&block| block != ENTRY) {
+            let continues_probe =
+                matches!(function.blocks[block].exit, Exit::Branch { test: Test::Flag(_), .. })
+                    && function.blocks[block].insts.is_empty();
+            if let [parent] = flow.predecessors[block][..]
+                && matches!(function.blocks[parent].exit, Exit::Branch { .. })
+                && (outlook.depth[parent] < DEEPEST || continues_probe)
+            {
+                (outlook.is_join[block], outlook.depth[block]) = (false, outlook.depth[parent] + 1);
+            }
+        }
+        for &block in flow.order.iter().rev() {
+            outlook.points[block] = outlook.points_of(context, id, block);
+        }
+        outlook
+    }
+
+    fn points_of(&self, context: &Context, id: FunctionId, block: BlockId) -> Vec<Point> {
+        let (liveness, contents) = (context.liveness, &context.program.functions[id].blocks[block]);
+        let live = liveness.leaving(id, contents);
+        let mut point =
+            Point { stop: Stop::Never, soon: context.program.var_set(), arriving: live.clone(), live };
+        let mut successors = contents.exit.successors();
+        if context.weights.flows[id].chance[block] >= 0.5 {
+            successors.reverse();
+        }
+        for next in successors {
+            if self.is_join[next] {
+                point.stop = Stop::Join(next);
+                point.arriving.clone_from(&liveness.entry[id][next]);
+            } else {
+                let ahead = &self.points[next][0];
+                point.stop = ahead.stop;
+                point.arriving.clone_from(&ahead.arriving);
+                point.soon.union_with(&ahead.soon);
+            }
+        }
+        if let Exit::Return { .. } = contents.exit {
+            point.stop = Stop::Return;
+            point.arriving = liveness.at_end(id, contents);
+        }
+        let mut points = vec![point.clone()];
+        contents.exit.each_use(|var| {
+            [&mut point.live, &mut point.soon].into_iter().for_each(|set| set.insert(var.index()))
+        });
+        for inst in contents.insts.iter().rev() {
+            points.push(point.clone());
+            liveness.step_back(&inst.op, &mut point.live);
+            if let Op::Call(callee) = inst.op {
+                point.stop = Stop::Call(callee);
+                point.arriving.clone_from(&point.live);
+                point.soon.clear();
+            } else {
+                inst.op
+                    .places()
+                    .iter()
+                    .filter_map(|place| place.var())
+                    .for_each(|var| point.arriving.remove(var.index()));
+                liveness.step_back(&inst.op, &mut point.soon);
+            }
+        }
+        points.push(point);
+        points.reverse();
+        points
+    }
+}

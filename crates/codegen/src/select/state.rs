@@ -1,0 +1,303 @@
+//! What is known about the machine between two instructions.
+//!
+//! Registers are caches of variables. A live variable that has no entry here is in its home; one
+//! with an entry is also in the entry's registers, and if the entry is stale, only there. Equal
+//! knowledge has equal bits, so states can be compared and hashed as they are.
+
+use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+
+use ply8_isa::Places;
+
+use crate::mir::{Src, Var};
+
+/// One of a back end's up to seven byte registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reg(pub u8);
+
+impl Reg {
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
+
+/// A set of registers and other tracked parts of the machine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Regs(u16);
+
+impl Regs {
+    pub const COUNT: usize = 11;
+    pub const NONE: Regs = Regs(0);
+    pub const BYTES: Regs = Regs(0x7f);
+    /// The zero and sign flags.
+    pub const SIGNS: Regs = Regs(1 << 7);
+    pub const CARRY: Regs = Regs(1 << 8);
+    pub const POINTERS: [Regs; 2] = [Regs(1 << 9), Regs(1 << 10)];
+    pub const ALL: Regs = Regs((1 << Self::COUNT) - 1);
+
+    pub fn written(tracked: &[Places; Self::COUNT], writes: Places) -> Regs {
+        Regs((0..Self::COUNT).filter(|&bit| tracked[bit] & writes != 0).map(|bit| 1 << bit).sum())
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn meets(self, other: impl Into<Regs>) -> bool {
+        self.0 & other.into().0 != 0
+    }
+
+    /// The byte registers in the set, in order.
+    pub fn iter(self) -> impl Iterator<Item = Reg> {
+        let mut rest = self.0 & Self::BYTES.0;
+        std::iter::from_fn(move || {
+            let lowest = (rest != 0).then(|| Reg(rest.trailing_zeros() as u8))?;
+            rest &= rest - 1;
+            Some(lowest)
+        })
+    }
+
+    pub fn first(self) -> Option<Reg> {
+        self.iter().next()
+    }
+}
+
+impl From<Reg> for Regs {
+    fn from(reg: Reg) -> Regs {
+        Regs(1 << reg.0)
+    }
+}
+
+impl<const N: usize> From<[Reg; N]> for Regs {
+    fn from(regs: [Reg; N]) -> Regs {
+        regs.into_iter().fold(Regs::NONE, |set, reg| set | reg)
+    }
+}
+
+impl<T: Into<Regs>> BitOr<T> for Regs {
+    type Output = Regs;
+    fn bitor(self, other: T) -> Regs {
+        Regs(self.0 | other.into().0)
+    }
+}
+
+impl<T: Into<Regs>> BitOrAssign<T> for Regs {
+    fn bitor_assign(&mut self, other: T) {
+        self.0 |= other.into().0;
+    }
+}
+
+impl<T: Into<Regs>> BitAnd<T> for Regs {
+    type Output = Regs;
+    fn bitand(self, other: T) -> Regs {
+        Regs(self.0 & other.into().0)
+    }
+}
+
+impl<T: Into<Regs>> Sub<T> for Regs {
+    type Output = Regs;
+    fn sub(self, other: T) -> Regs {
+        Regs(self.0 & !other.into().0)
+    }
+}
+
+/// A variable, where it is cached, and whether its home is out of date, packed into one word.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Entry(u32);
+
+impl Entry {
+    pub fn new(var: Var, places: Regs, stale: bool) -> Self {
+        Entry(var.raw() << 9 | u32::from(stale) << 8 | u32::from(places.0 & 0xff))
+    }
+
+    pub fn var(self) -> Var {
+        Var::from_raw(self.0 >> 9)
+    }
+
+    /// Its registers, and [`Regs::SIGNS`] if those flags describe it.
+    pub fn places(self) -> Regs {
+        Regs(self.0 as u16 & 0xff)
+    }
+
+    pub fn regs(self) -> Regs {
+        self.places() & Regs::BYTES
+    }
+
+    pub fn is_stale(self) -> bool {
+        self.0 & 0x100 != 0
+    }
+}
+
+/// A variable or a constant, as one number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Term(std::num::NonZeroU32);
+
+impl Term {
+    pub fn of(src: Src) -> Option<Term> {
+        let code = match src {
+            Src::Const(value) => u32::from(value),
+            Src::Var(var) => 256 + var.raw(),
+            Src::Element(_) | Src::AddressOf(..) => return None,
+        };
+        std::num::NonZeroU32::new(code + 1).map(Term)
+    }
+
+    fn var(self) -> Option<Var> {
+        self.0.get().checked_sub(257).map(Var::from_raw)
+    }
+}
+
+/// An address register holds `base`, plus `index` if there is one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pointer {
+    pub index: Option<Var>,
+    pub base: u16,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct State {
+    /// In the order of their variables; the rest are zero.
+    entries: [Entry; State::CAPACITY],
+    len: u8,
+    constants: [Option<u8>; 7],
+    /// The registers whose contents the zero and sign flags describe.
+    pub signed: Regs,
+    pub carry: Option<bool>,
+    /// The zero flag says whether these are equal.
+    pub equal: Option<[Term; 2]>,
+    /// The carry has the given value just if the first is below the second.
+    pub below: Option<([Term; 2], bool)>,
+    pub pointers: [Option<Pointer>; 2],
+    /// An instruction earlier in this block can still be amended.
+    pub amendable: bool,
+}
+
+impl State {
+    pub const CAPACITY: usize = 14;
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries[..self.len.into()]
+    }
+
+    pub fn entry(&self, var: Var) -> Option<Entry> {
+        self.entries().iter().copied().find(|entry| entry.var() == var)
+    }
+
+    /// Adds or replaces the variable's entry. Fails if there is no room.
+    #[must_use]
+    pub fn put(&mut self, entry: Entry) -> Option<()> {
+        let len = usize::from(self.len);
+        let position = self.entries().iter().position(|other| other.var() >= entry.var()).unwrap_or(len);
+        if position == len || self.entries[position].var() != entry.var() {
+            (len < Self::CAPACITY).then_some(())?;
+            self.entries.copy_within(position..len, position + 1);
+            self.len += 1;
+        }
+        self.entries[position] = entry;
+        Some(())
+    }
+
+    /// Replaces each entry by what `change` gives; one that is left with no place goes.
+    pub fn update(&mut self, mut change: impl FnMut(Entry) -> Option<Entry>) {
+        let mut kept = 0;
+        for position in 0..self.len.into() {
+            let entry = std::mem::take(&mut self.entries[position]);
+            if let Some(entry) = change(entry).filter(|entry| !entry.places().is_empty()) {
+                self.entries[kept] = entry;
+                kept += 1;
+            }
+        }
+        self.len = kept as u8;
+    }
+
+    pub fn constant(&self, reg: Reg) -> Option<u8> {
+        self.constants[reg.index()]
+    }
+
+    pub fn set_constant(&mut self, reg: Reg, value: Option<u8>) {
+        self.constants[reg.index()] = value;
+    }
+
+    pub fn occupants(&self, regs: impl Into<Regs>) -> impl Iterator<Item = Entry> {
+        let regs = regs.into();
+        self.entries().iter().copied().filter(move |entry| entry.places().meets(regs))
+    }
+
+    /// Forgets what was known about these parts of the machine.
+    pub fn clobber(&mut self, regs: Regs) {
+        if regs.meets(Regs::BYTES | Regs::SIGNS) {
+            self.update(|entry| Some(Entry::new(entry.var(), entry.places() - regs, entry.is_stale())));
+            regs.iter().for_each(|reg| self.constants[reg.index()] = None);
+            self.signed = self.signed - regs;
+        }
+        if regs.meets(Regs::SIGNS) {
+            (self.signed, self.equal) = (Regs::NONE, None);
+        }
+        if regs.meets(Regs::CARRY) {
+            (self.carry, self.below) = (None, None);
+        }
+        for (pointer, part) in self.pointers.iter_mut().zip(Regs::POINTERS) {
+            pointer.take_if(|_| regs.meets(part));
+        }
+    }
+
+    /// Whatever is in `from` is now in `to` as well, which may be [`Regs::SIGNS`].
+    pub fn spread(&mut self, from: Reg, to: Regs) {
+        let widen = |entry: Entry| Entry::new(entry.var(), entry.places() | to, entry.is_stale());
+        self.update(|entry| Some(if entry.regs().meets(from) { widen(entry) } else { entry }));
+        to.iter().for_each(|reg| self.constants[reg.index()] = self.constants[from.index()]);
+        if to.meets(Regs::SIGNS) {
+            self.signed |= from;
+        }
+        if self.signed.meets(from) {
+            self.signed |= to & Regs::BYTES;
+        }
+    }
+
+    pub fn swap(&mut self, one: Reg, other: Reg) {
+        let swapped = |regs: Regs| {
+            if regs.meets(one) != regs.meets(other) {
+                Regs(regs.0 ^ Regs::from([one, other]).0)
+            } else {
+                regs
+            }
+        };
+        self.update(|entry| Some(Entry::new(entry.var(), swapped(entry.places()), entry.is_stale())));
+        self.signed = swapped(self.signed);
+        self.constants.swap(one.index(), other.index());
+    }
+
+    /// Forgets everything about the variables that `keep` refuses.
+    pub fn retain(&mut self, keep: impl Fn(Var) -> bool) {
+        self.update(|entry| keep(entry.var()).then_some(entry));
+        let lost = |terms: &[Term; 2]| terms.iter().any(|term| term.var().is_some_and(|var| !keep(var)));
+        self.equal.take_if(|terms| lost(terms));
+        self.below.take_if(|(terms, _)| lost(terms));
+        for pointer in &mut self.pointers {
+            pointer.take_if(|pointer| pointer.index.is_some_and(|var| !keep(var)));
+        }
+    }
+
+    /// What holds in both states. A variable that is stale in one and has no register in common
+    /// with the other is left out, so getting there takes a store.
+    pub fn meet(&self, other: &State) -> State {
+        let mut both = *self;
+        both.update(|entry| {
+            let theirs = other.entry(entry.var())?;
+            let (places, stale) = (entry.places() & theirs.places(), entry.is_stale() || theirs.is_stale());
+            places.meets(Regs::BYTES).then_some(Entry::new(entry.var(), places, stale))
+        });
+        fn common<T: PartialEq>(mine: Option<T>, theirs: Option<T>) -> Option<T> {
+            mine.filter(|mine| Some(mine) == theirs.as_ref())
+        }
+        State {
+            constants: std::array::from_fn(|reg| common(self.constants[reg], other.constants[reg])),
+            pointers: std::array::from_fn(|n| common(self.pointers[n], other.pointers[n])),
+            carry: common(self.carry, other.carry),
+            signed: Regs::NONE,
+            equal: None,
+            below: None,
+            amendable: false,
+            ..both
+        }
+    }
+}

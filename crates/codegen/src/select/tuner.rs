@@ -1,0 +1,311 @@
+//! Register allocation across blocks: a search for good contracts, priced by the real selector.
+//!
+//! It starts with every variable at home at every border, and keeps each change that makes the
+//! function cheaper. Two kinds of change take turns. A *promotion* keeps a variable in one register
+//! throughout a region. An *adoption* makes a border expect what the ways into it have anyway.
+
+use std::rc::Rc;
+
+use index_vec::{IndexVec, index_vec};
+
+use super::callers::Callers;
+use super::regions::{Region, regions};
+use super::solver::{Solved, Solver};
+use super::state::{Entry, Reg, Regs, State};
+use crate::mir::{BlockId, ENTRY, Var};
+use crate::weights::Cost;
+
+pub type Trees = IndexVec<BlockId, Option<Rc<Solved>>>;
+
+pub struct Tuner<'s, 'a> {
+    solver: &'s mut Solver<'a>,
+    callers: Callers,
+    /// Hottest first.
+    joins: Vec<BlockId>,
+    /// The borders whose contracts may change.
+    open: Vec<BlockId>,
+    pub trees: Trees,
+    versions: IndexVec<BlockId, (u32, u32)>,
+    /// The search stops when the solver has run this many patterns.
+    budget: u64,
+}
+
+impl<'s, 'a> Tuner<'s, 'a> {
+    pub fn new(solver: &'s mut Solver<'a>) -> Self {
+        let mut joins: Vec<BlockId> = solver.joins().collect();
+        let mut open: Vec<BlockId> =
+            joins.iter().copied().filter(|&join| join != ENTRY || solver.owns_convention()).collect();
+        open.extend((solver.owns_convention() && solver.function.returns()).then(|| solver.exit()));
+        joins.sort_by(|&one, &other| solver.flow.frequency[other].total_cmp(&solver.flow.frequency[one]));
+        let count = solver.function.blocks.len();
+        let callers = Callers::of(solver.context, solver.id);
+        let mut tuner = Tuner {
+            solver,
+            callers,
+            joins,
+            open,
+            trees: index_vec![None; count],
+            versions: index_vec![(0, 0); count],
+            budget: 0,
+        };
+        tuner.solve_again();
+        tuner
+    }
+
+    /// Solves every tree, and keeps the old code where that is cheaper.
+    pub fn solve_again(&mut self) {
+        self.solver.renumber();
+        for &join in &self.joins {
+            let both = [self.solver.solve_tree(join), self.trees[join].take()];
+            self.trees[join] = both.into_iter().flatten().min_by_key(|tree| tree.cost);
+            self.versions[join] = self.solver.version(join);
+        }
+    }
+
+    pub fn solver(&mut self) -> &mut Solver<'a> {
+        self.solver
+    }
+
+    /// Searches until nothing helps, or until it has done `passes` times the work of the first solution.
+    pub fn improve(&mut self, passes: u64) {
+        self.budget = self.solver.runs * passes;
+        let regions = regions(self.solver, &self.open);
+        loop {
+            let promoted = regions.iter().fold(false, |better, region| self.promote(region) | better);
+            let adopted =
+                self.open.clone().into_iter().fold(false, |better, border| self.adopt(border) | better);
+            if !promoted && !adopted || self.solver.runs > self.budget {
+                break;
+            }
+        }
+        self.budget = u64::MAX;
+        for border in self.open.clone() {
+            self.adopt_common(border);
+        }
+    }
+
+    /// Changes the contracts of `borders`, and keeps the change if the function gets cheaper.
+    fn attempt(&mut self, borders: &[BlockId], change: impl Fn(&mut State) -> Option<()>) -> bool {
+        let Some(changes) = self.changes(borders, change).filter(|_| self.solver.runs <= self.budget) else {
+            return false;
+        };
+        let price =
+            |solver: &Solver| self.callers.price(solver.contract(ENTRY), solver.contract(solver.exit()));
+        let mut gain = price(self.solver);
+        changes.iter().for_each(|&(border, _, new)| self.solver.set_contract(border, new));
+        self.solver.renumber();
+        gain -= price(self.solver);
+        let touched: Vec<BlockId> = self
+            .joins
+            .iter()
+            .copied()
+            .filter(|&join| self.solver.version(join) != self.versions[join])
+            .collect();
+        let cost = |tree: &Option<Rc<Solved>>| tree.as_ref().map_or(Cost::MAX >> 16, |tree| tree.cost);
+        let mut unsolved: Cost = touched.iter().map(|&join| cost(&self.trees[join])).sum();
+        let mut solved = Vec::new();
+        for &join in &touched {
+            // The cooler trees that are left will hardly make up for a big loss.
+            if gain + unsolved / 3 < 0 && !solved.is_empty() {
+                break;
+            }
+            let tree = self.solver.solve_tree(join);
+            gain += cost(&self.trees[join]) - cost(&tree);
+            unsolved -= cost(&self.trees[join]);
+            solved.push(tree);
+        }
+        if solved.len() < touched.len() || gain <= 0 {
+            changes.iter().for_each(|&(border, old, _)| self.solver.set_contract(border, old));
+            return false;
+        }
+        for (join, tree) in touched.into_iter().zip(solved) {
+            (self.trees[join], self.versions[join]) = (tree, self.solver.version(join));
+        }
+        true
+    }
+
+    /// The old and new contracts, if there is a difference and the new ones are lawful.
+    fn changes(
+        &self,
+        borders: &[BlockId],
+        change: impl Fn(&mut State) -> Option<()>,
+    ) -> Option<Vec<(BlockId, State, State)>> {
+        let mut changes = Vec::new();
+        for &border in borders {
+            let (old, live) = (*self.solver.contract(border), self.solver.live_at(border));
+            let mut new = old;
+            change(&mut new)?;
+            new.retain(|var| live.contains(var.index()));
+            if border == ENTRY || border == self.solver.exit() {
+                // Calls hand over values in registers, and nothing else.
+                let lost = if border == ENTRY {
+                    self.solver.context.backend.facts().call.clobbers
+                } else {
+                    Regs::NONE
+                };
+                let values = new;
+                new = State::default();
+                for entry in values.entries() {
+                    if let Some(reg) =
+                        (entry.regs() - lost).first().filter(|&reg| new.occupants(reg).next().is_none())
+                    {
+                        new.put(Entry::new(entry.var(), reg.into(), entry.is_stale()))?;
+                    }
+                }
+            }
+            changes.extend(
+                (new != old && new.entries().len() + 5 <= State::CAPACITY).then_some((border, old, new)),
+            );
+        }
+        (!changes.is_empty()).then_some(changes)
+    }
+
+    fn promote(&mut self, region: &Region) -> bool {
+        let backend = self.solver.context.backend;
+        let options: Vec<Vec<Reg>> = if region.vars.len() == 2 {
+            backend.facts().pairs.iter().map(|pair| pair.to_vec()).collect()
+        } else {
+            backend
+                .keepers(region.role)
+                .iter()
+                .filter_map(|alike| self.least_busy(region, alike))
+                .map(|reg| vec![reg])
+                .collect()
+        };
+        let mut better = false;
+        for regs in options.iter().filter(|regs| regs.iter().all(|&reg| region.may_pay_in(reg))) {
+            for stale in [true, false].into_iter().filter(|&stale| stale || !region.written) {
+                better |= self.attempt(&region.borders, |contract| {
+                    region.vars.iter().zip(regs).try_for_each(|(&var, &reg)| keep(contract, var, reg, stale))
+                });
+            }
+        }
+        better
+    }
+
+    /// The register of `alike` that the fewest of the region's borders use for something else.
+    fn least_busy(&self, region: &Region, alike: &[Reg]) -> Option<Reg> {
+        let business = |reg: Reg| {
+            let rivals = |border: &BlockId| {
+                let contract = self.solver.contract(*border);
+                let occupant = contract
+                    .occupants(reg)
+                    .next()
+                    .map(|entry| if region.vars.contains(&entry.var()) { -1 } else { 4 });
+                occupant.unwrap_or(i32::from(contract.constant(reg).is_some()))
+            };
+            region.borders.iter().map(rivals).sum::<i32>()
+        };
+        alike
+            .iter()
+            .copied()
+            .filter(|&reg| region.may_pay_in(reg))
+            .min_by_key(|&reg| (region.is_clobbered(reg), business(reg)))
+    }
+
+    /// The states in which the ways into the border arrive, hottest first, before and after they conform.
+    fn arrivals(&self, border: BlockId) -> Vec<[State; 2]> {
+        let mut arrivals = Vec::new();
+        for tree in self.trees.iter().flatten() {
+            tree.each_border(&mut |to, natural, met, weight| {
+                arrivals.extend((to == border).then_some((weight, [*natural, *met])))
+            });
+        }
+        arrivals.sort_by(|one, other| other.0.0.total_cmp(&one.0.0));
+        arrivals.into_iter().map(|arrival| arrival.1).collect()
+    }
+
+    /// Expects all that holds on every way in; nothing has to be done for that.
+    fn adopt_common(&mut self, border: BlockId) -> bool {
+        let Some(common) =
+            self.arrivals(border).iter().map(|arrival| arrival[1]).reduce(|all, one| all.meet(&one))
+        else {
+            return false;
+        };
+        self.attempt(&[border], |contract| {
+            *contract = common.meet(&common);
+            Some(())
+        })
+    }
+
+    fn adopt(&mut self, border: BlockId) -> bool {
+        let mut better = self.adopt_common(border);
+        let naturals: Vec<State> =
+            self.arrivals(border).iter().map(|arrival| arrival[0].meet(&arrival[0])).collect();
+        let around = self.loop_around(border);
+        let mut tried = State::default();
+        for &whole in
+            naturals.iter().copied().reduce(|all, one| all.meet(&one)).iter().chain(naturals.first())
+        {
+            better |= self.attempt(&[border], |contract| {
+                *contract = whole;
+                Some(())
+            });
+        }
+        for natural in naturals.iter().take(3) {
+            for entry in natural.entries() {
+                for reg in entry
+                    .regs()
+                    .iter()
+                    .filter(|&reg| !tried.occupants(reg).any(|seen| seen.var() == entry.var()))
+                {
+                    better |= self
+                        .attempt(&[border], |contract| keep(contract, entry.var(), reg, entry.is_stale()));
+                }
+            }
+            for reg in Regs::BYTES.iter().filter(|&reg| {
+                natural.constant(reg).is_some() && natural.constant(reg) != tried.constant(reg)
+            }) {
+                for borders in around.iter().map(Vec::as_slice).chain([[border].as_slice()]) {
+                    better |= self.attempt(borders, |contract| {
+                        evict(contract, reg);
+                        contract.set_constant(reg, natural.constant(reg));
+                        Some(())
+                    });
+                }
+            }
+            tried = *natural;
+        }
+        better | self.relax(border)
+    }
+
+    /// Tries asking for less.
+    fn relax(&mut self, border: BlockId) -> bool {
+        let before = *self.solver.contract(border);
+        let mut better = false;
+        for reg in Regs::BYTES
+            .iter()
+            .filter(|&reg| before.constant(reg).is_some() || before.occupants(reg).next().is_some())
+        {
+            better |= self.attempt(&[border], |contract| {
+                evict(contract, reg);
+                Some(())
+            });
+        }
+        for entry in before.entries() {
+            better |= self.attempt(&[border], |contract| {
+                let now = contract.entry(entry.var())?;
+                contract.put(Entry::new(now.var(), now.places(), !now.is_stale()))
+            });
+        }
+        better
+    }
+
+    /// The open borders of the loop that the block heads, if there are others.
+    fn loop_around(&self, header: BlockId) -> Option<Vec<BlockId>> {
+        let body = self.solver.flow.loops.iter().find(|body| body[0] == header)?;
+        Some(self.open.iter().copied().filter(|border| body.contains(border)).collect::<Vec<_>>())
+            .filter(|borders| borders.len() > 1)
+    }
+}
+
+/// Makes the contract keep `var` in `reg`, and nothing else there.
+fn keep(contract: &mut State, var: Var, reg: Reg, stale: bool) -> Option<()> {
+    evict(contract, reg);
+    contract.put(Entry::new(var, reg.into(), stale))
+}
+
+fn evict(contract: &mut State, reg: Reg) {
+    contract.clobber(reg.into());
+    contract.update(|entry| (!entry.regs().is_empty()).then_some(entry));
+}

@@ -1,0 +1,96 @@
+//! Arrays in RAM, gathered into blocks: the members of a block are never live together.
+
+use index_vec::{IndexVec, index_vec};
+
+use super::Usage;
+use crate::mir::interference::Interference;
+use crate::mir::{Address, Element, Index, Program, SCRATCHPAD, Var};
+
+pub struct ArrayBlock {
+    pub members: Vec<Var>,
+    pub len: u32,
+    pub align: u32,
+    /// Some access has a variable index.
+    pub indexed: bool,
+    /// Code may use its address, or assembly its name, so it must be in the address space.
+    pub addressable: bool,
+    pub usage: f64,
+    pub address: Option<Address>,
+}
+
+impl ArrayBlock {
+    pub fn density(&self) -> f64 {
+        self.usage / f64::from(self.len)
+    }
+
+    pub fn may_lie_at(&self, at: Address) -> bool {
+        if at < SCRATCHPAD { at + self.len <= SCRATCHPAD } else { !self.addressable }
+    }
+}
+
+/// How the program indexes an array.
+#[derive(Clone, Copy, Default)]
+pub struct Access {
+    pub indexed: bool,
+    pub by_word: bool,
+    /// How far before the array's start the base of an indexed access may lie.
+    pub lead: u32,
+}
+
+pub fn accesses(program: &Program) -> IndexVec<Var, Access> {
+    let mut accesses = index_vec![Access::default(); program.vars.len()];
+    let mut note = |element: Element| {
+        let access = &mut accesses[element.array];
+        access.indexed |= element.index != Index::None;
+        access.by_word |= matches!(element.index, Index::Word(..));
+        access.lead = access.lead.max(element.offset.min(0).unsigned_abs());
+    };
+    for block in program.functions.iter().flat_map(|function| &function.blocks) {
+        for inst in &block.insts {
+            inst.op.each_source(|_, src| src.element().into_iter().for_each(&mut note));
+            inst.op.places().iter().filter_map(|place| place.element()).for_each(&mut note);
+        }
+        if let crate::mir::Exit::Branch { test, .. } = &block.exit {
+            test.sources().iter().filter_map(|src| src.element()).for_each(&mut note);
+        }
+    }
+    accesses
+}
+
+pub fn overlay(program: &Program, graph: &Interference, usage: &Usage) -> Vec<ArrayBlock> {
+    let accesses = accesses(program);
+    let movable = |var: &Var| program.vars[*var].is_ram() && program.vars[*var].pin.is_none();
+    let mut arrays: Vec<_> = program
+        .vars
+        .indices()
+        .filter(movable)
+        .filter_map(|var| Some((var, program.vars[var].array()?)))
+        .collect();
+    arrays.sort_by_key(|(_, array)| std::cmp::Reverse(array.len));
+    let mut blocks: Vec<ArrayBlock> = Vec::new();
+    for (var, array) in arrays {
+        let shares_with = |&other: &Var| {
+            !program.vars[var].exclusive && !program.vars[other].exclusive && !graph.between(var, other)
+        };
+        let position =
+            blocks.iter().position(|block| block.members.iter().all(shares_with)).unwrap_or_else(|| {
+                let (len, align) = (array.len, array.align.unwrap_or(1));
+                blocks.push(ArrayBlock {
+                    members: Vec::new(),
+                    len,
+                    align,
+                    indexed: false,
+                    addressable: false,
+                    usage: 0.0,
+                    address: None,
+                });
+                blocks.len() - 1
+            });
+        let block = &mut blocks[position];
+        block.members.push(var);
+        block.indexed |= accesses[var].indexed;
+        block.addressable |= array.public || accesses[var].by_word;
+        block.usage += usage[var];
+    }
+    blocks
+}

@@ -1,0 +1,204 @@
+//! Gives every variable and table its address, before any instruction is chosen.
+//!
+//! Variables that never interfere share bytes, whichever functions they belong to. The back end
+//! says where the stack and the arrays should go and which addresses are best for scalars; the
+//! most used scalars get those. A variable that stays in registers has a home too, but it counts
+//! only if the code uses it.
+
+mod arrays;
+pub mod check;
+mod pairs;
+mod slots;
+mod space;
+mod stack;
+mod tables;
+
+use std::ops::Range;
+
+use index_vec::{IndexVec, index_vec};
+use ply8_ir::Goal;
+
+use crate::Options;
+use crate::backend::Backend;
+use crate::mir::interference::Interference;
+use crate::mir::{Address, Memory, Program, Var};
+pub use arrays::ArrayBlock;
+pub use pairs::{Partners, partners};
+pub use space::{Space, within_page};
+pub use stack::{deepest_in_group, stack_bound};
+
+/// What does not fit is put from here on, so that selection can still say whether it is used.
+pub const OVERFLOW: Address = 0x2_0000;
+
+pub struct Plan {
+    pub homes: IndexVec<Var, Address>,
+    pub stack: Range<Address>,
+    /// Bytes that the back end has taken for its own use.
+    pub reserved: Range<Address>,
+    /// The best address for a scalar.
+    pub first_scalar: Address,
+    /// RAM that nothing was put in.
+    pub unused: u32,
+}
+
+/// What the back end is asked to arrange.
+pub struct Layout {
+    pub ram: Space,
+    /// Hottest for their size first. Those that are left without an address go wherever there is room.
+    pub arrays: Vec<ArrayBlock>,
+    /// How many addresses the scalars need.
+    pub scalars: u32,
+    pub stack_bytes: u32,
+    pub has_interrupts: bool,
+    /// A first try has left something over, so fitting comes before speed.
+    pub tight: bool,
+    pub stack: Range<Address>,
+    pub reserved: Range<Address>,
+}
+
+/// How much each variable's home is used, in units of cost.
+pub type Usage = IndexVec<Var, f64>;
+
+pub struct Planner<'a> {
+    pub program: &'a Program,
+    pub graph: &'a Interference,
+    pub partners: &'a Partners,
+    pub backend: &'a dyn Backend,
+    pub options: &'a Options,
+}
+
+impl Planner<'_> {
+    /// `filler` is how many bytes of small functions there are to fill gaps between tables.
+    pub fn plan(&self, usage: &Usage, filler: u32) -> Plan {
+        let mut plan = self.plan_ram(usage, false);
+        if plan.overflows(usage) {
+            plan = self.plan_ram(usage, true);
+        }
+        let careful = self.options.goal == Goal::Speed;
+        tables::place(
+            self.program,
+            usage,
+            &self.options.rom,
+            self.backend.facts().tables,
+            careful,
+            filler,
+            &mut plan.homes,
+        );
+        plan
+    }
+
+    fn plan_ram(&self, usage: &Usage, tight: bool) -> Plan {
+        let Planner { program, graph, backend, options, .. } = *self;
+        let mut homes = index_vec![OVERFLOW; program.vars.len()];
+        let mut ram = Space::new(&options.ram);
+        for (var, variable) in program.vars.iter_enumerated() {
+            if let Some(pin) = variable.pin {
+                homes[var] = pin;
+                if variable.array().is_some() {
+                    ram.remove(pin..pin + variable.size());
+                }
+            }
+        }
+        // Battery RAM goes first and in a fixed order, so that it stays put when other code changes.
+        let mut blocks = arrays::overlay(program, graph, usage);
+        for block in &mut blocks {
+            let battery =
+                program.vars[block.members[0]].array().is_some_and(|array| array.memory == Memory::Battery);
+            let regions =
+                if battery && !options.battery.is_empty() { &options.battery } else { &options.ram };
+            if battery || block.align > 1 {
+                let fits = |at: Address| {
+                    at.is_multiple_of(block.align)
+                        && regions.iter().any(|region| region.start <= at && at + block.len <= region.end)
+                };
+                let found = if battery { ram.take_last(block.len, fits) } else { ram.take(block.len, fits) };
+                block.address = found.or(Some(OVERFLOW));
+            }
+        }
+        blocks.sort_by(|one, other| other.density().total_cmp(&one.density()));
+
+        let colouring = slots::Colouring::new(self, usage, tight);
+        let mut layout = Layout {
+            ram,
+            arrays: blocks,
+            scalars: colouring.needed(),
+            stack_bytes: stack_bound(program, backend.facts()) + options.stack_reserve,
+            has_interrupts: program
+                .functions
+                .iter()
+                .any(|function| function.linkage == ply8_ir::Linkage::Interrupt),
+            tight,
+            stack: 0..0,
+            reserved: 0..0,
+        };
+        let mut addresses = backend.lay_out(&mut layout);
+        layout.place_rest(|_| true);
+        let mut overflow = OVERFLOW + layout.stack_bytes;
+        for block in &layout.arrays {
+            let address = block.address.filter(|&address| address != OVERFLOW).unwrap_or_else(|| {
+                overflow += block.len;
+                overflow - block.len
+            });
+            block.members.iter().for_each(|&var| homes[var] = address);
+        }
+        addresses.extend(
+            layout.ram.take_bytes(colouring.count().saturating_sub(addresses.len() as u32), |_| true),
+        );
+        let first_scalar = addresses.first().copied().unwrap_or(0);
+        addresses.extend(overflow..overflow + colouring.count());
+        colouring.assign(&addresses, &mut homes);
+        Plan {
+            homes,
+            stack: layout.stack,
+            reserved: layout.reserved,
+            first_scalar,
+            unused: layout.ram.free_bytes(),
+        }
+    }
+}
+
+impl Layout {
+    /// Puts the stack at the highest address that `allowed` accepts.
+    pub fn place_stack(&mut self, allowed: impl Fn(Range<Address>) -> bool) {
+        let bytes = self.stack_bytes;
+        let start = self.ram.take_last(bytes, |at| allowed(at..at + bytes)).unwrap_or(OVERFLOW);
+        self.stack = start..start + bytes;
+    }
+
+    /// Places each array that has no address yet and that `wish` finds a place for, hottest first.
+    pub fn place_hottest(&mut self, mut wish: impl FnMut(&ArrayBlock, &mut Space) -> Option<Address>) {
+        for block in self.arrays.iter_mut().filter(|block| block.address.is_none()) {
+            block.address = wish(block, &mut self.ram);
+        }
+    }
+
+    /// The same, longest first.
+    pub fn place_longest(&mut self, mut wish: impl FnMut(&ArrayBlock, &mut Space) -> Option<Address>) {
+        let mut waiting: Vec<_> = self.arrays.iter_mut().filter(|block| block.address.is_none()).collect();
+        waiting.sort_by_key(|block| std::cmp::Reverse(block.len));
+        waiting.into_iter().for_each(|block| block.address = wish(block, &mut self.ram));
+    }
+
+    /// Places the remaining arrays at any addresses that are `allowed`.
+    pub fn place_rest(&mut self, allowed: impl Fn(Address) -> bool) {
+        self.place_longest(|block, ram| ram.take(block.len, |at| allowed(at) && block.may_lie_at(at)));
+    }
+}
+
+impl Plan {
+    /// Whether the stack or an array has no real address, which no choice of instructions can mend.
+    pub fn arrays_overflow(&self, program: &Program) -> bool {
+        self.stack.start >= OVERFLOW
+            || self
+                .homes
+                .iter()
+                .zip(&program.vars)
+                .any(|(&home, variable)| home >= OVERFLOW && variable.array().is_some())
+    }
+
+    /// Whether something that is used has no real address.
+    pub fn overflows(&self, usage: &Usage) -> bool {
+        self.stack.start >= OVERFLOW
+            || self.homes.iter().zip(usage).any(|(&home, &used)| home >= OVERFLOW && used > 0.0)
+    }
+}

@@ -1,0 +1,67 @@
+//! Places constant tables in ROM, packed from the start of the largest free range.
+
+use std::ops::Range;
+
+use index_vec::IndexVec;
+
+use super::arrays::accesses;
+use super::{Space, Usage, within_page};
+use crate::backend::TablePlacement;
+use crate::mir::{Address, Memory, Program, Var};
+
+/// Small functions fill the gap before a table at a page start well enough if there are this many
+/// bytes of them for each gap.
+const FILLER_FOR_A_GAP: u32 = 400;
+
+/// Tables that do not fit go past the end of the ROM, where the linker reports them.
+pub fn place(
+    program: &Program,
+    usage: &Usage,
+    rom: &[Range<Address>],
+    placement: TablePlacement,
+    for_speed: bool,
+    filler: u32,
+    homes: &mut IndexVec<Var, Address>,
+) {
+    let accesses = accesses(program);
+    let is_table =
+        |var: &Var| program.vars[*var].array().is_some_and(|array| matches!(array.memory, Memory::Rom(_)));
+    let (pinned, mut tables): (Vec<Var>, Vec<Var>) =
+        program.vars.indices().filter(is_table).partition(|&var| program.vars[var].pin.is_some());
+    let size = |var: Var| program.vars[var].size();
+    let mut space = Space::new(rom);
+    pinned.iter().for_each(|&var| space.remove(homes[var]..homes[var] + size(var)));
+    let largest = space.ranges().iter().rev().max_by_key(|range| range.len()).cloned().unwrap_or(0..0);
+    let mut beyond = rom.iter().map(|range| range.end).max().unwrap_or(0);
+
+    if placement == TablePlacement::BestAtPageStart {
+        let pages =
+            tables.iter().map(|&var| size(var)).sum::<u32>().div_ceil(256) + filler / FILLER_FOR_A_GAP;
+        let first = largest.start.next_multiple_of(256);
+        let limit =
+            if first == largest.start || filler >= FILLER_FOR_A_GAP { first + 256 * pages } else { first };
+        tables.sort_by(|&one, &other| usage[other].total_cmp(&usage[one]));
+        tables.retain(|&var| {
+            let wanted = accesses[var].indexed
+                && size(var) <= 256
+                && program.vars[var].array().is_some_and(|array| array.align.is_none());
+            let at = wanted
+                .then(|| space.take(size(var), |at| at % 256 == 0 && (first..limit).contains(&at)))
+                .flatten();
+            at.map(|at| homes[var] = at).is_none()
+        });
+    }
+    let keeps_in_page = placement == TablePlacement::BestAtPageStart
+        || placement == TablePlacement::FasterInPage && for_speed;
+    tables.sort_by_key(|&var| (accesses[var].lead > 0, !accesses[var].indexed, std::cmp::Reverse(size(var))));
+    for var in tables {
+        let (len, align) = (size(var), program.vars[var].array().and_then(|array| array.align).unwrap_or(1));
+        let in_page = keeps_in_page && accesses[var].indexed && len <= 256;
+        let aligned = |at: Address| at.is_multiple_of(align);
+        let best = |at: Address| aligned(at) && largest.contains(&at) && (!in_page || within_page(at, len));
+        homes[var] = space.take(len, best).or_else(|| space.take(len, aligned)).unwrap_or_else(|| {
+            beyond += len;
+            beyond - len
+        });
+    }
+}

@@ -1,0 +1,78 @@
+//! What a cycle is worth against a byte, block by block.
+
+use index_vec::{IndexVec, index_vec};
+use ply8_ir::{FunctionId, Goal};
+
+use crate::backend::Facts;
+use crate::mir::Program;
+use crate::mir::flow::Flow;
+
+pub type Cost = i64;
+
+/// The cost of one byte of code.
+pub const BYTE: Cost = 100_000;
+
+/// In the hottest block of a speed build, the time of one ordinary byte is worth this many bytes.
+const SPEED: f64 = 40.0;
+/// In a size build, time only breaks ties.
+const SIZE: f64 = 0.1;
+/// The guess at a function's share of the time is rough, so cool functions are not left cold.
+const FLATTENING: f64 = 0.5;
+/// How many activations one call into a recursive group is taken to cause.
+const RECURSION: f64 = 30.0;
+
+/// The cost of one cycle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub struct Weight(pub f64);
+
+impl Weight {
+    pub fn cost(self, bytes: u8, cycles: u8) -> Cost {
+        Cost::from(bytes) * BYTE + (f64::from(cycles) * self.0) as Cost
+    }
+
+    pub fn times(self, share: f64) -> Weight {
+        Weight(self.0 * share)
+    }
+}
+
+pub struct Weights {
+    pub flows: IndexVec<FunctionId, Flow>,
+    /// The weight of a block that runs once for each call.
+    pub per_call: IndexVec<FunctionId, Weight>,
+}
+
+impl Weights {
+    pub fn of(program: &Program, facts: &Facts, goal: Goal) -> Self {
+        let flows: IndexVec<FunctionId, Flow> = program.functions.iter().map(Flow::of).collect();
+        let calls = call_counts(program, &flows);
+        let peak = |id: FunctionId| flows[id].frequency.iter().copied().fold(1.0, f64::max);
+        let hottest = calls.indices().map(|id| calls[id] * peak(id)).fold(1.0, f64::max);
+        let scale = BYTE as f64 / facts.cycles_per_byte * if goal == Goal::Speed { SPEED } else { SIZE };
+        let weight =
+            |id: FunctionId| Weight(scale * (calls[id] * peak(id) / hottest).powf(FLATTENING) / peak(id));
+        Weights { per_call: calls.indices().map(weight).collect(), flows }
+    }
+
+    pub fn block(&self, function: FunctionId, block: crate::mir::BlockId) -> Weight {
+        self.per_call[function].times(self.flows[function].frequency[block])
+    }
+}
+
+fn call_counts(program: &Program, flows: &IndexVec<FunctionId, Flow>) -> IndexVec<FunctionId, f64> {
+    let mut calls: IndexVec<FunctionId, f64> = index_vec![0.0; flows.len()];
+    for group in program.groups.iter().rev() {
+        let entering = group.functions.iter().map(|&id| calls[id]).sum::<f64>().max(1.0);
+        for &id in &group.functions {
+            calls[id] = entering * if group.recursive { RECURSION } else { 1.0 };
+        }
+        for &id in &group.functions {
+            for (block, contents) in program.functions[id].blocks.iter_enumerated() {
+                let callees = contents.insts.iter().filter_map(|inst| inst.op.callee());
+                for callee in callees.filter(|callee| !group.functions.contains(callee)) {
+                    calls[callee] += calls[id] * flows[id].frequency[block];
+                }
+            }
+        }
+    }
+    calls
+}

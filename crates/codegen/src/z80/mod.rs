@@ -1,0 +1,225 @@
+//! The Z80.
+//!
+//! All seven byte registers hold values. IY points into the scalars for good, so any register can
+//! be loaded or stored without another's help. Hot arrays start at a page: `ld l,r` then indexes
+//! them, and H often holds the page already.
+
+mod arithmetic;
+mod branches;
+mod forms;
+mod memory;
+mod shifts;
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use ply8_isa::{Cpu, Form, Places, z80 as isa};
+
+use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
+use crate::code::{Arg, Line};
+use crate::mir::{Address, Alu, Condition, Element, Flag, Op, Src, Test, Var};
+use crate::select::{Machine, Reg, Try};
+use crate::storage::{Layout, Plan, within_page};
+use forms::{Forms, TABLE};
+
+const A: Reg = Reg(0);
+const B: Reg = Reg(1);
+const C: Reg = Reg(2);
+const D: Reg = Reg(3);
+const E: Reg = Reg(4);
+const H: Reg = Reg(5);
+const L: Reg = Reg(6);
+const REGISTERS: [Reg; 7] = [A, C, E, B, D, L, H];
+
+/// Low byte first.
+type Pair = [Reg; 2];
+const HL: Pair = [L, H];
+const DE: Pair = [E, D];
+const BC: Pair = [C, B];
+const PAIRS: [Pair; 3] = [HL, DE, BC];
+
+/// IY points this far past the first scalar.
+const IY_BIAS: Address = 128;
+
+pub struct Z80 {
+    facts: Facts,
+    forms: Forms,
+    probes: Vec<Probe>,
+}
+
+pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
+    facts: Facts {
+        cpu: Cpu::Z80,
+        tracked: TABLE.tracked,
+        registers: &REGISTERS,
+        pairs: &PAIRS,
+        passing: [L, H, E, D, C, B].map(Passing::Register).into(),
+        cells: &[],
+        beyond_cells: 3.0,
+        links: None,
+        call: TABLE.get("call {nn}"),
+        jump: Reach { near: Some(TABLE.get("jr {rel}").form), far: Some(TABLE.get("jp {nn}").form) },
+        subtracts: true,
+        shifts_words: true,
+        element_operands: 1,
+        changes_in_place: |alu, _| alu != Alu::Sub,
+        aims: true,
+        prefers_registers: true,
+        tables: TablePlacement::BestAtPageStart,
+        push_bytes: 2,
+        transient_stack: 2,
+        interrupt_stack: Some(12),
+        cycles_per_byte: 4.5,
+        access: (3, 16),
+        copy: (1, 4),
+    },
+    forms: Forms::new(),
+    probes: branches::probes(),
+});
+
+impl Backend for Z80 {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn probes(&self) -> &[Probe] {
+        &self.probes
+    }
+
+    fn refuses_port(&self, _first: Address, element: Element) -> Option<&'static str> {
+        matches!(element.index, crate::mir::Index::Word(..)).then_some("an array of ports takes a `u8` index")
+    }
+
+    fn lay_out(&self, layout: &mut Layout) -> Vec<Address> {
+        layout.place_stack(|_| true);
+        let count = layout.scalars;
+        let block = layout
+            .ram
+            .take_last(count, |at| layout.tight || count > 256 || count == 0 || within_page(at, count));
+        if !layout.tight {
+            layout.place_longest(|array, ram| ram.take(array.len, |at| array.len > 256 && at % 256 == 0));
+            layout.place_hottest(|array, ram| ram.take(array.len, |at| array.indexed && at % 256 == 0));
+        }
+        layout.place_longest(|array, ram| {
+            ram.take(array.len, |at| array.len > 256 || array.indexed && within_page(at, array.len))
+        });
+        block.map_or(Vec::new(), |first| (first..first + count).collect())
+    }
+
+    fn keepers(&self, role: Role) -> &'static [&'static [Reg]] {
+        match role {
+            Role { brief: true, counts_down: true, .. } => &[&[B], &[C, E, D], &[L, H], &[A]],
+            Role { counts_down: true, .. } => &[&[B], &[C, E, D], &[L, H]],
+            Role { brief: true, .. } => &[&[C, E, D, B], &[L, H], &[A]],
+            Role { index: true, .. } => &[&[C, E, D, B], &[L]],
+            _ => &[&[C, E, D, B], &[H, L]],
+        }
+    }
+
+    fn spares(&self, _from: Reg) -> &'static [Reg] {
+        &[C, E, B, D, L, H, A]
+    }
+
+    fn copy(&self, m: &mut Machine, to: Reg, from: Reg) -> Try {
+        m.emit(self.forms.load[to.index()].register[from.index()])
+    }
+
+    fn load_constant(&self, m: &mut Machine, to: Reg, value: u8) -> Try {
+        self.constant(m, to, value)
+    }
+
+    fn load_home(&self, m: &mut Machine, to: Reg, var: Var) -> Try {
+        self.fetch(m, to, var)
+    }
+
+    fn store_home(&self, m: &mut Machine, var: Var) -> Try {
+        self.put_away(m, var)
+    }
+
+    fn load_element(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+        self.read(m, to, element)
+    }
+
+    fn operation(&self, m: &mut Machine, op: &Op) -> Try {
+        match op {
+            Op::Move { dst, src } => self.transfer(m, dst, src),
+            Op::Binary { alu, dst, left, right } if dst.len() == 1 => {
+                self.byte_binary(m, *alu, dst[0], left[0], right[0])
+            }
+            Op::Binary { alu, dst, left, right } => {
+                self.word_sum(m, *alu, [dst[0].var()?, dst[1].var()?], left, right)
+            }
+            Op::Shift { shift, dst, src, count } if src.len() == 1 => {
+                self.byte_shift(m, *shift, dst[0], src[0], *count)
+            }
+            Op::Shift { shift, dst, src, count } => self.word_shift(m, *shift, dst, src, *count),
+            Op::Aim(element) if m.maybe() => self.aim(m, *element),
+            Op::Aim(_) => Some(()),
+            Op::Push(src) => self.push(m, src),
+            Op::Pop(dst) => self.pop(m, dst),
+            Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,
+        }
+    }
+
+    fn test(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
+        self.set_flags(m, test)
+    }
+
+    fn shuffle(&self, m: &mut Machine, wanted: &[(Reg, Src)]) -> Try {
+        self.move_pairs(m, wanted)
+    }
+
+    fn return_form(&self, _link: Option<Address>) -> &'static Form {
+        self.forms.ret.form
+    }
+
+    fn branch(&self, condition: Condition) -> Reach {
+        self.forms.conditional(condition).jump
+    }
+
+    fn fused_branch(&self, before: &Form, condition: Condition) -> Option<&'static Form> {
+        let counts_down = std::ptr::eq(before, self.forms.dec.register[B.index()].form);
+        (counts_down && condition == Flag::Zero.is(false)).then_some(self.forms.djnz.form)
+    }
+
+    fn conditional_return(&self, condition: Condition) -> Option<&'static Form> {
+        Some(self.forms.conditional(condition).ret)
+    }
+
+    fn conditional_call(&self, condition: Condition) -> Option<&'static Form> {
+        Some(self.forms.conditional(condition).call)
+    }
+
+    fn frame(&self, plan: &Plan, touched: Places, interrupt: bool) -> [Vec<Line>; 2] {
+        let pairs =
+            [("af", isa::A | isa::FLAGS), ("bc", isa::BC), ("de", isa::DE), ("hl", isa::HL), ("iy", isa::IY)];
+        let saved = pairs.iter().filter(|pair| interrupt && touched & pair.1 != 0).map(|pair| pair.0);
+        let mut entry: Vec<Line> =
+            saved.clone().map(|pair| TABLE.line(format!("push {pair}"), &[])).collect();
+        let mut exit: Vec<Line> = saved.rev().map(|pair| TABLE.line(format!("pop {pair}"), &[])).collect();
+        if touched & isa::IY != 0 {
+            entry.push(
+                TABLE.line("ld iy,{nn}", &[Arg::Number((plan.first_scalar + IY_BIAS) as i32 & 0xffff)]),
+            );
+        }
+        if interrupt {
+            exit.extend([TABLE.line("ei", &[]), TABLE.line("reti", &[]).glue()]);
+        }
+        [entry, exit]
+    }
+
+    fn clear(&self, ranges: &[Range<Address>]) -> Vec<Line> {
+        let number = |value: u32| [Arg::Number(value as i32)];
+        let clear = |range: &Range<Address>| {
+            let mut lines =
+                vec![TABLE.line("ld hl,{nn}", &number(range.start)), TABLE.line("ld (hl),{n}", &number(0))];
+            if range.len() > 1 {
+                lines.push(TABLE.line("ld de,{nn}", &number(range.start + 1)));
+                lines.push(TABLE.line("ld bc,{nn}", &number(range.end - range.start - 1)));
+                lines.push(TABLE.line("ldir", &[]));
+            }
+            lines
+        };
+        ranges.iter().flat_map(clear).collect()
+    }
+}
