@@ -3,10 +3,10 @@
 mod hands;
 mod lamps;
 
-use cozy_chess::{BitBoard, Board, Color, Move, Piece, Rank, Square};
+use cozy_chess::{BitBoard, Board, Color, Move, Piece, Square};
 use ply8_machine::Machine;
 
-use super::{Feature, Men, Operator, Status, Trouble};
+use super::{Feature, Men, Operator, Status, Trouble, as_played};
 use hands::Hands;
 use lamps::Lamps;
 
@@ -38,9 +38,11 @@ impl SensoryOperator {
 
     /// Presses the one of these keys that this model has.
     fn any_key(&mut self, names: &[&str]) -> Result<Lamps, Trouble> {
-        let keys = self.hands.machine.keys();
-        let is_there = |name: &&&str| keys.iter().any(|label| label.split(" / ").any(|part| part == **name));
-        self.hands.key(names.iter().find(is_there).unwrap_or(&names[0]))
+        self.hands.key(names.iter().find(|name| self.has_key(name)).unwrap_or(&names[0]))
+    }
+
+    fn has_key(&self, name: &str) -> bool {
+        self.hands.machine.keys().iter().any(|label| label.split(" / ").any(|part| part == name))
     }
 
     fn piece_key(&mut self, piece: Piece) -> Result<Lamps, Trouble> {
@@ -84,10 +86,6 @@ impl SensoryOperator {
         }
         Ok(men)
     }
-}
-
-fn promotes(position: &Board, from: Square, to: Square) -> bool {
-    position.piece_on(from) == Some(Piece::Pawn) && matches!(to.rank(), Rank::First | Rank::Eighth)
 }
 
 impl Operator for SensoryOperator {
@@ -141,7 +139,7 @@ impl Operator for SensoryOperator {
             return Ok(false);
         }
         let mut lamps = self.hands.square(to)?;
-        if promotes(position, from, to) && from != to {
+        if as_played(position, from, to, None).promotion.is_some() && from != to {
             self.hands.expect(lamps.square() == Some(to), &format!("{to} until a piece is chosen"))?;
             lamps = self.piece_key(promotion.unwrap_or(Piece::Queen))?;
         }
@@ -167,7 +165,7 @@ impl Operator for SensoryOperator {
         if named.is_some() {
             self.hands.square(to)?;
         }
-        Ok(Some(Move { from, to, promotion: named.or(promotes(position, from, to).then_some(Piece::Queen)) }))
+        Ok(Some(as_played(position, from, to, named)))
     }
 
     fn status(&mut self) -> Result<Status, Trouble> {
@@ -207,12 +205,15 @@ impl Operator for SensoryOperator {
     }
 
     fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {
-        self.hands.key("Hint")?;
+        if !self.has_key("Hint") {
+            self.hands.square(position.king(position.side_to_move()))?;
+        }
+        self.any_key(&["Hint", "Go"])?;
         let from = self.await_short_search()?;
-        let lamps = self.hands.key("Hint")?;
+        let lamps = self.any_key(&["Hint", "Go"])?;
         let to = self.square_shown(&lamps)?;
-        self.hands.key("Hint")?;
-        Ok(Move { from, to, promotion: promotes(position, from, to).then_some(Piece::Queen) })
+        self.any_key(&["Hint", "Go"])?;
+        Ok(as_played(position, from, to, None))
     }
 
     fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
@@ -221,7 +222,14 @@ impl Operator for SensoryOperator {
             lamps = self.hands.key("Set Up")?;
         }
         self.hands.expect(lamps.shows("Set Up"), "Set Up")?;
-        self.hands.key("Clear Board")?;
+        if self.has_key("Clear Board") {
+            self.hands.key("Clear Board")?;
+        } else {
+            // Until a man is chosen, a press empties its square.
+            for square in Square::ALL {
+                self.hands.square(square)?;
+            }
+        }
         for side in Color::ALL {
             self.choose_colour(side)?;
             for piece in Piece::ALL {
