@@ -51,28 +51,30 @@ impl Element {
 
 /// The operands of an [`Op`], by either kind of reference.
 macro_rules! op_operands {
-    ($op:expr) => {
-        match $op {
-            Op::Unary(_, only) | Op::Load(Element { index: only, .. }) => smallvec![only],
+    ($op:expr) => {{
+        let (fixed, list) = match $op {
+            Op::Unary(_, only) | Op::Load(Element { index: only, .. }) => ([Some(only), None], None),
             Op::Binary(_, first, second)
             | Op::Compare(_, first, second)
             | Op::Check(_, _, first, second)
-            | Op::Store(Element { index: first, .. }, second) => smallvec![first, second],
-            Op::Forget(_) | Op::AddressOf(_) => SmallVec::new(),
-            Op::Call(_, args) => args.into_iter().collect(),
-        }
-    };
+            | Op::Store(Element { index: first, .. }, second) => ([Some(first), Some(second)], None),
+            Op::Forget(_) | Op::AddressOf(_) => ([None, None], None),
+            Op::Call(_, args) => ([None, None], Some(args)),
+        };
+        let [first, second] = fixed;
+        first.into_iter().chain(second).chain(list.map(IntoIterator::into_iter).unwrap_or_default())
+    }};
 }
 
 impl Op {
+    #[inline]
     pub fn operands(&self) -> impl Iterator<Item = Operand> + '_ {
-        let operands: SmallVec<[&Operand; 4]> = op_operands!(self);
-        operands.into_iter().copied()
+        op_operands!(self).copied()
     }
 
+    #[inline]
     pub fn operands_mut(&mut self) -> impl Iterator<Item = &mut Operand> {
-        let operands: SmallVec<[&mut Operand; 4]> = op_operands!(self);
-        operands.into_iter()
+        op_operands!(self)
     }
 
     /// The element that is loaded or stored.
@@ -127,28 +129,27 @@ impl Edge {
 
 /// The edges of a [`Terminator`], by either kind of reference.
 macro_rules! terminator_edges {
-    ($terminator:expr) => {
-        match $terminator {
-            Terminator::Jump(edge) => smallvec![edge],
-            Terminator::Branch { then, otherwise, .. } => smallvec![then, otherwise],
-            Terminator::Switch { arms, default, .. } => {
-                arms.into_iter().map(|(_, edge)| edge).chain(default).collect()
-            }
-            Terminator::Return(_) | Terminator::Unreachable => SmallVec::new(),
-        }
-    };
+    ($terminator:expr) => {{
+        let (arms, first, second) = match $terminator {
+            Terminator::Jump(edge) => (None, Some(edge), None),
+            Terminator::Branch { then, otherwise, .. } => (None, Some(then), Some(otherwise)),
+            Terminator::Switch { arms, default, .. } => (Some(arms), default.into(), None),
+            Terminator::Return(_) | Terminator::Unreachable => (None, None, None),
+        };
+        arms.map(IntoIterator::into_iter).unwrap_or_default().map(|(_, edge)| edge).chain(first).chain(second)
+    }};
 }
 
 impl Terminator {
     /// `then` comes before `otherwise`, and the arms before the default.
+    #[inline]
     pub fn edges(&self) -> impl DoubleEndedIterator<Item = &Edge> {
-        let edges: SmallVec<[&Edge; 2]> = terminator_edges!(self);
-        edges.into_iter()
+        terminator_edges!(self)
     }
 
+    #[inline]
     pub fn edges_mut(&mut self) -> impl Iterator<Item = &mut Edge> {
-        let edges: SmallVec<[&mut Edge; 2]> = terminator_edges!(self);
-        edges.into_iter()
+        terminator_edges!(self)
     }
 
     /// The target of each edge. A block may appear twice.

@@ -115,8 +115,12 @@ impl<'c> Facts<'c> {
 
     /// Whether the terminator's test may choose this edge.
     pub fn may_take(&self, block: BlockId, terminator: &Terminator, edge: usize) -> bool {
-        let tested = terminator.own_operands().next();
-        tested.is_none_or(|tested| !self.on_edge(block, terminator, edge, tested).is_empty())
+        match *terminator {
+            Terminator::Branch { left: tested, .. } | Terminator::Switch { value: tested, .. } => {
+                !self.on_edge(block, terminator, edge, tested).is_empty()
+            }
+            _ => true,
+        }
     }
 
     pub fn may_run(&self, block: BlockId) -> bool {
