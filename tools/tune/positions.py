@@ -15,7 +15,7 @@ import chess
 import chess.engine
 import chess.pgn
 
-BOOK = Path(__file__).parents[2] / "engine-src/common/book.pgn"
+BOOK = Path(__file__).parents[2] / "engine-src/book.pgn"
 LONGEST_GAME = 160
 # Random moves bring in the bad squares and uneven material that a search meets and good play does not.
 BLUNDER_RATE = 0.04
