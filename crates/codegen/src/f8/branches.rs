@@ -50,7 +50,9 @@ impl F8 {
     fn signs(&self, m: &mut Machine, src: Src) -> Try {
         let forms = &self.forms;
         let Src::Var(var) = src else {
-            return m.load(A, src).and_then(|()| self.keeping_a(m, |m| m.emit_with(forms.or_immediate, &[0])));
+            return m
+                .load(A, src)
+                .and_then(|()| self.keeping_a(m, |m| m.emit_with(forms.or_immediate, &[0])));
         };
         if !m.holds(A, src) && !m.maybe() {
             let operand = self.accumulate(m, Src::Const(0), src)?;

@@ -36,18 +36,13 @@ impl Liveness {
         let count = program.functions.len();
         let mut liveness = Liveness {
             summaries: index_vec![Summary { reads: nothing.clone(), writes: nothing.clone(), kills: everything }; count],
-            exit: index_vec![nothing; count],
+            exit: program.functions.iter().map(|function| read_by_assembly(program, function)).collect(),
             entry: index_vec![IndexVec::new(); count],
         };
         for group in &program.groups {
             while group.functions.iter().fold(false, |changed, &id| liveness.summarise(program, id) | changed)
                 && group.recursive
             {}
-        }
-        for (id, function) in program.functions.iter_enumerated() {
-            if function.linkage != Linkage::Internal {
-                liveness.exit[id].extend(function.results.iter().map(|var| var.index()));
-            }
         }
         for group in program.groups.iter().rev() {
             while group
@@ -122,7 +117,7 @@ impl Liveness {
                 writes.union_with(&self.summaries[callee].writes);
             }
         }
-        let mut reads = self.solve(function, &program.var_set()).swap_remove(ENTRY);
+        let mut reads = self.solve(function, &read_by_assembly(program, function)).swap_remove(ENTRY);
         if function.is_extern() {
             reads.extend(function.params.iter().map(|var| var.index()));
         }
@@ -155,6 +150,15 @@ impl Liveness {
         }
         changed
     }
+}
+
+/// Results that go to assembly are read there, whatever the rest of the program does.
+fn read_by_assembly(program: &Program, function: &Function) -> VarSet {
+    let mut read = program.var_set();
+    read.extend(
+        function.results.iter().map(|var| var.index()).filter(|_| function.linkage != Linkage::Internal),
+    );
+    read
 }
 
 fn leaving(entry: &IndexVec<BlockId, VarSet>, exit: &VarSet, block: &Block) -> VarSet {
