@@ -299,7 +299,7 @@ impl<'a> Evaluator<'a> {
             return fault(not_constant(span));
         }
         let body = function.body.as_ref().ok_or(Exit::Faulty)?;
-        if self.calls >= limits::EVALUATION_DEPTH || self.depth >= 20 * limits::EVALUATION_DEPTH {
+        if self.calls >= limits::EVALUATION_DEPTH || self.depth >= 10 * limits::EVALUATION_DEPTH {
             let error = Diagnostic::error(format!("`{}` recurses too deeply for a constant", function.name));
             return fault(error.at(span).note(format!("the limit is {} calls", limits::EVALUATION_DEPTH)));
         }

@@ -10,6 +10,5 @@ pub const MODULES: usize = 1_000;
 pub const DIAGNOSTICS: usize = 100;
 pub const SMALL_STRUCT_BYTES: u32 = 8;
 
-/// Enough for the recursion that the other limits allow, in an unoptimised build too. Only the
-/// part that is touched takes memory.
+/// Enough for the recursion that the other limits allow. Only the part that is touched takes memory.
 pub const STACK_BYTES: usize = 256 << 20;

@@ -52,6 +52,7 @@ impl Checker<'_> {
             return;
         };
         let Some(file) = self.modules[implementation].file else { return };
+        let mut missing = Vec::new();
         for id in declared {
             let name = &self.items[id].syntax.name;
             let required = format!("the interface of `{module_name}` declares it here");
@@ -70,13 +71,23 @@ impl Checker<'_> {
                     Diagnostic::error(format!("`{}` must be `pub`", name.text)).at(span)
                 }
                 _ if !self.is_declaration(id) || self.modules[implementation].syntax.incomplete => continue,
-                _ => Diagnostic::error(format!(
-                    "`{}` does not define `{}`",
-                    self.sources.name(file),
-                    name.text
-                )),
+                _ => {
+                    missing.push(name);
+                    continue;
+                }
             };
             self.report(error.label(name.span, required));
+        }
+        if !missing.is_empty() {
+            let names: Vec<_> = missing.iter().map(|name| name.text.as_str()).collect();
+            let file = self.sources.name(file);
+            let error = Diagnostic::error(format!("`{file}` does not define `{}`", names.join("`, `")));
+            let error = missing.iter().fold(error, |error, name| error.at(name.span));
+            self.report(
+                error.note(format!(
+                    "it is bound as the module `{module_name}`, so it must fit this interface"
+                )),
+            );
         }
     }
 

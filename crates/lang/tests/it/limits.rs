@@ -75,6 +75,8 @@ fn long_chains_of_definitions() {
 fn endless_work_is_refused() {
     refused("const A: u8 = loop { [0; 60000]; };".to_owned() + &main_of("0"), "takes too long");
     refused("fn f(const n: u16) { f(n + 1); }".to_owned() + &main_of("f(0); 0"), "too many functions");
+    let deep = format!("const fn f() -> u8 {{ {}f() }} const A: u8 = f();", "!".repeat(900));
+    refused(deep + &main_of("0"), "recurses too deeply");
     refused(lines(10_000, |_| "@".to_owned()), "only the first 100");
     refused(main_of(lines(10_000, |n| format!("unknown{n};"))), "only the first 100");
     let variables = lines(3_000, |n| format!("var a{n} = input; if input == 1 {{ a{n} = 0; }}"));
