@@ -212,6 +212,19 @@ impl Expr {
         }
     }
 
+    /// False only if evaluating it surely changes no variable.
+    pub fn may_write(&self) -> bool {
+        match &self.kind {
+            _ if self.is_constant() => false,
+            ExprKind::Data(_) | ExprKind::Local(_) => false,
+            ExprKind::Field(part, _) | ExprKind::Unary(_, part) | ExprKind::Cast(part) => part.may_write(),
+            ExprKind::Index(left, right) | ExprKind::Binary(_, left, right) => {
+                left.may_write() || right.may_write()
+            }
+            _ => true,
+        }
+    }
+
     pub fn is_place(&self) -> bool {
         matches!(self.root().kind, ExprKind::Data(_) | ExprKind::Local(_))
     }

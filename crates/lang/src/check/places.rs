@@ -196,8 +196,15 @@ impl Checker<'_> {
         };
         self.require_mutable(&target, "assign to")?;
         let op = operator.map(|operator| self.operation(operator, &target.ty, span)).transpose()?;
+        let mut value = value?;
+        // Arrays are copied straight to the target, unless finding the target could change them.
+        if is_read_in_place(&value) && target.may_write() {
+            self.context.summary.holds_arrays = true;
+            value =
+                Expr::running(ExprKind::Block(Vec::new(), Some(Box::new(value))), target.ty.clone(), span);
+        }
         Ok(Expr::running(
-            ExprKind::Assign { target: Box::new(target), op, value: Box::new(value?) },
+            ExprKind::Assign { target: Box::new(target), op, value: Box::new(value) },
             Type::Unit,
             span,
         ))
@@ -222,5 +229,12 @@ impl Checker<'_> {
             _ => cannot("this").note("it is a value, not a variable or a part of one"),
         };
         self.fail(error)
+    }
+}
+
+fn is_read_in_place(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Repeat(element) => is_read_in_place(element),
+        _ => value.ty.has_array() && value.is_place() && !value.is_constant(),
     }
 }

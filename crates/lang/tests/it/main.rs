@@ -1,3 +1,4 @@
+mod agreement;
 mod case;
 mod cases;
 mod limits;
