@@ -1,7 +1,7 @@
 //! The steps by which a speed build gives way until it fits.
 
-use ply8_ir::Goal;
-use ply8_opt::{Options, Profile};
+use ply8_ir::{Goal, Profile};
+use ply8_opt::Options;
 use ply8_target::Opt;
 
 /// How much ROM the compiler may trade for speed, from least to most.
@@ -36,6 +36,14 @@ impl Effort {
             Effort::None => Goal::None,
             Effort::Size => Goal::Size,
             Effort::Speed { .. } => Goal::Speed,
+        }
+    }
+
+    /// How much the code generator may spend on speed.
+    pub fn haste(self) -> f64 {
+        match self {
+            Effort::Speed { quarters } => 0.5_f64.powi(4 - quarters as i32),
+            Effort::None | Effort::Size => 1.0,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ply8_ir::Goal;
+use ply8_ir::Profile;
 use ply8_lang::{Compiled, Entry, Request};
 use ply8_link::{Layout, Linked, Object, Placement};
 use ply8_source::{Diagnostic, Sources};
@@ -32,7 +32,7 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     let mut failure = Vec::new();
     for effort in Effort::ladder(recipe.opt).filter(|&effort| limit.is_none_or(|limit| effort <= limit)) {
         let optimised = optimise(recipe, compiled.program.clone(), &effort.options(&profile));
-        let code = generate(recipe, &optimised, effort.goal(), &objects, sources);
+        let code = generate(recipe, &optimised, effort, profile.as_ref(), &objects, sources);
         match code.and_then(|code| Ok((link(recipe, &objects, Some(&code))?, code))) {
             Ok((linked, code)) => {
                 let program = Program::new(recipe, effort, linked, Some(code), sources, warnings)?;
@@ -72,14 +72,17 @@ fn optimise(recipe: &Recipe, mut program: ply8_ir::Program, options: &ply8_opt::
 fn generate(
     recipe: &Recipe,
     program: &ply8_ir::Program,
-    goal: Goal,
+    effort: Effort,
+    profile: Option<&Profile>,
     assembled: &[Object],
     sources: &Sources,
 ) -> Result<ply8_codegen::Output, Vec<Diagnostic>> {
     let machine = recipe.program;
     let options = ply8_codegen::Options {
         cpu: cpu(machine.cpu),
-        goal,
+        goal: effort.goal(),
+        haste: effort.haste(),
+        profile: profile.cloned(),
         rom: free(&machine.rom, assembled),
         ram: free(&machine.ram, assembled),
         battery: free(&machine.battery, assembled),

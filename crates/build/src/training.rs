@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 
+use ply8_ir::Profile;
 use ply8_ir::Space;
 use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
-use ply8_opt::Profile;
 use ply8_source::{Sources, Span};
 
 use crate::pipeline;

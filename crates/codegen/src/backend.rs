@@ -124,10 +124,12 @@ pub struct Facts {
     pub aims: bool,
     /// A spare register is much cheaper than a home, so that is tried first.
     pub prefers_registers: bool,
+    /// Registers that may hold the page of an array for a whole loop.
+    pub pages: &'static [Reg],
     pub tables: TablePlacement,
     /// The least that a push takes.
     pub push_bytes: u32,
-    /// Stack that a pattern may use for a moment.
+    /// Stack that a pattern and a call of shared code may use for a moment.
     pub transient_stack: u32,
     /// What entering a handler pushes at most; `None` if there can be no handlers.
     pub interrupt_stack: Option<u32>,

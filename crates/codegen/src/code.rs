@@ -16,6 +16,8 @@ pub enum Arg {
     /// An address, counted from the start of this instruction.
     Here(i8),
     Function(FunctionId),
+    /// An offset in the code that outlining has shared.
+    Shared(u16),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -22,7 +22,7 @@ mod z80;
 
 use std::ops::Range;
 
-use ply8_ir::Goal;
+use ply8_ir::{Goal, Profile};
 use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
 
@@ -42,6 +42,10 @@ const REPLANS: usize = 3;
 pub struct Options {
     pub cpu: Cpu,
     pub goal: Goal,
+    /// Scales what a cycle is worth against a byte; 1 is usual for the goal.
+    pub haste: f64,
+    /// Tells which code is hot. Without it, that is guessed from loops and calls.
+    pub profile: Option<Profile>,
     /// Free addresses: the target's regions, less the fixed sections of its assembly.
     pub rom: Vec<Range<u32>>,
     pub ram: Vec<Range<u32>>,
@@ -63,7 +67,7 @@ pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, 
     let liveness = &Liveness::of(program);
     let graph = &Interference::of(program, liveness);
     let partners = &storage::partners(program);
-    let weights = &Weights::of(program, facts, options.goal);
+    let weights = &Weights::of(program, facts, options);
     let planner = Planner { program, graph, partners, backend, options };
     let context = |plan| Context { program, liveness, partners, weights, plan, backend, ram: &options.ram };
 

@@ -1,11 +1,12 @@
 //! What a cycle is worth against a byte, block by block.
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::{FunctionId, Goal};
+use ply8_ir::{FunctionId, Goal, Profile};
 
+use crate::Options;
 use crate::backend::Facts;
-use crate::mir::Program;
 use crate::mir::flow::Flow;
+use crate::mir::{Function, Program};
 
 pub type Cost = i64;
 
@@ -42,14 +43,26 @@ pub struct Weights {
 }
 
 impl Weights {
-    pub fn of(program: &Program, facts: &Facts, goal: Goal) -> Self {
-        let flows: IndexVec<FunctionId, Flow> = program.functions.iter().map(Flow::of).collect();
-        let calls = call_counts(program, &flows);
+    pub fn of(program: &Program, facts: &Facts, options: &Options) -> Self {
+        let (goal, profile) = (options.goal, options.profile.as_ref());
+        let flows: IndexVec<FunctionId, Flow> =
+            program.functions.iter().map(|function| Flow::of(function, profile)).collect();
+        let calls = match profile {
+            Some(profile) => program
+                .functions
+                .iter()
+                .zip(&flows)
+                .map(|(function, flow)| counted_calls(function, flow, profile))
+                .collect(),
+            None => call_counts(program, &flows),
+        };
+        let flattening = if profile.is_some() { FLATTENING.sqrt() } else { FLATTENING };
         let peak = |id: FunctionId| flows[id].frequency.iter().copied().fold(1.0, f64::max);
         let hottest = calls.indices().map(|id| calls[id] * peak(id)).fold(1.0, f64::max);
-        let scale = BYTE as f64 / facts.cycles_per_byte * if goal == Goal::Speed { SPEED } else { SIZE };
+        let scale = options.haste * BYTE as f64 / facts.cycles_per_byte
+            * if goal == Goal::Speed { SPEED } else { SIZE };
         let weight =
-            |id: FunctionId| Weight(scale * (calls[id] * peak(id) / hottest).powf(FLATTENING) / peak(id));
+            |id: FunctionId| Weight(scale * (calls[id] * peak(id) / hottest).powf(flattening) / peak(id));
         Weights { per_call: calls.indices().map(weight).collect(), flows }
     }
 
@@ -75,4 +88,18 @@ fn call_counts(program: &Program, flows: &IndexVec<FunctionId, Flow>) -> IndexVe
         }
     }
     calls
+}
+
+/// The number of calls that best explains the counts of the function's blocks. A function that
+/// the run did not have, such as a front end's, counts as called once.
+fn counted_calls(function: &Function, flow: &Flow, profile: &Profile) -> f64 {
+    let counted = function
+        .blocks
+        .iter()
+        .zip(&flow.frequency)
+        .filter_map(|(block, frequency)| Some((profile.count(block.places())?, frequency)));
+    let (runs, per_call) =
+        counted.fold((0.0, 0.0), |sums, (count, frequency)| (sums.0 + count, sums.1 + frequency));
+    let peak = flow.frequency.iter().copied().fold(1.0, f64::max);
+    (runs / f64::max(per_call, 1.0)).max(1.0 / peak)
 }

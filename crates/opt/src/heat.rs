@@ -2,9 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, LoopId};
-use ply8_ir::interpreter::Interpreter;
-use ply8_ir::{Block, BlockId, Function, FunctionId, Program};
-use ply8_source::Span;
+use ply8_ir::{BlockId, Function, FunctionId, Profile, Program};
 use rustc_hash::FxHashMap;
 
 use crate::local::Nest;
@@ -14,40 +12,6 @@ const TRIPS: f64 = 6.0;
 /// The guess for the activations that one call of a recursive function leads to.
 const ACTIVATIONS: f64 = 200.0;
 
-/// How often the code at each place in the source ran. Places outlast inlining and all other passes.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Profile(FxHashMap<Span, u64>);
-
-impl Profile {
-    /// From an interpreter that has run the program and counted its blocks.
-    pub fn of_run(program: &Program, interpreter: &Interpreter) -> Profile {
-        let mut counts = FxHashMap::default();
-        for (id, function) in program.functions.iter_enumerated() {
-            for (block, &count) in function.blocks.iter().zip(interpreter.block_counts(id)) {
-                let mut places: Vec<Span> = places(block).collect();
-                places.sort_unstable();
-                places.dedup();
-                places.into_iter().for_each(|span| *counts.entry(span).or_default() += count);
-            }
-        }
-        Profile(counts)
-    }
-
-    /// The same counts for another program, whose files may have other numbers or be missing.
-    pub fn moved(&self, place: impl Fn(Span) -> Option<Span>) -> Profile {
-        Profile(self.0.iter().filter_map(|(&span, &count)| Some((place(span)?, count))).collect())
-    }
-
-    /// Code that was inlined carries the counts of all its callers, so the least is nearest the truth.
-    fn count(&self, block: &Block) -> f64 {
-        places(block).filter_map(|span| self.0.get(&span)).min().map_or(0.0, |&count| count as f64)
-    }
-}
-
-fn places(block: &Block) -> impl Iterator<Item = Span> {
-    block.insts.iter().map(|inst| inst.span).chain([block.span]).filter(|&span| span != Span::NONE)
-}
-
 pub type Heat = IndexVec<FunctionId, IndexVec<BlockId, f64>>;
 
 pub fn heat(program: &Program, calls: &CallGraph, profile: Option<&Profile>) -> Heat {
@@ -55,7 +19,9 @@ pub fn heat(program: &Program, calls: &CallGraph, profile: Option<&Profile>) -> 
         return program
             .functions
             .iter()
-            .map(|each| each.blocks.iter().map(|block| profile.count(block)).collect())
+            .map(|each| {
+                each.blocks.iter().map(|block| profile.count(block.places()).unwrap_or(0.0)).collect()
+            })
             .collect();
     }
     let mut heat: Heat = program.functions.iter().map(guess_blocks).collect();

@@ -19,10 +19,9 @@ mod pipeline;
 mod tests;
 mod whole;
 
-pub use heat::Profile;
 pub use legalise::check_legal;
 pub use pipeline::{legalise, optimise};
-use ply8_ir::Goal;
+use ply8_ir::{Goal, Profile};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {

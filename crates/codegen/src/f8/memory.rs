@@ -198,6 +198,12 @@ impl F8 {
                 m.load(A, Src::Const(distance as u8))?;
                 m.emit(forms.adc)?;
             }
+            _ if base % 256 == 0 && m.holds(HU, Src::Const((base >> 8) as u8)) != m.maybe() => {
+                m.keeping(m.regs_of(Src::Const((base >> 8) as u8)) & HU, |m| m.load(HL, Src::Var(index)))?;
+                m.consume(Src::Var(index));
+                m.keeping(HL, |m| m.load(HU, Src::Const((base >> 8) as u8)))?;
+                m.emit(forms.h_to_dc)?;
+            }
             // `adc` takes A as signed, so a long array is addressed from its middle.
             _ if m.array_len(element) as i32 - element.offset > 128 => {
                 m.take(A, Src::Var(index))?;

@@ -68,6 +68,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         changes_in_place: |alu, right| alu != Alu::Sub && (alu != Alu::Or || right.constant().is_some()),
         aims: true,
         prefers_registers: false,
+        pages: &[HU],
         tables: TablePlacement::Anywhere,
         push_bytes: 0,
         transient_stack: 0,
@@ -110,6 +111,11 @@ impl Backend for F8 {
                 .or_else(|| ram.take_last(array.len, fits))
         };
         let beyond_cells = layout.scalars.saturating_sub(CELLS.len() as u32);
+        if !layout.tight {
+            layout.place_hottest(|array, ram| {
+                ram.take(array.len, |at| array.len > 32 && array.indexed && at < SCRATCHPAD && at % 256 == 0)
+            });
+        }
         layout.place_longest(|array, ram| {
             ram.take(array.len, |at| array.len > 32 && at < SCRATCHPAD && array.may_lie_at(at))
         });
@@ -129,8 +135,10 @@ impl Backend for F8 {
     fn keepers(&self, role: Role) -> &'static [&'static [Reg]] {
         match role {
             Role { brief: true, far: true, .. } => &[&[A], &[HU, HL]],
+            Role { brief: true, index: true, .. } => &[&[A], &[HL]],
             Role { brief: true, .. } => &[&[A]],
             Role { far: true, .. } => &[&[HU, HL]],
+            Role { index: true, .. } => &[&[HL]],
             _ => &[],
         }
     }

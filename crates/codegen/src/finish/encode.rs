@@ -6,25 +6,25 @@ use ply8_isa::{FieldKind, Form};
 use ply8_link::{Definition, Object, Placement, Relocation, Section, SectionKind, Symbol, SymbolKind};
 use ply8_source::Span;
 
-use super::Item;
+use super::{Finished, Item};
 use crate::code::{Arg, Label};
 use crate::mir::{Memory, SCRATCHPAD, Var, VarSet};
 use crate::select::Context;
 use crate::{FunctionCode, Line};
+
+/// The name of the subroutines that outlining has made.
+const SHARED: &str = "ply_shared";
 
 struct Encoder<'a> {
     context: &'a Context<'a>,
     object: Object,
     /// The symbol of each function.
     symbols: IndexVec<FunctionId, usize>,
+    shared: usize,
 }
 
 /// `used` holds the variables whose storage the code reaches.
-pub fn encode(
-    context: &Context,
-    functions: &IndexVec<FunctionId, Vec<Item>>,
-    used: &VarSet,
-) -> (Object, Vec<FunctionCode>) {
+pub fn encode(context: &Context, finished: &Finished, used: &VarSet) -> (Object, Vec<FunctionCode>) {
     let program = context.program;
     let mut object = Object::new(context.backend.facts().cpu, "the Ply program");
     let symbols = program
@@ -33,16 +33,24 @@ pub fn encode(
         .filter(|(id, _)| *id != program.root)
         .map(|(_, function)| object.add_symbol(Symbol::import(&function.name)))
         .collect();
-    let mut encoder = Encoder { context, object, symbols };
-    let emitted = functions.iter_enumerated().filter(|(id, _)| program.is_emitted(*id));
-    let listings = emitted.map(|(id, items)| encoder.function(id, items)).collect();
+    let shared = if finished.shared.is_empty() { 0 } else { object.add_symbol(Symbol::import(SHARED)) };
+    let mut encoder = Encoder { context, object, symbols, shared };
+    let mut listings = Vec::new();
+    listings.extend((!finished.shared.is_empty()).then(|| encoder.function(shared, false, &finished.shared)));
+    for (id, items) in finished.functions.iter_enumerated().filter(|(id, _)| program.is_emitted(*id)) {
+        listings.push(encoder.function(
+            encoder.symbols[id],
+            program.functions[id].linkage != Linkage::Internal,
+            items,
+        ));
+    }
     encoder.data(used);
     (encoder.object, listings)
 }
 
 impl Encoder<'_> {
-    fn function(&mut self, id: FunctionId, items: &[Item]) -> FunctionCode {
-        let function = &self.context.program.functions[id];
+    fn function(&mut self, symbol: usize, global: bool, items: &[Item]) -> FunctionCode {
+        let name = self.object.symbols[symbol].name.clone();
         let mut labels: IndexVec<Label, Option<u32>> = IndexVec::new();
         let mut size = 0;
         for item in items {
@@ -60,12 +68,8 @@ impl Encoder<'_> {
             }
         }
 
-        let mut section = Section::new(
-            format!(".text.{}", function.name),
-            SectionKind::Code,
-            Vec::new(),
-            Placement::ANYWHERE,
-        );
+        let mut section =
+            Section::new(format!(".text.{name}"), SectionKind::Code, Vec::new(), Placement::ANYWHERE);
         let mut lines = Vec::new();
         for item in items {
             let offset = section.bytes.len() as u32;
@@ -78,7 +82,8 @@ impl Encoder<'_> {
                         Arg::Here(distance) => {
                             Operand::Own(offset.wrapping_add_signed(distance.into()), false)
                         }
-                        Arg::Function(callee) => Operand::Function(callee),
+                        Arg::Function(callee) => Operand::Symbol(self.symbols[callee], 0),
+                        Arg::Shared(offset) => Operand::Symbol(self.shared, offset.into()),
                     };
                     (
                         line.form,
@@ -88,7 +93,7 @@ impl Encoder<'_> {
                     )
                 }
             };
-            self.instruction(&mut section, id, form, &operands);
+            instruction(&mut section, symbol, form, &operands);
             let label = is_target[offset as usize].then(|| format!(".l{offset}"));
             lines.push(Line {
                 offset,
@@ -99,38 +104,11 @@ impl Encoder<'_> {
                 span,
             });
         }
-        (section.size, section.keep) = (size, function.linkage != Linkage::Internal);
+        (section.size, section.keep) = (size, global);
         let definition = Definition::InSection { section: self.object.add_section(section), offset: 0 };
-        let global = function.linkage != Linkage::Internal;
-        self.object.symbols[self.symbols[id]] =
-            Symbol { global, ..Symbol::global(&function.name, definition, size, SymbolKind::Function) };
-        FunctionCode { name: function.name.clone(), bytes: size, lines }
-    }
-
-    fn instruction(&self, section: &mut Section, id: FunctionId, form: &Form, operands: &[Operand]) {
-        let offset = section.bytes.len() as u32;
-        let mut values = Vec::new();
-        for (field, operand) in form.fields.iter().zip(operands) {
-            let mut relocate = |function: FunctionId, addend: u32| {
-                let (offset, symbol) = (offset + u32::from(field.offset), self.symbols[function]);
-                section.relocations.push(Relocation {
-                    offset,
-                    kind: field.kind.into(),
-                    symbol,
-                    addend: addend as i32,
-                });
-                0
-            };
-            values.push(match *operand {
-                Operand::Number(value) => value.into(),
-                Operand::Own(target, _) if field.kind == FieldKind::Relative => target.into(),
-                Operand::Own(target, _) => relocate(id, target),
-                Operand::Function(callee) => relocate(callee, 0),
-            });
-        }
-        let encoded =
-            form.encode(offset as u16, &values).unwrap_or_else(|error| panic!("`{}`: {error}", form.syntax));
-        section.bytes.extend_from_slice(&encoded);
+        self.object.symbols[symbol] =
+            Symbol { global, ..Symbol::global(&name, definition, size, SymbolKind::Function) };
+        FunctionCode { name, bytes: size, lines }
     }
 
     fn text(&self, form: &Form, operands: &[Operand], offset: u32, about: Option<Var>) -> String {
@@ -140,7 +118,8 @@ impl Encoder<'_> {
             Operand::Number(value) => format!("${value:02x}"),
             Operand::Own(target, true) => format!(".l{target}"),
             Operand::Own(target, false) => format!("*{:+}", target as i32 - offset as i32),
-            Operand::Function(callee) => program.functions[callee].name.clone(),
+            Operand::Symbol(symbol, 0) => self.object.symbols[symbol].name.clone(),
+            Operand::Symbol(symbol, addend) => format!("{}+{addend}", self.object.symbols[symbol].name),
         };
         let instruction = form.display(&operands.iter().map(text).collect::<Vec<_>>());
         match about.map(|var| &program.vars[var]).filter(|variable| variable.global) {
@@ -199,5 +178,32 @@ enum Operand {
     Number(i32),
     /// An offset in this function, and whether the listing has a label there.
     Own(u32, bool),
-    Function(FunctionId),
+    Symbol(usize, u32),
+}
+
+/// Adds an instruction to the section of the function `own`.
+fn instruction(section: &mut Section, own: usize, form: &Form, operands: &[Operand]) {
+    let offset = section.bytes.len() as u32;
+    let mut values = Vec::new();
+    for (field, operand) in form.fields.iter().zip(operands) {
+        let mut relocate = |symbol: usize, addend: u32| {
+            let offset = offset + u32::from(field.offset);
+            section.relocations.push(Relocation {
+                offset,
+                kind: field.kind.into(),
+                symbol,
+                addend: addend as i32,
+            });
+            0
+        };
+        values.push(match *operand {
+            Operand::Number(value) => value.into(),
+            Operand::Own(target, _) if field.kind == FieldKind::Relative => target.into(),
+            Operand::Own(target, _) => relocate(own, target),
+            Operand::Symbol(symbol, addend) => relocate(symbol, addend),
+        });
+    }
+    let encoded =
+        form.encode(offset as u16, &values).unwrap_or_else(|error| panic!("`{}`: {error}", form.syntax));
+    section.bytes.extend_from_slice(&encoded);
 }

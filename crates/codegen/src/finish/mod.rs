@@ -1,9 +1,11 @@
-//! From selected blocks to bytes: frames, shared tails, block order, branch forms and encoding.
+//! From selected blocks to bytes: frames, shared code, block order, branch forms and encoding.
 
+mod check;
 mod encode;
 mod flow;
 mod frames;
 mod order;
+mod outline;
 mod relax;
 mod tails;
 
@@ -15,23 +17,36 @@ use crate::select::Context;
 pub use encode::encode;
 pub use relax::Item;
 
-/// Lays out every function that is emitted. The others get no items.
-pub fn finish(
-    context: &Context,
-    mut codes: IndexVec<FunctionId, Code>,
-    goal: Goal,
-) -> IndexVec<FunctionId, Vec<Item>> {
+pub struct Finished {
+    /// Empty for the functions that are not emitted.
+    pub functions: IndexVec<FunctionId, Vec<Item>>,
+    /// The subroutines that outlining has made.
+    pub shared: Vec<Item>,
+}
+
+pub fn finish(context: &Context, mut codes: IndexVec<FunctionId, Code>, goal: Goal) -> Finished {
+    let (backend, thorough) = (context.backend, goal != Goal::None);
     frames::add(context, &mut codes);
-    let lay_out = |mut code: Code| {
+    for code in codes.iter_mut().filter(|code| !code.blocks.is_empty()) {
+        flow::simplify(code);
+        if thorough {
+            tails::share(code, backend);
+            flow::shorten(code, backend);
+        }
+    }
+    debug_assert_eq!(check::stack(context, &codes), Ok(()));
+    let shared = if thorough { outline::outline(&mut codes, backend) } else { Vec::new() };
+    debug_assert_eq!(check::stack(context, &codes), Ok(()));
+    let lay_out = |code: &Code| {
         if code.blocks.is_empty() {
             return Vec::new();
         }
-        flow::simplify(&mut code);
-        if goal != Goal::None {
-            tails::share(&mut code, context.backend);
-            flow::shorten(&mut code, context.backend);
-        }
-        relax::lay_out(&code, &order::order(&code, context.backend), context.backend)
+        let items = relax::lay_out(code, &order::order(code, backend, thorough), backend);
+        debug_assert_eq!(check::layout(code, &items, backend), Ok(()));
+        items
     };
-    codes.into_iter().map(lay_out).collect()
+    Finished {
+        functions: codes.iter().map(lay_out).collect(),
+        shared: shared.into_iter().map(Item::Line).collect(),
+    }
 }

@@ -1,34 +1,49 @@
-//! The order of blocks: chains are joined greedily along the edges where falling through saves most.
+//! The order of blocks. Chains are joined greedily along the hottest edges; then runs of blocks are
+//! moved about for as long as that makes the jumps and branches cheaper, long ones included.
 
 use index_vec::{IndexVec, index_vec};
 
-use crate::backend::Backend;
-use crate::code::{Code, Exit, Label, START};
-use crate::weights::Cost;
+use crate::backend::{Backend, Reach};
+use crate::code::{Code, Exit, Label, START, size_of};
+use crate::weights::{Cost, Weight};
 
-pub fn order(code: &Code, backend: &dyn Backend) -> Vec<Label> {
+/// A relative branch is taken to reach this far, which leaves a little for growth.
+const REACH: i32 = 122;
+/// The search ends once it has priced this many blocks.
+const BUDGET: usize = 3_000_000;
+
+pub fn order(code: &Code, backend: &dyn Backend, thorough: bool) -> Vec<Label> {
+    let order = chains(code, backend);
+    if !thorough {
+        return order;
+    }
+    let prices = code.blocks.iter().map(|block| Prices::of(block, backend)).collect();
+    let mut search = Search { prices, starts: index_vec![0; order.len()], order, cost: 0, spent: 0 };
+    search.cost = search.price();
+    while search.spent < BUDGET
+        && code.blocks.iter_enumerated().fold(false, |better, (from, block)| {
+            block.exit.successors().fold(better, |better, to| search.shorten(from, to) | better)
+        })
+    {}
+    search.order
+}
+
+fn chains(code: &Code, backend: &dyn Backend) -> Vec<Label> {
     let jump = backend.facts().jump.shortest();
-    let entrances = super::flow::entrances(code);
     let mut edges: Vec<(Cost, Label, Label)> = Vec::new();
     for (from, block) in code.blocks.iter_enumerated() {
         match block.exit {
             Exit::Jump(to) => edges.push((block.weight.cost(jump.size, jump.cycles), from, to)),
-            // One side of a branch must fall through to spare a jump. A side that has no other way
-            // in can always do so, and then the other side's claim is weak.
-            Exit::Branch { condition, then, otherwise, chance } => {
-                let form = backend.branch(condition).shortest();
-                for (to, other, share) in [(then, otherwise, chance), (otherwise, then, 1.0 - chance)] {
-                    let saved = block.weight.times(share).cost(0, (form.cycles_taken - form.cycles).max(1));
-                    let spare_jump = block.weight.times(share.min(1.0 - share)).cost(jump.size, jump.cycles);
-                    let claim = if entrances[other] == 1 { spare_jump / 4 } else { spare_jump * 7 / 8 };
-                    edges.push((saved + if entrances[to] == 1 { spare_jump / 4 } else { claim }, from, to));
-                }
+            Exit::Branch { then, otherwise, chance, .. } => {
+                let sides = [(then, chance), (otherwise, 1.0 - chance)];
+                edges.extend(sides.map(|(to, share)| {
+                    (block.weight.times(share).cost(jump.size, jump.cycles) / 2, from, to)
+                }));
             }
             Exit::Stop => {}
         }
     }
     edges.sort_by_key(|&(saved, from, to)| (std::cmp::Reverse(saved), from, to));
-
     let mut next: IndexVec<Label, Option<Label>> = index_vec![None; code.blocks.len()];
     let mut head: IndexVec<Label, Label> = code.blocks.indices().collect();
     for (_, from, to) in edges {
@@ -37,31 +52,156 @@ pub fn order(code: &Code, backend: &dyn Backend) -> Vec<Label> {
             std::iter::successors(Some(to), |&label| next[label]).for_each(|label| head[label] = head[from]);
         }
     }
-    // Each chain goes where it has most to do with the blocks just placed, so that branches stay short.
-    let mut order: Vec<Label> = Vec::new();
-    let mut waiting: Vec<Vec<Label>> = code
-        .blocks
-        .indices()
-        .filter(|&label| head[label] == label)
-        .map(|first| std::iter::successors(Some(first), |&label| next[label]).collect())
-        .collect();
-    let mut position: IndexVec<Label, Option<usize>> = index_vec![None; code.blocks.len()];
-    while !waiting.is_empty() {
-        let mut pull: IndexVec<Label, usize> = index_vec![0; code.blocks.len()];
-        for (from, block) in code.blocks.iter_enumerated() {
-            for to in block.exit.successors() {
-                for (placed, other) in [(from, to), (to, from)] {
-                    pull[head[other]] += position[placed].map_or(0, |at| 1 + 1000 / (4 + order.len() - at));
-                }
+    let heads = code.blocks.indices().filter(|&label| head[label] == label);
+    heads.flat_map(|first| std::iter::successors(Some(first), |&label| next[label])).collect()
+}
+
+/// What leaving a block costs, by how far each successor is: next, near or far.
+struct Prices {
+    bytes: i32,
+    sides: Vec<Side>,
+}
+
+struct Side {
+    to: Label,
+    /// The branch, if this side takes it and the other falls through: near, and far.
+    branch: [Cost; 2],
+    /// A jump of its own: near, and far.
+    jump: [Cost; 2],
+}
+
+impl Prices {
+    fn of(block: &crate::code::Block, backend: &dyn Backend) -> Self {
+        let jumps = backend.facts().jump;
+        let long = jumps.far.expect("every CPU has an absolute jump");
+        let forms = |reach: Reach, taken: Weight, passed: Weight| {
+            let cost = |form: &ply8_isa::Form| {
+                taken.cost(form.size, form.cycles_taken) + passed.cost(0, form.cycles)
+            };
+            let hop = |near: &ply8_isa::Form| {
+                taken.cost(near.size + long.size, near.cycles + long.cycles)
+                    + passed.cost(0, near.cycles_taken)
+            };
+            let far = reach.far.map_or_else(|| hop(reach.shortest()), cost);
+            [reach.near.map_or(far, cost).min(far), far]
+        };
+        let side = |to, condition: Option<_>, share: f64| {
+            let (taken, passed) = (block.weight.times(share), block.weight.times(1.0 - share));
+            let jump = forms(jumps, taken, Weight(0.0));
+            Side {
+                to,
+                jump,
+                branch: condition.map_or(jump, |condition| forms(backend.branch(condition), taken, passed)),
             }
-        }
-        let merit = |chain: &Vec<Label>| (chain[0] == START, pull[chain[0]] * 16 / (chain.len() + 2));
-        let best =
-            (0..waiting.len()).rev().max_by_key(|&chain| merit(&waiting[chain])).expect("a chain is waiting");
-        for label in waiting.remove(best) {
-            position[label] = Some(order.len());
-            order.push(label);
-        }
+        };
+        let sides = match block.exit {
+            Exit::Jump(to) => vec![side(to, None, 1.0)],
+            Exit::Branch { condition, then, otherwise, chance } => {
+                vec![side(then, Some(condition), chance), side(otherwise, Some(condition), 1.0 - chance)]
+            }
+            Exit::Stop => Vec::new(),
+        };
+        Prices { bytes: size_of(&block.lines) as i32, sides }
     }
-    order
+
+    fn jumps(&self, next: Option<Label>) -> i32 {
+        self.sides.iter().filter(|side| Some(side.to) != next).count() as i32
+    }
+}
+
+struct Search {
+    prices: IndexVec<Label, Prices>,
+    order: Vec<Label>,
+    starts: IndexVec<Label, i32>,
+    cost: Cost,
+    spent: usize,
+}
+
+impl Search {
+    fn price(&mut self) -> Cost {
+        self.spent += self.order.len();
+        let with_next = || {
+            self.order
+                .iter()
+                .enumerate()
+                .map(|(position, &label)| (label, self.order.get(position + 1).copied()))
+        };
+        let mut offset = 0;
+        for (label, next) in with_next() {
+            self.starts[label] = offset;
+            offset += self.prices[label].bytes + 2 * self.prices[label].jumps(next);
+        }
+        let leaving = |(label, next): (Label, Option<Label>)| {
+            let prices = &self.prices[label];
+            let far = |side: &Side| {
+                usize::from((self.starts[side.to] - self.starts[label] - prices.bytes).abs() > REACH)
+            };
+            let rest = |side: &Side| if Some(side.to) == next { 0 } else { side.jump[far(side)] };
+            match &prices.sides[..] {
+                [only] => rest(only),
+                [one, other] => {
+                    (one.branch[far(one)] + rest(other)).min(other.branch[far(other)] + rest(one))
+                }
+                _ => 0,
+            }
+        };
+        with_next().map(leaving).sum()
+    }
+
+    /// Whether the block at this position runs into the next one.
+    fn falls_through(&self, position: usize) -> bool {
+        self.prices[self.order[position]]
+            .sides
+            .iter()
+            .any(|side| self.order.get(position + 1) == Some(&side.to))
+    }
+
+    /// Tries to bring the two ends of an edge together.
+    fn shorten(&mut self, from: Label, to: Label) -> bool {
+        let position =
+            |label| self.order.iter().position(|&placed| placed == label).expect("every block is placed");
+        let (source, target) = (position(from), position(to));
+        if target == source + 1 || target == source || self.spent > BUDGET {
+            return false;
+        }
+        let end_of_run = |at: usize| {
+            (at..).find(|&at| !self.falls_through(at)).expect("the last block falls into none") + 1
+        };
+        let start_of_run = |at: usize| (1..=at).rfind(|&at| !self.falls_through(at - 1)).unwrap_or(0);
+        let (source_run, target_run) =
+            (start_of_run(source)..end_of_run(source), start_of_run(target)..end_of_run(target));
+        let moves = [
+            (target..target + 1, source + 1),
+            (target..target_run.end, source + 1),
+            (target..source_run.start.max(target + 1), source + 1),
+            (source..source + 1, target),
+            (source_run.start..source + 1, target),
+            (target_run.end.min(source)..source + 1, target),
+            (target + 1..source + 1, target),
+            (target_run.clone(), source_run.end),
+            (target_run.clone(), source_run.start),
+            (source_run.clone(), target_run.end),
+            (source_run, target_run.start),
+        ];
+        moves.into_iter().any(|(run, before)| self.try_move(run, before))
+    }
+
+    fn try_move(&mut self, run: std::ops::Range<usize>, before: usize) -> bool {
+        if run.is_empty() || run.start == 0 || before == 0 || (run.start..=run.end).contains(&before) {
+            return false;
+        }
+        let (part, turn) = if before < run.start {
+            (before..run.end, run.start - before)
+        } else {
+            (run.start..before, run.len())
+        };
+        self.order[part.clone()].rotate_left(turn);
+        let cost = self.price();
+        if cost >= self.cost {
+            self.order[part].rotate_right(turn);
+            return false;
+        }
+        self.cost = cost;
+        true
+    }
 }

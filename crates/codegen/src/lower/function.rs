@@ -264,7 +264,12 @@ impl Lowering<'_> {
         match op {
             UnaryOp::Neg => self.sum(Alu::Sub, &constant_bytes(0, width), &value),
             UnaryOp::Not => {
-                value.into_iter().map(|byte| self.byte_op(Alu::Xor, byte, Src::Const(0xff))).collect()
+                // A sum ends with its high byte and begins with its low one, so this order suits both.
+                value
+                    .iter_mut()
+                    .rev()
+                    .for_each(|byte| *byte = self.byte_op(Alu::Xor, *byte, Src::Const(0xff)));
+                value
             }
             UnaryOp::Resize => {
                 value.resize(width, Src::Const(0));

@@ -3,12 +3,16 @@
 use index_vec::{IndexVec, index_vec};
 use petgraph::graphmap::DiGraphMap;
 
-use super::{BlockId, ENTRY, Exit, Function, Src, Test};
+use ply8_ir::Profile;
+
+use super::{Alu, BlockId, ENTRY, Exit, Function, Op, Place, Src, Test, Var};
 
 /// The chance that a branch leaves the loop that it is in, if it is the loop's only way out.
 const LEAVES_LOOP: f64 = 0.1;
 /// Loses a little flow on each way round, so that an endless loop has a finite count.
-const DAMPING: f64 = 0.97;
+const DAMPING: f64 = 0.995;
+/// However seldom a counted branch went one way, it may do so this often.
+const RAREST: f64 = 0.01;
 
 pub struct Flow {
     /// The blocks that can be reached, each before its successors but for the way round a loop.
@@ -23,11 +27,14 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn of(function: &Function) -> Self {
+    pub fn of(function: &Function, profile: Option<&Profile>) -> Self {
         let order = reverse_postorder(function);
         let predecessors = predecessors(function, &order);
         let loops = loops(function, &order);
-        let chance = chances(function, &loops);
+        let mut chance = chances(function, &loops, &predecessors);
+        if let Some(profile) = profile {
+            counted_chances(function, &predecessors, profile, &mut chance);
+        }
         let mut flow = Flow { order, predecessors, loops, frequency: index_vec![0.0; chance.len()], chance };
         flow.propagate(function);
         flow
@@ -123,21 +130,89 @@ fn loops(function: &Function, order: &[BlockId]) -> Vec<Vec<BlockId>> {
     loops
 }
 
-fn chances(function: &Function, loops: &[Vec<BlockId>]) -> IndexVec<BlockId, f64> {
+type Predecessors = IndexVec<BlockId, Vec<BlockId>>;
+
+fn chances(
+    function: &Function,
+    loops: &[Vec<BlockId>],
+    predecessors: &Predecessors,
+) -> IndexVec<BlockId, f64> {
     let mut chance: IndexVec<BlockId, f64> =
         function.blocks.iter().map(|block| plain_chance(&block.exit)).collect();
     for body in loops {
         let leaves = |block: BlockId| {
             let Exit::Branch { then, otherwise, .. } = function.blocks[block].exit else { return None };
-            (body.contains(&then) != body.contains(&otherwise)).then(|| body.contains(&otherwise))
+            (body.contains(&then) != body.contains(&otherwise)).then(|| (block, body.contains(&otherwise)))
         };
-        for &block in body {
-            if let Some(by_first) = leaves(block) {
-                chance[block] = if by_first { LEAVES_LOOP } else { 1.0 - LEAVES_LOOP };
-            }
+        let exits: Vec<_> = body.iter().copied().filter_map(leaves).collect();
+        for &(block, by_first) in &exits {
+            let guess = (LEAVES_LOOP * exits.len() as f64).min(0.25);
+            let leaving = trips(function, body, block, predecessors)
+                .map_or(guess, |trips| 1.0 / f64::from(trips.max(2)));
+            chance[block] = if by_first { leaving } else { 1.0 - leaving };
         }
     }
     chance
+}
+
+/// How often the loop goes round, if `exit` tests a counter that starts at a constant and has one
+/// constant step.
+fn trips(function: &Function, body: &[BlockId], exit: BlockId, predecessors: &Predecessors) -> Option<u16> {
+    let Exit::Branch { test, then, .. } = &function.blocks[exit].exit else { return None };
+    let counter = test.sources().first()?.var()?;
+    let writes = |block: &BlockId, var: Var| {
+        function.blocks[*block].insts.iter().map(|inst| &inst.op).filter(move |op| op.writes(var))
+    };
+    let steps: Vec<u8> = body
+        .iter()
+        .flat_map(|block| writes(block, counter))
+        .map(|op| match op {
+            Op::Binary { alu: Alu::Add, left, right, .. } if left[..] == [Src::Var(counter)] => {
+                right[0].constant()
+            }
+            _ => None,
+        })
+        .collect::<Option<_>>()?;
+    let before = predecessors[body[0]].iter().find(|block| !body.contains(block))?;
+    let Op::Move { dst, src } = writes(before, counter).next_back()? else { return None };
+    let mut value = src[dst.iter().position(|&place| place == Place::Var(counter))?].constant()?;
+    (1..=256).find(|_| {
+        value = value.wrapping_add(steps.first().copied().unwrap_or(0));
+        let holds = match test {
+            Test::Equal(_, Src::Const(end)) => Some(value == *end),
+            Test::Below(_, end) if end.len() == 1 => end[0].constant().map(|end| value < end),
+            Test::Negative(_) => Some(value >= 0x80),
+            _ => None,
+        };
+        holds == Some(!body.contains(then))
+    })
+}
+
+/// A side of a branch that has no other way in tells by its count how often the branch went there.
+fn counted_chances(
+    function: &Function,
+    predecessors: &Predecessors,
+    profile: &Profile,
+    chance: &mut IndexVec<BlockId, f64>,
+) {
+    for (id, block) in function.blocks.iter_enumerated() {
+        let Exit::Branch { then, otherwise, .. } = block.exit else { continue };
+        let count = |block: BlockId| profile.count(function.blocks[block].places());
+        let private = |side: BlockId| count(side).filter(|_| predecessors[side].len() == 1);
+        let Some(runs) = count(id).filter(|&runs| runs > 0.0) else { continue };
+        // A count above the branch's own comes from other copies of inlined code, and says nothing.
+        let share = match [then, otherwise].map(|side| private(side).filter(|&count| count <= runs)) {
+            [Some(first), Some(second)] if first + second > 0.0 => first / (first + second),
+            [Some(first), None] if first < runs => first / runs,
+            [None, Some(second)] if second < runs => 1.0 - second / runs,
+            _ => match [then, otherwise].map(|side| count(side).map_or(1.0, |count| count / runs)) {
+                [first, _] if first < chance[id] => first,
+                [_, second] if second < 1.0 - chance[id] => 1.0 - second,
+                _ => continue,
+            },
+        };
+        chance[id] = share.clamp(RAREST, 1.0 - RAREST);
+    }
 }
 
 fn plain_chance(exit: &Exit) -> f64 {

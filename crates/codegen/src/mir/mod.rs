@@ -190,6 +190,23 @@ impl Exit {
 }
 
 impl Block {
+    /// Every operand and result of the instructions and the exit.
+    pub fn sources(&self) -> Vec<Src> {
+        let mut sources = Vec::new();
+        for inst in &self.insts {
+            inst.op.each_source(|_, src| sources.push(src));
+            sources.extend(inst.op.places().into_iter().map(Src::from));
+        }
+        if let Exit::Branch { test, .. } = &self.exit {
+            sources.extend(test.sources());
+        }
+        sources
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = Span> {
+        self.insts.iter().map(|inst| inst.span).chain([self.span])
+    }
+
     pub fn empty(exit: Exit, span: Span) -> Self {
         Block { insts: Vec::new(), exit, span }
     }

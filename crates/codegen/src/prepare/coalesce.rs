@@ -78,7 +78,7 @@ fn leader(leaders: &IndexVec<Var, Var>, mut var: Var) -> Var {
 fn copies(program: &Program) -> Vec<(Var, Var)> {
     let mut copies = Vec::new();
     for function in &program.functions {
-        let flow = Flow::of(function);
+        let flow = Flow::of(function, None);
         for (id, block) in function.blocks.iter_enumerated() {
             for inst in &block.insts {
                 if let Op::Move { dst, src } = &inst.op {

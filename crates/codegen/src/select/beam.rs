@@ -82,10 +82,18 @@ impl Beam {
                 loop {
                     self.runs += 1;
                     scratch.clear();
+                    let to_beat = best.first().map(|first| {
+                        best.get(effort.width - 1)
+                            .map_or(Cost::MAX, |last| last.score)
+                            .min(first.score + prices.margin)
+                    });
+                    let ceiling =
+                        to_beat.map_or(Cost::MAX, |score| score - (way.score - way.cost) + prices.access);
                     let mut machine = Machine {
                         state: way.state,
                         site,
                         cost: way.cost,
+                        ceiling,
                         locked: Regs::NONE,
                         unchanged: Regs::NONE,
                         wanted: step.reads.clone(),

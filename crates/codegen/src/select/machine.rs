@@ -36,6 +36,8 @@ pub struct Machine<'a> {
     pub state: State,
     pub site: &'a Site<'a>,
     pub(super) cost: Cost,
+    /// A way that costs more than this cannot get into the beam.
+    pub(super) ceiling: Cost,
     /// Parts of the machine that nothing may change for now.
     pub(super) locked: Regs,
     /// Registers that are being written with the values that they have.
@@ -198,7 +200,10 @@ impl<'a> Machine<'a> {
         let loses = |entry: Entry| {
             entry.is_stale() && (entry.regs() - regs).is_empty() && self.is_needed(entry.var())
         };
-        if self.locked.meets(regs) || self.state.occupants(regs & Regs::BYTES).any(loses) {
+        if self.cost > self.ceiling
+            || self.locked.meets(regs)
+            || self.state.occupants(regs & Regs::BYTES).any(loses)
+        {
             return None;
         }
         self.state.clobber(regs);

@@ -7,6 +7,7 @@
 
 mod beam;
 mod callers;
+mod check;
 mod choices;
 mod contract;
 mod machine;
@@ -93,6 +94,7 @@ pub fn select(context: &Context, passes: u64) -> IndexVec<FunctionId, Code> {
             tuner.solve_again();
         }
         let trees = tuner.trees;
+        debug_assert_eq!(check::check(&solver, &trees), Ok(()));
         codes[id] = assemble(&solver, &trees);
         if !recursive && program.functions[id].linkage == Linkage::Internal {
             let (entry, exit) = (*solver.contract(ENTRY), returning_state(&solver, &trees));

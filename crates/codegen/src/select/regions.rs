@@ -99,10 +99,7 @@ fn describe(solver: &Solver, vars: Vec<Var>, blocks: &[BlockId], borders: Vec<Bl
     let mut region = Region { vars, borders, role, written: false, worth: 0, calls: [0; 7] };
     for (id, block) in blocks.iter().filter_map(|&id| Some((id, solver.function.blocks.get(id)?))) {
         let access = context.weights.block(solver.id, id).cost(facts.access.0, facts.access.1);
-        let mut sources = Vec::new();
         for (inst, after) in block.insts.iter().zip(&solver.outlook.points[id][1..]) {
-            inst.op.each_source(|_, src| sources.push(src));
-            sources.extend(inst.op.places().into_iter().map(Src::from));
             region.written |= inst.op.writes(var);
             region.role.counts_down |= matches!(&inst.op, Op::Binary { alu: Alu::Add, left, right, .. } if left[..] == [Src::Var(var)] && right[0] == Src::Const(0xff));
             if let Some(callee) = inst.op.callee().filter(|_| after.live.contains(var.index())) {
@@ -117,13 +114,26 @@ fn describe(solver: &Solver, vars: Vec<Var>, blocks: &[BlockId], borders: Vec<Bl
                     .for_each(|reg| region.calls[reg.index()] += if shared { access / 2 } else { access });
             }
         }
-        if let Exit::Branch { test, .. } = &block.exit {
-            sources.extend(test.sources());
-        }
-        for src in sources {
+        for src in block.sources() {
             src.each_var(|used| region.worth += access * Cost::from(region.vars.contains(&used)));
             region.role.index |= src.element().is_some_and(|element| element.index == Index::Byte(var));
         }
     }
     region
+}
+
+/// The page of the array that these blocks index most.
+pub fn busiest_page(solver: &Solver, blocks: &[BlockId]) -> Option<u8> {
+    let mut uses = [0.0; 256];
+    for &block in blocks {
+        for element in solver.function.blocks[block].sources().iter().filter_map(|src| src.element()) {
+            let home = solver.context.plan.homes[element.array];
+            if matches!(element.index, Index::Byte(_)) && home < crate::mir::SCRATCHPAD {
+                uses[home as usize >> 8] += solver.flow.frequency[block];
+            }
+        }
+    }
+    (0..=255)
+        .filter(|&page| uses[usize::from(page)] > 0.0)
+        .max_by(|&one, &other| f64::total_cmp(&uses[usize::from(one)], &uses[usize::from(other)]))
 }

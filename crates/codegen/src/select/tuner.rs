@@ -9,7 +9,7 @@ use std::rc::Rc;
 use index_vec::{IndexVec, index_vec};
 
 use super::callers::Callers;
-use super::regions::{Region, regions};
+use super::regions::{Region, busiest_page, regions};
 use super::solver::{Solved, Solver};
 use super::state::{Entry, Reg, Regs, State};
 use crate::mir::{BlockId, ENTRY, Var};
@@ -71,6 +71,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
         self.budget = self.solver.runs * passes;
         let regions = regions(self.solver, &self.open);
         loop {
+            self.keep_pages();
             let promoted = regions.iter().fold(false, |better, region| self.promote(region) | better);
             let adopted =
                 self.open.clone().into_iter().fold(false, |better, border| self.adopt(border) | better);
@@ -183,6 +184,19 @@ impl<'s, 'a> Tuner<'s, 'a> {
         better
     }
 
+    /// Tries keeping the page of each loop's busiest array in a register.
+    fn keep_pages(&mut self) {
+        let flow = self.solver.flow;
+        for body in flow.loops.iter().rev() {
+            let Some(page) = busiest_page(self.solver, body) else { continue };
+            let borders: Vec<BlockId> =
+                self.open.iter().copied().filter(|border| body.contains(border)).collect();
+            for &reg in self.solver.context.backend.facts().pages {
+                self.attempt(&borders, |contract| keep_constant(contract, reg, Some(page)));
+            }
+        }
+    }
+
     /// The register of `alike` that the fewest of the region's borders use for something else.
     fn least_busy(&self, region: &Region, alike: &[Reg]) -> Option<Reg> {
         let business = |reg: Reg| {
@@ -257,11 +271,8 @@ impl<'s, 'a> Tuner<'s, 'a> {
                 natural.constant(reg).is_some() && natural.constant(reg) != tried.constant(reg)
             }) {
                 for borders in around.iter().map(Vec::as_slice).chain([[border].as_slice()]) {
-                    better |= self.attempt(borders, |contract| {
-                        evict(contract, reg);
-                        contract.set_constant(reg, natural.constant(reg));
-                        Some(())
-                    });
+                    better |=
+                        self.attempt(borders, |contract| keep_constant(contract, reg, natural.constant(reg)));
                 }
             }
             tried = *natural;
@@ -277,10 +288,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
             .iter()
             .filter(|&reg| before.constant(reg).is_some() || before.occupants(reg).next().is_some())
         {
-            better |= self.attempt(&[border], |contract| {
-                evict(contract, reg);
-                Some(())
-            });
+            better |= self.attempt(&[border], |contract| keep_constant(contract, reg, None));
         }
         for entry in before.entries() {
             better |= self.attempt(&[border], |contract| {
@@ -303,6 +311,12 @@ impl<'s, 'a> Tuner<'s, 'a> {
 fn keep(contract: &mut State, var: Var, reg: Reg, stale: bool) -> Option<()> {
     evict(contract, reg);
     contract.put(Entry::new(var, reg.into(), stale))
+}
+
+fn keep_constant(contract: &mut State, reg: Reg, value: Option<u8>) -> Option<()> {
+    evict(contract, reg);
+    contract.set_constant(reg, value);
+    Some(())
 }
 
 fn evict(contract: &mut State, reg: Reg) {

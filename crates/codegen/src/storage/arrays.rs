@@ -4,7 +4,7 @@ use index_vec::{IndexVec, index_vec};
 
 use super::Usage;
 use crate::mir::interference::Interference;
-use crate::mir::{Address, Element, Index, Program, SCRATCHPAD, Var};
+use crate::mir::{Address, Block, Index, Program, SCRATCHPAD, Src, Var};
 
 pub struct ArrayBlock {
     pub members: Vec<Var>,
@@ -39,20 +39,12 @@ pub struct Access {
 
 pub fn accesses(program: &Program) -> IndexVec<Var, Access> {
     let mut accesses = index_vec![Access::default(); program.vars.len()];
-    let mut note = |element: Element| {
+    let blocks = program.functions.iter().flat_map(|function| &function.blocks);
+    for element in blocks.flat_map(Block::sources).filter_map(Src::element) {
         let access = &mut accesses[element.array];
         access.indexed |= element.index != Index::None;
         access.by_word |= matches!(element.index, Index::Word(..));
         access.lead = access.lead.max(element.offset.min(0).unsigned_abs());
-    };
-    for block in program.functions.iter().flat_map(|function| &function.blocks) {
-        for inst in &block.insts {
-            inst.op.each_source(|_, src| src.element().into_iter().for_each(&mut note));
-            inst.op.places().iter().filter_map(|place| place.element()).for_each(&mut note);
-        }
-        if let crate::mir::Exit::Branch { test, .. } = &block.exit {
-            test.sources().iter().filter_map(|src| src.element()).for_each(&mut note);
-        }
     }
     accesses
 }

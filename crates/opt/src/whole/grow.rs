@@ -2,10 +2,10 @@
 
 use index_vec::IndexVec;
 use ply8_ir::analysis::CallGraph;
-use ply8_ir::{Block, BlockId, Function, FunctionId, Op, Operand, Program};
+use ply8_ir::{Block, BlockId, Function, FunctionId, Op, Operand, Profile, Program};
 
 use super::inline::{call_bytes, can_inline, inline_call};
-use crate::heat::{Heat, Profile, heat};
+use crate::heat::{Heat, heat};
 use crate::local::{Nest, unroll};
 use crate::{cost, edit};
 

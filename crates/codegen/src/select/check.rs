@@ -1,0 +1,36 @@
+//! The dull checker of register allocation: every way into a border must leave each live variable
+//! where the border's contract, and so the code after it, will look for it.
+
+use super::solver::Solver;
+use super::state::{Regs, State};
+use super::tuner::Trees;
+use crate::mir::VarSet;
+
+pub fn check(solver: &Solver, trees: &Trees) -> Result<(), String> {
+    let mut faults = Vec::new();
+    for tree in trees.iter().flatten() {
+        tree.each_border(&mut |border, _, met, _| {
+            if !fulfils(met, solver.contract(border), solver.live_at(border)) {
+                faults.push(border.index());
+            }
+        });
+    }
+    if faults.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("`{}` breaks the contracts of {faults:?}", solver.function.name))
+    }
+}
+
+fn fulfils(state: &State, contract: &State, live: &VarSet) -> bool {
+    let cached = contract.entries().iter().all(|wanted| {
+        state.entry(wanted.var()).is_some_and(|found| (wanted.regs() - found.regs()).is_empty())
+    });
+    let stale = state.entries().iter().filter(|entry| entry.is_stale() && live.contains(entry.var().index()));
+    let at_home =
+        stale.into_iter().all(|entry| contract.entry(entry.var()).is_some_and(|wanted| wanted.is_stale()));
+    let constants = Regs::BYTES
+        .iter()
+        .all(|reg| contract.constant(reg).is_none_or(|value| state.constant(reg) == Some(value)));
+    cached && at_home && constants && contract.carry.is_none_or(|carry| state.carry == Some(carry))
+}
