@@ -37,7 +37,6 @@ impl Interference {
                 let writes = &liveness.summaries[*callee].writes;
                 live.difference(writes).for_each(|outliving| self.rows[outliving].union_with(writes));
             }
-            Op::Forget(_) => {}
             Op::Move { dst, src } => {
                 // A copy and its source hold the same value, so the copy alone does not part them.
                 for (place, src) in dst.iter().zip(src) {
