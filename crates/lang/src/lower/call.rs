@@ -102,9 +102,7 @@ impl Instance {
             Passing::Constant(bits) => Some(param.ty.show(param.ty.int().value(*bits))),
             Passing::Lent(Loan { region, pool: None, .. }) => {
                 let name = &storage.objects[region.objects[0]].name;
-                let is_struct = !param.ty.element().unwrap_or(&param.ty).fields().is_empty();
-                let name =
-                    name.rsplit_once('.').filter(|_| is_struct).map_or(name.as_str(), |(whole, _)| whole);
+                let name = name.strip_suffix(&first_leaf(&param.ty)).unwrap_or(name);
                 name.rsplit("::").next().map(str::to_owned)
             }
             _ => None,
@@ -117,6 +115,15 @@ impl Instance {
         } else {
             format!("{}<{}>", function.name, details.join(","))
         }
+    }
+}
+
+/// What the name of a type's first object adds to the name of the data: `.best.from`.
+fn first_leaf(ty: &Type) -> String {
+    match (ty.element(), ty.fields()) {
+        (Some(element), _) => first_leaf(element),
+        (_, [field, ..]) if field.bits.is_none() => format!(".{}{}", field.name, first_leaf(&field.ty)),
+        _ => String::new(),
     }
 }
 
