@@ -1,4 +1,5 @@
 use ply8_build::{Purpose, Toolchain};
+use ply8_source::Diagnostic;
 use ply8_verify::Runner;
 use serde::Serialize;
 
@@ -52,6 +53,12 @@ pub fn byte(text: &str) -> Result<u8, String> {
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let options = args.compilation.options(Some(&args.file));
+    if !toolchain.is_program(&options)? {
+        let error = Diagnostic::error(format!("`{}` has no function `main`", args.file));
+        return Err(error
+            .help("add `fn main(input: u8) -> u16 { ... }`; an engine is run by `play` or `uci`")
+            .into());
+    }
     let runner = Runner::build(toolchain, &args.target, &options, Purpose::Ship)?;
     terminal::tell(&runner.warnings());
     let mut printed = Vec::new();

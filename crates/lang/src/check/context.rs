@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use index_vec::IndexVec;
 use ply8_source::{Diagnostic, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use crate::hir::{Data, Local, LocalId, Mode, Phase, Summary};
@@ -21,6 +21,8 @@ pub struct Context {
     pub locals: IndexVec<LocalId, Local>,
     pub loops: Vec<OpenLoop>,
     pub summary: Summary,
+    /// Locals that are `u8` only because they start from a literal.
+    pub defaulted: FxHashSet<LocalId>,
     entries: Vec<Entry>,
     /// The entry that each name means now.
     visible: FxHashMap<String, usize>,
@@ -58,6 +60,7 @@ impl Context {
             locals: IndexVec::new(),
             loops: Vec::new(),
             summary: Summary::default(),
+            defaulted: FxHashSet::default(),
             entries: Vec::new(),
             visible: FxHashMap::default(),
         }
@@ -111,13 +114,9 @@ impl Checker<'_> {
     pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.context.entries.len();
         let result = work(self);
-        let unused = self.context.close(mark);
-        // A default in an interface has good reason to ignore its parameters.
-        if self.modules[self.context.module].interface.is_none() {
-            for (name, span) in unused {
-                let warning = Diagnostic::warning(format!("`{name}` is never used")).at(span);
-                self.report(warning.help(format!("if that is meant, call it `_{name}`")));
-            }
+        for (name, span) in self.context.close(mark) {
+            let warning = Diagnostic::warning(format!("`{name}` is never used")).at(span);
+            self.report(warning.help(format!("if that is meant, call it `_{name}`")));
         }
         result
     }

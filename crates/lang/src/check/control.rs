@@ -48,7 +48,12 @@ impl Checker<'_> {
             let statements: Vec<_> = written.iter().map(|statement| this.value(statement, None)).collect();
             (statements, tail.map(|tail| this.value(tail, hint)).transpose())
         });
-        let (statements, tail) = (statements.into_iter().collect::<Checked<Vec<_>>>()?, tail?);
+        let tail = tail?;
+        let statements: Vec<_> = match &tail {
+            // The block's type is known whatever is wrong with them, so checking can go on.
+            Some(tail) if tail.ty != Type::Unit => statements.into_iter().flatten().collect(),
+            _ => statements.into_iter().collect::<Checked<_>>()?,
+        };
         for statement in &statements {
             if let ExprKind::Compare(..) | ExprKind::Binary(..) | ExprKind::Unary(..) = statement.kind {
                 self.report(Diagnostic::warning("this value is computed and dropped").at(statement.span));

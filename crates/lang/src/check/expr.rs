@@ -59,6 +59,11 @@ impl Expr {
         Expr::pure(ExprKind::Scalar(ty.int().bits(value)), ty, Phase::Checking, span)
     }
 
+    /// What gives a block its value.
+    fn tail(&self) -> &Expr {
+        if let ExprKind::Block(_, Some(tail)) = &self.kind { tail.tail() } else { self }
+    }
+
     pub(super) fn data(data: Rc<Data>, span: Span) -> Expr {
         let phase = if data.is_constant() { Phase::Checking } else { Phase::Running };
         Expr::pure(ExprKind::Data(data.clone()), data.ty.clone(), phase, span)
@@ -157,6 +162,7 @@ impl Checker<'_> {
                 let wanted = if *ty == Type::Unit { "no value".to_owned() } else { format!("`{ty}`") };
                 let error = mismatch(&expr, &wanted);
                 self.fail(match (found, ty) {
+                    _ if let Some((at, advice)) = self.type_advice(&expr, ty) => error.label(at, advice),
                     (Type::Int(_), Type::Bool) => error.help("compare it, as in `x != 0`"),
                     (_, Type::Unit) => error.help("end it with `;` to drop the value"),
                     (_, Type::Int(_)) if found.repr().is_some() => {
@@ -169,6 +175,15 @@ impl Checker<'_> {
                 })
             }
         }
+    }
+
+    /// Where a `u8` meets another integer, the likeliest cause is `var sum = 0;`.
+    pub(super) fn type_advice(&self, byte: &Expr, other: &Type) -> Option<(Span, String)> {
+        let ExprKind::Local(id) = byte.tail().kind else { return None };
+        let local = &self.context.locals[id];
+        let applies = self.context.defaulted.contains(&id) && local.ty == Type::U8 && *other != Type::U8;
+        let advice = format!("a literal alone is a `u8`; did you mean `{}: {other}`?", local.name);
+        (applies && other.as_int().is_some()).then_some((local.span, advice))
     }
 
     pub(super) fn mismatch<T>(&mut self, found: &Expr, wanted: &str) -> Checked<T> {
@@ -250,11 +265,8 @@ impl Checker<'_> {
     }
 }
 
-fn mismatch(found: &Expr, wanted: &str) -> Diagnostic {
-    let mut last = found;
-    while let ExprKind::Block(_, Some(tail)) = &last.kind {
-        last = tail;
-    }
+pub fn mismatch(found: &Expr, wanted: &str) -> Diagnostic {
+    let last = found.tail();
     let found = if found.ty == Type::Unit { "no value".to_owned() } else { format!("`{}`", found.ty) };
     Diagnostic::error("mismatched types").label(last.span, format!("expected {wanted}, found {found}"))
 }

@@ -162,6 +162,7 @@ impl<'a> Checker<'a> {
             let (params, result) = (function.params.clone(), function.result.clone());
             let mut context = Context::new(module);
             (context.result, context.is_const) = (Some(result.clone()), function.is_const);
+            let is_main = function.name == "main";
             let faults = self.faults;
             let body = self.within(context, |this| {
                 let expr = this.scoped(|this| {
@@ -170,6 +171,10 @@ impl<'a> Checker<'a> {
                         let mutable = written.binding == Binding::Var || mode == Mode::Loan { mutable: true };
                         let phase = if mode == Mode::Const { Phase::Lowering } else { Phase::Running };
                         this.context.declare(&written.name, ty, mode, mutable, phase);
+                        // Where the signature is imposed, an unused parameter is no mistake.
+                        if is_main || this.modules[module].interface.is_some() {
+                            this.context.look_up(&written.name.text);
+                        }
                     }
                     this.function_block(body, &result, written.result.as_ref())
                 });

@@ -80,9 +80,11 @@ impl Checker<'_> {
                     Diagnostic::error(format!("the operands of `{}` differ in type", operator.symbol()))
                         .label(right.span, format!("`{}`", right.ty))
                         .label(left.span, format!("`{}`", left.ty));
-                let convertible = left.ty.repr().is_some() && right.ty.repr().is_some();
-                let error =
-                    if convertible { error.help("nothing converts by itself; use `as`") } else { error };
+                let error = match self.type_advice(&left, &right.ty).or(self.type_advice(&right, &left.ty)) {
+                    Some((at, advice)) => error.label(at, advice),
+                    None if left.ty.repr().and(right.ty.repr()).is_none() => error,
+                    None => error.help("nothing converts by itself; use `as`"),
+                };
                 (self.fail(error), Ok(right))
             }
             both => both,

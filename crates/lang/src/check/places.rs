@@ -5,7 +5,7 @@ use std::rc::Rc;
 use ply8_source::{Diagnostic, Span};
 
 use super::context::LocalMeaning;
-use super::expr::{Hint, latest};
+use super::expr::{Hint, Leeway, latest, leeway, mismatch};
 use super::literals::written_number;
 use super::{Checked, Checker};
 use crate::hir::{Data, Expr, ExprKind, Mode, Phase};
@@ -21,6 +21,7 @@ impl Checker<'_> {
         value: Option<&ast::Expr>,
         span: Span,
     ) -> Checked<Expr> {
+        let is_defaulted = ty.is_none() && value.is_some_and(|value| leeway(value) == Leeway::Literal);
         let (faults, callees) = (self.faults, self.context.summary.callees.len());
         let value =
             self.local_value(binding, name, ty, value).and_then(|value| match (binding, value.phase) {
@@ -55,6 +56,7 @@ impl Checker<'_> {
         };
         let phase = if mutable { Phase::Running } else { value.phase.max(Phase::Lowering) };
         let local = self.context.declare(name, value.ty.clone(), Mode::Value, mutable, phase);
+        self.context.defaulted.extend(is_defaulted.then_some(local));
         Ok(Expr::running(ExprKind::Let(local, Box::new(value)), Type::Unit, span))
     }
 
@@ -192,7 +194,12 @@ impl Checker<'_> {
         };
         let value = match operator {
             Some(operator) if operator.is_shift() => self.shift_count(value),
-            _ => self.expect(value, &target.ty),
+            _ => self.value(value, Some(&target.ty)).and_then(|value| {
+                match self.type_advice(&target, &value.ty) {
+                    Some((at, advice)) => self.fail(mismatch(&value, "`u8`").label(at, advice)),
+                    None => self.coerce(value, &target.ty),
+                }
+            }),
         };
         self.require_mutable(&target, "assign to")?;
         let op = operator.map(|operator| self.operation(operator, &target.ty, span)).transpose()?;

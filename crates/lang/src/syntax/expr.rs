@@ -171,12 +171,17 @@ fn named(input: Input) -> Parsed<ExprKind> {
     if input.at("(") {
         let (input, arguments) = list_until(")", expression)(input.advance())?;
         Ok((input, ExprKind::Call(path, arguments)))
-    } else if input.at("{") && input.structs_allowed {
+    } else if input.at("{") && (input.structs_allowed || begins_fields(input.advance())) {
         let (input, fields) = list_until("}", field_value)(input.advance())?;
         Ok((input, ExprKind::Struct(path, fields)))
     } else {
         Ok((input, ExprKind::Path(path)))
     }
+}
+
+/// No statement begins with a name and then `:` or `,`.
+fn begins_fields(input: Input) -> bool {
+    input.peek().kind == Kind::Name && matches!(input.advance().peek().text, ":" | ",")
 }
 
 fn field_value(input: Input) -> Parsed<(Name, Expr)> {

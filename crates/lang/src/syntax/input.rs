@@ -23,7 +23,7 @@ pub struct Input<'a> {
     depth: u32,
     /// A bound on the depth of the tree so far in the innermost one.
     height: u32,
-    /// Off before the block of an `if`, `while`, `for` or `match`, where `name {` is no struct.
+    /// Off before the block of an `if`, `while`, `for` or `match`, where `name {` is seldom a struct.
     pub structs_allowed: bool,
 }
 
