@@ -78,6 +78,8 @@ pub const START: Label = Label::from_raw_unchecked(0);
 pub struct Block {
     pub lines: Vec<Line>,
     pub exit: Exit,
+    /// A condition that always holds at the end, so that a branch can stand for the jump.
+    pub sure: Option<Condition>,
     pub weight: Weight,
     pub span: Span,
 }

@@ -9,6 +9,9 @@ use crate::select::{Machine, Pointer, Reg, Regs, Try};
 const DC: usize = 0;
 const ISAR: usize = 1;
 
+/// A one-byte instruction, and what it makes of A.
+type Tweak = (Insn, fn(u8) -> u8);
+
 #[derive(Clone, Copy)]
 pub enum Operand {
     Immediate(u8),
@@ -77,7 +80,7 @@ impl F8 {
             A if value < 16 => m.emit(forms.lis[usize::from(value)]),
             A => {
                 let changes_flags = !m.is_locked(Regs::SIGNS | Regs::CARRY);
-                let tweaks: [(Insn, fn(u8) -> u8); 4] = [
+                let tweaks: [Tweak; 4] = [
                     (forms.inc, |a| a.wrapping_add(1)),
                     (forms.com, |a| !a),
                     (forms.shift_left[0], |a| a << 1),
@@ -198,7 +201,7 @@ impl F8 {
                 m.load(A, Src::Const(distance as u8))?;
                 m.emit(forms.adc)?;
             }
-            _ if base % 256 == 0 && m.holds(HU, Src::Const((base >> 8) as u8)) != m.maybe() => {
+            _ if base.is_multiple_of(256) && m.holds(HU, Src::Const((base >> 8) as u8)) != m.maybe() => {
                 m.keeping(m.regs_of(Src::Const((base >> 8) as u8)) & HU, |m| m.load(HL, Src::Var(index)))?;
                 m.consume(Src::Var(index));
                 m.keeping(HL, |m| m.load(HU, Src::Const((base >> 8) as u8)))?;

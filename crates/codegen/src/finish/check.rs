@@ -50,7 +50,7 @@ pub fn layout(code: &Code, items: &[Item], backend: &dyn Backend) -> Result<(), 
             }
         }
         let ways = match block.exit {
-            Exit::Jump(to) => vec![(None, to)],
+            Exit::Jump(to) => vec![(block.sure, to)],
             Exit::Branch { condition, then, otherwise, .. } => {
                 vec![(Some(condition), then), (Some(condition.negated()), otherwise)]
             }

@@ -28,7 +28,7 @@ pub fn simplify(code: &mut Code) {
             code.blocks[next].exit = Exit::Stop;
             let block = &mut code.blocks[label];
             block.lines.extend(absorbed.lines);
-            (block.exit, block.span) = (absorbed.exit, absorbed.span);
+            (block.exit, block.span, block.sure) = (absorbed.exit, absorbed.span, absorbed.sure);
         }
     }
     drop_unreachable(code);
@@ -105,7 +105,7 @@ pub fn shorten(code: &mut Code, backend: &dyn Backend) {
                     };
                     if let Some(line) = line {
                         code.blocks[label].lines.push(line);
-                        code.blocks[label].exit = Exit::Jump(other);
+                        (code.blocks[label].exit, code.blocks[label].sure) = (Exit::Jump(other), None);
                         break;
                     }
                 }

@@ -1,6 +1,7 @@
 //! From selected blocks to bytes: frames, shared code, block order, branch forms and encoding.
 
 mod check;
+mod duplicate;
 mod encode;
 mod flow;
 mod frames;
@@ -37,16 +38,21 @@ pub fn finish(context: &Context, mut codes: IndexVec<FunctionId, Code>, goal: Go
     debug_assert_eq!(check::stack(context, &codes), Ok(()));
     let shared = if thorough { outline::outline(&mut codes, backend) } else { Vec::new() };
     debug_assert_eq!(check::stack(context, &codes), Ok(()));
-    let lay_out = |code: &Code| {
+    let lay_out = |mut code: Code| {
         if code.blocks.is_empty() {
             return Vec::new();
         }
-        let items = relax::lay_out(code, &order::order(code, backend, thorough), backend);
-        debug_assert_eq!(check::layout(code, &items, backend), Ok(()));
+        let order = if thorough {
+            duplicate::duplicate_and_order(&mut code, backend)
+        } else {
+            order::chains(&code, backend)
+        };
+        let items = relax::lay_out(&code, &order, backend);
+        debug_assert_eq!(check::layout(&code, &items, backend), Ok(()));
         items
     };
     Finished {
-        functions: codes.iter().map(lay_out).collect(),
+        functions: codes.into_iter().map(lay_out).collect(),
         shared: shared.into_iter().map(Item::Line).collect(),
     }
 }

@@ -12,23 +12,29 @@ const REACH: i32 = 122;
 /// The search ends once it has priced this many blocks.
 const BUDGET: usize = 3_000_000;
 
-pub fn order(code: &Code, backend: &dyn Backend, thorough: bool) -> Vec<Label> {
-    let order = chains(code, backend);
-    if !thorough {
-        return order;
-    }
-    let prices = code.blocks.iter().map(|block| Prices::of(block, backend)).collect();
-    let mut search = Search { prices, starts: index_vec![0; order.len()], order, cost: 0, spent: 0 };
-    search.cost = search.price();
-    while search.spent < BUDGET
-        && code.blocks.iter_enumerated().fold(false, |better, (from, block)| {
-            block.exit.successors().fold(better, |better, to| search.shorten(from, to) | better)
-        })
-    {}
-    search.order
+pub struct Order {
+    pub blocks: Vec<Label>,
+    /// Of all jumps and branches.
+    pub cost: Cost,
 }
 
-fn chains(code: &Code, backend: &dyn Backend) -> Vec<Label> {
+/// Searches from the order `earlier`, briefly, or else from the greedy one.
+pub fn order(code: &Code, backend: &dyn Backend, earlier: Option<&Order>) -> Order {
+    let order = earlier.map_or_else(|| chains(code, backend), |earlier| earlier.blocks.clone());
+    let prices = code.blocks.iter().map(|block| Prices::of(block, backend)).collect();
+    let spent = if earlier.is_some() { BUDGET - BUDGET / 8 } else { 0 };
+    let mut search = Search { prices, starts: index_vec![0; order.len()], order, cost: 0, spent };
+    search.cost = search.price();
+    let mut edges: Vec<(Label, Label)> = Vec::new();
+    code.blocks
+        .iter_enumerated()
+        .for_each(|(from, block)| edges.extend(block.exit.successors().map(|to| (from, to))));
+    edges.sort_by(|one, other| code.blocks[other.0].weight.0.total_cmp(&code.blocks[one.0].weight.0));
+    while edges.iter().filter(|&&(from, to)| search.shorten(from, to)).count() > 0 {}
+    Order { blocks: search.order, cost: search.cost }
+}
+
+pub fn chains(code: &Code, backend: &dyn Backend) -> Vec<Label> {
     let jump = backend.facts().jump.shortest();
     let mut edges: Vec<(Cost, Label, Label)> = Vec::new();
     for (from, block) in code.blocks.iter_enumerated() {

@@ -42,6 +42,8 @@ struct Slot {
     weight: Weight,
     /// The instruction that a fused branch has swallowed.
     fused: Option<Line>,
+    /// It is a branch that is always taken, in place of a longer jump.
+    sure: bool,
     /// It goes by way of another jump already.
     detoured: bool,
 }
@@ -66,7 +68,7 @@ pub fn lay_out(code: &Code, order: &[Label], backend: &dyn Backend) -> Vec<Item>
 }
 
 fn plain(item: Item) -> Slot {
-    Slot { item, condition: None, weight: Weight(0.0), fused: None, detoured: false }
+    Slot { item, condition: None, weight: Weight(0.0), fused: None, sure: false, detoured: false }
 }
 
 impl Layout<'_> {
@@ -74,9 +76,9 @@ impl Layout<'_> {
         let block = &code.blocks[label];
         self.slots.push(plain(Item::Label(label)));
         self.slots.extend(block.lines.iter().map(|&line| plain(Item::Line(line))));
-        let (rest, weight) = match block.exit {
+        let (rest, weight, sure) = match block.exit {
             Exit::Stop => return,
-            Exit::Jump(to) => (to, block.weight),
+            Exit::Jump(to) => (to, block.weight, block.sure),
             Exit::Branch { condition, then, otherwise, chance } => {
                 let turned = Some(then) == next || Some(otherwise) != next && chance < 0.5;
                 let (condition, taken, rest, chance) = if turned {
@@ -94,11 +96,19 @@ impl Layout<'_> {
                         (Item::Jump { form, to: taken, span: block.span }, last.copied());
                 }
                 self.slots.push(slot);
-                (rest, block.weight.times(1.0 - chance))
+                (rest, block.weight.times(1.0 - chance), Some(condition.negated()))
             }
         };
         if Some(rest) != next {
-            self.slots.push(self.jump(None, rest, weight, 1.0, block.span));
+            let jump = self.jump(None, rest, weight, 1.0, block.span);
+            let branch = sure
+                .filter(|_| self.backend.facts().jump.near.is_none())
+                .map(|sure| self.backend.branch(sure).shortest());
+            self.slots.push(branch.map_or(jump, |form| Slot {
+                item: Item::Jump { form, to: rest, span: block.span },
+                sure: true,
+                ..jump
+            }));
         }
     }
 
@@ -148,6 +158,10 @@ impl Layout<'_> {
             return;
         }
         let far = facts.jump.far.expect("every CPU has an absolute jump");
+        if slot.sure {
+            self.slots[position] = Slot { item: retarget(far, to), sure: false, ..slot };
+            return;
+        }
         let own_far = slot.condition.map_or(Some(far), |condition| self.backend.branch(condition).far);
         let harmless = far.writes & facts.tracked[0] & self.live[to] == 0;
         let growth = own_far.map_or(far.size, |own| own.size - form.size);
@@ -185,6 +199,7 @@ impl Layout<'_> {
             let slot = &self.slots[other];
             matches!(slot.item, Item::Jump { form, to: theirs, .. } if theirs == to && reaches(form, offsets[other], labels[to]))
                 && slot.fused.is_none()
+                && !slot.sure
                 && (slot.condition.is_none() || slot.condition == condition)
                 && (offsets[other] - offsets[position]).abs() < STRIDE + 16
         };

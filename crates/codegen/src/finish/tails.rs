@@ -10,10 +10,13 @@ pub fn share(code: &mut Code, backend: &dyn Backend) {
         let block = &mut code.blocks[one];
         let tail = Block { lines: block.lines.split_off(block.lines.len() - length), ..*block };
         let weight = crate::weights::Weight(tail.weight.0 + code.blocks[other].weight.0);
-        let shared = code.blocks.push(Block { weight, ..tail });
+        let sure = tail.sure.filter(|_| tail.sure == code.blocks[other].sure);
+        let shared = code.blocks.push(Block { weight, sure, ..tail });
         let kept = code.blocks[other].lines.len() - length;
         code.blocks[other].lines.truncate(kept);
-        [one, other].into_iter().for_each(|label| code.blocks[label].exit = Exit::Jump(shared));
+        for label in [one, other] {
+            (code.blocks[label].exit, code.blocks[label].sure) = (Exit::Jump(shared), None);
+        }
         simplify(code);
     }
 }

@@ -189,7 +189,7 @@ impl Joiner<'_> {
                     .iter()
                     .any(|place| place.var().is_some_and(|var| self.only_use(feeder, var) == Some(by)))
             };
-            if !fed_by(reader - 1, reader) && !(at > 0 && fed_by(at - 1, at)) {
+            if !(fed_by(reader - 1, reader) || at > 0 && fed_by(at - 1, at)) {
                 self.block.insts[at..reader].rotate_left(1);
             }
         }

@@ -5,7 +5,7 @@ use super::moves::Options;
 use super::state::{Entry, Reg, Regs, State};
 use super::{Convention, Try};
 use crate::code::{Arg, Line};
-use crate::mir::{Src, Var, VarSet};
+use crate::mir::{Src, Test, Var, VarSet};
 
 impl Machine<'_> {
     /// Puts the machine into the state `contract`. The variables of `present` that it does not keep
@@ -42,6 +42,12 @@ impl Machine<'_> {
             self.load(reg, src)?;
             self.locked |= reg;
             settled |= reg;
+        }
+        for entry in contract.occupants(Regs::SIGNS) {
+            if !self.has_signs(Src::Var(entry.var())) {
+                backend.test(self, &Test::Equal(Src::Var(entry.var()), Src::Const(0)))?;
+                self.wanted.push(entry.var());
+            }
         }
         if let Some(carry) = contract.carry.filter(|_| self.state.carry != contract.carry) {
             backend.set_carry(self, carry)?;

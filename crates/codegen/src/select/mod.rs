@@ -24,7 +24,7 @@ use ply8_ir::{FunctionId, Linkage};
 use crate::backend::{Backend, Passing};
 use crate::code::{self, Code, Label};
 use crate::mir::liveness::Liveness;
-use crate::mir::{BlockId, ENTRY, Program, Src, Var, VarSet};
+use crate::mir::{BlockId, ENTRY, Exit, Op, Program, Src, Test, Var, VarSet};
 use crate::storage::{Partners, Plan};
 use crate::weights::Weights;
 use beam::Effort;
@@ -111,10 +111,10 @@ pub fn select(context: &Context, passes: u64) -> IndexVec<FunctionId, Code> {
                 .lines()
                 .map(written)
                 .fold(passed | facts.call.clobbers | Regs::SIGNS | Regs::CARRY, |all, one| all | one);
-            codes[id].returns_signs = exit.occupants(Regs::SIGNS).next().is_some();
             let convention = &mut conventions[id];
             (convention.entry, convention.exit, convention.clobbers) = (entry, exit, clobbers);
         }
+        codes[id].returns_signs = conventions[id].exit.occupants(Regs::SIGNS).next().is_some();
     }
     codes
 }
@@ -141,7 +141,37 @@ fn first_convention(context: &Context, id: FunctionId) -> Convention {
         true => (in_registers(&function.params, &reads), in_registers(&function.results, &liveness.exit[id])),
         false => Default::default(),
     };
+    let exit = byte_result(context, id)
+        .filter(|_| recursive && function.linkage == Linkage::Internal)
+        .unwrap_or(exit);
     Convention { entry, exit, reads, clobbers: Regs::ALL, fixed }
+}
+
+/// Where a function's only result is best left: in the accumulator, and in the flags if most calls
+/// branch on it at once. Where restoring a frame needs the accumulator, it goes elsewhere.
+fn byte_result(context: &Context, id: FunctionId) -> Option<State> {
+    let facts = context.backend.facts();
+    let &[result] = &context.program.functions[id].results[..] else { return None };
+    context.liveness.exit[id].contains(result.index()).then_some(())?;
+    let (mut calls, mut tested, mut popping) = (0, 0, 0);
+    for block in context.program.functions.iter().flat_map(|function| &function.blocks) {
+        for position in (0..block.insts.len()).filter(|&position| block.insts[position].op == Op::Call(id)) {
+            let rest = &block.insts[position + 1..];
+            let pops = rest.iter().take_while(|inst| matches!(inst.op, Op::Pop(_))).count();
+            let tests = matches!(block.exit, Exit::Branch { test: Test::Equal(Src::Var(var), Src::Const(0)), .. } if var == result);
+            (calls, tested, popping) = (
+                calls + 1,
+                tested + usize::from(tests && pops == rest.len()),
+                popping + usize::from(pops > 0),
+            );
+        }
+    }
+    let places = match facts.registers {
+        [_, .., last] if facts.push_bytes == 1 && 2 * popping > calls => Regs::from(*last),
+        registers => Regs::from(registers[0]) | if 2 * tested > calls { Regs::SIGNS } else { Regs::NONE },
+    };
+    let mut state = State::default();
+    state.put(Entry::new(result, places, true)).map(|()| state)
 }
 
 /// The contract of the return, and whatever else holds at every return.
@@ -165,6 +195,7 @@ fn assemble(solver: &Solver, trees: &Trees) -> Code {
     let placeholder = code::Block {
         lines: Vec::new(),
         exit: code::Exit::Stop,
+        sure: None,
         weight: Default::default(),
         span: solver.function.span,
     };
@@ -200,5 +231,6 @@ fn block_of(
     };
     let mut lines = solved.lines.clone();
     backend.apply_amendments(&mut lines);
-    code::Block { lines, exit, weight: solved.weight, span: solved.span }
+    let sure = if let End::Border { met, .. } = &solved.end { met.sure_condition() } else { None };
+    code::Block { lines, exit, sure, weight: solved.weight, span: solved.span }
 }

@@ -36,7 +36,7 @@ pub enum End {
     /// Meets a contract. `natural` is the state before any code for that, and `met` the state after.
     Border {
         border: BlockId,
-        natural: State,
+        natural: Box<State>,
         met: State,
     },
     Branch {
@@ -296,7 +296,7 @@ impl<'a> Solver<'a> {
         let met =
             beam.advance(ways, &site, &Step::default(), effort, |m| m.conform(goal, live).map(|_| None));
         let way = met.iter().min_by_key(|way| way.cost)?;
-        let end = End::Border { border, natural: ways[0].state, met: way.state };
+        let end = End::Border { border, natural: Box::new(ways[0].state), met: way.state };
         Some(Solved { cost: way.cost, lines: beam.lines(way), weight, span, end })
     }
 

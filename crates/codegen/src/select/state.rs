@@ -8,7 +8,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use ply8_isa::Places;
 
-use crate::mir::{Src, Var};
+use crate::mir::{Condition, Flag, Src, Var};
 
 /// One of a back end's up to seven byte registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -215,6 +215,12 @@ impl State {
 
     pub fn set_constant(&mut self, reg: Reg, value: Option<u8>) {
         self.constants[reg.index()] = value;
+    }
+
+    /// Some flag whose value is known.
+    pub fn sure_condition(&self) -> Option<Condition> {
+        let described = self.signed.iter().find_map(|reg| self.constant(reg));
+        self.carry.map(|carry| Flag::Carry.is(carry)).or(described.map(|value| Flag::Zero.is(value == 0)))
     }
 
     pub fn occupants(&self, regs: impl Into<Regs>) -> impl Iterator<Item = Entry> {

@@ -12,6 +12,8 @@ pub struct ArrayBlock {
     pub align: u32,
     /// Some access has a variable index.
     pub indexed: bool,
+    /// The variable that indexes it most often.
+    pub index: Option<Var>,
     /// Code may use its address, or assembly its name, so it must be in the address space.
     pub addressable: bool,
     pub usage: f64,
@@ -33,6 +35,9 @@ impl ArrayBlock {
 pub struct Access {
     pub indexed: bool,
     pub by_word: bool,
+    pub index: Option<Var>,
+    /// By how many uses `index` leads, in a running vote.
+    lead_in_votes: u32,
     /// How far before the array's start the base of an indexed access may lie.
     pub lead: u32,
 }
@@ -43,6 +48,11 @@ pub fn accesses(program: &Program) -> IndexVec<Var, Access> {
     for element in blocks.flat_map(Block::sources).filter_map(Src::element) {
         let access = &mut accesses[element.array];
         access.indexed |= element.index != Index::None;
+        if let Index::Byte(index) = element.index {
+            access.index = access.index.filter(|_| access.lead_in_votes > 0).or(Some(index));
+            access.lead_in_votes =
+                if access.index == Some(index) { access.lead_in_votes + 1 } else { access.lead_in_votes - 1 };
+        }
         access.by_word |= matches!(element.index, Index::Word(..));
         access.lead = access.lead.max(element.offset.min(0).unsigned_abs());
     }
@@ -72,6 +82,7 @@ pub fn overlay(program: &Program, graph: &Interference, usage: &Usage) -> Vec<Ar
                     len,
                     align,
                     indexed: false,
+                    index: accesses[var].index,
                     addressable: false,
                     usage: 0.0,
                     address: None,

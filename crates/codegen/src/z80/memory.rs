@@ -295,7 +295,7 @@ impl Z80 {
                 if m.state.pointers[1] == Some(Pointer { index: Some(index), base: base as u16 }) => {}
             Index::Byte(index)
                 if within_page(m.home(element.array), m.array_len(element))
-                    && (base % 256 == 0 || !m.maybe()) =>
+                    && (base.is_multiple_of(256) || !m.maybe()) =>
             {
                 self.index_in_l(m, index, base as u8)?;
                 return m.keeping(L, |m| m.load(H, constant_word(m.home(element.array))[1]));
@@ -348,7 +348,7 @@ impl Z80 {
 
     fn add_to_base(&self, m: &mut Machine, base: Address, index: [Src; 2]) -> Try {
         let forms = &self.forms;
-        if base % 256 == 0 && !m.maybe() {
+        if base.is_multiple_of(256) && !m.maybe() {
             m.load(L, index[0])?;
             m.consume(index[0]);
             return m.keeping(L, |m| match index[1] {
@@ -394,7 +394,7 @@ impl Z80 {
         let (Index::Byte(index), base) = (element.index, m.base(element)) else { return Some(None) };
         let page = constant_word(base)[1];
         let usable = |pair: &Pair| {
-            base % 256 == 0
+            base.is_multiple_of(256)
                 && m.holds(pair[0], Src::Var(index))
                 && (m.holds(pair[1], page) || m.is_free(pair[1]))
         };

@@ -100,6 +100,34 @@ impl Backend for Z80 {
         if !layout.tight {
             layout.place_longest(|array, ram| ram.take(array.len, |at| array.len > 256 && at % 256 == 0));
             layout.place_hottest(|array, ram| ram.take(array.len, |at| array.indexed && at % 256 == 0));
+            // Arrays with one index go at one offset in their pages, so that L serves them all.
+            layout.place_longest(|array, ram| {
+                ram.take_last(array.len, |at| array.len > 32 && within_page(at, array.len))
+            });
+            let mut offsets: Vec<(Option<Var>, Address)> = Vec::new();
+            layout.place_hottest(|array, ram| {
+                let fits = |at: Address| array.indexed && within_page(at, array.len);
+                let mut used = offsets.iter().filter(|used| used.0 == array.index);
+                let beside = used.find_map(|used| ram.take(array.len, |at| fits(at) && at % 256 == used.1));
+                let open_pages = |offset: Address| {
+                    (0..256)
+                        .filter(|page| {
+                            ram.free_within(page << 8 | offset..(page << 8 | offset) + array.len) == array.len
+                        })
+                        .count()
+                };
+                let edges = ram
+                    .ranges()
+                    .iter()
+                    .flat_map(|free| [free.start, free.end.saturating_sub(array.len)])
+                    .filter(|&at| fits(at));
+                let widest = edges
+                    .map(|at| at % 256)
+                    .max_by_key(|&offset| open_pages(offset))
+                    .filter(|_| beside.is_none());
+                offsets.extend(widest.map(|offset| (array.index, offset)));
+                beside.or_else(|| ram.take(array.len, |at| fits(at) && Some(at % 256) == widest))
+            });
         }
         layout.place_longest(|array, ram| {
             ram.take(array.len, |at| array.len > 256 || array.indexed && within_page(at, array.len))
