@@ -1,0 +1,155 @@
+//! The quality of generated code, and the code generator's own errors.
+
+#[path = "../../../benches/codegen/kernels.rs"]
+mod kernels;
+mod sorting;
+
+use std::process::{Command, Output};
+
+use kernels::{CPUS, INPUTS, KERNELS, geometric_mean};
+
+/// Runs a command of ply8 on a program in a folder of its own.
+fn ply8(command: &str, source: &str, args: &[&str]) -> (Output, tempfile::TempDir) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("main.ply"), source).unwrap();
+    let mut ply8 = Command::new(env!("CARGO_BIN_EXE_ply8"));
+    (ply8.args([command, "main.ply"]).args(args).current_dir(folder.path()).output().unwrap(), folder)
+}
+
+fn refusal(source: &str, target: &str) -> String {
+    let (output, folder) = ply8("build", source, &["--target", target]);
+    assert_eq!(output.status.code(), Some(1));
+    assert!(!folder.path().join("out").exists(), "nothing is written");
+    String::from_utf8(output.stderr).unwrap()
+}
+
+fn result(source: &str, target: &str, opt: &str, input: u8) -> u64 {
+    let (output, _) =
+        ply8("run", source, &["--target", target, "--opt", opt, "--input", &input.to_string(), "--json"]);
+    assert!(output.status.success(), "{target} at {opt}: {}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["result"].as_u64().unwrap()
+}
+
+fn assert_everywhere(source: &str, input: u8, expected: u64) {
+    for target in ["interp", "z80", "6502", "f8"] {
+        for opt in ["none", "size", "speed"] {
+            assert_eq!(result(source, target, opt, input), expected, "{target} at {opt}");
+        }
+    }
+}
+
+#[test]
+fn kernels_give_their_checksums_in_the_interpreter() {
+    for kernel in &KERNELS {
+        (0..INPUTS.len()).for_each(|input| _ = kernel.run("interp", "none", input));
+    }
+}
+
+/// Every run checks its checksum. `limits` are for the means of bytes and of cycles.
+fn check_kernels(cpu: usize, limits: [f64; 2], worst: f64) {
+    let mut ratios = [Vec::new(), Vec::new()];
+    for kernel in &KERNELS {
+        let [_, size, speed] = ["none", "size", "speed"].map(|opt| {
+            (1..INPUTS.len()).for_each(|input| _ = kernel.run(CPUS[cpu], opt, input));
+            kernel.run(CPUS[cpu], opt, 0)
+        });
+        assert!(
+            speed.bytes <= 2 * size.bytes,
+            "{}: {} bytes for speed, {} for size",
+            kernel.name,
+            speed.bytes,
+            size.bytes
+        );
+        for (measure, peer) in kernel.peers[cpu].into_iter().flatten().enumerate() {
+            let ratio = [size.bytes, speed.cycles][measure] as f64 / peer as f64;
+            assert!(ratio <= worst, "{} is at {ratio:.2} of its peer", kernel.name);
+            ratios[measure].push(ratio);
+        }
+    }
+    let means = ratios.map(|ratios| geometric_mean(&ratios));
+    assert!(means[0] <= limits[0] && means[1] <= limits[1], "the means are {means:.2?}");
+}
+
+#[test]
+fn z80_kernels_are_right_and_beat_sdcc() {
+    check_kernels(0, [0.75, 0.65], 1.05);
+}
+
+#[test]
+fn mos6502_kernels_are_right_and_beat_oscar64() {
+    check_kernels(1, [0.90, 0.90], 1.05);
+}
+
+#[test]
+fn f8_kernels_are_right_and_near_assembly() {
+    check_kernels(2, [1.35, 1.40], 1.6);
+}
+
+#[test]
+fn too_many_variables_give_the_overflow_and_the_largest() {
+    let source = "var big: [u8; 150]; var small: [u8; 9];
+        #[port(4)] device lamp: u8;
+        fn main() { loop { big[lamp] = lamp; small[lamp] = big[lamp]; lamp = small[lamp]; } }";
+    let message = refusal(source, "microchess");
+    assert!(
+        message.contains("does not fit in RAM: it needs") && message.contains("big (150), small (9)"),
+        "{message}"
+    );
+}
+
+#[test]
+fn a_stack_too_deep_for_the_6502_is_refused() {
+    let source =
+        "#[max_depth(200)] fn sum(n: u8) -> u16 { if n == 0 { return 0; } sum(n - 1) * 3 ^ n as u16 }
+        fn main(input: u8) -> u16 { sum(input) }";
+    assert!(refusal(source, "6502").contains("no place can hold its stack"));
+    let expected = (1..=199_u16).fold(0_u16, |sum, n| sum.wrapping_mul(3) ^ n);
+    ["z80", "f8"]
+        .into_iter()
+        .for_each(|cpu| assert_eq!(result(source, cpu, "size", 199), u64::from(expected)));
+}
+
+#[test]
+fn what_a_cpu_lacks_is_refused_with_its_place() {
+    let ports = "#[port(4)] device keys: [u8; 4];\nfn main(input: u8) -> u16 { keys[input] as u16 }";
+    for (target, cause) in [("6502", "has no ports"), ("f8", "only by a constant number")] {
+        let message = refusal(ports, target);
+        assert!(message.contains(cause) && message.contains("main.ply:2:"), "{message}");
+    }
+    let handler = "#[interrupt] fn tick() {}\nfn main(input: u8) -> u16 { input as u16 }";
+    assert!(refusal(handler, "f8").contains("destroys the return address"));
+}
+
+#[test]
+fn a_global_that_is_the_result_starts_as_zero() {
+    let source = "var flag: u8; fn main(input: u8) -> u16 { for i in 0..input { if i == 9 { flag = 1; } } flag as u16 }";
+    assert_everywhere(source, 5, 0);
+    assert_everywhere(source, 10, 1);
+}
+
+#[test]
+fn a_one_element_array_keeps_what_is_put_in_it() {
+    let source = "#[inline(never)] fn first(bytes: &[u8; 1]) -> u8 { bytes[0] }
+        #[inline(never)] fn wrap(byte: u8) -> u8 { let one = [byte]; first(&one) + 1 }
+        fn main(input: u8) -> u16 { wrap(input) as u16 }";
+    assert_everywhere(source, 5, 6);
+}
+
+/// More scalars than the Z80's index register reaches, zero page holds or the scratchpad has.
+#[test]
+fn hundreds_of_scalars_keep_their_values() {
+    let names = || (0..330_u16).map(|n| (n, format!("v{n}")));
+    let declarations: String = names().map(|(_, name)| format!("var {name}: u8;\n")).collect();
+    let writes: String = names().map(|(n, name)| format!("{name} += seed ^ {};\n", n % 256)).collect();
+    let reads: String =
+        names().map(|(_, name)| format!("sum = (sum << 1 | sum >> 15) + {name} as u16;\n")).collect();
+    let source = format!(
+        "{declarations} #[inline(never)] fn fill(seed: u8) {{ {writes} }}
+        fn main(input: u8) -> u16 {{ fill(input); fill(3); var sum: u16 = 0; {reads} sum }}"
+    );
+    let expected = names().fold(0_u16, |sum, (n, _)| {
+        sum.rotate_left(1).wrapping_add((90 ^ n as u8).wrapping_add(3 ^ n as u8).into())
+    });
+    CPUS.into_iter()
+        .for_each(|cpu| assert_eq!(result(&source, cpu, "size", 90), u64::from(expected), "{cpu}"));
+}
