@@ -11,8 +11,6 @@ const ROWS: usize = 16;
 const CELL_WIDTH: usize = 6;
 const CELL_HEIGHT: usize = 12;
 const BLOCKS: u8 = 0x80;
-/// The tube shows a dot about twice as tall as wide.
-const DOT_HEIGHT: usize = 2;
 const LIT: [u8; 3] = [0xe6, 0xee, 0xff];
 const DARK: [u8; 3] = [0x0c, 0x0e, 0x12];
 
@@ -34,8 +32,7 @@ pub(super) fn text(cells: &[u8; SIZE]) -> Vec<String> {
 }
 
 pub(super) fn picture(cells: &[u8; SIZE]) -> Picture {
-    Picture::draw(COLUMNS * CELL_WIDTH, ROWS * CELL_HEIGHT * DOT_HEIGHT, |x, y| {
-        let y = y / DOT_HEIGHT;
+    Picture::draw(COLUMNS * CELL_WIDTH, ROWS * CELL_HEIGHT, |x, y| {
         let cell = cells[y / CELL_HEIGHT * COLUMNS + x / CELL_WIDTH];
         let (x, y) = (x % CELL_WIDTH, y % CELL_HEIGHT);
         let dots = if cell >= BLOCKS {

@@ -132,7 +132,7 @@ fn the_trs80_shows_characters_and_blocks() {
     assert!(machine.screen_text().unwrap()[1].starts_with("A\u{1fb1f}"));
     let picture = machine.picture().unwrap();
     let is_lit =
-        |block: usize| picture.pixels[(24 + block / 2 * 8) * picture.width + 6 + block % 2 * 3][0] > 0x80;
+        |block: usize| picture.pixels[(12 + block / 2 * 4) * picture.width + 6 + block % 2 * 3][0] > 0x80;
     assert_eq!(std::array::from_fn(is_lit), [true, false, false, false, false, true]);
 }
 

@@ -31,7 +31,7 @@ pub struct ScreenLayout {
 
 impl ScreenLayout {
     pub const TRS80: Self =
-        Self { corner: (0, 0), square: (36, 48), margin: 6, top_label: (48, 1), prompt_row: 6 };
+        Self { corner: (0, 0), square: (36, 24), margin: 6, top_label: (48, 1), prompt_row: 6 };
     pub const C64: Self =
         Self { corner: (32, 32), square: (24, 24), margin: 0, top_label: (24, 1), prompt_row: 14 };
 
