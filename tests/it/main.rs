@@ -2,3 +2,4 @@
 
 mod codegen;
 mod mame;
+mod novag;

@@ -11,7 +11,7 @@ end
 
 local server = coroutine.create(function()
   for line in io.lines() do
-    local answer = tostring(assert(load(line))() or "")
+    local answer = tostring(assert(load(line, line, "t", _ENV))() or "")
     io.write("\n@", #answer, "\n", answer)
     io.flush()
   end
