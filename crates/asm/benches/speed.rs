@@ -53,7 +53,12 @@ fn source(dialect: Dialect, lines: usize) -> String {
 fn assemble(dialect: Dialect, text: &[u8]) -> Vec<u8> {
     let mut sources = Sources::new();
     let file = sources.add("in.s", text).unwrap();
-    let options = Options { dialect: Some(dialect), whole_program: true, ..Options::new(cpu(dialect)) };
+    let options = Options {
+        dialect: Some(dialect),
+        whole_program: true,
+        private_symbols: false,
+        ..Options::new(cpu(dialect))
+    };
     ply8_asm::assemble(&mut sources, file, &options, &mut |_, _| Err(String::new())).unwrap().binary()
 }
 

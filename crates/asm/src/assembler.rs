@@ -13,9 +13,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::directives::{Condition, Macros, OpenScope, Record, Repeat};
 use crate::output::{Addresses, Output};
+use crate::patches::Patches;
 use crate::rewrite::Replacement;
 use crate::symbols::{Context, Definition, Key, Role, SymbolId, Symbols};
-use crate::syntax::{Excerpt, Line, Name, Names, Text};
+use crate::syntax::{Block, Excerpt, Line, Name, Names, Text};
 use crate::value::{Step, Value};
 use crate::{Assembly, Dialect, Loader, Options, Result, limits};
 
@@ -30,8 +31,7 @@ pub fn assemble(
     loader: &mut Loader,
 ) -> Result<Assembly, Vec<Diagnostic>> {
     let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(options.cpu, sources.text(file)));
-    let mut names = Names::new(options.cpu, dialect);
-    let root = Excerpt::of_file(Rc::new(Text::new(sources.text(file).into(), &mut names)), file);
+
     let name = sources.name(file).to_owned();
     let mut assembler = Assembler {
         cpu: options.cpu,
@@ -39,7 +39,7 @@ pub fn assemble(
         options,
         sources,
         loader,
-        names,
+        names: Names::new(options.cpu, dialect),
         symbols: Symbols::default(),
         macros: Macros::default(),
         files: Files::default(),
@@ -49,7 +49,7 @@ pub fn assemble(
         stack: Vec::new(),
         pass: Pass::new(1, dialect, options.whole_program.then(Addresses::default)),
     };
-    assembler.settle(&root)?;
+    assembler.settle(file)?;
     assembler.finish(name)
 }
 
@@ -73,10 +73,10 @@ pub struct Assembler<'a, 'l> {
     pub pass: Pass,
 }
 
-/// What the loader gave, by including file and path, so that each file is read and lexed once.
+/// What the loader gave, by including file and path, so that each file is read once.
 #[derive(Default)]
 pub struct Files {
-    pub texts: FxHashMap<(String, String), Excerpt>,
+    pub texts: FxHashMap<(String, String), FileId>,
     pub binaries: FxHashMap<(String, String), Rc<[u8]>>,
     /// From dasm's `incdir`.
     pub folders: Vec<String>,
@@ -86,6 +86,8 @@ pub struct Files {
 pub struct Pass {
     number: u32,
     pub output: Output,
+    /// Only in the first pass.
+    pub patches: Option<Patches>,
     pub context: Context,
     /// The value of `$`: the address at the start of the statement.
     pub here: Value,
@@ -136,6 +138,7 @@ impl Pass {
         Pass {
             number,
             output: Output::new(dialect, addresses),
+            patches: (number == 1).then(Patches::default),
             context: Context::default(),
             here: Value::UNKNOWN,
             frames: Vec::new(),
@@ -168,7 +171,7 @@ impl Pass {
 
 impl Assembler<'_, '_> {
     /// Runs passes until one is final.
-    fn settle(&mut self, root: &Excerpt) -> Result<(), Vec<Diagnostic>> {
+    fn settle(&mut self, root: FileId) -> Result<(), Vec<Diagnostic>> {
         let (mut idle_passes, mut steps) = (0, 0);
         loop {
             let grown_before = self.grown.len();
@@ -178,7 +181,9 @@ impl Assembler<'_, '_> {
             }
             let changed = self.symbols.finish_pass(self.dialect);
             let addresses = self.pass.output.lay_out();
-            if changed.is_none() && addresses.as_ref().is_none_or(|a| self.pass.output.agrees_with(a)) {
+            let is_laid_out =
+                addresses.as_ref().is_none_or(|addresses| self.pass.output.agrees_with(addresses));
+            if is_laid_out && (changed.is_none() || self.apply_patches()) {
                 self.report_unresolved();
                 return Ok(());
             }
@@ -197,26 +202,26 @@ impl Assembler<'_, '_> {
         }
     }
 
-    fn run_pass(&mut self, root: &Excerpt) {
+    fn run_pass(&mut self, root: FileId) {
         for (name, number) in &self.options.defines {
             let name = self.names.intern(name);
             let id = self.symbols.id(Key::InScope(None, name));
             let value = Value::constant(*number);
             self.symbols[id].definition = Some(Definition { value, role: Role::Constant, span: Span::NONE });
         }
-        self.pass.frames.push(Frame {
-            excerpt: root.clone(),
-            kind: FrameKind::File,
-            opened_at: Span::NONE,
-            conditions: 0,
-        });
+        if let Err(error) = self.enter_file(root, Span::NONE) {
+            self.report(error);
+        }
         while let Some(frame) = self.pass.frames.last_mut().filter(|_| !self.pass.stopped) {
             let outcome = match frame.excerpt.lines.next() {
                 Some(number) => {
-                    let excerpt = frame.excerpt.clone();
-                    self.run_line(excerpt.line(number))
+                    let text = frame.excerpt.text.clone();
+                    self.run_line(text.line(number))
                 }
-                None => self.leave_frame(),
+                None => match frame.excerpt.text.next_block(self.sources) {
+                    Some(block) if !matches!(frame.kind, FrameKind::Repeat(_)) => self.read_block(block, 0),
+                    _ => self.leave_frame(),
+                },
             };
             if let Err(error) = outcome {
                 self.report(error);
@@ -226,7 +231,7 @@ impl Assembler<'_, '_> {
     }
 
     fn run_line(&mut self, line: Line) -> Result<()> {
-        self.spend(1 + line.tokens.len(), line.origin)?;
+        self.spend(1 + line.tokens.len(), line.origin())?;
         if line.is_empty() {
             return Ok(());
         }
@@ -234,17 +239,17 @@ impl Assembler<'_, '_> {
         if let Err(error) = self.statement(line) {
             self.report(error);
         }
-        if line.expanded {
+        if line.is_expanded() {
             let text = &line.text()[..line.text().floor_char_boundary(200)];
             for error in self.pass.errors.iter_mut().skip(reported) {
                 error.notes.push(format!("the line expands to `{text}`"));
             }
         }
         if self.pass.output.written > limits::OUTPUT_BYTES {
-            return Err(self.limit(line.origin, format!("{} MiB of output", limits::OUTPUT_BYTES >> 20)));
+            return Err(self.limit(line.origin(), format!("{} MiB of output", limits::OUTPUT_BYTES >> 20)));
         }
         if self.pass.output.sections.len() > limits::SECTIONS {
-            return Err(self.limit(line.origin, format!("{} sections", limits::SECTIONS)));
+            return Err(self.limit(line.origin(), format!("{} sections", limits::SECTIONS)));
         }
         Ok(())
     }
@@ -275,6 +280,25 @@ impl Assembler<'_, '_> {
         }
         self.pass.frames.push(Frame { excerpt, kind, opened_at, conditions: self.pass.conditions.len() });
         Ok(())
+    }
+
+    pub fn enter_file(&mut self, file: FileId, opened_at: Span) -> Result<()> {
+        let excerpt = self.lex_block(Block::first(file))?;
+        self.enter(excerpt, FrameKind::File, opened_at)
+    }
+
+    /// Makes the current frame go on in `block`, at the line of this number.
+    pub fn read_block(&mut self, block: Block, line: usize) -> Result<()> {
+        let mut excerpt = self.lex_block(block)?;
+        excerpt.lines.start = line;
+        self.pass.frames.last_mut().expect("a block belongs to a frame").excerpt = excerpt;
+        Ok(())
+    }
+
+    fn lex_block(&mut self, block: Block) -> Result<Excerpt> {
+        let text = Text::of_block(block, self.sources, &mut self.names);
+        self.spend(text.source.len() / 8, text.line(0).origin())?;
+        Ok(Excerpt::all_of(Rc::new(text)))
     }
 
     fn leave_frame(&mut self) -> Result<()> {
@@ -346,9 +370,10 @@ impl Assembler<'_, '_> {
     }
 
     fn report_unresolved(&mut self) {
-        let exports = self.pass.exports.iter().filter(|&&(id, _)| self.symbols[id].definition.is_none());
-        let exports: Vec<_> = exports.map(|&(id, span)| (id, span, None)).collect();
-        for (id, span, call) in [std::mem::take(&mut self.pass.undefined), exports].concat() {
+        let exports = self.pass.exports.iter();
+        let uses = self.pass.undefined.iter().copied().chain(exports.map(|&(id, span)| (id, span, None)));
+        let undefined: Vec<_> = uses.filter(|&(id, ..)| self.symbols[id].definition.is_none()).collect();
+        for (id, span, call) in undefined {
             if self.pass.errors.len() < limits::DIAGNOSTICS {
                 self.report_from(self.undefined_error(id).at(span), call);
             }

@@ -140,6 +140,9 @@ impl Assembler<'_, '_> {
                 continue;
             };
             let Some(defined) = symbol.definition else { continue };
+            if !(self.options.private_symbols || symbol.exported || defined.role == Role::Import) {
+                continue;
+            }
             let own_name = self.names.text(name);
             if defined.role == Role::Import {
                 imports.insert(Some(Target::Import(id)), object.add_symbol(Symbol::import(own_name)));

@@ -15,8 +15,11 @@ pub enum Dialect {
 }
 
 /// Directives that show a 6502 source to be written for ca65.
-const CA65_MARKS: &str = "addr asciiz bss code data define enum export exportzp feature global globalzp \
-    import importzp include macpack macro p02 proc repeat res rodata scope segment setcpu struct zeropage";
+const CA65_MARKS: [&str; 27] = [
+    "addr", "asciiz", "bss", "code", "data", "define", "enum", "export", "exportzp", "feature", "global",
+    "globalzp", "import", "importzp", "include", "macpack", "macro", "p02", "proc", "repeat", "res",
+    "rodata", "scope", "segment", "setcpu", "struct", "zeropage",
+];
 const DASM_MARKS: [&str; 5] = ["processor", "seg", "seg.u", "subroutine", "mac"];
 
 impl Dialect {
@@ -31,14 +34,14 @@ impl Dialect {
     }
 
     /// The dialect of a source that was given none: `dasm` for the F8 and `zilog` for the Z80 and 8048. On
-    /// the 6502, a directive that only dasm has decides, then one of ca65's, and without either it is `zilog`.
+    /// the 6502, the first directive that only dasm or only ca65 has decides, and without one it is `zilog`.
     pub fn detect(cpu: Cpu, text: &str) -> Dialect {
         match cpu {
             Cpu::F8 => return Dialect::Dasm,
             Cpu::Z80 | Cpu::I8048 => return Dialect::Zilog,
             Cpu::Mos6502 => {}
         }
-        let mut found = Dialect::Zilog;
+
         for line in text.lines() {
             let mut words = line.split_ascii_whitespace().take_while(|word| !word.starts_with(';'));
             let first = words.next().unwrap_or("");
@@ -47,11 +50,11 @@ impl Dialect {
             if (line.starts_with([' ', '\t']) && DASM_MARKS.into_iter().any(is)) || is("processor") {
                 return Dialect::Dasm;
             }
-            if found == Dialect::Zilog && word.starts_with('.') && CA65_MARKS.split(' ').any(is) {
-                found = Dialect::Ca65;
+            if word.starts_with('.') && CA65_MARKS.into_iter().any(is) {
+                return Dialect::Ca65;
             }
         }
-        found
+        Dialect::Zilog
     }
 
     /// The value of a comparison that holds.

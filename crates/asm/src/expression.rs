@@ -52,13 +52,18 @@ impl Assembler<'_, '_> {
         let start = *line;
         self.steps.clear();
         self.binary(line, 0, 0)?;
-        let symbols = &self.symbols;
-        Ok(evaluate(&self.steps, self.dialect, &mut self.stack, |id| symbols.value(id)).unwrap_or_else(
-            |fault| {
-                self.report(line.since(start).error(fault));
-                Value::UNKNOWN
-            },
-        ))
+        let value = match self.steps[..] {
+            [Step::Value(value)] => Ok(value),
+            _ => evaluate(&self.steps, self.dialect, &mut self.stack, |id| self.symbols.value(id)),
+        };
+        let value = value.unwrap_or_else(|fault| {
+            self.report(line.since(start).error(fault));
+            Value::UNKNOWN
+        });
+        if let (Base::Unknown, Some(patches)) = (value.base, &mut self.pass.patches) {
+            patches.ask(&self.steps);
+        }
+        Ok(value)
     }
 
     /// Reads an expression that is all of `line`.
@@ -186,7 +191,7 @@ impl Assembler<'_, '_> {
                 return line.expect(if open == b'(' { b')' } else { b']' });
             }
             Kind::Name(name)
-                if self.names.text(name).starts_with('.') && line.peek_at(1) == Kind::Mark(b'(') =>
+                if matches!(line.peek_at(1), Kind::Mark(b'(')) && self.names.text(name).starts_with('.') =>
             {
                 return self.function(line, depth);
             }
@@ -228,6 +233,7 @@ impl Assembler<'_, '_> {
             self.note_undefined(id, reference.span());
         }
         self.steps.push(step);
+        self.symbols[id].early_uses_in_expressions += u32::from(self.symbols[id].definition.is_none());
     }
 
     /// `%1010`, and the Z80 traditions `#1f`, `&1f`, `&h1f`, `&o17` and `&x1010`.
@@ -268,8 +274,13 @@ impl Assembler<'_, '_> {
 
     /// Reads `name`, `scope::name`, `::name`, or an anonymous `:+` or `:--`.
     pub fn reference(&mut self, line: &mut Line) -> Result<SymbolId> {
-        if line.peek() == Kind::Mark(b':') {
-            return self.anonymous_reference(line);
+        match (line.peek(), line.peek_at(1)) {
+            (Kind::Mark(b':'), _) => return self.anonymous_reference(line),
+            (Kind::Name(name), next) if !matches!(next, Kind::Pair(b':', b':')) => {
+                line.take(1);
+                return Ok(self.symbols.look_up(name, &self.pass.context, &self.names));
+            }
+            _ => {}
         }
         Ok(match self.path(line)? {
             (Some(scope), name) => self.symbols.refer(Key::InScope(scope, name)),

@@ -15,6 +15,7 @@ mod expression;
 mod instructions;
 mod limits;
 mod output;
+mod patches;
 mod rewrite;
 mod statement;
 mod symbols;
@@ -44,11 +45,13 @@ pub struct Options {
     /// Whether the source is a whole program. The assembler then places every section itself, so that
     /// any arithmetic on labels works. Otherwise sections without `org` are left to the linker.
     pub whole_program: bool,
+    /// Whether the object names the symbols that it does not export, for maps and debuggers.
+    pub private_symbols: bool,
 }
 
 impl Options {
     pub fn new(cpu: Cpu) -> Options {
-        Options { cpu, dialect: None, defines: Vec::new(), whole_program: false }
+        Options { cpu, dialect: None, defines: Vec::new(), whole_program: false, private_symbols: true }
     }
 }
 

@@ -208,6 +208,10 @@ impl Output {
         let fixed_ends =
             fixed.iter().filter(|s| !s.bytes.is_empty()).filter_map(|s| Some(s.address? + s.size));
         let (code_origin, mut zero_page) = self.origins();
+        let in_zero_page = floating.iter().filter(|section| section.placement == Placement::ZeroPage);
+        if zero_page + in_zero_page.map(|section| section.size).sum::<u32>() > 256 {
+            zero_page = 0;
+        }
         let mut next = fixed_ends.max().unwrap_or(code_origin);
         let place = |section: &&Section| {
             let next = if section.placement == Placement::ZeroPage { &mut zero_page } else { &mut next };

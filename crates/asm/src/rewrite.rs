@@ -79,8 +79,11 @@ impl Assembler<'_, '_> {
             line.expect(b')')?;
         }
         let text = line.take_rest().text();
-        let text = self
-            .lex_expansion(if is_expression { format!("[{text}]") } else { text.to_owned() }, line.origin)?;
+        let text = self.lex_expansion(
+            if is_expression { format!("[{text}]") } else { text.to_owned() },
+            &[line.origin()],
+            line.origin(),
+        )?;
         self.pass.replacements.insert(name, Rc::new(Replacement { parameters, text }));
         Ok(())
     }
@@ -92,17 +95,17 @@ impl Assembler<'_, '_> {
         }
         let mut rewritten: Option<Rc<Text>> = None;
         for _ in 0..limits::REPLACEMENTS {
-            let current = rewritten.as_ref().map_or(line, |text| text.line(0, line.origin));
+            let current = rewritten.as_ref().map_or(line, |text| text.line(0));
             let Some((range, text)) = self.next_replacement(current)? else { return Ok(rewritten) };
-            self.spend(current.tokens.len(), line.origin)?;
+            self.spend(current.tokens.len(), line.origin())?;
             let (before, after) =
                 (current.part(0..range.start), current.part(range.end..current.tokens.len()));
             let indent = if current.at_margin() { "" } else { " " };
             let pieces = [before.text(), &text, after.text()].into_iter().filter(|piece| !piece.is_empty());
             let text = format!("{indent}{}", pieces.collect::<Vec<_>>().join(" "));
-            rewritten = Some(self.lex_expansion(text, line.origin)?);
+            rewritten = Some(self.lex_expansion(text, &[line.origin()], line.origin())?);
         }
-        Err(self.limit(line.origin, format!("{} replacements in one line", limits::REPLACEMENTS)))
+        Err(self.limit(line.origin(), format!("{} replacements in one line", limits::REPLACEMENTS)))
     }
 
     /// The tokens to replace next, and their replacement.
@@ -156,8 +159,8 @@ impl Assembler<'_, '_> {
             };
             given.extend(arguments(argument, Dialect::Ca65).first().copied().or(Some("")));
         }
-        let body = replacement.text.line(0, line.origin);
-        self.spend(body.tokens.len() * (1 + given.len() + line.text().len()), line.origin)?;
+        let body = replacement.text.line(0);
+        self.spend(body.tokens.len() * (1 + given.len() + line.text().len()), line.origin())?;
         let mut text = String::new();
         for (index, token) in body.tokens.iter().enumerate() {
             let parameter = replacement.parameters.iter().position(|&name| token.kind == Kind::Name(name));

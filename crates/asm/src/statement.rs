@@ -9,6 +9,7 @@ use ply8_source::Diagnostic;
 
 use crate::assembler::Assembler;
 use crate::directives::{Assignment, Directive};
+use crate::patches::Patches;
 use crate::symbols::{Definition, Key, Role, SymbolId};
 use crate::syntax::{Kind, Line, Locality, Name, Operation};
 use crate::value::Value;
@@ -51,23 +52,24 @@ impl Assembler<'_, '_> {
             return self.skipped(self.split(line));
         }
         self.pass.here = self.pass.output.here();
+        self.pass.patches.iter_mut().for_each(Patches::forget_last);
         let rewritten = self.rewrite(line)?;
-        let line = rewritten.as_ref().map_or(line, |text| text.line(0, line.origin));
+        let line = rewritten.as_ref().map_or(line, |text| text.line(0));
         let statement = self.split(line);
-        if self.member(line, &statement)? {
+        if !self.pass.records.is_empty() && self.member(line, &statement)? {
             return Ok(());
         }
         let fitted = !self.pass.output.overflows();
-        self.run(statement)?;
+        self.run(&statement)?;
         if fitted && self.pass.output.overflows() {
             return Err(line.error("this runs past the end of memory at $FFFF"));
         }
         Ok(())
     }
 
-    fn run(&mut self, statement: Statement) -> Result<()> {
+    fn run(&mut self, statement: &Statement) -> Result<()> {
         let directive = statement.directive();
-        let label = if directive.is_some_and(Directive::takes_label) {
+        let label = if statement.labels.is_empty() || directive.is_some_and(Directive::takes_label) {
             None
         } else {
             self.define_labels(statement.labels)
@@ -78,10 +80,10 @@ impl Assembler<'_, '_> {
                 if self.pass.output.section().kind == SectionKind::Ram && self.dialect != Dialect::Dasm {
                     return Err(statement.head.error("a RAM section cannot hold instructions"));
                 }
-                self.instruction(mnemonic, &statement)?;
+                self.instruction(mnemonic, statement)?;
             }
-            Some(Operation::Directive(directive)) => self.directive(directive, statement)?,
-            Some(Operation::Macro(name)) => self.call_macro(name, statement)?,
+            Some(Operation::Directive(directive)) => self.directive(directive, *statement)?,
+            Some(Operation::Macro(name)) => self.call_macro(name, *statement)?,
             None if statement.head.is_empty() => {}
             None => return Err(self.unknown_operation(statement.head)),
         }
@@ -103,6 +105,13 @@ impl Assembler<'_, '_> {
     pub fn split<'a>(&self, line: Line<'a>) -> Statement<'a> {
         let mut rest = line;
         match (rest.peek(), rest.peek_at(1)) {
+            // Most lines: an indented operation, and no sign that it is a label.
+            (first, second @ (Kind::End | Kind::Name(_) | Kind::Number(_) | Kind::Mark(b'#' | b'(')))
+                if let (false, operation @ Some(_), None) =
+                    (rest.at_margin(), self.operation(first), self.operation(second)) =>
+            {
+                return Statement { labels: rest.take(0), head: rest.take(1), operation, operands: rest };
+            }
             (Kind::Mark(b'*' | b'.' | b'$'), Kind::Mark(b'=')) => {
                 let directive =
                     if self.dialect == Dialect::Ca65 { Directive::Phase } else { Directive::Origin };

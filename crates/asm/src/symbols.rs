@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::Dialect;
 use crate::syntax::{Locality, Name, Names};
-use crate::value::{Step, Target, Value, evaluate};
+use crate::value::{Base, Step, Target, Value, evaluate};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SymbolId(u32);
@@ -57,9 +57,13 @@ pub struct Symbol {
     pub previous: Option<Value>,
     /// How to compute a constant that was defined ahead of its ingredients.
     pub formula: Option<Box<[Step]>>,
+    /// Whether the formula gave a forward value where it stands. One under `<` does not.
+    pub has_forward_formula: bool,
     /// The string that it was defined as, which a data list takes in place of its number.
     pub text: Option<Box<[u8]>>,
-    pub used_early: bool,
+    /// How often it was looked up ahead of its definition, and how often just for its value in an expression.
+    early_uses: u32,
+    pub early_uses_in_expressions: u32,
     pub exported: bool,
     /// Whether it is an import unless it is defined (`global`).
     pub may_import: bool,
@@ -83,7 +87,9 @@ pub struct Context {
 #[derive(Default)]
 pub struct Symbols {
     symbols: Vec<Symbol>,
-    by_key: FxHashMap<Key, SymbolId>,
+    /// The symbols of the outermost scope, by their names. Nearly all are there.
+    outermost: Vec<Option<SymbolId>>,
+    others: FxHashMap<Key, Option<SymbolId>>,
 }
 
 impl Context {
@@ -122,14 +128,23 @@ impl Symbol {
 
 impl Symbols {
     pub fn id(&mut self, key: Key) -> SymbolId {
-        *self.by_key.entry(key).or_insert_with(|| {
+        let slot = match key {
+            Key::InScope(None, name) => {
+                self.outermost.resize(self.outermost.len().max(name.index() + 1), None);
+                &mut self.outermost[name.index()]
+            }
+            _ => self.others.entry(key).or_default(),
+        };
+        *slot.get_or_insert_with(|| {
             self.symbols.push(Symbol {
                 key,
                 definition: None,
                 previous: None,
                 formula: None,
+                has_forward_formula: false,
                 text: None,
-                used_early: false,
+                early_uses: 0,
+                early_uses_in_expressions: 0,
                 exported: false,
                 may_import: false,
                 zero_page: false,
@@ -145,7 +160,7 @@ impl Symbols {
     /// The symbol for `key`, noted as used.
     pub fn refer(&mut self, key: Key) -> SymbolId {
         let id = self.id(key);
-        self[id].used_early |= self[id].definition.is_none();
+        self[id].early_uses += u32::from(self[id].definition.is_none());
         id
     }
 
@@ -171,7 +186,7 @@ impl Symbols {
                 }
                 // pasmo has no such locals, so its sources use `.name` and `@name` from anywhere.
                 let only = self.id(Key::OnlyLocal(name));
-                self[only].used_early = true;
+                self[only].early_uses += 1;
                 let found = self[only].previous.and_then(Value::as_constant);
                 found.map_or(id, |number| self.refer(self[SymbolId(number as u32)].key))
             }
@@ -179,11 +194,14 @@ impl Symbols {
     }
 
     /// Whether `name` has been defined above. This never calls for another pass.
-    pub fn defined_so_far(&self, name: Name, context: &Context, names: &Names) -> bool {
+    pub fn defined_so_far(&mut self, name: Name, context: &Context, names: &Names) -> bool {
         let outer =
             context.scopes.iter().copied().map(Some).chain([None]).map(|scope| Key::InScope(scope, name));
         let mut keys = outer.chain([context.key(name, names)]);
-        keys.any(|key| self.by_key.get(&key).is_some_and(|&id| self[id].definition.is_some()))
+        keys.any(|key| {
+            let id = self.id(key);
+            self[id].definition.is_some()
+        })
     }
 
     /// Gives the earlier definition if this one conflicts with it.
@@ -217,8 +235,9 @@ impl Symbols {
     pub fn value(&self, id: SymbolId) -> Value {
         let symbol = &self[id];
         let is_below = |id: SymbolId| self[id].definition.is_none() && !self[id].zero_page;
-        let mut steps = symbol.formula.iter().flatten();
-        let forward = is_below(id) || steps.any(|step| matches!(*step, Step::Symbol(part) if is_below(part)));
+        let waits = |part: SymbolId| is_below(part) || self[part].has_forward_formula;
+        let mut steps = symbol.formula.iter().flatten().filter(|_| symbol.has_forward_formula);
+        let forward = is_below(id) || steps.any(|step| matches!(*step, Step::Symbol(part) if waits(part)));
         Value { forward, ..symbol.value().or(symbol.previous).unwrap_or(Value::UNKNOWN) }
     }
 
@@ -235,15 +254,26 @@ impl Symbols {
             }
         }
         let corrected = self.recompute_formulas(dialect);
-        let changed = self.iter().find(|(_, symbol)| symbol.used_early && symbol.value() != symbol.previous);
+        let changed =
+            self.iter().find(|(_, symbol)| symbol.early_uses > 0 && symbol.value() != symbol.previous);
         changed.map(|(id, _)| id).or(corrected)
+    }
+
+    /// After the first pass: whether every formula has a value, and no symbol that turned out to exist was
+    /// looked for early other than by an expression.
+    pub fn only_expressions_looked_ahead(&self) -> bool {
+        self.symbols.iter().all(|symbol| match symbol.value() {
+            Some(value) => {
+                value.base != Base::Unknown && symbol.early_uses <= symbol.early_uses_in_expressions
+            }
+            None => true,
+        })
     }
 
     pub fn start_pass(&mut self) {
         for symbol in &mut self.symbols {
             symbol.previous = symbol.value();
-            (symbol.definition, symbol.formula, symbol.used_early, symbol.exported) =
-                (None, None, false, false);
+            (symbol.definition, symbol.formula, symbol.early_uses, symbol.exported) = (None, None, 0, false);
         }
     }
 

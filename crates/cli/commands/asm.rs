@@ -63,7 +63,14 @@ pub fn run(args: Args) -> Outcome {
     }
     let mut sources = Sources::new();
     let file = disk::read_text(&mut sources, &args.file)?;
-    let options = Options { cpu: args.cpu, dialect: args.dialect, defines: args.defines, whole_program };
+    let private_symbols = !whole_program || args.companions.is_wanted();
+    let options = Options {
+        cpu: args.cpu,
+        dialect: args.dialect,
+        defines: args.defines,
+        whole_program,
+        private_symbols,
+    };
     let mut inputs = vec![args.file];
     let mut load = |path: &str, from: &str| {
         let found = find_include(path, Path::new(from), &args.folders)?;

@@ -1,6 +1,7 @@
 //! The table of the files that a run has read.
 
 use std::fmt;
+use std::sync::OnceLock;
 
 use crate::{Diagnostic, FileId, Span, decode};
 
@@ -13,7 +14,15 @@ pub struct Sources {
 struct File {
     name: String,
     text: String,
-    line_starts: Vec<u32>,
+    /// Found when first needed, since most files never appear in a message.
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl File {
+    fn line_starts(&self) -> &[u32] {
+        let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(after_breaks).collect())
+    }
 }
 
 /// A place as people name it. Lines and columns count from 1, columns in characters.
@@ -46,10 +55,7 @@ impl Sources {
 
     /// Adds text that is already clean.
     pub fn add_text(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        let text = text.into();
-        let after_breaks = text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-        let line_starts = std::iter::once(0).chain(after_breaks).collect();
-        self.files.push(File { name: name.into(), text, line_starts });
+        self.files.push(File { name: name.into(), text: text.into(), line_starts: OnceLock::new() });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -74,15 +80,15 @@ impl Sources {
     pub fn locate(&self, span: Span) -> Option<Location<'_>> {
         let file = self.files.get(span.file.0 as usize)?;
         let start = file.text.floor_char_boundary(span.start as usize);
-        let line = file.line_starts.partition_point(|&line_start| line_start as usize <= start);
-        let column = file.text[file.line_starts[line - 1] as usize..start].chars().count() + 1;
+        let line = file.line_starts().partition_point(|&line_start| line_start as usize <= start);
+        let column = file.text[file.line_starts()[line - 1] as usize..start].chars().count() + 1;
         Some(Location { file: &file.name, line: line as u32, column: column as u32 })
     }
 
     /// A line, counted from 1, without its line break; empty past the end.
     pub fn line(&self, file: FileId, line: u32) -> &str {
         let file = &self.files[file.0 as usize];
-        let start = file.line_starts.get((line as usize).wrapping_sub(1));
+        let start = file.line_starts().get((line as usize).wrapping_sub(1));
         start.and_then(|&start| file.text[start as usize..].lines().next()).unwrap_or("")
     }
 }

@@ -1,12 +1,11 @@
 //! Bytes, words, text and space.
 
-use ply8_isa::FieldKind;
 use ply8_link::{ADDRESS_SPACE, RelocationKind, SectionKind};
 use ply8_source::Diagnostic;
 
 use crate::assembler::Assembler;
 use crate::syntax::{Kind, Line, string_bytes};
-use crate::value::{Base, Unary, Value};
+use crate::value::{Base, Value};
 use crate::{Dialect, Result};
 
 /// How one value of a list is stored.
@@ -62,12 +61,18 @@ impl Assembler<'_, '_> {
 
     /// The string that the next operand is: a quoted one, a symbol defined as one, or dasm's `[number]d`.
     pub fn string_operand(&mut self, mut line: Line) -> Option<Vec<u8>> {
+        if !matches!(line.peek(), Kind::Quoted | Kind::Name(_) | Kind::Mark(b'[')) {
+            return None;
+        }
         let operand = line.take_operand();
         let count = operand.tokens.len();
         match operand.peek() {
             Kind::Quoted if count == 1 => Some(self.encoded_string(operand.text())),
             Kind::Name(name) if count == 1 => {
                 let id = self.symbols.look_up(name, &self.pass.context, &self.names);
+                // If it is no string it is read as an expression, and a patch checks that it does not become one.
+                self.symbols[id].early_uses_in_expressions +=
+                    u32::from(self.symbols[id].definition.is_none());
                 self.symbols[id].text.as_deref().map(<[u8]>::to_vec)
             }
             Kind::Mark(b'[') if self.dialect == Dialect::Dasm && operand.text().ends_with("]d") => {
@@ -92,19 +97,14 @@ impl Assembler<'_, '_> {
         if is_ram && value.number != 0 && self.dialect != Dialect::Dasm {
             self.report(
                 Diagnostic::warning("a RAM section holds no data, so this only takes up room")
-                    .at(place.span()),
+                    .at(place.origin()),
             );
         }
         let mut bytes = [0; 4];
-        let half = |half: Unary, dialect| value.unary(half, dialect).unwrap_or(value);
         match unit {
-            Unit::Byte => self.store(FieldKind::Byte.into(), value, 0, &mut bytes, place),
-            Unit::LowByte => {
-                self.store(RelocationKind::BYTE, half(Unary::Low, self.dialect), 0, &mut bytes, place)
-            }
-            Unit::HighByte => {
-                self.store(RelocationKind::BYTE, half(Unary::High, self.dialect), 0, &mut bytes, place)
-            }
+            Unit::Byte => self.store(RelocationKind::BYTE, value, 0, &mut bytes, place),
+            Unit::LowByte => self.store(RelocationKind::Low, value, 0, &mut bytes, place),
+            Unit::HighByte => self.store(RelocationKind::High, value, 0, &mut bytes, place),
             Unit::Word => self.store(RelocationKind::WORD, value, 0, &mut bytes, place),
             Unit::SwappedWord if value.base == Base::Constant => {
                 self.store(RelocationKind::WORD, value, 0, &mut bytes, place);
@@ -112,15 +112,10 @@ impl Assembler<'_, '_> {
             }
             Unit::SwappedWord => {
                 let low_at = usize::from(!self.cpu.is_big_endian());
-                self.store(RelocationKind::BYTE, half(Unary::Low, self.dialect), low_at, &mut bytes, place);
-                self.store(
-                    RelocationKind::BYTE,
-                    half(Unary::High, self.dialect),
-                    1 - low_at,
-                    &mut bytes,
-                    place,
-                );
+                self.store(RelocationKind::Low, value, low_at, &mut bytes, place);
+                self.store(RelocationKind::High, value, 1 - low_at, &mut bytes, place);
             }
+            Unit::Long if value.base == Base::Unknown => {}
             Unit::Long if value.base != Base::Constant => {
                 self.store(
                     RelocationKind::WORD,
@@ -166,7 +161,7 @@ impl Assembler<'_, '_> {
         }
         let place = *line;
         let fill = self.expression(line)?;
-        self.spend(count, place.origin)?;
+        self.spend(count, place.origin())?;
         for _ in 0..count {
             self.emit_value(unit, fill, line.since(place));
         }

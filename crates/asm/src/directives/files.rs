@@ -1,27 +1,24 @@
 //! `include`, `incbin` and `end`.
 
-use std::rc::Rc;
-
 use ply8_link::ADDRESS_SPACE;
 
 use crate::assembler::{Assembler, FrameKind};
-use crate::syntax::{Excerpt, Kind, Line, Text};
+use crate::syntax::{Kind, Line};
 use crate::{Dialect, Result};
 
 impl Assembler<'_, '_> {
     pub fn include(&mut self, line: &mut Line) -> Result<()> {
         let (key, place) = self.file_operand(line)?;
-        let excerpt = match self.files.texts.get(&key) {
-            Some(known) => known.clone(),
+        let file = match self.files.texts.get(&key) {
+            Some(&known) => known,
             None => {
                 let (name, bytes) = self.load(&key, place)?;
+                self.spend(bytes.len() / 8, place.origin())?;
                 let file = self.sources.add(name, &bytes).map_err(|error| error.at(place.span()))?;
-                self.spend(bytes.len() / 8, place.origin)?;
-                let text = Text::new(self.sources.text(file).into(), &mut self.names);
-                self.files.texts.entry(key).or_insert(Excerpt::of_file(Rc::new(text), file)).clone()
+                *self.files.texts.entry(key).or_insert(file)
             }
         };
-        self.enter(excerpt, FrameKind::File, place.origin)
+        self.enter_file(file, place.origin())
     }
 
     /// `incbin "file"[,start[,size]]`.
@@ -64,13 +61,13 @@ impl Assembler<'_, '_> {
         if path.is_empty() {
             return Err(line.expected("a file's name"));
         }
-        let from = self.sources.name(place.origin.file);
+        let from = self.sources.name(place.origin().file);
         Ok(((from.to_owned(), path.replace('\\', "/")), place))
     }
 
     fn load(&mut self, (from, path): &(String, String), place: Line) -> Result<(String, Vec<u8>)> {
         // A failed search costs the loader about as much as reading a page of text.
-        self.spend(1000 * (1 + self.files.folders.len()), place.origin)?;
+        self.spend(1000 * (1 + self.files.folders.len()), place.origin())?;
         (self.loader)(path, from).or_else(|reason| {
             let mut elsewhere =
                 self.files.folders.iter().map(|folder| (self.loader)(&format!("{folder}/{path}"), from));

@@ -16,11 +16,12 @@ use crate::syntax::{Excerpt, Kind, Line, Name, Names, Text};
 use crate::{Dialect, Result, limits};
 
 const MAX_ROUNDS: i64 = 1 << 20;
+const PASTE: Kind = Kind::Pair(b'#', b'#');
 
 /// The lines of a macro or repeat.
 struct Body {
     lines: Excerpt,
-    origins: Rc<[Span]>,
+    origins: Vec<Span>,
     parameters: Vec<Name>,
     /// The names that it declares `local`.
     locals: Vec<Name>,
@@ -30,10 +31,8 @@ struct Body {
 #[derive(Default)]
 pub struct Macros {
     bodies: FxHashMap<Name, Rc<Body>>,
-    /// dasm's macros ignore case: from the lower-case text to the name as it was defined.
-    by_folded_text: FxHashMap<String, Name>,
     /// Each expansion is lexed once for all calls and passes.
-    expansions: FxHashMap<Rc<str>, Rc<Text>>,
+    expansions: FxHashMap<(Rc<str>, Option<Span>), Rc<Text>>,
     cached_bytes: usize,
 }
 
@@ -53,13 +52,7 @@ impl Macros {
 
     /// The macro that a word calls.
     pub fn find(&self, word: Name, names: &Names) -> Option<Name> {
-        if self.bodies.contains_key(&word) {
-            return Some(word);
-        }
-        if self.by_folded_text.is_empty() {
-            return None;
-        }
-        self.by_folded_text.get(&names.text(word).to_ascii_lowercase()).copied()
+        Some(names[word].as_macro).filter(|name| !self.bodies.is_empty() && self.bodies.contains_key(name))
     }
 
     pub fn names(&self) -> impl Iterator<Item = Name> {
@@ -79,18 +72,15 @@ impl Assembler<'_, '_> {
             line.eat(b',');
         }
         line.take_rest();
-        if self.dialect == Dialect::Dasm {
-            // Of two definitions, dasm keeps the first.
-            if self.macros.find(name, &self.names).is_some() {
-                return Ok(());
-            }
-            self.macros.by_folded_text.insert(self.names.text(name).to_ascii_lowercase(), name);
+        // Of two definitions, dasm keeps the first.
+        if self.dialect == Dialect::Dasm && self.macros.find(name, &self.names).is_some() {
+            return Ok(());
         }
-        match self.macros.bodies.insert(name, Rc::new(body)) {
+        match self.macros.bodies.insert(self.names[name].as_macro, Rc::new(body)) {
             Some(earlier) if self.dialect == Dialect::Ca65 => {
                 let error =
                     Diagnostic::error(format!("the macro `{}` is defined twice", self.names.text(name)));
-                Err(error.at(statement.head.origin).label(earlier.defined_at, "first defined here"))
+                Err(error.at(statement.head.origin()).label(earlier.defined_at, "first defined here"))
             }
             _ => Ok(()),
         }
@@ -98,7 +88,8 @@ impl Assembler<'_, '_> {
 
     /// Takes the lines up to the matching end out of the current frame.
     fn take_body(&mut self, head: Line) -> Result<Body> {
-        let rest = self.pass.frames.last().expect("a statement comes from a frame").excerpt.clone();
+        let frame = self.pass.frames.last().expect("a statement comes from a frame");
+        let (rest, is_file) = (frame.excerpt.clone(), matches!(frame.kind, FrameKind::File));
         let (mut depth, mut locals, mut steps) = (0, Vec::new(), 0);
         let length = rest.each_line().position(|line| {
             steps += 1 + line.tokens.len();
@@ -113,7 +104,11 @@ impl Assembler<'_, '_> {
             }
             depth < 0
         });
-        self.spend(steps, head.origin)?;
+        self.spend(steps, head.origin())?;
+        if let (None, true, Some(block)) = (length, is_file, rest.text.longer_block(self.sources)) {
+            self.read_block(block, rest.lines.start)?;
+            return self.take_body(head);
+        }
         let end = length.map_or(rest.lines.end, |length| rest.lines.start + length);
         if let Some(frame) = self.pass.frames.last_mut() {
             frame.excerpt.lines.start = (end + 1).min(rest.lines.end);
@@ -122,10 +117,10 @@ impl Assembler<'_, '_> {
             return Err(head.error(format!("this `{}` never ends", head.text())).help("end it with `endm`"));
         }
         // A label before `endm` belongs to the body.
-        let has_label = !self.split(rest.line(end)).labels.is_empty();
-        let lines = rest.part(rest.lines.start..end + usize::from(has_label));
-        let origins = lines.each_line().map(|line| line.origin).collect();
-        Ok(Body { lines, origins, parameters: Vec::new(), locals, defined_at: head.origin })
+        let has_label = !self.split(rest.text.line(end)).labels.is_empty();
+        let lines = Excerpt { lines: rest.lines.start..end + usize::from(has_label), ..rest };
+        let origins = lines.each_line().map(|line| line.origin()).collect();
+        Ok(Body { lines, origins, parameters: Vec::new(), locals, defined_at: head.origin() })
     }
 
     /// The `endm` that is left in a body for the sake of its label does nothing.
@@ -153,7 +148,7 @@ impl Assembler<'_, '_> {
                 .label(body.defined_at, "defined here")
                 .help("braces keep an argument with commas together"));
         }
-        let at = statement.head.origin;
+        let at = statement.head.origin();
         let expansion = self.expand(&body, &arguments, statement.operands.text(), at)?;
         let outer_subroutine = self.pass.context.subroutine;
         self.enter(expansion, FrameKind::Macro { outer_subroutine, arguments: arguments.len() }, at)?;
@@ -189,7 +184,7 @@ impl Assembler<'_, '_> {
             };
             Box::new(items.into_iter())
         };
-        self.next_round(Box::new(Repeat { body, arguments: rounds }), head.origin)
+        self.next_round(Box::new(Repeat { body, arguments: rounds }), head.origin())
     }
 
     pub fn next_round(&mut self, mut repeat: Box<Repeat>, at: Span) -> Result<()> {
@@ -240,23 +235,24 @@ impl Assembler<'_, '_> {
                 break;
             }
         }
-        Ok(Excerpt::of_expansion(self.lex_expansion(text, at)?, body.origins.clone()))
+        Ok(Excerpt::all_of(self.lex_expansion(text, &body.origins, at)?))
     }
 
-    pub fn lex_expansion(&mut self, text: String, at: Span) -> Result<Rc<Text>> {
+    pub fn lex_expansion(&mut self, text: String, origins: &[Span], at: Span) -> Result<Rc<Text>> {
         self.pass.expanded_bytes += text.len();
         if self.pass.expanded_bytes > limits::EXPANDED_BYTES {
             return Err(
                 self.limit(at, format!("{} MiB of text made by macros", limits::EXPANDED_BYTES >> 20))
             );
         }
-        if let Some(known) = self.macros.expansions.get(text.as_str()) {
+        let key = (Rc::from(text), origins.first().copied());
+        if let Some(known) = self.macros.expansions.get(&key) {
             return Ok(known.clone());
         }
-        let lexed = Rc::new(Text::new(text.into(), &mut self.names));
+        let lexed = Rc::new(Text::of_expansion(key.0.clone(), origins, &mut self.names));
         self.macros.cached_bytes += lexed.source.len();
         if self.macros.cached_bytes <= limits::EXPANDED_BYTES {
-            self.macros.expansions.insert(lexed.source.clone(), lexed.clone());
+            self.macros.expansions.insert(key, lexed.clone());
         }
         Ok(lexed)
     }
@@ -275,19 +271,21 @@ impl Assembler<'_, '_> {
             Some(arguments.get(position).copied().unwrap_or(""))
         };
         let is_parameter = |token: Kind| matches!(token, Kind::Name(name) if argument(name).is_some() || body.locals.contains(&name));
-        let mut copied = 0;
         for (position, token) in line.tokens.iter().enumerate() {
-            let columns = line.columns(token);
-            let after_paste = position > 0 && line.peek_at(position - 1) == Kind::Pair(b'#', b'#');
-            if !after_paste && token.kind != Kind::Pair(b'#', b'#') && columns.start > copied {
+            let is_joined = match position.checked_sub(1) {
+                Some(before) => {
+                    line.touches_next(before) || [line.peek_at(before), token.kind].contains(&PASTE)
+                }
+                None => line.at_margin(),
+            };
+            if !is_joined {
                 text.push(' ');
             }
-            copied = columns.end;
             let written = line.text_of(token);
             match token.kind {
                 Kind::Name(name) if body.locals.contains(&name) => drop(write!(text, "{written}@{block}")),
                 Kind::Name(name) => text.push_str(argument(name).unwrap_or(written)),
-                Kind::Pair(b'#', b'#') => {}
+                PASTE => {}
                 Kind::Mark(b'&')
                     if self.dialect == Dialect::Zilog && self.pastes(line, position, is_parameter, text) => {}
                 Kind::Quoted if self.dialect == Dialect::Zilog && written.contains('&') => {

@@ -73,7 +73,7 @@ impl Assembler<'_, '_> {
         }
         let diagnostic =
             if directive == Directive::Error { Diagnostic::error(text) } else { Diagnostic::warning(text) };
-        self.report(diagnostic.at(head.origin));
+        self.report(diagnostic.at(head.origin()));
     }
 
     /// Strings and values with commas between them, or else just words.

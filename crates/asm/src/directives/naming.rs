@@ -3,6 +3,7 @@
 use ply8_source::{Diagnostic, Span};
 
 use crate::assembler::{Assembler, FrameKind};
+use crate::patches::Patches;
 use crate::statement::Statement;
 use crate::symbols::{Definition, Key, Role, SymbolId};
 use crate::syntax::{Kind, Line, Locality, Name};
@@ -81,10 +82,11 @@ impl Assembler<'_, '_> {
         };
         let is_first = self.symbols[id].definition.is_none();
         self.define(name, Definition { value: *value.as_ref().unwrap_or(&Value::UNKNOWN), role, span });
-        value?;
+        self.symbols[id].has_forward_formula = value?.forward;
         if is_first && role == Role::Constant && self.steps.iter().any(|step| matches!(step, Step::Symbol(_)))
         {
             self.symbols[id].formula = Some(self.steps.as_slice().into());
+            self.pass.patches.iter_mut().for_each(Patches::answer_by_formula);
         }
         if self.dialect == Dialect::Ca65 && self.names[name].locality == Locality::Scope {
             self.pass.context.last_label = Some(id);
@@ -190,7 +192,7 @@ impl Assembler<'_, '_> {
         let block = scope.ok_or_else(|| line.error("`local` belongs in a macro or a `proc`"))?.block;
         loop {
             self.pass.context.locals.push((line.name()?, block));
-            self.spend(self.pass.context.locals.len(), line.origin)?;
+            self.spend(self.pass.context.locals.len(), line.origin())?;
             if !line.eat(b',') {
                 return Ok(());
             }

@@ -33,9 +33,8 @@ impl Assembler<'_, '_> {
                 .replace('/', "\n ")
         };
         let text: String = macros.iter().map(define).collect();
-        let origins = vec![line.origin; text.lines().count()];
-        let text = self.lex_expansion(text, line.origin)?;
-        self.enter(Excerpt::of_expansion(text, origins.into()), FrameKind::File, line.origin)
+        let text = self.lex_expansion(text, &[line.origin()], line.origin())?;
+        self.enter(Excerpt::all_of(text), FrameKind::File, line.origin())
     }
 }
 

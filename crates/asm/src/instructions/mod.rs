@@ -13,6 +13,7 @@ use self::set::{Candidate, MAX_OPERANDS, Slot, Width};
 pub use self::set::{InstructionSet, Mnemonic, Register};
 use crate::assembler::Assembler;
 use crate::output::Fixup;
+use crate::patches::{Patches, Site};
 use crate::statement::Statement;
 use crate::syntax::{Kind, Line};
 use crate::value::{Base, Part, Target, Value};
@@ -133,6 +134,13 @@ impl Assembler<'_, '_> {
     fn needs_long_form(&mut self, address: Value) -> bool {
         let needs_long = match address.base {
             _ if address.forward && self.dialect == Dialect::Ca65 => true,
+            // A label further down is seldom in the zero page, unless the code itself is.
+            Base::Unknown
+                if address.forward && (self.dialect == Dialect::Dasm || !self.is_in_zero_page()) =>
+            {
+                self.pass.patches.iter_mut().for_each(Patches::guess_long);
+                true
+            }
             Base::Unknown | Base::Relocatable(_, Part::Low | Part::High) => false,
             Base::Constant if self.dialect == Dialect::Dasm => !(-255..256).contains(&address.number),
             Base::Constant => !(0..256).contains(&address.number),
@@ -140,6 +148,10 @@ impl Assembler<'_, '_> {
             Base::Relocatable(Target::Section(number), _) => !self.is_zero_page_section(number),
         };
         self.choose_long(needs_long)
+    }
+
+    fn is_in_zero_page(&self) -> bool {
+        self.pass.here.as_constant().is_some_and(|address| address < 256)
     }
 
     fn is_zero_page_section(&self, number: u32) -> bool {
@@ -165,7 +177,14 @@ impl Assembler<'_, '_> {
         let depends_on_address =
             matches!(kind, RelocationKind::Field(FieldKind::Relative | FieldKind::InPage));
         let (kind, target) = match value.base {
-            Base::Unknown => return,
+            Base::Unknown => {
+                let (section, size) = (self.pass.output.section_number(), self.pass.output.section().size);
+                let address = Value { number: here.number + offset as i64, ..here };
+                if let Some(patches) = &mut self.pass.patches {
+                    patches.answer_by_field(Site { section, offset: size + offset as u32, address }, kind);
+                }
+                return;
+            }
             Base::Constant if depends_on_address && here.base != Base::Constant => (kind, None),
             Base::Relocatable(..) if kind == RelocationKind::RELATIVE && value.base == here.base => {
                 return self.store_now(kind, value, here.number + offset as i64, &mut bytes[offset..], place);
@@ -259,7 +278,7 @@ impl Assembler<'_, '_> {
 
 /// Reads ca65's `a:` or `z:`.
 fn width_prefix(operands: &mut Line) -> Option<Width> {
-    if operands.peek_at(1) != Kind::Mark(b':') {
+    if !matches!(operands.peek_at(1), Kind::Mark(b':')) {
         return None;
     }
     let width = match operands.part(0..1).text() {

@@ -5,7 +5,7 @@ use ply8_isa::Cpu;
 use super::Register;
 use crate::syntax::{Kind, Line, Names};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shape {
     Register(Register),
     /// `(hl)`
@@ -54,11 +54,11 @@ fn shape(tokens: Line, cpu: Cpu, names: &Names) -> Shape {
     match (tokens.peek(), cpu) {
         (Kind::Name(_), _) if count == 1 => register(0).map_or(Shape::Number, Shape::Register),
         (Kind::Mark(b'#'), Cpu::Mos6502 | Cpu::I8048) => Shape::Immediate,
-        (Kind::Mark(b'('), Cpu::F8) if register(1) == Some(Register::named("is")) => {
+        (Kind::Mark(b'('), Cpu::F8) if register(1) == Some(Register::ISAR) => {
             match (tokens.peek_at(2), tokens.peek_at(3), tokens.peek_at(4)) {
-                (Kind::Mark(b')'), Kind::End, _) => Shape::Register(Register::named("s")),
-                (Kind::Mark(b')'), Kind::Mark(b'+'), Kind::End) => Shape::Register(Register::named("i")),
-                (Kind::Mark(b')'), Kind::Mark(b'-'), Kind::End) => Shape::Register(Register::named("d")),
+                (Kind::Mark(b')'), Kind::End, _) => Shape::Register(Register::SCRATCHPAD[0]),
+                (Kind::Mark(b')'), Kind::Mark(b'+'), Kind::End) => Shape::Register(Register::SCRATCHPAD[1]),
+                (Kind::Mark(b')'), Kind::Mark(b'-'), Kind::End) => Shape::Register(Register::SCRATCHPAD[2]),
                 _ => Shape::Number,
             }
         }
@@ -70,7 +70,7 @@ fn shape(tokens: Line, cpu: Cpu, names: &Names) -> Shape {
                 Some(register) if register.is_index() => Shape::Indexed(register),
                 _ if count > 4
                     && tokens.peek_at(count - 3) == Kind::Mark(b',')
-                    && register(count - 2) == Some(Register::named("x")) =>
+                    && register(count - 2) == Some(Register::X) =>
                 {
                     Shape::MemoryX
                 }

@@ -12,8 +12,11 @@ use super::spellings;
 pub const MAX_OPERANDS: usize = 3;
 
 /// A word that the table uses as an operand: a register or a condition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Register(u64);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register(u8);
+
+/// The registers that decide an operand's shape. They have these numbers on every CPU.
+const KNOWN_REGISTERS: [&str; 7] = ["ix", "iy", "x", "is", "s", "i", "d"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mnemonic {
@@ -51,17 +54,35 @@ pub struct InstructionSet {
     /// For each mnemonic, its forms.
     forms: Vec<Vec<&'static Form>>,
     registers: FxHashMap<String, Register>,
-    candidates: FxHashMap<(u16, Shapes), Vec<Candidate>>,
+    candidates: FxHashMap<u64, Vec<Candidate>>,
 }
 
 impl Register {
-    pub fn named(name: &str) -> Register {
-        Register(name.bytes().fold(0, |packed, byte| (packed << 8) | u64::from(byte)))
-    }
+    const IX: Register = Register(0);
+    const IY: Register = Register(1);
+    pub const X: Register = Register(2);
+    pub const ISAR: Register = Register(3);
+    /// The F8's scratchpad byte at ISAR: as it is, stepping up, and stepping down.
+    pub const SCRATCHPAD: [Register; 3] = [Register(4), Register(5), Register(6)];
 
     pub fn is_index(self) -> bool {
-        self == Register::named("ix") || self == Register::named("iy")
+        self == Register::IX || self == Register::IY
     }
+}
+
+/// A mnemonic and the shapes of its operands as one number.
+fn signature(mnemonic: u16, shapes: Shapes) -> u64 {
+    let code = |shape| match shape {
+        None => 0,
+        Some(Shape::Number) => 1,
+        Some(Shape::Immediate) => 2,
+        Some(Shape::Memory) => 3,
+        Some(Shape::MemoryX) => 4,
+        Some(Shape::Register(Register(number))) => 0x100 + u64::from(number),
+        Some(Shape::Indirect(Register(number))) => 0x200 + u64::from(number),
+        Some(Shape::Indexed(Register(number))) => 0x300 + u64::from(number),
+    };
+    shapes.into_iter().fold(mnemonic.into(), |signature, shape| (signature << 16) | code(shape))
 }
 
 impl InstructionSet {
@@ -89,7 +110,7 @@ impl InstructionSet {
             set.mnemonics.insert(other, set.mnemonics[usual]);
         }
         for &(other, usual) in spellings::other_registers(cpu) {
-            set.registers.insert(other.to_owned(), Register::named(usual));
+            set.registers.insert(other.to_owned(), set.registers[usual]);
         }
         set
     }
@@ -104,14 +125,18 @@ impl InstructionSet {
                 (shapes[position], slots[position]) = (Some(shape), slot);
             }
         }
-        self.candidates.entry((mnemonic, shapes)).or_default().push(Candidate { form, slots });
+        self.candidates.entry(signature(mnemonic, shapes)).or_default().push(Candidate { form, slots });
     }
 
     /// What an operand in the table's syntax matches.
     fn pattern(&mut self, operand: &str) -> (Shape, Slot) {
         let mut register = |name: &str| match self.registers.get(name) {
             Some(&register) => register,
-            None => *self.registers.entry(name.to_owned()).or_insert(Register::named(name)),
+            None => {
+                let next = KNOWN_REGISTERS.len() + self.registers.len();
+                let number = KNOWN_REGISTERS.iter().position(|&known| known == name).unwrap_or(next);
+                *self.registers.entry(name.to_owned()).or_insert(Register(number as u8))
+            }
         };
         match operand.as_bytes() {
             [b'{', ..] => (Shape::Number, Slot::Field),
@@ -131,6 +156,7 @@ impl InstructionSet {
         let (word, width) = match word.split_once('.').filter(|_| self.cpu == Cpu::Mos6502) {
             Some((word, "w" | "a" | "e" | "wx" | "wy" | "ax" | "ay")) => (word, Some(Width::Absolute)),
             Some((word, "b" | "z" | "d" | "bx" | "by" | "zx" | "zy")) => (word, Some(Width::ZeroPage)),
+            Some((word, "i" | "in" | "ix" | "iy" | "r")) => (word, None),
             _ => (word, None),
         };
         Some(Mnemonic { number: *self.mnemonics.get(word)?, width })
@@ -142,7 +168,7 @@ impl InstructionSet {
     }
 
     pub fn candidates(&self, mnemonic: Mnemonic, shapes: Shapes) -> Option<&[Candidate]> {
-        self.candidates.get(&(mnemonic.number, shapes)).map(Vec::as_slice)
+        self.candidates.get(&signature(mnemonic.number, shapes)).map(Vec::as_slice)
     }
 
     /// Whether it is an instruction without any operand.

@@ -2,33 +2,32 @@
 
 use std::ops::Range;
 
-use ply8_source::{Diagnostic, FileId, Span};
+use ply8_source::{Diagnostic, Span};
 
-use super::{Kind, Name, Token};
+use super::text::LineInfo;
+use super::{Kind, Name, Text, Token};
 use crate::Result;
 
 #[derive(Clone, Copy)]
 pub struct Line<'a> {
-    source: &'a str,
-    /// Where the line begins in `source`.
-    start: u32,
+    text: &'a Text,
+    info: &'a LineInfo,
     /// The tokens not yet read.
     pub tokens: &'a [Token],
-    /// The place of the whole statement in the user's files.
-    pub origin: Span,
-    /// Whether a macro made the text, so that its tokens have no places of their own.
-    pub expanded: bool,
 }
 
 impl<'a> Line<'a> {
-    pub fn new(source: &'a str, start: u32, tokens: &'a [Token], origin: Span) -> Line<'a> {
-        Line { source, start, tokens, origin, expanded: true }
+    pub fn new(text: &'a Text, info: &'a LineInfo, tokens: &'a [Token]) -> Line<'a> {
+        Line { text, info, tokens }
     }
 
-    pub fn in_file(self, file: FileId) -> Line<'a> {
-        let start = self.tokens.first().map_or(self.start, |token| token.start);
-        let end = self.tokens.last().map_or(start, |token| token.end);
-        Line { origin: Span { file, start, end }, expanded: false, ..self }
+    /// The place of the whole statement in the user's files.
+    pub fn origin(&self) -> Span {
+        self.info.origin
+    }
+
+    pub fn is_expanded(&self) -> bool {
+        self.text.block.is_none()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -45,7 +44,7 @@ impl<'a> Line<'a> {
 
     /// Whether the next token is the first character of the line.
     pub fn at_margin(&self) -> bool {
-        self.tokens.first().is_some_and(|token| token.start == self.start)
+        self.tokens.first().is_some_and(|token| token.start == self.info.start)
     }
 
     /// Whether no space lies between the token `ahead` and the one after it.
@@ -94,7 +93,7 @@ impl<'a> Line<'a> {
         let mut depth = 0;
         let ends_operand = |token: &Token| {
             depth += bracket_step(token.kind);
-            depth <= 0 && token.kind == Kind::Mark(b',')
+            depth <= 0 && matches!(token.kind, Kind::Mark(b','))
         };
         self.take(self.tokens.iter().position(ends_operand).unwrap_or(usize::MAX))
     }
@@ -116,27 +115,22 @@ impl<'a> Line<'a> {
     /// The text from the first unread token to the last.
     pub fn text(&self) -> &'a str {
         match (self.tokens.first(), self.tokens.last()) {
-            (Some(first), Some(last)) => &self.source[first.start as usize..last.end as usize],
+            (Some(first), Some(last)) => &self.text.source[first.start as usize..last.end as usize],
             _ => "",
         }
     }
 
     pub fn text_of(&self, token: &Token) -> &'a str {
-        &self.source[token.start as usize..token.end as usize]
-    }
-
-    /// Where a token lies in its line.
-    pub fn columns(&self, token: &Token) -> Range<usize> {
-        (token.start - self.start) as usize..(token.end - self.start) as usize
+        &self.text.source[token.start as usize..token.end as usize]
     }
 
     /// The place of the unread tokens.
     pub fn span(&self) -> Span {
-        match (self.tokens.first(), self.tokens.last()) {
-            (Some(first), Some(last)) if !self.expanded => {
-                Span { start: first.start, end: last.end, ..self.origin }
+        match (self.text.block, self.tokens.first(), self.tokens.last()) {
+            (Some(block), Some(first), Some(last)) => {
+                Span { start: block.start + first.start, end: block.start + last.end, ..self.origin() }
             }
-            _ => self.origin,
+            _ => self.origin(),
         }
     }
 

@@ -43,7 +43,10 @@ pub fn number(text: &str, dialect: Dialect) -> Option<u32> {
 
 /// The value of digits, which `_` or `$` may separate. `None` if one is wrong or 32 bits are too few.
 pub fn digits(text: &str, radix: u32) -> Option<u32> {
-    let mut digits = text.chars().filter(|&c| c != '_' && c != '$').map(|c| c.to_digit(radix));
+    let mut digits = text
+        .bytes()
+        .filter(|&byte| byte != b'_' && byte != b'$')
+        .map(|byte| char::from(byte).to_digit(radix));
     let first = digits.next()??;
     digits.try_fold(first, |value, digit| value.checked_mul(radix)?.checked_add(digit?))
 }

@@ -11,4 +11,4 @@ pub use lexer::{Kind, Token};
 pub use line::Line;
 pub use literals::{digits, parse_number, string_bytes};
 pub use names::{Locality, Name, Names, Operation};
-pub use text::{Excerpt, Text};
+pub use text::{Block, Excerpt, Text};

@@ -1,6 +1,7 @@
 //! Interned words. What a word can mean is worked out once, when it is first seen.
 
-use std::rc::Rc;
+use std::borrow::Cow;
+use std::ops::Range;
 
 use ply8_isa::Cpu;
 use rustc_hash::FxHashMap;
@@ -13,6 +14,12 @@ use crate::value::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Name(u32);
+
+impl Name {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
 
 /// What a word does at the head of a statement.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,7 +41,10 @@ pub enum Locality {
 }
 
 pub struct Word {
-    pub text: Rc<str>,
+    /// Its place in `Names::texts`.
+    text: Range<u32>,
+    /// The name under which a macro is kept: this one or, since dasm's ignore case, its lower-case twin.
+    pub as_macro: Name,
     pub operation: Option<Operation>,
     pub register: Option<Register>,
     pub operator: Option<Operator>,
@@ -46,7 +56,11 @@ pub struct Names {
     pub dialect: Dialect,
     pub instructions: &'static InstructionSet,
     words: Vec<Word>,
-    by_text: FxHashMap<Rc<str>, Name>,
+    /// The words, end to end.
+    texts: String,
+    /// Words of up to 16 bytes as numbers, which are much quicker to hash and compare than strings.
+    short: FxHashMap<(u64, u64), Name>,
+    long: FxHashMap<Box<str>, Name>,
 }
 
 impl Names {
@@ -55,15 +69,24 @@ impl Names {
             dialect,
             instructions: InstructionSet::of(cpu),
             words: Vec::new(),
-            by_text: FxHashMap::default(),
+            texts: String::new(),
+            short: FxHashMap::default(),
+            long: FxHashMap::default(),
         }
     }
 
     pub fn intern(&mut self, text: &str) -> Name {
-        if let Some(&name) = self.by_text.get(text) {
-            return name;
-        }
-        let lower = text.to_ascii_lowercase();
+        let known = match packed(text) {
+            Some(key) => self.short.get(&key),
+            None => self.long.get(text),
+        };
+        known.copied().unwrap_or_else(|| self.add(text))
+    }
+
+    #[cold]
+    fn add(&mut self, text: &str) -> Name {
+        let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
+        let lower = if has_capitals { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) };
         let instruction = self.instructions.mnemonic(&lower).map(Operation::Instruction);
         let locality = match (text.as_bytes().first(), self.dialect) {
             (Some(b'.'), Dialect::Dasm) => Locality::Subroutine,
@@ -71,8 +94,11 @@ impl Names {
             (_, Dialect::Dasm) if text.ends_with('$') => Locality::Label,
             _ => Locality::Scope,
         };
+        let twin = (self.dialect == Dialect::Dasm && has_capitals).then(|| self.intern(&lower));
+        let name = Name(self.words.len() as u32);
         let word = Word {
-            text: text.into(),
+            as_macro: twin.unwrap_or(name),
+            text: self.texts.len() as u32..(self.texts.len() + text.len()) as u32,
             operation: instruction
                 .or_else(|| Directive::named(&lower, self.dialect).map(Operation::Directive)),
             register: self.instructions.register(&lower),
@@ -80,21 +106,30 @@ impl Names {
             function: TokenFunction::named(&lower).filter(|_| self.dialect == Dialect::Ca65),
             locality,
         };
-        let name = Name(self.words.len() as u32);
-        self.by_text.insert(word.text.clone(), name);
+        match packed(text) {
+            Some(key) => self.short.insert(key, name),
+            None => self.long.insert(text.into(), name),
+        };
+        self.texts += text;
         self.words.push(word);
         name
     }
 
     pub fn text(&self, name: Name) -> &str {
-        &self[name].text
+        &self.texts[self[name].text.start as usize..self[name].text.end as usize]
     }
+}
+
+fn packed(text: &str) -> Option<(u64, u64)> {
+    let number = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| (number << 8) | u64::from(byte));
+    let (head, tail) = text.as_bytes().split_at(text.len().min(8));
+    (tail.len() <= 8).then(|| (number(head), number(tail)))
 }
 
 impl std::ops::Index<Name> for Names {
     type Output = Word;
 
     fn index(&self, name: Name) -> &Word {
-        &self.words[name.0 as usize]
+        &self.words[name.index()]
     }
 }

@@ -112,3 +112,15 @@ fn deep_nesting_is_refused_by_name() {
         assert!(errors.contains(limit), "{limit}");
     }
 }
+
+/// Files are lexed in blocks, which bodies, comments and the places in reports must not notice.
+#[test]
+fn long_bodies_and_comments_are_read_whole() {
+    let (nops, comment) = (" nop ; \u{e9}\n".repeat(3000), " brk\n".repeat(3000));
+    let source = format!(
+        " processor 6502\n mac many\n{nops} endm\n/*\n{comment}*/\n repeat 2\n{nops} many\n repend\n rts\n"
+    );
+    assert!(binary(Cpu::Mos6502, None, &source) == [vec![0xea; 12_000], vec![0x60]].concat());
+    let errors = assemble(&(source + " lda #256"), &whole_program(Cpu::Mos6502, None)).unwrap_err();
+    assert!(errors.contains("main.asm:9010:6"), "{errors}");
+}
