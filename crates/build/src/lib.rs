@@ -114,10 +114,19 @@ impl Toolchain {
 
     /// Builds every program of a target, and packs them into its images.
     pub fn build(&self, target: &Target, options: &Options) -> Result<Build, Report> {
-        let programs = images::programs_needed(target, options).map(|program| {
-            pipeline::compile(&Recipe::new(self, target, program, options, Purpose::Ship)?, None)
-        });
-        images::pack(&self.tree, target, programs.collect::<Result<_, _>>()?, options)
+        let recipe = |program| Recipe::new(self, target, program, options, Purpose::Ship);
+        let recipes = images::programs_needed(target, options).map(recipe).collect::<Result<Vec<_>, _>>()?;
+        let build_with = |memory_map: usize| {
+            let chosen = recipes
+                .iter()
+                .enumerate()
+                .filter(|&(index, it)| !it.is_users_assembly || index == memory_map);
+            let programs = chosen.map(|(_, recipe)| pipeline::compile(recipe, None));
+            images::pack(&self.tree, target, programs.collect::<Result<_, _>>()?, options)
+        };
+        // Assembly is written for one memory map: a later one, such as a cartridge's, if it suits that.
+        let mut later_maps = (1..recipes.len()).filter(|&index| recipes[index].is_users_assembly);
+        later_maps.find_map(|index| build_with(index).ok()).map_or_else(|| build_with(0), Ok)
     }
 
     /// Builds the first program with the harness for its front end, and with the optimiser's

@@ -6,7 +6,7 @@ use ply8_ir::Profile;
 use ply8_lang::{Compiled, Entry, Request};
 use ply8_link::{Layout, Linked, Object, Placement};
 use ply8_source::{Diagnostic, Sources};
-use ply8_target::Opt;
+use ply8_target::{Format, Opt};
 
 use crate::effort::Effort;
 use crate::recipe::{Purpose, Recipe};
@@ -125,7 +125,17 @@ fn link(
     code: Option<&ply8_codegen::Output>,
 ) -> Result<Linked, Vec<Diagnostic>> {
     let objects: Vec<_> = assembled.iter().chain(code.map(|code| &code.object)).cloned().collect();
-    let layout = Layout { rom: recipe.program.rom.clone(), ram: recipe.program.ram.clone() };
+    let mut layout = Layout { rom: recipe.program.rom.clone(), ram: recipe.program.ram.clone() };
+    // Where a loader puts the program in RAM, the user's own `org` may lie anywhere.
+    let mut images =
+        recipe.target.description.images.iter().filter(|image| image.program == recipe.program.name);
+    if recipe.is_users_assembly && !images.any(|image| matches!(image.format, Format::Raw | Format::Crt)) {
+        let sections = assembled.iter().flat_map(|object| &object.sections);
+        layout.rom.extend(sections.filter_map(|section| match section.placement {
+            Placement::Fixed(start) => Some(start.into()..u32::from(start) + section.bytes.len() as u32),
+            _ => None,
+        }));
+    }
     ply8_link::link(&objects, &layout)
         .map_err(|errors| errors.iter().map(|error| Diagnostic::error(error.to_string())).collect())
 }

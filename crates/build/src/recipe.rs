@@ -36,6 +36,8 @@ pub(crate) struct Recipe<'a> {
     pub bindings: Vec<(String, File)>,
     pub defines: Vec<Define>,
     pub assembly: Vec<File>,
+    /// Whether the user's own assembly is the whole program.
+    pub is_users_assembly: bool,
     pub opt: Opt,
 }
 
@@ -112,6 +114,7 @@ impl<'a> Recipe<'a> {
             bindings: Vec::new(),
             defines: defines(&settings, if is_users { &options.defines } else { &[] }, is_first),
             assembly: Vec::new(),
+            is_users_assembly: matches!(own, Own::Assembly(_)),
             opt: options.opt.filter(|_| is_users).or(settings.opt).unwrap_or(Opt::Size),
         };
         for (name, path) in &settings.modules {

@@ -87,23 +87,26 @@ impl Names {
     fn add(&mut self, text: &str) -> Name {
         let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
         let lower = if has_capitals { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) };
-        let instruction = self.instructions.mnemonic(&lower).map(Operation::Instruction);
+        let twin = (self.dialect == Dialect::Dasm && has_capitals).then(|| self.intern(&lower));
+        let name = Name(self.words.len() as u32);
         let locality = match (text.as_bytes().first(), self.dialect) {
             (Some(b'.'), Dialect::Dasm) => Locality::Subroutine,
             (Some(b'.' | b'@'), _) => Locality::Label,
             (_, Dialect::Dasm) if text.ends_with('$') => Locality::Label,
             _ => Locality::Scope,
         };
-        let twin = (self.dialect == Dialect::Dasm && has_capitals).then(|| self.intern(&lower));
-        let name = Name(self.words.len() as u32);
+        let keyword = Some(&*lower).filter(|word| may_be_keyword(word));
+        let operation = |word| match self.instructions.mnemonic(word) {
+            Some(mnemonic) => Some(Operation::Instruction(mnemonic)),
+            None => Directive::named(word, self.dialect).map(Operation::Directive),
+        };
         let word = Word {
-            as_macro: twin.unwrap_or(name),
             text: self.texts.len() as u32..(self.texts.len() + text.len()) as u32,
-            operation: instruction
-                .or_else(|| Directive::named(&lower, self.dialect).map(Operation::Directive)),
-            register: self.instructions.register(&lower),
-            operator: Operator::named(&lower, self.dialect),
-            function: TokenFunction::named(&lower).filter(|_| self.dialect == Dialect::Ca65),
+            as_macro: twin.unwrap_or(name),
+            operation: keyword.and_then(operation),
+            register: keyword.and_then(|word| self.instructions.register(word)),
+            operator: keyword.and_then(|word| Operator::named(word, self.dialect)),
+            function: keyword.filter(|_| self.dialect == Dialect::Ca65).and_then(TokenFunction::named),
             locality,
         };
         match packed(text) {
@@ -118,6 +121,11 @@ impl Names {
     pub fn text(&self, name: Name) -> &str {
         &self.texts[self[name].text.start as usize..self[name].text.end as usize]
     }
+}
+
+/// Spares most labels the search of five tables. Only directives such as `.p02` have two digits.
+fn may_be_keyword(word: &str) -> bool {
+    word.starts_with('.') || (!word.contains('_') && word.bytes().filter(u8::is_ascii_digit).count() < 2)
 }
 
 fn packed(text: &str) -> Option<(u64, u64)> {
