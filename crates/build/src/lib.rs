@@ -38,6 +38,7 @@
 mod effort;
 mod files;
 mod images;
+mod layout;
 mod listing;
 mod options;
 mod pipeline;

@@ -1,14 +1,13 @@
 //! From sources to a linked program.
 
-use std::ops::Range;
-
 use ply8_ir::Profile;
 use ply8_lang::{Compiled, Entry, Request};
-use ply8_link::{Layout, Linked, Object, Placement};
+use ply8_link::Object;
 use ply8_source::{Diagnostic, Sources};
-use ply8_target::{Format, Opt};
+use ply8_target::Opt;
 
 use crate::effort::Effort;
+use crate::layout::{free, link};
 use crate::recipe::{Purpose, Recipe};
 use crate::{Program, Report, Stage, listing, training};
 
@@ -119,27 +118,6 @@ fn assemble(
     Ok((objects, warnings))
 }
 
-fn link(
-    recipe: &Recipe,
-    assembled: &[Object],
-    code: Option<&ply8_codegen::Output>,
-) -> Result<Linked, Vec<Diagnostic>> {
-    let objects: Vec<_> = assembled.iter().chain(code.map(|code| &code.object)).cloned().collect();
-    let mut layout = Layout { rom: recipe.program.rom.clone(), ram: recipe.program.ram.clone() };
-    // Where a loader puts the program in RAM, the user's own `org` may lie anywhere.
-    let mut images =
-        recipe.target.description.images.iter().filter(|image| image.program == recipe.program.name);
-    if recipe.is_users_assembly && !images.any(|image| matches!(image.format, Format::Raw | Format::Crt)) {
-        let sections = assembled.iter().flat_map(|object| &object.sections);
-        layout.rom.extend(sections.filter_map(|section| match section.placement {
-            Placement::Fixed(start) => Some(start.into()..u32::from(start) + section.bytes.len() as u32),
-            _ => None,
-        }));
-    }
-    ply8_link::link(&objects, &layout)
-        .map_err(|errors| errors.iter().map(|error| Diagnostic::error(error.to_string())).collect())
-}
-
 /// A program in SSA form, with the text that its spans point into.
 pub struct Lowered {
     /// What the front end made.
@@ -164,18 +142,4 @@ pub(crate) fn cpu(cpu: ply8_target::Cpu) -> ply8_isa::Cpu {
         ply8_target::Cpu::F8 => ply8_isa::Cpu::F8,
         ply8_target::Cpu::I8048 => ply8_isa::Cpu::I8048,
     }
-}
-
-/// What is left of some regions beside the fixed sections of assembly.
-fn free(regions: &[Range<u32>], assembled: &[Object]) -> Vec<Range<u32>> {
-    let mut free = regions.to_vec();
-    for section in assembled.iter().flat_map(|object| &object.sections) {
-        if let (Placement::Fixed(address), 1..) = (section.placement, section.size) {
-            let taken = u32::from(address)..u32::from(address) + section.size;
-            let halves =
-                |it: &Range<u32>| [it.start..it.end.min(taken.start), it.start.max(taken.end)..it.end];
-            free = free.iter().flat_map(halves).filter(|half| !half.is_empty()).collect();
-        }
-    }
-    free
 }

@@ -90,7 +90,9 @@ impl<'a> Recipe<'a> {
 
         let engine = match (&options.engine, &own) {
             (Some(name), _) => toolchain.check_engine(name).map(|()| name.clone())?,
-            (None, Own::Engine(file)) => engine_name(file),
+            (None, Own::Engine(file)) if program.engines.contains_key(&engine_name(file)) => {
+                engine_name(file)
+            }
             (None, _) => target.default_engine().to_owned(),
         };
         let mut settings = automatic_settings(target, program);

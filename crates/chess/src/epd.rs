@@ -38,7 +38,8 @@ pub fn read(text: &str, file: FileId) -> Result<Vec<Record>, Vec<Diagnostic>> {
 }
 
 fn record(line: &str, span: Span) -> Result<Record, String> {
-    let mut operations = operations(line)?;
+    let line = line.replace(['“', '”'], "\"");
+    let mut operations = operations(&line)?;
     // The position runs up to the first opcode; its two counters may be there or not.
     let first = &mut operations[0];
     let counters = first.iter().skip(4).take(2).take_while(|word| word.parse::<i64>().is_ok()).count();

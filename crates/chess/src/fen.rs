@@ -44,6 +44,8 @@ impl Position {
             let piece = Piece::try_from(char::from(letter.to_ascii_lowercase())).ok();
             *builder.square_mut(square) = piece.map(|piece| (piece, side));
         }
+        // Word processors turn hyphens into dashes.
+        let fen = fen.replace(['–', '—', '−'], "-");
         let mut fields = fen.split_whitespace().skip(1);
         builder.side_to_move = match fields.next() {
             Some("w" | "W") => Color::White,

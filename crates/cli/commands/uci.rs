@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use ply8_build::Toolchain;
 use ply8_verify::Runner;
 use ply8_verify::harness::Image;
-use ply8_verify::uci::{self, Gui, Heard, Settings};
+use ply8_verify::uci::{Gui, Heard, Session, Settings};
 
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
@@ -43,18 +43,20 @@ pub struct Args {
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let options = args.subject.options(toolchain)?;
-    let (image, name) = if args.target == Runner::INTERPRETER {
-        let image = Image::interpreted(toolchain, &toolchain.target(Runner::INTERPRETED)?, &options)?;
-        (image, "ply8 interpreter".to_owned())
-    } else {
-        let target = choices::target(toolchain, &args.target)?;
-        let build = toolchain.harness(&target, &options, None)?;
-        let name = format!("ply8 {} on {}", build.programs()[0].engine().unwrap_or_default(), target.title());
-        (Image::Emulated(Box::new(build)), name)
-    };
+    let is_interpreted = args.target == Runner::INTERPRETER;
+    let target = choices::target(toolchain, if is_interpreted { Runner::INTERPRETED } else { &args.target })?;
+    let engine = options.file.as_deref().or(options.engine.as_deref()).unwrap_or(target.default_engine());
+    let name =
+        format!("ply8 {engine} on {}", if is_interpreted { "the interpreter" } else { target.title() });
+
     let settings = Settings { own_book: !args.no_book, real_time: args.real_time, seed: args.seed.into() };
     let mut pipes = Pipes { lines: read_lines(), start: Instant::now(), is_closed: false };
-    uci::serve(&image, &name, settings, &mut pipes).map_err(Failure::input)
+    let session = Session::open(&name, settings, &mut pipes);
+    let image = match is_interpreted {
+        true => Image::interpreted(toolchain, &target, &options)?,
+        false => Image::Emulated(Box::new(toolchain.harness(&target, &options, None)?)),
+    };
+    session.serve(&image).map_err(Failure::input)
 }
 
 /// Standard input, read by a thread of its own so that a search can look without waiting.

@@ -69,7 +69,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     };
     let targets: Vec<_> = targets.iter().map(Some).chain(interpreter.first().map(|_| None)).collect();
 
-    let bar = progress_bar("building", targets.len());
+    let bar = progress_bar("building", targets.len(), "target");
     let subjects =
         targets.par_iter().map(|&target| subject(toolchain, target, &options, args.images.as_deref()));
     let subjects: Vec<_> = subjects.inspect(|_| bar.inc(1)).collect();
@@ -83,7 +83,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     if list.is_empty() && subjects.iter().all(Result::is_ok) {
         return Err(Failure::usage("no check matches the filter"));
     }
-    let bar = progress_bar("checking", list.len());
+    let bar = progress_bar("running", list.len(), "check");
     let mut findings = checks::run(&list, &|finding| {
         bar.inc(1);
         bar.set_message(format!("{} {}", finding.target, finding.group));
@@ -172,12 +172,12 @@ fn subject(
     Ok(subject)
 }
 
-fn progress_bar(doing: &'static str, length: usize) -> ProgressBar {
+fn progress_bar(doing: &'static str, length: usize, thing: &str) -> ProgressBar {
     let style = ProgressStyle::with_template("{prefix} [{bar:40}] {pos}/{len} {elapsed} {msg}");
     let bar = ProgressBar::new(length as u64).with_prefix(doing);
     bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
     if bar.is_hidden() {
-        terminal::remark(format!("{doing}: {length} to do"));
+        terminal::remark(format!("{doing} {length} {thing}{}", if length == 1 { "" } else { "s" }));
     }
     bar
 }

@@ -76,8 +76,16 @@ fn complete_generic(file: &mut syntax::Target) {
         program.asm = Some(vec![format!("generic/start-{cpu}.asm")]);
         program.root.get_or_insert_with(|| "frontends/console/main.ply".into());
     }
-    let speed = (clock.get_ref() / cycles).clamp(1, u16::MAX.into());
-    program.params.entry("MACHINE_SPEED".into()).or_insert(Param::Integer(speed.into()));
+    let size = |regions: &[syntax::Region]| -> u32 {
+        regions.iter().map(|it| u32::from(it.get_ref().1.saturating_sub(it.get_ref().0)) + 1).sum()
+    };
+    for (name, value) in [
+        ("MACHINE_SPEED", (clock.get_ref() / cycles).clamp(1, u16::MAX.into())),
+        ("RECORD_PLIES", (size(program.ram.as_deref().unwrap_or_default()) / 16).clamp(2, 1024)),
+        ("BOOK_MOVES", (size(rom).saturating_sub(8192) / 16).min(1000)),
+    ] {
+        program.params.entry(name.into()).or_insert(Param::Integer(value.into()));
+    }
     let ends = || rom.iter().flat_map(|region| <[u16; 2]>::from(*region.get_ref()));
     if let (true, Some(first), Some(last)) = (file.image.is_empty(), ends().min(), ends().max()) {
         let place = file.name.span();

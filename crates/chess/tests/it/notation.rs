@@ -86,7 +86,7 @@ fn bad_positions_say_why() {
 
 #[test]
 fn epd_records() {
-    let text = format!("# note\n{RICH} ;D1 5; D2 6\n\nk7/8/1K6/8/8/8/8/7R w - - dm 1; bm Rh8#; id \"a; b\";");
+    let text = format!("# note\n{RICH} ;D1 5; D2 6\n\nk7/8/1K6/8/8/8/8/7R w – – dm 1; bm Rh8#; id “a; b”;");
     let records = epd::read(&text, FileId(0)).unwrap();
     assert_eq!((records[0].position.to_fen().as_str(), &records[0].perft[..]), (RICH, &[(1, 5), (2, 6)][..]));
     assert_eq!((records[1].mate_in, records[1].id.as_deref()), (Some(1), Some("a; b")));

@@ -21,7 +21,8 @@ pub fn page(subject: &str, sheet: &Sheet) -> String {
             f,
             "<title>The size of {subject}</title>\n<style>\n{style}</style>\n<h1>The size of {subject}</h1>"
         )?;
-        writeln!(f, "<p>All figures are bytes. A function includes whatever was inlined into it.</p>")?;
+        writeln!(f, "<p>All figures are bytes. A function includes whatever was inlined into it.")?;
+        writeln!(f, "In each row the dark bar is the shortest.</p>")?;
         rom_chart(f, sheet)?;
         table(f, "Totals", sheet, &sheet.totals())?;
         table(f, "Functions", sheet, &sheet.rows(ItemKind::Function))?;

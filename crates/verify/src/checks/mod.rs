@@ -61,7 +61,7 @@ impl Subject {
     }
 }
 
-/// The columns of the summary. The first five use the shipped image, and the rest the harness.
+/// The columns of the summary. `Images` to `Features` use the shipped image, and those after them the harness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     Build,

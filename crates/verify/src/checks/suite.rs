@@ -4,7 +4,8 @@ use ply8_chess::{Game, Position, epd};
 
 use super::seat::{Seat, Station, can_be_set_up};
 use super::{Check, Group, Miss, Subject, Verdict, engine, features, games};
-use crate::operator::Feature;
+use crate::harness::Abilities;
+use crate::operator::{Feature, Operator};
 
 /// Each image is started with this many different noises in its RAM and registers.
 const NOISES: usize = 3;
@@ -47,12 +48,9 @@ impl Suite {
 
     pub fn checks<'a>(&'a self, subject: &'a Subject) -> Vec<Check<'a>> {
         let abilities = subject.abilities();
-        let mut list = List {
-            subject,
-            knows_draws: abilities.map(|abilities| abilities.knows_draws),
-            checks: Vec::new(),
-        };
+        let mut list = List { subject, abilities, first_seat: None, checks: Vec::new() };
         if self.is_standard {
+            list.first_seat = list.station(0, 0).and_then(|station| station.sit(None).ok());
             list.ownership();
         }
         for (index, game) in self.games.iter().enumerate() {
@@ -111,7 +109,8 @@ fn record_name(index: usize, record: &epd::Record) -> String {
 /// One subject's checks. Each gets the next seed and the next of the target's images.
 struct List<'a> {
     subject: &'a Subject,
-    knows_draws: Option<bool>,
+    abilities: Option<Abilities>,
+    first_seat: Option<Seat<'a>>,
     checks: Vec<Check<'a>>,
 }
 
@@ -132,7 +131,12 @@ impl<'a> List<'a> {
     }
 
     fn station(&self, medium: usize, seed: u64) -> Option<Station<'a>> {
-        Some(Station { build: self.subject.shipped.as_ref()?, medium, seed, knows_draws: self.knows_draws })
+        Some(Station {
+            build: self.subject.shipped.as_ref()?,
+            medium,
+            seed,
+            knows_draws: self.abilities.map(|it| it.knows_draws),
+        })
     }
 
     fn image(
@@ -147,10 +151,13 @@ impl<'a> List<'a> {
         }
     }
 
-    /// What the first image's front end offers. If it does not even start, other checks say so.
-    fn offers(&self) -> impl Fn(Feature) -> bool + use<'a> {
-        let seat = self.station(0, 0).and_then(|station| station.sit(None).ok());
-        move |feature| seat.as_ref().is_some_and(|seat| seat.operator.offers(feature))
+    /// Asks something about the front end. If it does not even start, other checks say so.
+    fn front_end(&self, question: impl FnOnce(&dyn Operator) -> bool) -> bool {
+        self.first_seat.as_ref().is_some_and(|seat| question(seat.operator.as_ref()))
+    }
+
+    fn offers(&self, feature: Feature) -> bool {
+        self.front_end(|operator| operator.offers(feature))
     }
 
     /// Every image starts, whole games are played, and each feature works.
@@ -174,13 +181,13 @@ impl<'a> List<'a> {
             features::fixed_level(seat, subject)
         });
 
-        let offers = self.offers();
-        let takes_back = subject.abilities().is_none_or(|abilities| abilities.takes_back);
+        let takes_back =
+            self.abilities.is_none_or(|it| it.takes_back) || self.front_end(|it| it.keeps_record());
         for (name, feature, exercise) in features::EXERCISES {
             let lack = match feature {
                 // Hardware that a machine does not have is not a check left out.
-                Some(hardware @ (Feature::Battery | Feature::Sound)) if !offers(hardware) => continue,
-                Some(feature) if !offers(feature) => Some("this front end does not offer it"),
+                Some(hardware @ (Feature::Battery | Feature::Sound)) if !self.offers(hardware) => continue,
+                Some(feature) if !self.offers(feature) => Some("this front end does not offer it"),
                 Some(Feature::TakeBack) if !takes_back => Some("this engine does not offer it"),
                 _ => None,
             };
@@ -199,8 +206,7 @@ impl<'a> List<'a> {
     /// A game that only the harness can set up is left to it.
     fn rule(&mut self, game: &'a Game) {
         let (subject, name) = (self.subject, game.tag("Event").unwrap_or_default());
-        if *game.start() == Position::start()
-            || (can_be_set_up(game.start()) && self.offers()(Feature::SetUp))
+        if *game.start() == Position::start() || (can_be_set_up(game.start()) && self.offers(Feature::SetUp))
         {
             self.replay(name, game);
         } else {

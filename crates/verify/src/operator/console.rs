@@ -92,6 +92,10 @@ impl Operator for ConsoleOperator {
         !matches!(feature, Feature::Battery | Feature::Sound)
     }
 
+    fn keeps_record(&self) -> bool {
+        true
+    }
+
     fn wait_until_ready(&mut self) -> Result<(), Trouble> {
         self.expect("a prompt", is_prompt)
     }

@@ -85,6 +85,11 @@ pub trait Operator: Send {
 
     fn offers(&self, feature: Feature) -> bool;
 
+    /// Whether the front end takes back by replaying its own record, which works with any engine.
+    fn keeps_record(&self) -> bool {
+        false
+    }
+
     /// Waits until the machine, just switched on, is ready for a move.
     fn wait_until_ready(&mut self) -> Result<(), Trouble>;
 

@@ -204,6 +204,10 @@ impl Operator for ScreenOperator {
         feature != Feature::Battery
     }
 
+    fn keeps_record(&self) -> bool {
+        true
+    }
+
     fn wait_until_ready(&mut self) -> Result<(), Trouble> {
         self.press_for_turn("", Color::White)?;
         self.learn_figures()

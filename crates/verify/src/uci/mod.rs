@@ -44,24 +44,43 @@ pub struct Settings {
     pub seed: u64,
 }
 
-/// Serves until `quit` or the end of input. An error is a fault of the emulated machine.
-pub fn serve(image: &Image, name: &str, settings: Settings, gui: &mut dyn Gui) -> Result<(), String> {
-    let link = Link { gui, waiting: VecDeque::new() };
-    let mut bridge = Bridge {
-        image,
-        engine: image.start(settings.seed)?,
-        settings,
-        link,
-        game: Game::default(),
-        loaded: Game::default(),
-    };
-    while let Some(command) = bridge.link.next() {
-        if let Err(fault) = bridge.obey(command, name) {
-            bridge.link.inform(&fault);
-            return Err(fault);
+/// A conversation with a GUI.
+pub struct Session<'a> {
+    name: &'a str,
+    settings: Settings,
+    link: Link<'a>,
+}
+
+impl<'a> Session<'a> {
+    /// Answers a `uci` that comes at once. A GUI may not wait for that as long as a build takes.
+    pub fn open(name: &'a str, settings: Settings, gui: &'a mut dyn Gui) -> Self {
+        let mut link = Link { gui, waiting: VecDeque::new() };
+        for _ in 0..10 {
+            match link.hear(false) {
+                Some(Command::Nothing) => link.gui.sleep(0.02),
+                Some(Command::Uci) => {
+                    link.introduce(name, settings);
+                    break;
+                }
+                first => {
+                    link.waiting.extend(first);
+                    break;
+                }
+            }
         }
+        Self { name, settings, link }
     }
-    Ok(())
+
+    /// Serves until `quit` or the end of input. An error is a fault of the emulated machine.
+    pub fn serve(self, image: &'a Image) -> Result<(), String> {
+        let Self { name, settings, link } = self;
+        let (game, loaded) = Default::default();
+        let mut bridge = Bridge { image, engine: image.start(settings.seed)?, settings, link, game, loaded };
+        while let Some(command) = bridge.link.next() {
+            bridge.obey(command, name).inspect_err(|fault| bridge.link.inform(fault))?;
+        }
+        Ok(())
+    }
 }
 
 struct Bridge<'a> {
@@ -78,7 +97,7 @@ struct Bridge<'a> {
 impl Bridge<'_> {
     fn obey(&mut self, command: Command, name: &str) -> Result<(), String> {
         match command {
-            Command::Uci => self.introduce(name),
+            Command::Uci => self.link.introduce(name, self.settings),
             Command::IsReady => self.link.gui.say("readyok"),
             // Switching off and on leaves nothing of the last game, not even the phase of an interrupt.
             Command::NewGame => {
@@ -98,21 +117,6 @@ impl Bridge<'_> {
             Command::Stop | Command::PonderHit | Command::Quit | Command::Nothing => {}
         }
         Ok(())
-    }
-
-    fn introduce(&mut self, name: &str) {
-        let Settings { own_book, real_time, seed } = self.settings;
-        for line in [
-            format!("id name {name}"),
-            "id author the ply8 project".to_owned(),
-            format!("option name OwnBook type check default {own_book}"),
-            "option name Ponder type check default false".to_owned(),
-            format!("option name RealTime type check default {real_time}"),
-            format!("option name Seed type spin default {seed} min 0 max {}", i32::MAX),
-            "uciok".to_owned(),
-        ] {
-            self.link.gui.say(&line);
-        }
     }
 
     fn set_option(&mut self, name: &str, value: &str) -> Result<(), String> {
@@ -167,6 +171,21 @@ impl Link<'_> {
             })),
             Heard::Nothing => Some(Command::Nothing),
             Heard::End => None,
+        }
+    }
+
+    fn introduce(&mut self, name: &str, settings: Settings) {
+        let Settings { own_book, real_time, seed } = settings;
+        for line in [
+            format!("id name {name}"),
+            "id author the ply8 project".to_owned(),
+            format!("option name OwnBook type check default {own_book}"),
+            "option name Ponder type check default false".to_owned(),
+            format!("option name RealTime type check default {real_time}"),
+            format!("option name Seed type spin default {seed} min 0 max {}", i32::MAX),
+            "uciok".to_owned(),
+        ] {
+            self.gui.say(&line);
         }
     }
 

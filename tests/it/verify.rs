@@ -1,0 +1,143 @@
+//! `verify` passes what is right and, above all, fails what is wrong.
+
+use crate::folder::{Folder, shared};
+
+/// The bundled `micro`, with a fault in `play`.
+fn engine_with(play: &str) -> String {
+    format!(
+        "use chess::*;
+        use \"micro/engine.ply\" as sound;
+        pub use sound::*;
+        pub fn play(move: Move) -> bool {{ {play} }}"
+    )
+}
+
+#[test]
+fn the_micro_chess_passes() {
+    let summary = Folder::with(&[]).run("verify --target microchess --json").exits(0).json();
+    assert!(summary["passed"].as_u64() > Some(40) && summary["failed"] == 0, "{summary}");
+}
+
+#[test]
+fn a_planted_rule_fault_is_caught_in_both_layers() {
+    let no_long_castling = engine_with("!(move.from == E1 && move.to == C1) && sound::play(move)");
+    let folder = Folder::with(&[("faulty.ply", &no_long_castling)]);
+    let ran = folder.run("verify faulty.ply --target cpm --filter long␣castling --json").exits(1).tells(&[
+        "games: long castling",
+        "rules: long castling",
+        "refuses a legal move",
+        "r3kbnr/pppqpppp/2n5/3p1b2/3P1B2/2N5/PPPQPPPP/R3KBNR w KQkq - 6 5",
+        "5. O-O-O (e1c1)",
+    ]);
+    assert_eq!([&ran.json()["passed"], &ran.json()["failed"]], [0, 2]);
+}
+
+#[test]
+fn a_wrong_board_and_an_accepted_illegal_move_are_caught() {
+    let folder = Folder::with(&[
+        (
+            "queens.ply",
+            &engine_with("sound::play(Move { from: move.from, to: move.to, promotion: Kind::Queen })"),
+        ),
+        ("lenient.ply", &engine_with("sound::play(move) || move.to == E5")),
+    ]);
+    folder
+        .run("verify queens.ply --target interp --filter each␣piece")
+        .exits(1)
+        .tells(&["a white queen on b8, but a white knight"]);
+    folder
+        .run("verify lenient.ply --target interp --filter illegal")
+        .exits(1)
+        .tells(&["accepts an illegal move", "e5"]);
+}
+
+#[test]
+fn a_changed_byte_in_an_image_is_caught() {
+    let folder = Folder::with(&[]);
+    folder.run("build --target microchess").exits(0);
+    let verify = || folder.run("verify --target microchess --images out --filter games:");
+    verify().exits(0);
+
+    // Masks in the search. One might be harmless to change, but not all of these.
+    let listing = String::from_utf8(folder.read("out/microchess/main.lst")).unwrap();
+    let largest = listing
+        .split("\n\n")
+        .filter(|section| section.contains("search.ply"))
+        .max_by_key(|section| section.len())
+        .unwrap();
+    let masks = largest.lines().filter(|line| line.split_whitespace().any(|word| word == "ni"));
+    let sound = folder.read("out/microchess/microchess.rom");
+    let mut addresses = masks.take(3).map(|line| usize::from_str_radix(&line[..4], 16).unwrap());
+    assert!(addresses.any(|address| {
+        let mut changed = sound.clone();
+        changed[address + 1] ^= 0xff;
+        folder.write("out/microchess/microchess.rom", changed);
+        let ran = verify();
+        ran.status == 1 && ran.stderr.contains("position: ")
+    }));
+}
+
+#[test]
+fn wrong_claims_fail_and_deep_mates_are_skipped() {
+    let folder = Folder::with(&[
+        ("perft.epd", "4k3/8/8/8/8/8/8/4K2R w K - ;D1 15 ;D2 66 ;D3 1\n4k3/8/8/8/8/8/8/4K2R w - - ;D1 15"),
+        (
+            "mates.epd",
+            "6k1/5ppp/8/8/8/8/8/R3K3 w - - dm 1; bm Ra7;\n6k1/8/8/8/8/8/8/R3K3 w - - dm 40; id \"deep\";",
+        ),
+        ("empty.epd", "# nothing\n"),
+        ("bad.pgn", "1. e4 e5\n2. Ke3"),
+    ]);
+    let verify = |files: &str| folder.run(&format!("verify --target z80 --json {files}")).exits(1);
+    let summary = verify("--perft perft.epd --depth 2").tells(&["counts 14 lines; expected 15"]).json();
+    assert_eq!([&summary["passed"], &summary["failed"]], [1, 1]);
+    let summary = verify("--mates mates.epd").tells(&["plays a1a8; expected a1a7"]).json();
+    assert_eq!([&summary["passed"], &summary["failed"], &summary["skipped"]], [0, 1, 1]);
+    verify("--perft empty.epd").tells(&["holds no position"]);
+    verify("--games bad.pgn").tells(&["bad.pgn:2", "game 1, move 2. `Ke3` is illegal"]);
+}
+
+/// Runs `verify`, and gives the number of checks that passed and of those that were skipped.
+fn counts(arguments: &str) -> [u64; 2] {
+    let summary = Folder::with(&[]).run(&format!("verify --json {arguments}")).exits(0).json();
+    ["passed", "skipped"].map(|key| summary[key].as_u64().unwrap())
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_engine_counts_and_mates_on_every_cpu() {
+    let files =
+        format!("--perft {} --depth 3 --mates {}", shared("chess/perft.epd"), shared("chess/mates.epd"));
+    let cpus = "--target z80 --target 6502 --target f8";
+    assert_eq!(
+        counts(&format!("{files} --engine micro --target microchess --target constellation --target cpm")),
+        [3 * (165 + 79), 3 * 17]
+    );
+    for engine in ["gambiet", "mychess"] {
+        assert_eq!(counts(&format!("{files} --engine {engine} {cpus} --opt speed")), [3 * (165 + 96), 0]);
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn every_engine_agrees_with_the_interpreter_throughout_the_reference_games() {
+    for engine in ["micro", "gambiet", "mychess"] {
+        let games = shared("chess/reference-games.pgn");
+        assert_eq!(
+            counts(&format!("--games {games} --engine {engine} --target z80 --target 6502 --target f8")),
+            [3 * 8, 0]
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn a_game_of_269_moves_replays() {
+    for engine in ["gambiet", "mychess"] {
+        let game = shared("chess/pgn/long-draw-269-moves.pgn");
+        assert_eq!(
+            counts(&format!("--games {game} --engine {engine} --target cpm --filter s:␣game")),
+            [2, 0]
+        );
+    }
+}
