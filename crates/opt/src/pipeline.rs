@@ -126,7 +126,7 @@ impl Runner<'_> {
     }
 
     fn turns(&mut self, passes: &[LocalPass], most: usize) {
-        let knowledge = Knowledge::new(self.program);
+        let knowledge = Knowledge::new(self.program, self.options);
         for id in self.program.functions.indices() {
             let mut idle = if self.program.functions[id].is_extern() { passes.len() } else { 0 };
             for (name, pass) in passes.iter().cycle().take(passes.len() * most) {
@@ -134,7 +134,7 @@ impl Runner<'_> {
                     break;
                 }
                 let Program { objects, functions } = &mut *self.program;
-                let changed = pass(&mut functions[id], &knowledge.context(id, objects, self.options.goal));
+                let changed = pass(&mut functions[id], &knowledge.context(id, objects));
                 idle = if changed { 0 } else { idle + 1 };
                 self.check(name, changed);
             }

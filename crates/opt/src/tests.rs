@@ -8,7 +8,7 @@ use ply8_ir::interpreter::{Interpreter, NoHost};
 use ply8_ir::{Goal, Program};
 
 use crate::local::{self, Knowledge};
-use crate::{edit, legalise, whole};
+use crate::{Options, edit, legalise, whole};
 
 fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
     let pass = match name {
@@ -40,10 +40,11 @@ fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
         "thread" => local::thread,
         _ => panic!("there is no pass `{name}`"),
     };
-    let knowledge = Knowledge::new(program);
+    let options = Options::new(goal);
+    let knowledge = Knowledge::new(program, &options);
     let functions = program.functions.iter_mut_enumerated().filter(|(_, function)| !function.is_extern());
     functions.fold(false, |changed, (id, function)| {
-        pass(function, &knowledge.context(id, &program.objects, goal)) | changed
+        pass(function, &knowledge.context(id, &program.objects)) | changed
     })
 }
 

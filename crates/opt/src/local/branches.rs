@@ -6,9 +6,7 @@
 
 use index_vec::IndexVec;
 use ply8_ir::analysis::{Cfg, Facts};
-use ply8_ir::{
-    BinaryOp, Block, BlockId, Builder, Cond, Edge, Function, Goal, Op, Operand, Terminator, Ty, Value,
-};
+use ply8_ir::{BinaryOp, Block, BlockId, Builder, Cond, Edge, Function, Op, Operand, Terminator, Ty, Value};
 
 use super::Context;
 use crate::edit;
@@ -99,8 +97,7 @@ impl Merger<'_> {
         let (taken, others): (Vec<u32>, Vec<u32>) =
             (0..256).filter(|&byte| fact.contains(byte)).partition(goes_to_shared);
         // For speed, the first test must not become dearer, since it may be the only one that runs.
-        let allowed =
-            if self.context.goal == Goal::Speed { one.bytes() } else { one.bytes() + two.bytes() - 2 };
+        let allowed = if self.context.is_hot(above) { one.bytes() } else { one.bytes() + two.bytes() - 2 };
         let sides = [(&taken, &others, shared), (&others, &taken, 1 - shared)];
         let tests = sides.into_iter().flat_map(|(inside, outside, edge)| {
             let separates = move |test: &Test| {

@@ -16,7 +16,9 @@ mod thread;
 use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, Cfg, Effects, Facts, Summary};
-use ply8_ir::{Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Program, Storage};
+use ply8_ir::{
+    Block, Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Profile, Program, Storage,
+};
 
 pub use self::branches::branches;
 pub use self::dead::dead;
@@ -31,16 +33,31 @@ pub use self::stores::stores;
 pub use self::tails::tails;
 pub use self::thread::thread;
 
+use crate::Options;
+
+/// A block is hot if it runs this part as often as the hottest one.
+const HOT_SHARE: f64 = 1.0 / 300.0;
+
 /// Analyses of the whole program, which no pass over one function makes untrue.
-pub struct Knowledge {
+pub struct Knowledge<'p> {
+    goal: Goal,
+    /// With the fewest runs that make a block hot.
+    profile: Option<(&'p Profile, f64)>,
     effects: Effects,
     summary: Summary,
     owners: IndexVec<ObjectId, Option<FunctionId>>,
     deep: IndexVec<FunctionId, bool>,
 }
 
-impl Knowledge {
-    pub fn new(program: &Program) -> Knowledge {
+impl<'p> Knowledge<'p> {
+    pub fn new(program: &Program, options: &'p Options) -> Self {
+        let profile = options.profile.as_ref().map(|profile| {
+            let blocks = program.functions.iter().flat_map(|function| &function.blocks);
+            (
+                profile,
+                blocks.filter_map(|block| profile.count(block.places())).fold(0.0, f64::max) * HOT_SHARE,
+            )
+        });
         let calls = CallGraph::new(program);
         let mut users: IndexVec<ObjectId, Vec<FunctionId>> = index_vec![Vec::new(); program.objects.len()];
         for (id, function) in program.functions.iter_enumerated() {
@@ -59,18 +76,16 @@ impl Knowledge {
             summary: Summary::infer(program, &calls),
             owners,
             deep,
+            goal: options.goal,
+            profile,
         }
     }
 
-    pub fn context<'a>(
-        &'a self,
-        id: FunctionId,
-        objects: &'a IndexVec<ObjectId, Object>,
-        goal: Goal,
-    ) -> Context<'a> {
+    pub fn context<'a>(&'a self, id: FunctionId, objects: &'a IndexVec<ObjectId, Object>) -> Context<'a> {
         Context {
             id,
-            goal,
+            goal: self.goal,
+            profile: self.profile,
             objects,
             deep: &self.deep,
             effects: &self.effects,
@@ -83,7 +98,8 @@ impl Knowledge {
 /// What a pass knows of the program around its function.
 pub struct Context<'a> {
     pub id: FunctionId,
-    pub goal: Goal,
+    goal: Goal,
+    profile: Option<(&'a Profile, f64)>,
     pub objects: &'a IndexVec<ObjectId, Object>,
     /// Whether a function leads into a recursion, which is where RAM is shortest.
     pub deep: &'a IndexVec<FunctionId, bool>,
@@ -96,6 +112,14 @@ pub struct Context<'a> {
 impl Context<'_> {
     pub fn facts<'c>(&self, function: &Function, cfg: &'c Cfg) -> Facts<'c> {
         Facts::new(self.id, function, cfg, self.summary)
+    }
+
+    /// Whether time matters more than bytes in a block.
+    pub fn is_hot(&self, block: &Block) -> bool {
+        self.goal == Goal::Speed
+            && self.profile.is_none_or(|(profile, least)| {
+                profile.count(block.places()).is_some_and(|runs| runs >= least)
+            })
     }
 
     /// Only the program's own stores change the object, so that two loads may become one.

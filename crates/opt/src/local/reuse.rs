@@ -39,7 +39,25 @@ struct Holder {
 }
 
 pub fn reuse(function: &mut Function, context: &Context) -> bool {
-    let mut changed = edit::sort_blocks(function);
+    edit::sort_blocks(function) | number_values(function, context).0
+}
+
+/// For each load of a scalar, the first operand that is sure to equal it; for any other value, itself.
+/// The blocks must be sorted.
+pub(super) fn equal_loads(function: &Function, context: &Context) -> IndexVec<Value, Operand> {
+    let (_, numbers) = number_values(&mut function.clone(), context);
+    let mut equals: IndexVec<Value, Operand> = function.types.indices().map(Operand::Value).collect();
+    for inst in
+        function.insts().filter(|inst| matches!(inst.op, Op::Load(element) if element.number().is_some()))
+    {
+        equals[inst.results[0]] = numbers[inst.results[0]];
+    }
+    equals
+}
+
+/// Gives whether the function has changed, and the numbers.
+fn number_values(function: &mut Function, context: &Context) -> (bool, IndexVec<Value, Operand>) {
+    let mut changed = false;
     let cfg = Cfg::new(function);
     let mut numbering = Numbering {
         context,
@@ -68,7 +86,7 @@ pub fn reuse(function: &mut Function, context: &Context) -> bool {
         at_end.push(numbering.versions.clone());
     }
     numbering.substitution.apply(function);
-    changed
+    (changed, numbering.numbers)
 }
 
 /// What may be written after the end of a block's dominator, and before the block's start.

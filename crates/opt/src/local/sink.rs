@@ -5,11 +5,14 @@
 use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{Cfg, Liveness, Loops};
-use ply8_ir::{BlockId, Function, Inst, ObjectId, Op, Operand, Value};
+use ply8_ir::{BlockId, Function, Inst, ObjectId, Op, Operand, Terminator, Value};
 
 use super::Context;
 use super::reuse::written_between;
 use crate::edit;
+
+/// Within a block, nothing moves past more instructions than this, which keeps the time linear.
+const FURTHEST: usize = 48;
 
 pub fn sink(function: &mut Function, context: &Context) -> bool {
     edit::sort_blocks(function);
@@ -20,6 +23,8 @@ pub fn sink(function: &mut Function, context: &Context) -> bool {
     sinker.liveness = Liveness::new(function, &cfg);
     for id in function.blocks.indices() {
         sinker.move_within(function, id, |inst| sinker.can_move(inst));
+        // A load next to its user can become an operand in memory.
+        sinker.move_within(function, id, |inst| sinker.can_move(inst) && !inst.op.is_pure());
         sinker.move_within(function, id, |inst| {
             inst.results.first().is_some_and(|&result| sinker.scalars[result].is_some())
         });
@@ -137,45 +142,43 @@ impl<'a> Sinker<'a> {
             let uses =
                 |other: &Inst, value: Value| other.op.operands().any(|operand| operand == value.into());
             let result = inst.results[0];
-            // What only later blocks need stays ahead of the test, which must come last.
-            let is_tested = block.terminator.own_operands().any(|operand| operand == result.into());
-            let last = if is_tested {
-                later.len()
-            } else {
-                later.len() - self.test_length(function, id).min(later.len())
-            };
-            let mut written = FixedBitSet::new();
-            let mut distance = 0;
-            let first_use = later.iter().position(|other| uses(other, result));
-            for (passed, other) in later[..first_use.unwrap_or(last)].iter().enumerate() {
-                self.context.add_writes(&other.op, &mut written);
-                let is_free = |value: Value| {
-                    let follows = self.users[value].len() == 1
-                        && !written.contains(self.context.any_call())
-                        && block.insts.iter().any(|each| each.results[..] == [value] && self.can_move(each));
-                    follows
-                        || at_end.contains(value.index())
-                        || later[passed..].iter().any(|each| uses(each, value))
-                };
-                if self.is_held_by(inst, &written) || self.would_crowd(function, inst, is_free) {
-                    distance = 0;
-                    break;
+            let distance = match later.iter().take(FURTHEST).position(|other| uses(other, result)) {
+                Some(first_use) => first_use,
+                None if later.len() > FURTHEST => continue,
+                None if block.terminator.own_operands().any(|operand| operand == result.into()) => {
+                    later.len()
                 }
-                distance = passed + 1;
+                // What only later blocks need stays ahead of the test, which must come last.
+                None => later.len() - test_length(later, &block.terminator),
+            };
+            let written = self.context.written(&later[..distance]);
+            let is_free = |value: Value| {
+                let follows = self.users[value].len() == 1
+                    && !written.contains(self.context.any_call())
+                    && block.insts[..index]
+                        .iter()
+                        .rev()
+                        .take(FURTHEST)
+                        .any(|each| each.results[..] == [value] && self.can_move(each));
+                follows
+                    || at_end.contains(value.index())
+                    || later[distance - 1..].iter().any(|each| uses(each, value))
+            };
+            if distance == 0 || self.is_held_by(inst, &written) || self.would_crowd(function, inst, is_free) {
+                continue;
             }
             function.blocks[id].insts[index..=index + distance].rotate_left(1);
         }
     }
+}
 
-    /// How many instructions at the end of a block work out what its terminator tests.
-    fn test_length(&self, function: &Function, id: BlockId) -> usize {
-        let block = &function.blocks[id];
-        let mut wanted: Vec<Operand> = block.terminator.own_operands().collect();
-        let feeds = |inst: &&Inst| {
-            let feeds = inst.results.iter().any(|&result| wanted.contains(&result.into()));
-            wanted.extend(inst.op.operands());
-            feeds
-        };
-        block.insts.iter().rev().take_while(feeds).count()
-    }
+/// How many of the last instructions of a block work out what its terminator tests.
+fn test_length(insts: &[Inst], terminator: &Terminator) -> usize {
+    let mut wanted: Vec<Operand> = terminator.own_operands().collect();
+    let feeds = |inst: &&Inst| {
+        let feeds = inst.results.iter().any(|&result| wanted.contains(&result.into()));
+        wanted.extend(inst.op.operands());
+        feeds
+    };
+    insts.iter().rev().take_while(feeds).count()
 }

@@ -3,7 +3,7 @@
 
 use index_vec::IndexVec;
 use ply8_ir::analysis::Cfg;
-use ply8_ir::{Block, BlockId, Edge, Function, Goal, Op, Operand, Terminator, Ty, Value};
+use ply8_ir::{Block, BlockId, Edge, Function, Op, Operand, Terminator, Ty, Value};
 use rustc_hash::FxHashMap;
 
 use super::Context;
@@ -28,12 +28,13 @@ pub fn tails(function: &mut Function, context: &Context) -> bool {
         merges.extend(group.iter().filter_map(|&other| best_merge(function, &cfg, &uses, [other, id])));
         group.push(id);
     }
-    // For speed, only a merge that adds no jump and no copy will do.
+    // In hot code, only a merge that adds no jump and no copy will do.
     let is_free = |merge: &Merge| {
         merge.differences.is_empty()
             && merge.blocks.iter().all(|&id| function.blocks[id].insts.len() == merge.length)
     };
-    merges.retain(|merge| merge.saving > 0 && (context.goal == Goal::Size || is_free(merge)));
+    let is_cold = |merge: &Merge| !merge.blocks.iter().any(|&id| context.is_hot(&function.blocks[id]));
+    merges.retain(|merge| merge.saving > 0 && (is_cold(merge) || is_free(merge)));
     merges.sort_by_key(|merge| -merge.saving);
     let mut touched: Vec<BlockId> = Vec::new();
     for merge in merges {

@@ -2,7 +2,7 @@
 //! without the test. This is what turns the 0 and 1 of `&&`, `||` and inlined predicates into jumps.
 
 use ply8_ir::analysis::{Cfg, Fact, Facts, Loops};
-use ply8_ir::{Block, BlockId, Element, Function, Goal, Inst, Op, Operand, Terminator, Ty, Value};
+use ply8_ir::{Block, BlockId, Element, Function, Inst, Op, Operand, Terminator, Ty, Value};
 use rustc_hash::FxHashMap;
 
 use super::Context;
@@ -32,7 +32,7 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
         return pruned;
     }
     let (facts, loops) = (context.facts(function, &cfg), Loops::new(function, &cfg));
-    let allowance = if context.goal == Goal::Speed { 8 } else { 0 };
+
     let mut shortcuts = Vec::new();
     for (from, source) in function.blocks.iter_enumerated() {
         for (edge, through) in source.terminator.successors().enumerate().filter(|&(_, id)| is_candidate(id))
@@ -49,6 +49,7 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
                     .innermost(through)
                     .zip(target)
                     .is_some_and(|(id, target)| loops.contains(id, target));
+            let allowance = if context.is_hot(source) { 8 } else { 0 };
             // Nor is a counted loop helped by a second way round.
             let goes_round = target
                 .is_some_and(|target| target <= through && (bytes > 0 || !cfg.dominates(target, through)));

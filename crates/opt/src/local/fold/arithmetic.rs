@@ -71,6 +71,8 @@ impl Folder<'_> {
     fn with_constant(&mut self, op: BinaryOp, ty: Ty, x: Operand, k: u32) -> Option<Operand> {
         Some(match (op, k) {
             (Add | Sub | Xor | Shl | UShr | SShr, 0) | (Mul | UDiv | SDiv, 1) => x,
+            // Without a carry, the high byte is left alone.
+            (Add, _) if ty != Ty::I8 && self.fact(x).maybe & k == 0 && k < 256 => self.immediate(Or, x, k),
             (Sub, _) => self.immediate(Add, x, k.wrapping_neg()),
             (Xor, _) if k == ty.mask() => self.emit(ty, Op::Unary(Not, x)),
             (Mul | SDiv, _) if k == ty.mask() => self.emit(ty, Op::Unary(Neg, x)),

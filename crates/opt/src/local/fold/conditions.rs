@@ -5,7 +5,7 @@ use ply8_ir::Cond::{self, Eq, Ne, SGe, SGt, SLe, SLt, UGe, UGt, ULe, ULt};
 use ply8_ir::Operand::{self, Const};
 use ply8_ir::UnaryOp::{Neg, Not, Resize, SignExtend};
 use ply8_ir::analysis::Fact;
-use ply8_ir::{Op, Ty};
+use ply8_ir::{Edge, Op, Ty};
 
 use super::{Folder, splits_bytes};
 
@@ -54,6 +54,29 @@ impl Folder<'_> {
                 None => return Ok(test),
             }
         }
+    }
+
+    /// One edge in place of two that only pass on what was tested: `if x != 0 { 1 } else { 0 }`.
+    pub(super) fn without_test(
+        &self,
+        Test { cond, left, right }: Test,
+        then: &Edge,
+        otherwise: &Edge,
+    ) -> Option<Edge> {
+        let outcome = |cond| {
+            let fact = self.fact(left).assuming(cond, self.fact(right));
+            fact.as_const().map(|bits| Const(fact.ty, bits))
+        };
+        let is_tested = |arg: Operand, cond| arg == left || Some(arg) == outcome(cond);
+        let same = |(&a, &b): (&Operand, &Operand)| {
+            if a == b {
+                Some(a)
+            } else {
+                (is_tested(a, cond) && is_tested(b, cond.negated())).then_some(left)
+            }
+        };
+        let pairs = (then.block == otherwise.block).then(|| then.args.iter().zip(&otherwise.args))?;
+        Some(Edge { block: then.block, args: pairs.map(same).collect::<Option<_>>()? })
     }
 
     /// The outcome of `x cond x + k`, if the sum does not wrap.

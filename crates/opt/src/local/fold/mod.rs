@@ -14,6 +14,7 @@ use ply8_ir::{BinaryOp, BlockId, Function, Inst, Op, Operand, Terminator, Ty, Un
 use ply8_source::Span;
 
 use self::conditions::Test;
+use super::reuse::equal_loads;
 use super::{Context, simplest_switch};
 use crate::edit::{self, Substitution};
 
@@ -25,8 +26,13 @@ pub fn fold(function: &mut Function, context: &Context) -> bool {
     for index in function.insts().filter_map(|inst| inst.op.element()?.index.as_value()) {
         notes[index].uses_as_index += 1;
     }
+    // Scalars are loaded again and again, but what is learnt of one load holds for its equals.
+    let equals = equal_loads(function, context);
+    let mut merged = function.clone();
+    merged.operands_mut().for_each(|operand| *operand = first_equal(&equals, *operand));
     let mut folder = Folder {
-        facts: context.facts(function, &cfg),
+        facts: context.facts(&merged, &cfg),
+        equals,
         function,
         context,
         notes,
@@ -43,6 +49,10 @@ pub fn fold(function: &mut Function, context: &Context) -> bool {
     edit::sort_blocks(function) | changed
 }
 
+fn first_equal(equals: &IndexVec<Value, Operand>, operand: Operand) -> Operand {
+    operand.as_value().map_or(operand, |value| equals[value])
+}
+
 #[derive(Clone, Default)]
 struct Note {
     op: Option<Op>,
@@ -57,6 +67,7 @@ struct Folder<'a> {
     function: &'a mut Function,
     context: &'a Context<'a>,
     facts: Facts<'a>,
+    equals: IndexVec<Value, Operand>,
     notes: IndexVec<Value, Note>,
     substitution: Substitution,
     block: BlockId,
@@ -118,7 +129,7 @@ impl Folder<'_> {
         if self.context.has_effect(&inst.op) {
             inst.results.iter().for_each(|&result| self.replace_if_known(result));
         } else {
-            let (result, fact) = (inst.results[0], self.facts.of(inst.results[0].into()));
+            let (result, fact) = (inst.results[0], self.fact(inst.results[0].into()));
             let known = fact.as_const().map(|bits| Operand::Const(fact.ty, bits));
             if let Some(simpler) = known.or_else(|| self.simplify(fact.ty, &inst.op)) {
                 return self.replace(result, simpler);
@@ -146,8 +157,10 @@ impl Folder<'_> {
     }
 
     fn terminator(&mut self, mut terminator: Terminator) -> Terminator {
-        let edges = 0..terminator.edges().count();
-        let taken: Vec<bool> = edges.map(|edge| self.facts.may_take(self.block, &terminator, edge)).collect();
+        let mut merged = terminator.clone();
+        merged.operands_mut().for_each(|operand| *operand = first_equal(&self.equals, *operand));
+        let edges = 0..merged.edges().count();
+        let taken: Vec<bool> = edges.map(|edge| self.facts.may_take(self.block, &merged, edge)).collect();
         self.substitution.update(terminator.operands_mut());
         match terminator {
             Terminator::Branch { .. } if taken == [false, false] => Terminator::Unreachable,
@@ -155,6 +168,9 @@ impl Folder<'_> {
             Terminator::Branch { otherwise, .. } if !taken[0] => Terminator::Jump(otherwise),
             Terminator::Branch { cond, left, right, then, otherwise } => {
                 match self.settle(Test { cond, left, right }) {
+                    Ok(test) if let Some(edge) = self.without_test(test, &then, &otherwise) => {
+                        Terminator::Jump(edge)
+                    }
                     Ok(Test { cond, left, right }) => {
                         Terminator::Branch { cond, left, right, then, otherwise }
                     }
@@ -175,7 +191,7 @@ impl Folder<'_> {
 
     fn fact(&self, operand: Operand) -> Fact {
         let new = operand.as_value().and_then(|value| self.notes[value].fact);
-        new.unwrap_or_else(|| self.facts.before(self.block, self.index, operand))
+        new.unwrap_or_else(|| self.facts.before(self.block, self.index, first_equal(&self.equals, operand)))
     }
 
     fn narrowest(&self, fact: Fact) -> Ty {

@@ -17,7 +17,7 @@ pub fn hoist(function: &mut Function, context: &Context) -> bool {
     change_loops(function, |function, nest, id| {
         let &[entry] = &nest.entries(function, id)[..] else { return false };
         let chosen = choose(function, context, nest, id);
-        if chosen.is_empty() {
+        if chosen.is_empty() || !context.is_hot(&function.blocks[nest.loops.loops[id].header]) {
             return false;
         }
         let before = block_on_edge(function, entry);

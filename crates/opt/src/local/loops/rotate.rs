@@ -1,7 +1,7 @@
 //! Moves the test of a loop to its bottom, after the step of its counter.
 
 use ply8_ir::analysis::LoopId;
-use ply8_ir::{BinaryOp, BlockId, Builder, Function, Goal, Op, Operand, Terminator};
+use ply8_ir::{BinaryOp, BlockId, Builder, Function, Op, Operand, Terminator};
 
 use super::{Nest, block_on_edge, branch_towards, change_loops, set_test};
 use crate::local::Context;
@@ -32,7 +32,7 @@ fn copy_first_test(function: &mut Function, context: &Context, nest: &Nest, id: 
         Some((_, bytes)) => bytes,
         None => cost::of_block(function, header),
     };
-    let allowance = if context.goal == Goal::Speed { 16 } else { cost::JUMP };
+    let allowance = if context.is_hot(header) { 16 } else { cost::JUMP };
     // A loop that is left just before its end needs no second turn.
     let is_step = |&latch: &BlockId| {
         function.blocks[latch].insts.len() <= 1
