@@ -4,7 +4,7 @@ use ply8_chess::{Color, Game, Position};
 use ply8_machine::Light;
 
 use super::command::HELP;
-use super::paint::{LED_OFF, LED_ON, Rgb, square_colour};
+use super::paint::{LED_OFF, LED_ON, Rgb, WOOD, square_colour};
 use super::scene::{Board, Content, Scene};
 use super::stage::View;
 
@@ -20,6 +20,7 @@ pub type Row = Vec<Spot>;
 
 const FAINT: Rgb = [0x88; 3];
 const GAP: usize = 3;
+const RECORD_ROWS: usize = 18;
 const BLINK_SECONDS: f64 = 0.25;
 
 fn spots(text: &str, ink: Option<Rgb>, paper: Option<Rgb>) -> Row {
@@ -32,7 +33,7 @@ fn plain(text: &str) -> Row {
 }
 
 /// A title, the scene with the moves or the help beside it, a message, and the line being typed. In a
-/// window that is too low, the scene loses its top.
+/// window that is too low, the keys go first, and then rows from the top.
 pub fn window(view: &View, line: &str, width: usize, height: usize) -> Vec<Row> {
     let state = if view.is_thinking { "thinking" } else { "your move" };
     let speed = if view.is_paced { "true speed" } else { "flat out" };
@@ -41,14 +42,18 @@ pub fn window(view: &View, line: &str, width: usize, height: usize) -> Vec<Row> 
         [plain(&view.title), spots(&format!("  {clock} {speed}, {state}"), Some(FAINT), None)].concat();
 
     let mut body = scene(view);
-    body.drain(..body.len().saturating_sub(height.saturating_sub(3)));
-    let aside = if view.shows_help { help() } else { moves(&view.game, body.len()) };
-    let aside_width = aside.iter().map(Vec::len).max().unwrap_or(0);
-    let scene_width = body.iter().map(Vec::len).max().unwrap_or(0) + GAP;
+    body.drain(..body.len().saturating_sub(height.saturating_sub(2)));
+    let scene_width = widest(&body) + GAP;
+    let aside = if view.shows_help {
+        help()
+    } else {
+        record(view, width.saturating_sub(scene_width), RECORD_ROWS.min(height.saturating_sub(3)))
+    };
     // Help that has no room beside the scene covers it.
     let column =
-        if view.shows_help { scene_width.min(width.saturating_sub(aside_width)) } else { scene_width };
+        if view.shows_help { scene_width.min(width.saturating_sub(widest(&aside))) } else { scene_width };
     body = beside(body, column, aside);
+    body.extend(keys(&view.scene, width).into_iter().take(height.saturating_sub(body.len() + 2)));
 
     let typed = plain(line);
     let prompt = [&plain("> "), &typed[typed.len().saturating_sub(width.saturating_sub(3))..]].concat();
@@ -56,6 +61,10 @@ pub fn window(view: &View, line: &str, width: usize, height: usize) -> Vec<Row> 
     rows.drain(..rows.len().saturating_sub(height));
     rows.iter_mut().for_each(|row| row.truncate(width));
     rows
+}
+
+fn widest(rows: &[Row]) -> usize {
+    rows.iter().map(Vec::len).max().unwrap_or(0)
 }
 
 fn beside(mut left: Vec<Row>, column: usize, right: Vec<Row>) -> Vec<Row> {
@@ -73,6 +82,21 @@ fn help() -> Vec<Row> {
     HELP.iter().map(|entry| row(entry).concat()).collect()
 }
 
+/// The moves, below a small diagram if there is room: a screen's own men lose much as text.
+fn record(view: &View, width: usize, height: usize) -> Vec<Row> {
+    let square = |row: usize, file: usize| {
+        let (character, ink) = figure(Content::of(view.game.position(), row, file));
+        spots(&format!("{character} "), Some(ink), Some(WOOD[(row + file) % 2]))
+    };
+    let mut rows = Vec::new();
+    if matches!(view.scene, Scene::Screen { .. }) && has_colour() && width >= 16 && height > 9 {
+        rows.extend((0..8).map(|row| (0..8).flat_map(|file| square(row, file)).collect()));
+        rows.push(Row::new());
+    }
+    let moves = moves(&view.game, height - rows.len());
+    [rows, moves].concat()
+}
+
 /// The last `count` full moves.
 fn moves(game: &Game, count: usize) -> Vec<Row> {
     let mut lines: Vec<String> = Vec::new();
@@ -87,10 +111,13 @@ fn moves(game: &Game, count: usize) -> Vec<Row> {
     lines[lines.len().saturating_sub(count)..].iter().map(|line| plain(line)).collect()
 }
 
+fn has_colour() -> bool {
+    std::env::var_os("NO_COLOR").is_none()
+}
+
 fn scene(view: &View) -> Vec<Row> {
-    let has_colour = std::env::var_os("NO_COLOR").is_none();
     match &view.scene {
-        Scene::Screen { cells, .. } if has_colour => {
+        Scene::Screen { cells, .. } if has_colour() => {
             let spot = |cell: &ply8_machine::Cell| Spot {
                 character: cell.character,
                 ink: Some(cell.ink),
@@ -98,7 +125,7 @@ fn scene(view: &View) -> Vec<Row> {
             };
             cells.iter().map(|row| row.iter().map(spot).collect()).collect()
         }
-        Scene::Board(board) if has_colour => {
+        Scene::Board(board) if has_colour() => {
             let blink_is_lit = ((view.seconds / BLINK_SECONDS) as u64).is_multiple_of(2);
             chess_computer(board, view.game.position(), blink_is_lit)
         }
@@ -126,11 +153,7 @@ fn chess_computer(board: &Board, position: &Position, blink_is_lit: bool) -> Vec
     let mut rows: Vec<Row> = vec![border(0)];
     for (row, (label, light)) in board.ranks().enumerate() {
         let squares = (0..8).flat_map(|file| {
-            let (character, ink) = match board.content(row, file, position) {
-                Content::Empty => (' ', [0; 3]),
-                Content::Mark => ('▪', [0; 3]),
-                Content::Man(side, piece) => (FIGURES[piece as usize], [[0xFF; 3], [0; 3]][side as usize]),
-            };
+            let (character, ink) = figure(board.content(row, file, position));
             spots(&format!("  {character}  "), Some(ink), colour(row, file))
         });
         rows.push([led(light), plain(&format!(" {label} ")), squares.collect()].concat());
@@ -141,19 +164,29 @@ fn chess_computer(board: &Board, position: &Position, blink_is_lit: bool) -> Vec
     rows.push(plain("    ").into_iter().chain(files.flatten()).collect());
 
     let lamps = board.indicators().map(|lamp| [led(Some(lamp.light)), plain(" "), plain(lamp.name)].concat());
-    let mut rows = beside(rows, 46, lamps.collect());
-    let width = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let mut keys = vec![String::new()];
+    beside(rows, 46, lamps.collect())
+}
+
+/// The keys of a board, by the first of their labels.
+fn keys(scene: &Scene, width: usize) -> Vec<Row> {
+    let Scene::Board(board) = scene else { return Vec::new() };
+    let mut rows: Vec<Row> = Vec::new();
     for key in &board.keys {
-        let key = format!("[{}]", key.split(" / ").next().unwrap_or(key));
-        match keys.last_mut().filter(|line| line.len() + key.len() <= width) {
-            Some(line) => *line += &key,
-            None => keys.push(key),
+        let key = spots(&format!("[{}]", key.split(" / ").next().unwrap_or(key)), Some(FAINT), None);
+        match rows.last_mut().filter(|row| row.len() + key.len() <= width) {
+            Some(row) => row.extend(key),
+            None => rows.push(key),
         }
     }
-    rows.extend(keys.iter().map(|line| spots(line, Some(FAINT), None)));
     rows
 }
 
-/// In the order of `Piece`.
-const FIGURES: [char; 6] = ['♟', '♞', '♝', '♜', '♛', '♚'];
+fn figure(content: Content) -> (char, Rgb) {
+    /// In the order of `Piece`.
+    const FIGURES: [char; 6] = ['♟', '♞', '♝', '♜', '♛', '♚'];
+    match content {
+        Content::Empty => (' ', [0; 3]),
+        Content::Mark => ('▪', [0; 3]),
+        Content::Man(side, piece) => (FIGURES[piece as usize], [[0xFF; 3], [0; 3]][side as usize]),
+    }
+}

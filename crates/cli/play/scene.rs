@@ -34,6 +34,14 @@ pub enum Content {
     Mark,
 }
 
+impl Content {
+    /// Rows count from the top.
+    pub fn of(position: &Position, row: usize, file: usize) -> Self {
+        let man = position.piece_on(Square::index((7 - row) * 8 + file));
+        man.map_or(Self::Empty, |(side, piece)| Self::Man(side, piece))
+    }
+}
+
 impl Scene {
     pub fn of(machine: &dyn Machine, printed: &str) -> Self {
         let lamps = machine.lamps();
@@ -59,12 +67,8 @@ impl Board {
         self.lcd.is_some()
     }
 
-    /// Rows count from the top.
     pub fn content(&self, row: usize, file: usize, position: &Position) -> Content {
-        let Some(lcd) = &self.lcd else {
-            let man = position.piece_on(Square::index((7 - row) * 8 + file));
-            return man.map_or(Content::Empty, |(side, piece)| Content::Man(side, piece));
-        };
+        let Some(lcd) = &self.lcd else { return Content::of(position, row, file) };
         let letter = lcd.get(row).and_then(|rank| rank.chars().nth(file)).unwrap_or('.');
         let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
         match Piece::try_from(letter.to_ascii_lowercase()) {
