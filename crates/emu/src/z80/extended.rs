@@ -82,7 +82,7 @@ impl Z80 {
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn execute_extended(&mut self, bus: &mut impl Bus) {
         let opcode = self.fetch_opcode(bus);
         if !is_documented_after_ed(opcode) {

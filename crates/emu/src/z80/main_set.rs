@@ -18,7 +18,7 @@ fn takes_index(opcode: u8) -> bool {
 }
 
 impl Z80 {
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn execute_indexed(&mut self, index: Index, q: u8, bus: &mut impl Bus) {
         self.cycles += 4;
         let opcode = bus.read(self.pc, self.cycles);

@@ -82,24 +82,21 @@ impl Core for Z80 {
 
     #[inline]
     fn run(&mut self, bus: &mut impl Bus) {
-        // Nothing can point at a local copy, so it lives in the host's registers.
-        let mut cpu = self.clone();
-        let signalled = cpu.nmi || cpu.irq.is_some() || cpu.last == Last::Halt;
-        while cpu.cycles < bus.deadline() {
-            if signalled && cpu.serve_pins(bus) {
+        let signalled = self.nmi || self.irq.is_some() || self.last == Last::Halt;
+        while self.cycles < bus.deadline() {
+            if signalled && self.serve_pins(bus) {
                 continue;
             }
-            let Some(opcode) = bus.opcode(cpu.pc, cpu.cycles) else { break };
-            cpu.pc = cpu.pc.wrapping_add(1);
-            cpu.refresh();
-            cpu.last = Last::Other;
-            let q = std::mem::take(&mut cpu.q);
-            specialise!(opcode, |opcode| cpu.execute(opcode, q, bus));
-            if cpu.last == Last::Halt && !signalled {
-                cpu.cycles += bus.deadline().saturating_sub(cpu.cycles).next_multiple_of(4);
+            let Some(opcode) = bus.opcode(self.pc, self.cycles) else { break };
+            self.pc = self.pc.wrapping_add(1);
+            self.refresh();
+            self.last = Last::Other;
+            let q = std::mem::take(&mut self.q);
+            specialise!(opcode, |opcode| self.execute(opcode, q, bus));
+            if self.last == Last::Halt && !signalled {
+                self.cycles += bus.deadline().saturating_sub(self.cycles).next_multiple_of(4);
             }
         }
-        *self = cpu;
     }
 
     fn pc(&self) -> u16 {

@@ -1,0 +1,78 @@
+//! Whole machines: against MAME, and against their own bare CPU.
+
+use std::path::Path;
+
+use ply8_build::{Build, Options, Target, Toolchain};
+use ply8_verify::boot;
+use ply8_verify::harness::Image;
+
+use crate::host::{rate_of, run, seconds_of};
+
+const MAME_OPTIONS: &str = "-noreadconfig -video none -sound none -nothrottle -skip_gameinfo -seconds_to_run";
+/// MAME's start-up is taken out by timing two runs, of these emulated seconds.
+const MAME_RUNS: [u32; 2] = [1, 31];
+const SEARCH_DEPTH: u8 = 3;
+
+fn real_targets(toolchain: &Toolchain) -> impl Iterator<Item = Target> {
+    toolchain
+        .target_names()
+        .into_iter()
+        .map(|name| toolchain.target(&name).unwrap())
+        .filter(|it| !it.is_bare())
+}
+
+pub fn compare_with_mame(toolchain: &Toolchain) {
+    println!("\nShipped images waiting for a move, in times real speed");
+    println!("{:<20}{:>8}{:>8}{:>8}", "machine", "ply8", "MAME", "ratio");
+    for target in real_targets(toolchain).filter(|target| !target.description.start.mame.is_empty()) {
+        let mut options = Options::default();
+        options.stand_ins = true;
+        let build = toolchain.build(&target, &options).unwrap();
+        let medium = &build.media()[0];
+        let mut machine = boot::switch_on(&target, medium.program, &boot::setup(medium, 0)).unwrap();
+        let ours = rate_of(|| machine.run_seconds(2.0).map(|_| 2.0).unwrap());
+        let theirs = mame_speed(&build, tempfile::tempdir().unwrap().path());
+        println!("{:<20}{ours:>8.0}{theirs:>8.1}{:>8.1}", target.name(), ours / theirs);
+    }
+}
+
+/// Starts MAME by the line that `build` prints.
+fn mame_speed(build: &Build, folder: &Path) -> f64 {
+    for image in build.images() {
+        let path = folder.join(&image.path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, &image.bytes).unwrap();
+    }
+    let line = build.target().description.start.mame[0]
+        .replace("{mame}", "mame")
+        .replace("{dir}", build.target().name());
+    let [short, long] = MAME_RUNS.map(|seconds| {
+        let line = format!("{line} {MAME_OPTIONS} {seconds}");
+        let arguments: Vec<_> = line.split(' ').map(|word| word.trim_matches('"')).collect();
+        seconds_of(|| assert!(run(folder, &arguments).status.success(), "`{line}` failed"))
+    });
+    f64::from(MAME_RUNS[1] - MAME_RUNS[0]) / (long - short)
+}
+
+pub fn compare_harnesses(toolchain: &Toolchain) {
+    println!("\nHarness builds searching to depth {SEARCH_DEPTH}, in millions of emulated cycles a second");
+    println!("{:<20}{:>8}{:>8}{:>8}", "machine", "machine", "bare", "ratio");
+    for target in real_targets(toolchain) {
+        let bare = toolchain.target(&target.description.main_program().cpu.to_string()).unwrap();
+        let [machine, bare] =
+            [&target, &bare].map(|host| search_speed(toolchain, host, target.default_engine()));
+        println!("{:<20}{machine:>8.0}{bare:>8.0}{:>8.2}", target.name(), machine / bare);
+    }
+}
+
+fn search_speed(toolchain: &Toolchain, target: &Target, engine: &str) -> f64 {
+    let mut options = Options::default();
+    options.engine = Some(engine.to_owned());
+    let image = Image::Emulated(Box::new(toolchain.harness(target, &options, None).unwrap()));
+    let mut harness = image.start(0).unwrap();
+    let seconds = rate_of(|| {
+        harness.new_game().unwrap();
+        harness.think_to_depth(SEARCH_DEPTH).unwrap().1.seconds
+    });
+    seconds * f64::from(target.description.main_program().clock) / 1e6
+}
