@@ -1,12 +1,11 @@
 //! What the selected code really uses of the storage plan.
 
-use index_vec::{IndexVec, index_vec};
-use ply8_ir::FunctionId;
+use index_vec::index_vec;
 use ply8_source::Diagnostic;
 
 use crate::Placed;
 use crate::backend::Facts;
-use crate::code::{Code, size_of};
+use crate::code::{Code, Codes, size_of};
 use crate::mir::{Memory, Program, SCRATCHPAD, Var, VarSet, Variable, members};
 use crate::storage::{OVERFLOW, Plan, Space, Usage};
 use crate::weights::Weights;
@@ -29,7 +28,7 @@ pub fn guess_usage(program: &Program, weights: &Weights, facts: &Facts) -> Usage
     usage
 }
 
-pub fn measure_usage(program: &Program, codes: &IndexVec<FunctionId, Code>, facts: &Facts) -> Usage {
+pub fn measure_usage(program: &Program, codes: &Codes, facts: &Facts) -> Usage {
     let mut usage = index_vec![0.0; program.vars.len()];
     for block in codes.iter().flat_map(|code| &code.blocks) {
         for line in &block.lines {
@@ -48,7 +47,7 @@ pub fn measure_usage(program: &Program, codes: &IndexVec<FunctionId, Code>, fact
     usage
 }
 
-pub fn filler(codes: &IndexVec<FunctionId, Code>) -> u32 {
+pub fn filler(codes: &Codes) -> u32 {
     let size = |code: &Code| {
         code.blocks
             .iter()

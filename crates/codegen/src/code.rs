@@ -72,6 +72,9 @@ pub struct Code {
     pub returns_signs: bool,
 }
 
+/// Empty for the functions that are not emitted.
+pub type Codes = IndexVec<FunctionId, Code>;
+
 pub const START: Label = Label::from_raw_unchecked(0);
 
 #[derive(Clone)]

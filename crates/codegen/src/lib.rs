@@ -6,6 +6,7 @@
 //! Internal to ply8: this API may change in any release.
 
 mod account;
+mod analyses;
 mod backend;
 mod code;
 mod f8;
@@ -17,6 +18,8 @@ mod output;
 mod prepare;
 mod select;
 mod storage;
+#[cfg(test)]
+mod tests;
 mod weights;
 mod z80;
 
@@ -26,12 +29,12 @@ use ply8_ir::{Goal, Profile};
 use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
 
-use mir::interference::Interference;
-use mir::liveness::Liveness;
+use analyses::Analyses;
+use code::Codes;
+use mir::VarSet;
 pub use output::{FunctionCode, Line, Output, Placed};
-use select::{Context, select};
-use storage::Planner;
-use weights::Weights;
+use select::select;
+use storage::Plan;
 
 /// The search for contracts may take this many times the work of selecting a function once.
 const PASSES: u64 = 60;
@@ -59,49 +62,46 @@ pub struct Options {
 pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, Vec<Diagnostic>> {
     let backend = backend::for_cpu(options.cpu)
         .ok_or_else(|| Diagnostic::error(format!("Ply cannot be compiled for the {}", options.cpu)))?;
-    let facts = backend.facts();
     let mut program = lower::lower(source, backend, options.goal)?;
     prepare::prepare(&mut program, backend, options.goal);
+    let analyses = Analyses::of(&program, backend, options);
+    let (plan, codes, used) = plan_and_select(&analyses)?;
+    let context = analyses.context(&plan);
+    let (object, mut functions) =
+        finish::encode(&context, &finish::finish(&context, codes, options.goal), &used);
+    Ok(Output {
+        object,
+        init: functions.pop().expect("the last function is `ply_init`"),
+        functions,
+        tables: account::placed(&program, &plan, &used, account::is_table),
+        variables: account::placed(&program, &plan, &used, mir::Variable::is_ram),
+        ram_used: account::ram_used(&program, &plan, &used),
+        stack: plan.stack.clone(),
+        machine_ir: program.to_string(),
+    })
+}
 
-    let program = &program;
-    let liveness = &Liveness::of(program);
-    let graph = &Interference::of(program, liveness);
-    let partners = &storage::partners(program);
-    let weights = &Weights::of(program, facts, options);
-    let planner = Planner { program, graph, partners, backend, options };
-    let context = |plan| Context { program, liveness, partners, weights, plan, backend, ram: &options.ram };
-
-    // Addresses decide what instructions cost, and instructions decide which homes are used. So a
-    // quick selection over a guessed plan comes first, and tells the real plan what matters.
-    let guess = planner.plan(&account::guess_usage(program, weights, facts), 0);
-    let draft = select(&context(&guess), 0);
-    let (mut demand, filler) = (account::measure_usage(program, &draft, facts), account::filler(&draft));
-    for replans in 0.. {
-        let plan = planner.plan(&demand, filler);
-        debug_assert_eq!(storage::check::check(program, graph, &plan), Ok(()));
-        let context = Context { plan: &plan, ..context(&guess) };
-        let codes = select(&context, if options.goal == Goal::None { 0 } else { PASSES });
-        let usage = account::measure_usage(program, &codes, facts);
+/// Addresses decide what instructions cost, and instructions decide which homes are used. So a quick
+/// selection over a guessed plan comes first, and tells the real plan what matters.
+fn plan_and_select(analyses: &Analyses) -> Result<(Plan, Codes, VarSet), Diagnostic> {
+    let (program, facts, planner) = (analyses.program, analyses.backend.facts(), analyses.planner());
+    let passes = if analyses.options.goal == Goal::None { 0 } else { PASSES };
+    let guess = planner.plan(&account::guess_usage(program, &analyses.weights, facts), 0);
+    let draft = select(&analyses.context(&guess), 0);
+    let (mut usage, filler) = (account::measure_usage(program, &draft, facts), account::filler(&draft));
+    let mut replans = 0;
+    loop {
+        let plan = planner.plan(&usage, filler);
+        debug_assert_eq!(storage::check::check(program, &analyses.graph, &plan), Ok(()));
+        let hopeless = plan.is_hopeless(program);
+        let codes = select(&analyses.context(&plan), if hopeless { 0 } else { passes });
+        usage = account::measure_usage(program, &codes, facts);
         let used = account::used_set(program, &usage);
-        if plan.overflows(&usage) {
-            if replans == REPLANS || plan.arrays_overflow(program) {
-                return Err(vec![account::overflow_error(program, &plan, &used)]);
-            }
-            demand = usage;
-            continue;
+        if !plan.overflows(program, &usage) {
+            return Ok((plan, codes, used));
+        } else if hopeless || replans == REPLANS {
+            return Err(account::overflow_error(program, &plan, &used));
         }
-        let (object, mut functions) =
-            finish::encode(&context, &finish::finish(&context, codes, options.goal), &used);
-        return Ok(Output {
-            object,
-            init: functions.pop().expect("the last function is `ply_init`"),
-            functions,
-            tables: account::placed(program, &plan, &used, account::is_table),
-            variables: account::placed(program, &plan, &used, mir::Variable::is_ram),
-            ram_used: account::ram_used(program, &plan, &used),
-            stack: plan.stack.clone(),
-            machine_ir: program.to_string(),
-        });
+        replans += 1;
     }
-    unreachable!("the loop returns")
 }

@@ -7,7 +7,7 @@ use ply8_isa::places::{PC, STACK};
 
 use super::Item;
 use crate::backend::Backend;
-use crate::code::{Arg, Code, Exit, Label, START};
+use crate::code::{Arg, Code, Codes, Exit, Label, START};
 use crate::mir::Condition;
 use crate::select::Context;
 
@@ -81,7 +81,7 @@ fn past_stones(items: &[Item], mut at: usize, backend: &dyn Backend) -> usize {
 
 /// Follows the pushes, pops and calls of the finished code, with every `max_depth` used up, and
 /// compares the deepest point with the planned stack.
-pub fn stack(context: &Context, codes: &IndexVec<FunctionId, Code>) -> Result<(), String> {
+pub fn stack(context: &Context, codes: &Codes) -> Result<(), String> {
     let program = context.program;
     let Some(main) = program.functions.position(|function| function.name == "main") else { return Ok(()) };
     if context.backend.facts().links.is_some() {
@@ -97,7 +97,7 @@ pub fn stack(context: &Context, codes: &IndexVec<FunctionId, Code>) -> Result<()
 
 struct StackWalk<'a> {
     context: &'a Context<'a>,
-    codes: &'a IndexVec<FunctionId, Code>,
+    codes: &'a Codes,
     /// The activations of each function that has a `max_depth`.
     active: IndexVec<FunctionId, u32>,
     known: rustc_hash::FxHashMap<(FunctionId, IndexVec<FunctionId, u32>), i32>,

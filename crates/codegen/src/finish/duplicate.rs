@@ -25,8 +25,11 @@ pub fn duplicate_and_order(code: &mut Code, backend: &dyn Backend) -> Vec<Label>
     }
     jumps.retain(|jump| jump.0 > 0);
     jumps.sort_by_key(|&(gain, from, _)| (std::cmp::Reverse(gain), from));
-    let entrances = super::flow::entrances(code);
-    for (_, from, to) in jumps.into_iter().filter(|jump| entrances[jump.2] > 1).take(MOST_TRIES) {
+    let mut entrances = super::flow::entrances(code);
+    for (_, from, to) in jumps.into_iter().take(MOST_TRIES) {
+        if entrances[to] == 1 {
+            continue;
+        }
         let (before, copy) = ([from, to].map(|label| code.blocks[label].clone()), code.blocks[to].clone());
         let block = &mut code.blocks[from];
         block.lines.extend(copy.lines);
@@ -35,6 +38,7 @@ pub fn duplicate_and_order(code: &mut Code, backend: &dyn Backend) -> Vec<Label>
         let found: Order = order(code, backend, Some(&best));
         if found.cost + growth(code, to) < best.cost {
             best = found;
+            entrances = super::flow::entrances(code);
         } else {
             [code.blocks[from], code.blocks[to]] = before;
         }

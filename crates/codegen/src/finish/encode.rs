@@ -15,6 +15,9 @@ use crate::{FunctionCode, Line};
 /// The name of the subroutines that outlining has made.
 const SHARED: &str = "ply_shared";
 
+/// Where an instruction is taken to be while it is encoded; only distances matter.
+const NOMINAL_ADDRESS: i64 = 0x100;
+
 struct Encoder<'a> {
     context: &'a Context<'a>,
     object: Object,
@@ -138,12 +141,14 @@ impl Encoder<'_> {
             }
             let definition = match variable.array().map(|array| &array.memory) {
                 Some(Memory::Rom(bytes)) => {
-                    let section = Section::new(
-                        format!(".rodata.{}", variable.name),
-                        SectionKind::Data,
-                        bytes.clone(),
-                        Placement::Fixed(home as u16),
-                    );
+                    let align = variable.array().and_then(|array| array.align).unwrap_or(1) as u16;
+                    let placement =
+                        u16::try_from(home).map_or(Placement::Floating { align }, Placement::Fixed);
+                    let name = format!(".rodata.{}", variable.name);
+                    let section = Section {
+                        keep: true,
+                        ..Section::new(name, SectionKind::Data, bytes.clone(), placement)
+                    };
                     Definition::InSection { section: self.object.add_section(section), offset: 0 }
                 }
                 _ if variable.global && home < SCRATCHPAD => Definition::Absolute(home as i32),
@@ -198,12 +203,15 @@ fn instruction(section: &mut Section, own: usize, form: &Form, operands: &[Opera
         };
         values.push(match *operand {
             Operand::Number(value) => value.into(),
-            Operand::Own(target, _) if field.kind == FieldKind::Relative => target.into(),
+            Operand::Own(target, _) if field.kind == FieldKind::Relative => {
+                NOMINAL_ADDRESS + i64::from(target) - i64::from(offset)
+            }
             Operand::Own(target, _) => relocate(own, target),
             Operand::Symbol(symbol, addend) => relocate(symbol, addend),
         });
     }
-    let encoded =
-        form.encode(offset as u16, &values).unwrap_or_else(|error| panic!("`{}`: {error}", form.syntax));
+    let encoded = form
+        .encode(NOMINAL_ADDRESS as u16, &values)
+        .unwrap_or_else(|error| panic!("`{}`: {error}", form.syntax));
     section.bytes.extend_from_slice(&encoded);
 }

@@ -6,12 +6,12 @@ use index_vec::{IndexVec, index_vec};
 use ply8_ir::{FunctionId, Linkage};
 use ply8_isa::Places;
 
-use crate::code::{Code, START};
+use crate::code::{Codes, START};
 use crate::mir::{Address, ENTRY, Memory};
 use crate::select::Context;
 use crate::storage::OVERFLOW;
 
-pub fn add(context: &Context, codes: &mut IndexVec<FunctionId, Code>) {
+pub fn add(context: &Context, codes: &mut Codes) {
     let Context { program, backend, plan, .. } = *context;
     let touched = touched(context, codes);
     let plain_return = backend.return_form(None);
@@ -32,7 +32,7 @@ pub fn add(context: &Context, codes: &mut IndexVec<FunctionId, Code>) {
 }
 
 /// All that each function and its callees read or write. Assembly may write any register.
-fn touched(context: &Context, codes: &IndexVec<FunctionId, Code>) -> IndexVec<FunctionId, Places> {
+fn touched(context: &Context, codes: &Codes) -> IndexVec<FunctionId, Places> {
     let any_register = context.backend.facts().tracked.iter().fold(0, |all, places| all | places);
     let mut touched: IndexVec<FunctionId, Places> = index_vec![0; codes.len()];
     for group in &context.program.groups {

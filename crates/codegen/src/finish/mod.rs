@@ -1,19 +1,19 @@
 //! From selected blocks to bytes: frames, shared code, block order, branch forms and encoding.
 
-mod check;
+pub mod check;
 mod duplicate;
 mod encode;
 mod flow;
 mod frames;
 mod order;
 mod outline;
-mod relax;
+pub mod relax;
 mod tails;
 
 use index_vec::IndexVec;
 use ply8_ir::{FunctionId, Goal};
 
-use crate::code::Code;
+use crate::code::{Code, Codes};
 use crate::select::Context;
 pub use encode::encode;
 pub use relax::Item;
@@ -25,7 +25,7 @@ pub struct Finished {
     pub shared: Vec<Item>,
 }
 
-pub fn finish(context: &Context, mut codes: IndexVec<FunctionId, Code>, goal: Goal) -> Finished {
+pub fn finish(context: &Context, mut codes: Codes, goal: Goal) -> Finished {
     let (backend, thorough) = (context.backend, goal != Goal::None);
     frames::add(context, &mut codes);
     for code in codes.iter_mut().filter(|code| !code.blocks.is_empty()) {

@@ -5,13 +5,12 @@
 
 use std::collections::BinaryHeap;
 
-use index_vec::IndexVec;
 use ply8_ir::FunctionId;
 use ply8_isa::places::{PC, STACK};
 use rustc_hash::FxHashMap;
 
 use crate::backend::Backend;
-use crate::code::{Arg, Code, Label, Line, START, size_of};
+use crate::code::{Arg, Codes, Label, Line, START, size_of};
 use crate::weights::{BYTE, Cost, Weight};
 
 /// The longest run that is looked for, in instructions.
@@ -30,7 +29,7 @@ struct Token {
 }
 
 /// Replaces recurring runs by calls, and returns the subroutines, one after the other.
-pub fn outline(codes: &mut IndexVec<FunctionId, Code>, backend: &dyn Backend) -> Vec<Line> {
+pub fn outline(codes: &mut Codes, backend: &dyn Backend) -> Vec<Line> {
     let mut tokens = tokens(codes, backend);
     let groups = recurring(&tokens, backend);
     let mut queue: BinaryHeap<(Cost, usize)> = (0..groups.len()).map(|group| (Cost::MAX, group)).collect();
@@ -61,7 +60,7 @@ pub fn outline(codes: &mut IndexVec<FunctionId, Code>, backend: &dyn Backend) ->
     shared
 }
 
-fn tokens(codes: &IndexVec<FunctionId, Code>, backend: &dyn Backend) -> Vec<Token> {
+fn tokens(codes: &Codes, backend: &dyn Backend) -> Vec<Token> {
     let call = backend.facts().call.form;
     // Without a stack, a call overwrites the link register: a function must have saved it or not need it.
     let link = if backend.facts().links.is_some() { backend.return_form(None).reads } else { 0 };

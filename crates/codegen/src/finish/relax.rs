@@ -5,7 +5,7 @@
 //! register, as the F8's does, it goes by way of a new short jump placed in between.
 
 use index_vec::{IndexVec, index_vec};
-use ply8_isa::{Form, Places};
+use ply8_isa::{FieldKind, Form, Places};
 use ply8_source::Span;
 
 use super::flow::live_places;
@@ -236,5 +236,6 @@ impl Layout<'_> {
 }
 
 fn reaches(form: &Form, from: i32, to: i32) -> bool {
-    form.encode(from as u16, &[to.into()]).is_ok()
+    form.fields[0].kind != FieldKind::Relative
+        || (to - from).abs() < 0x100 && form.encode(0x100, &[(0x100 + to - from).into()]).is_ok()
 }

@@ -1,5 +1,6 @@
 //! From legal SSA form to the machine IR.
 
+mod arithmetic;
 mod compare;
 mod function;
 mod objects;
@@ -24,7 +25,9 @@ pub fn lower(
     let foreign = reached_from(source, |function| {
         is_handler(function) || function.linkage == Linkage::Export && function.name != "main"
     });
-    let in_handler = reached_from(source, is_handler);
+    let handlers = source.functions.iter().filter(|function| is_handler(function));
+    let threads: Vec<_> =
+        handlers.map(|handler| reached_from(source, |function| function.name == handler.name)).collect();
     let summary = Summary::new(source);
     let count = source.functions.len();
     let mut program = mir::Program {
@@ -37,7 +40,8 @@ pub fn lower(
     let objects = objects::declare(source, &foreign, &mut program);
     for (id, function) in source.functions.iter_enumerated() {
         let shell = signature(function, foreign[id], backend, &mut program)?;
-        program.functions.push(mir::Function { in_handler: in_handler[id], ..shell });
+        let thread = threads.iter().position(|members| members[id]).map_or(0, |handler| handler as u32 + 1);
+        program.functions.push(mir::Function { thread, ..shell });
     }
     for (id, function) in source.functions.iter_enumerated() {
         let first = program.vars.len();
@@ -101,7 +105,7 @@ fn signature(
         results: bytes("result", function.results.iter().map(|ty| ty.bytes()).sum())?,
         blocks: IndexVec::new(),
         foreign,
-        in_handler: false,
+        thread: 0,
         span: function.span,
     })
 }

@@ -87,7 +87,7 @@ fn made_up(name: &str, blocks: IndexVec<BlockId, Block>) -> Function {
         results: Vec::new(),
         blocks,
         foreign: false,
-        in_handler: false,
+        thread: 0,
         span: Span::NONE,
     }
 }

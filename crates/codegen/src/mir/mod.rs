@@ -120,8 +120,8 @@ pub struct Function {
     pub blocks: IndexVec<BlockId, Block>,
     /// Assembly may call it at any time.
     pub foreign: bool,
-    /// It runs only inside an interrupt.
-    pub in_handler: bool,
+    /// The number, from 1, of the interrupt handler that it runs in; 0 for the main program.
+    pub thread: u32,
     pub span: Span,
 }
 

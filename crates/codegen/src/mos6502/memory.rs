@@ -33,7 +33,7 @@ impl Operand {
 
     /// A byte of the back end's pointer, which is free between operations.
     pub fn scratch(m: &Machine, byte: u32) -> Operand {
-        let base = m.plan().reserved.start + if m.site.in_handler { 2 } else { 0 } + byte;
+        let base = m.plan().reserved.start + 2 * m.site.thread + byte;
         Operand::Memory { base, index: None, zero_page: true, about: None }
     }
 

@@ -82,8 +82,8 @@ impl Backend for Mos6502 {
 
     fn lay_out(&self, layout: &mut Layout) -> Vec<Address> {
         layout.place_stack(|stack| stack.start >= ZERO_PAGE_END && stack.end <= STACK_END);
-        // A pointer for 16-bit indices, and one more for handlers.
-        let pointers = if layout.has_interrupts { 4 } else { 2 };
+        // A pointer for 16-bit indices, and one more for each handler.
+        let pointers = 2 * layout.threads;
         let first = layout
             .ram
             .take(pointers, |at| at + pointers <= ZERO_PAGE_END)

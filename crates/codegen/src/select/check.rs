@@ -34,3 +34,25 @@ fn fulfils(state: &State, contract: &State, live: &VarSet) -> bool {
         .all(|reg| contract.constant(reg).is_none_or(|value| state.constant(reg) == Some(value)));
     cached && at_home && constants && contract.carry.is_none_or(|carry| state.carry == Some(carry))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::mir::Var;
+    use crate::select::state::{Entry, Reg};
+
+    fn holding(reg: u8, stale: bool) -> State {
+        let mut state = State::default();
+        state.put(Entry::new(Var::new(0), Reg(reg).into(), stale)).unwrap();
+        state
+    }
+
+    #[test]
+    fn a_value_must_be_where_the_contract_says() {
+        let live = VarSet::with_capacity_and_blocks(1, [1]);
+        assert!(fulfils(&holding(1, false), &holding(1, true), &live));
+        assert!(!fulfils(&holding(2, true), &holding(1, true), &live), "in another register");
+        assert!(!fulfils(&holding(1, true), &holding(1, false), &live), "not at home too");
+        assert!(!fulfils(&holding(1, true), &State::default(), &live), "not at home");
+    }
+}

@@ -28,7 +28,8 @@ pub struct Site<'a> {
     /// The variables whose present values reach it and have to be stored unless it keeps them.
     pub arriving: &'a VarSet,
     pub weight: Weight,
-    pub in_handler: bool,
+    /// See [`crate::mir::Function::thread`].
+    pub thread: u32,
     pub span: Span,
 }
 

@@ -22,7 +22,7 @@ use index_vec::{IndexVec, index_vec};
 use ply8_ir::{FunctionId, Linkage};
 
 use crate::backend::{Backend, Passing};
-use crate::code::{self, Code, Label};
+use crate::code::{self, Code, Codes, Label};
 use crate::mir::liveness::Liveness;
 use crate::mir::{BlockId, ENTRY, Exit, Op, Program, Src, Test, Var, VarSet};
 use crate::storage::{Partners, Plan};
@@ -76,7 +76,7 @@ pub struct Convention {
 type Conventions = IndexVec<FunctionId, Convention>;
 
 /// `passes` bounds the search for contracts, in multiples of the work of selecting once.
-pub fn select(context: &Context, passes: u64) -> IndexVec<FunctionId, Code> {
+pub fn select(context: &Context, passes: u64) -> Codes {
     let program = context.program;
     let mut conventions: Conventions =
         program.functions.indices().map(|id| first_convention(context, id)).collect();

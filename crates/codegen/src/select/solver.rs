@@ -211,7 +211,6 @@ impl<'a> Solver<'a> {
             Stop::Return => &self.contracts[self.exit()],
             Stop::Never => &self.conventions[self.context.program.root].entry,
         };
-        let in_handler = self.function.in_handler;
         Site {
             context: self.context,
             live: &point.live,
@@ -219,7 +218,7 @@ impl<'a> Solver<'a> {
             goal,
             arriving: &point.arriving,
             weight,
-            in_handler,
+            thread: self.function.thread,
             span,
         }
     }

@@ -49,7 +49,8 @@ pub struct Layout {
     /// How many addresses the scalars need.
     pub scalars: u32,
     pub stack_bytes: u32,
-    pub has_interrupts: bool,
+    /// The main program and the interrupt handlers.
+    pub threads: u32,
     /// A first try has left something over, so fitting comes before speed.
     pub tight: bool,
     pub stack: Range<Address>,
@@ -71,7 +72,7 @@ impl Planner<'_> {
     /// `filler` is how many bytes of small functions there are to fill gaps between tables.
     pub fn plan(&self, usage: &Usage, filler: u32) -> Plan {
         let mut plan = self.plan_ram(usage, false);
-        if plan.overflows(usage) {
+        if plan.overflows(self.program, usage) {
             plan = self.plan_ram(usage, true);
         }
         let careful = self.options.goal == Goal::Speed;
@@ -123,10 +124,7 @@ impl Planner<'_> {
             arrays: blocks,
             scalars: colouring.needed(),
             stack_bytes: stack_bound(program, backend.facts()) + options.stack_reserve,
-            has_interrupts: program
-                .functions
-                .iter()
-                .any(|function| function.linkage == ply8_ir::Linkage::Interrupt),
+            threads: 1 + program.functions.iter().map(|function| function.thread).max().unwrap_or(0),
             tight,
             stack: 0..0,
             reserved: 0..0,
@@ -186,19 +184,18 @@ impl Layout {
 }
 
 impl Plan {
-    /// Whether the stack or an array has no real address, which no choice of instructions can mend.
-    pub fn arrays_overflow(&self, program: &Program) -> bool {
-        self.stack.start >= OVERFLOW
-            || self
-                .homes
-                .iter()
-                .zip(&program.vars)
-                .any(|(&home, variable)| home >= OVERFLOW && variable.array().is_some())
+    /// Whether the stack or an array has no place in RAM, which no choice of instructions can mend.
+    pub fn is_hopeless(&self, program: &Program) -> bool {
+        self.lacks_room(program, |var| program.vars[var].array().is_some())
     }
 
-    /// Whether something that is used has no real address.
-    pub fn overflows(&self, usage: &Usage) -> bool {
-        self.stack.start >= OVERFLOW
-            || self.homes.iter().zip(usage).any(|(&home, &used)| home >= OVERFLOW && used > 0.0)
+    /// Whether something that is used has no place in RAM.
+    pub fn overflows(&self, program: &Program, usage: &Usage) -> bool {
+        self.lacks_room(program, |var| usage[var] > 0.0)
+    }
+
+    fn lacks_room(&self, program: &Program, matters: impl Fn(Var) -> bool) -> bool {
+        let homeless = |var: Var| self.homes[var] >= OVERFLOW && program.vars[var].is_ram() && matters(var);
+        self.stack.start.max(self.reserved.start) >= OVERFLOW || self.homes.indices().any(homeless)
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use index_vec::IndexVec;
 
 use super::arrays::accesses;
-use super::{Space, Usage, within_page};
+use super::{OVERFLOW, Space, Usage, within_page};
 use crate::backend::TablePlacement;
 use crate::mir::{Address, Memory, Program, Var};
 
@@ -13,7 +13,7 @@ use crate::mir::{Address, Memory, Program, Var};
 /// bytes of them for each gap.
 const FILLER_FOR_A_GAP: u32 = 400;
 
-/// Tables that do not fit go past the end of the ROM, where the linker reports them.
+/// A table that does not fit gets no address. The linker finds none either, and reports it.
 pub fn place(
     program: &Program,
     usage: &Usage,
@@ -32,7 +32,6 @@ pub fn place(
     let mut space = Space::new(rom);
     pinned.iter().for_each(|&var| space.remove(homes[var]..homes[var] + size(var)));
     let largest = space.ranges().iter().rev().max_by_key(|range| range.len()).cloned().unwrap_or(0..0);
-    let mut beyond = rom.iter().map(|range| range.end).max().unwrap_or(0);
 
     if placement == TablePlacement::BestAtPageStart {
         let pages =
@@ -59,9 +58,6 @@ pub fn place(
         let in_page = keeps_in_page && accesses[var].indexed && len <= 256;
         let aligned = |at: Address| at.is_multiple_of(align);
         let best = |at: Address| aligned(at) && largest.contains(&at) && (!in_page || within_page(at, len));
-        homes[var] = space.take(len, best).or_else(|| space.take(len, aligned)).unwrap_or_else(|| {
-            beyond += len;
-            beyond - len
-        });
+        homes[var] = space.take(len, best).or_else(|| space.take(len, aligned)).unwrap_or(OVERFLOW);
     }
 }

@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod branches;
+mod elements;
 mod forms;
 mod memory;
 mod shifts;

@@ -1,0 +1,181 @@
+//! Reaching the elements of arrays, and ports.
+
+use super::memory::{Operand, absolute, constant_word, points_at};
+use super::{A, BC, C, DE, H, HL, L, Pair, REGISTERS, Z80};
+use crate::mir::{Address, Element, Index, Src, Var};
+use crate::select::{Machine, Pointer, Reg, Try};
+use crate::storage::within_page;
+
+impl Z80 {
+    /// Makes HL point at the element, and consumes its index.
+    pub(super) fn aim(&self, m: &mut Machine, element: Element) -> Try {
+        let base = m.base(element) & 0xffff;
+        match element.index {
+            Index::None => return self.load_pair(m, HL, constant_word(base)),
+            Index::Byte(index)
+                if m.state.pointers[1] == Some(Pointer { index: Some(index), base: base as u16 }) => {}
+            Index::Byte(index)
+                if within_page(m.home(element.array), m.array_len(element))
+                    && (base.is_multiple_of(256) || !m.maybe()) =>
+            {
+                self.index_in_l(m, index, base as u8)?;
+                return m.keeping(L, |m| m.load(H, constant_word(m.home(element.array))[1]));
+            }
+            Index::Byte(index) => {
+                self.add_to_base(m, base, [Src::Var(index), Src::Const(0)])?;
+                m.state.pointers[1] = Some(Pointer { index: Some(index), base: base as u16 });
+                return Some(());
+            }
+            Index::Word(low, high) => return self.add_to_base(m, base, [Src::Var(low), Src::Var(high)]),
+        }
+        m.consume(Src::Element(element));
+        Some(())
+    }
+
+    fn index_in_l(&self, m: &mut Machine, index: Var, offset: u8) -> Try {
+        let src = Src::Var(index);
+        let aimed = m.state.pointers[0]
+            .filter(|pointer| pointer.index == Some(index))
+            .map(|pointer| pointer.base as u8);
+        let is_near = |from: u8| offset.wrapping_sub(from).cast_signed().unsigned_abs() <= 3;
+        let from = if let Some(from) =
+            aimed.filter(|&from| is_near(from) && (offset != 0 || m.regs_of(src).is_empty()))
+        {
+            from
+        } else if offset == 0 || is_near(0) && !m.maybe() {
+            m.load(L, src)?;
+            0
+        } else {
+            m.take(A, src)?;
+            self.apply(m, &self.forms.add, Operand::Immediate(offset))?;
+            m.keeping(A, |m| m.vacate(L))?;
+            m.emit(self.forms.load[L.index()].register[A.index()])?;
+            m.state.pointers[0] = Some(Pointer { index: Some(index), base: offset.into() });
+            return Some(());
+        };
+        m.consume(src);
+        let distance = offset.wrapping_sub(from).cast_signed();
+        for _ in 0..distance.unsigned_abs() {
+            m.vacate(L)?;
+            self.apply(
+                m,
+                if distance > 0 { &self.forms.inc } else { &self.forms.dec },
+                Operand::Register(L),
+            )?;
+            m.state.pointers[0] = Some(Pointer { index: Some(index), base: offset.into() });
+        }
+        Some(())
+    }
+
+    fn add_to_base(&self, m: &mut Machine, base: Address, index: [Src; 2]) -> Try {
+        let forms = &self.forms;
+        if base.is_multiple_of(256) && !m.maybe() {
+            m.load(L, index[0])?;
+            m.consume(index[0]);
+            return m.keeping(L, |m| match index[1] {
+                Src::Const(_) => m.load(H, constant_word(base)[1]),
+                high => {
+                    m.take(A, high)?;
+                    self.apply(m, &forms.add, Operand::Immediate((base >> 8) as u8))?;
+                    m.keeping(A, |m| m.vacate(H))?;
+                    m.emit(forms.load[H.index()].register[A.index()])
+                }
+            });
+        }
+        let (in_hl, in_other) = if m.holds(L, index[0]) != m.maybe() {
+            (index, constant_word(base))
+        } else {
+            (constant_word(base), index)
+        };
+        self.add_pairs(m, in_hl, in_other)
+    }
+
+    /// A pair other than HL that reaches the element with at most the load of its page.
+    fn other_pointer(&self, m: &mut Machine, element: Element) -> Try<Option<Pair>> {
+        let (Index::Byte(index), base) = (element.index, m.base(element)) else { return Some(None) };
+        let page = constant_word(base)[1];
+        let usable = |pair: &Pair| {
+            base.is_multiple_of(256)
+                && m.holds(pair[0], Src::Var(index))
+                && (m.holds(pair[1], page) || m.is_free(pair[1]))
+        };
+        let Some(pair) = [DE, BC].into_iter().find(usable) else { return Some(None) };
+        if m.holds(pair[1], page) == m.maybe() {
+            return Some(None);
+        }
+        m.keeping(pair[0], |m| m.load(pair[1], page))?;
+        m.consume(Src::Element(element));
+        Some(Some(pair))
+    }
+
+    /// Puts the port's number in BC, or in C alone if it has no high byte.
+    fn aim_port(&self, m: &mut Machine, element: Element) -> Try {
+        let base = m.base(element);
+        let Index::Byte(index) = element.index else { return self.load_pair(m, BC, constant_word(base)) };
+        self.add_to_base(m, base, [Src::Var(index), Src::Const(0)])?;
+        m.keeping(HL, |m| m.vacate(BC))?;
+        (0..2).try_for_each(|half| m.emit(self.forms.load[BC[half].index()].register[HL[half].index()]))
+    }
+
+    pub(super) fn read(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+        let (forms, base, array) = (&self.forms, m.base(element), element.array);
+        let fixed = element.index == Index::None;
+        if m.is_port(element) {
+            if fixed && base < 256 {
+                (to == A).then_some(())?;
+                m.vacate(A)?;
+                return m.access(forms.input_a, &absolute(base), array);
+            }
+            self.aim_port(m, element)?;
+            m.keeping(BC, |m| m.vacate(to))?;
+            return m.access(forms.input[to.index()], &[], array);
+        }
+        if to == A && fixed && !points_at(m, HL, base) && !m.maybe() {
+            m.vacate(A)?;
+            return m.access(forms.load_a, &absolute(base), array);
+        }
+        if to == A
+            && let Some(pair) = self.other_pointer(m, element)?
+        {
+            m.keeping(pair, |m| m.vacate(A))?;
+            return m.access(forms.pair(pair).load_a, &[], array);
+        }
+        self.aim(m, element)?;
+        m.keeping(HL, |m| m.vacate(to))?;
+        self.apply(m, &forms.load[to.index()], Operand::AtHl(array))
+    }
+
+    pub(super) fn write(&self, m: &mut Machine, element: Element, src: Src) -> Try {
+        let (forms, base, array) = (&self.forms, m.base(element), element.array);
+        let fixed = element.index == Index::None;
+        if m.is_port(element) && (!fixed || base >= 256) {
+            self.aim_port(m, element)?;
+            m.keeping([C, BC[1]], |m| m.load(A, src))?;
+            return m.access(forms.output[A.index()], &[], array);
+        }
+        if m.is_port(element) || fixed && !points_at(m, HL, base) && !m.maybe() {
+            m.load(A, src)?;
+            return m.access(
+                if m.is_port(element) { forms.output_a } else { forms.store_a },
+                &absolute(base),
+                array,
+            );
+        }
+        if let Some(pair) = self.other_pointer(m, element)? {
+            m.keeping(pair, |m| m.load(A, src))?;
+            return m.access(forms.pair(pair).store_a, &[], array);
+        }
+        self.aim(m, element)?;
+        let from = match (m.regs_of(src).first(), src) {
+            (Some(reg), _) => reg,
+            (None, Src::Const(value)) if !m.maybe() => {
+                return m.access(forms.constant_at_hl, &[value.into()], array);
+            }
+            (None, _) => m.keeping(HL, |m| {
+                let reg = m.workplace(src.var(), src, &REGISTERS)?;
+                m.load(reg, src).map(|()| reg)
+            })?,
+        };
+        m.access(forms.store_at_hl[from.index()], &[], array)
+    }
+}
