@@ -153,3 +153,10 @@ fn hundreds_of_scalars_keep_their_values() {
     CPUS.into_iter()
         .for_each(|cpu| assert_eq!(result(&source, cpu, "size", 90), u64::from(expected), "{cpu}"));
 }
+
+#[test]
+fn aligned_arrays_leave_the_6502_its_stack() {
+    let source = "#[align(256)] var one: [u8; 256]; #[align(256)] var other: [u8; 256];
+        fn main(input: u8) -> u16 { one[input] = 3; other[input] = 4; (one[input] + other[input] + one[0]) as u16 }";
+    assert_everywhere(source, 9, 7);
+}

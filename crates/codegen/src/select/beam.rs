@@ -173,7 +173,9 @@ impl Beam {
 fn tidy(state: &mut State, site: &Site) {
     state.retain(|var| site.live.contains(var.index()));
     if state.entries().len() + 3 > State::CAPACITY {
-        state.update(|entry| entry.is_stale().then_some(entry));
+        state.update(|entry| {
+            (entry.is_stale() || site.is_border && site.goal.entry(entry.var()).is_some()).then_some(entry)
+        });
     }
 }
 

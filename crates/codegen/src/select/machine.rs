@@ -27,6 +27,8 @@ pub struct Site<'a> {
     pub goal: &'a State,
     /// The variables whose present values reach it and have to be stored unless it keeps them.
     pub arriving: &'a VarSet,
+    /// The step meets that contract.
+    pub is_border: bool,
     pub weight: Weight,
     /// See [`crate::mir::Function::thread`].
     pub thread: u32,

@@ -217,6 +217,7 @@ impl<'a> Solver<'a> {
             soon: &point.soon,
             goal,
             arriving: &point.arriving,
+            is_border: false,
             weight,
             thread: self.function.thread,
             span,
@@ -289,6 +290,7 @@ impl<'a> Solver<'a> {
             soon: live,
             goal,
             arriving: live,
+            is_border: true,
             ..self.site(&self.outlook.points[crate::mir::ENTRY][0], weight, span)
         };
         let effort = Effort { width: 2, ..self.effort };

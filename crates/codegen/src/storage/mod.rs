@@ -112,8 +112,8 @@ impl Planner<'_> {
                     at.is_multiple_of(block.align)
                         && regions.iter().any(|region| region.start <= at && at + block.len <= region.end)
                 };
-                let found = if battery { ram.take_last(block.len, fits) } else { ram.take(block.len, fits) };
-                block.address = found.or(Some(OVERFLOW));
+                // Low addresses are the precious ones, on a CPU that cares.
+                block.address = ram.take_last(block.len, fits).or(Some(OVERFLOW));
             }
         }
         blocks.sort_by(|one, other| other.density().total_cmp(&one.density()));

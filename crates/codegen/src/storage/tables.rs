@@ -8,10 +8,13 @@ use super::arrays::accesses;
 use super::{OVERFLOW, Space, Usage, within_page};
 use crate::backend::TablePlacement;
 use crate::mir::{Address, Memory, Program, Var};
+use crate::weights::BYTE;
 
 /// Small functions fill the gap before a table at a page start well enough if there are this many
 /// bytes of them for each gap.
-const FILLER_FOR_A_GAP: u32 = 400;
+const FILLER_FOR_A_GAP: u32 = 600;
+/// A page start that leaves a gap must save at least this much, to pay for what stays unfilled.
+const WORTH_A_GAP: f64 = 16.0 * BYTE as f64;
 
 /// A table that does not fit gets no address. The linker finds none either, and reports it.
 pub fn place(
@@ -34,18 +37,20 @@ pub fn place(
     let largest = space.ranges().iter().rev().max_by_key(|range| range.len()).cloned().unwrap_or(0..0);
 
     if placement == TablePlacement::BestAtPageStart {
-        let pages =
-            tables.iter().map(|&var| size(var)).sum::<u32>().div_ceil(256) + filler / FILLER_FOR_A_GAP;
+        let dense =
+            tables.iter().map(|&var| size(var)).filter(|&size| size <= 256).sum::<u32>().div_ceil(256);
         let first = largest.start.next_multiple_of(256);
-        let limit =
-            if first == largest.start || filler >= FILLER_FOR_A_GAP { first + 256 * pages } else { first };
+        let dense = if first == largest.start || filler >= FILLER_FOR_A_GAP { dense } else { 0 };
         tables.sort_by(|&one, &other| usage[other].total_cmp(&usage[one]));
         tables.retain(|&var| {
             let wanted = accesses[var].indexed
                 && size(var) <= 256
                 && program.vars[var].array().is_some_and(|array| array.align.is_none());
+            let pages = dense + if usage[var] > WORTH_A_GAP { filler / FILLER_FOR_A_GAP } else { 0 };
             let at = wanted
-                .then(|| space.take(size(var), |at| at % 256 == 0 && (first..limit).contains(&at)))
+                .then(|| {
+                    space.take(size(var), |at| at % 256 == 0 && (first..first + 256 * pages).contains(&at))
+                })
                 .flatten();
             at.map(|at| homes[var] = at).is_none()
         });
