@@ -3,7 +3,10 @@
 mod codegen;
 mod commands;
 mod folder;
+mod language;
 mod mame;
 mod novag;
+mod own_work;
 mod uci;
 mod verify;
+mod walkthroughs;

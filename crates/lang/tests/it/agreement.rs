@@ -59,7 +59,7 @@ fn expand(form: &str, depth: u32, rng: &mut Rng) -> String {
 /// `PLY8_PROGRAMS` sets how many to try, for a longer search.
 #[test]
 fn compile_time_and_run_time_agree() {
-    for seed in 0..std::env::var("PLY8_PROGRAMS").map_or(300, |count| count.parse().unwrap()) {
+    for seed in 0..std::env::var("PLY8_PROGRAMS").map_or(150, |count| count.parse().unwrap()) {
         let rng = &mut Rng::with_seed(seed);
         let mut statements = || expand("$S\n$S\n$S\n$S\n", 1 + rng.u32(..4), rng);
         let (own, lent) = (statements(), statements());

@@ -1,0 +1,87 @@
+//! `ply8 new` and `ply8 profile`.
+
+use serde_json::Value;
+
+use crate::folder::Folder;
+
+#[test]
+fn a_new_engine_passes_its_tests() {
+    let folder = Folder::with(&[]);
+    folder.run("new my␣engine").exits(0);
+    let summary = folder.run("test my␣engine --target interp --json").exits(0).json();
+    assert!(summary["passed"].as_u64() >= Some(10));
+}
+
+#[test]
+fn a_copy_builds_to_the_same_image_from_its_own_files() {
+    let folder = Folder::with(&[]);
+    folder.run("new mine --from gambiet").exits(0);
+    let image = |subject: &str| {
+        folder.run(&format!("build {subject} --engine gambiet --target z80 --opt none")).exits(0);
+        folder.read("out/z80/z80.bin")
+    };
+    assert!(image("mine") == image(""));
+    folder.write("mine/common/search.ply", "oops");
+    folder.run("build mine --target z80").exits(1).tells(&["mine/common/search.ply:1"]);
+}
+
+#[test]
+fn new_overwrites_nothing() {
+    let folder = Folder::with(&[("mine/engine.ply", "precious"), ("file", "precious")]);
+    folder.run("new mine").exits(1).tells(&["already exists"]);
+    folder.run("new file").exits(1).tells(&["already exists"]);
+    folder.run("new other --from gambit").exits(2).tells(&["did you mean `gambiet`"]);
+    assert_eq!(folder.read("mine/engine.ply"), b"precious");
+    assert!(!folder.path("other").exists());
+}
+
+const PROGRAM: &str = "\
+var sum: u16;
+#[inline(never)] fn leaf(n: u8) { for i in 0..n { sum = sum * 3 + i as u16; } }
+#[inline(never)] #[max_depth(4)]
+fn nest(depth: u8, n: u8) { if depth > 0 { nest(depth - 1, n); leaf(n); } sum ^= 1; }
+fn main(input: u8) -> u16 { nest(3, input); leaf(input); sum }
+";
+
+fn total(entries: &Value, key: &str) -> u64 {
+    entries.as_array().unwrap().iter().map(|entry| entry[key].as_u64().unwrap()).sum()
+}
+
+#[test]
+fn a_profile_accounts_for_every_cycle_of_a_run() {
+    let folder = Folder::with(&[("a.ply", PROGRAM)]);
+    for cpu in ["z80", "6502", "f8"] {
+        let arguments = format!("a.ply --target {cpu} --input 100 --json");
+        let cycles = folder.run(&format!("run {arguments}")).exits(0).json()["cycles"].as_u64().unwrap();
+        let profile = folder.run(&format!("profile {arguments} --folded a.folded")).exits(0).json();
+        assert_eq!(profile["cycles"], cycles);
+        assert_eq!(total(&profile["functions"], "cycles"), cycles);
+        assert_eq!(profile["lines"][0]["line"], 2, "{profile}");
+
+        let folded = String::from_utf8(folder.read("a.folded")).unwrap();
+        let within = |chain: &str| -> u64 {
+            let stacks = folded.lines().map(|line| line.split_once(' ').unwrap());
+            stacks
+                .filter(|stack| stack.0.starts_with(chain))
+                .map(|stack| stack.1.parse::<u64>().unwrap())
+                .sum()
+        };
+        assert_eq!(within("main"), cycles);
+        // A branch on the data may cost a few cycles more or less.
+        assert!(within("main;nest;leaf").abs_diff(3 * within("main;leaf")) < cycles / 50, "{folded}");
+        assert!(within("main;leaf") > cycles / 5, "{folded}");
+    }
+}
+
+#[test]
+fn an_engine_is_profiled_on_its_machine() {
+    let folder = Folder::with(&[("a.ply", PROGRAM)]);
+    let command = "profile --engine micro --target microchess --depth 2";
+    let profile = folder.run(&format!("{command} --json")).exits(0).json();
+    assert_eq!(profile["cycles"], total(&profile["functions"], "cycles"));
+    assert!(profile["lines"][0]["file"].as_str().unwrap().contains("engine-src"), "{profile}");
+
+    folder.run(&format!("{command} --max-cycles 100000")).exits(1).tells(&["limit of 100000 cycles"]);
+    folder.run(&format!("{command} --fen 7k/5Q2/6K1/8/8/8/8/8␣b")).exits(2).tells(&["no legal move"]);
+    folder.run("profile a.ply --target c64").exits(2).tells(&["bare CPU"]);
+}
