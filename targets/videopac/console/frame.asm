@@ -8,7 +8,8 @@ frame_interrupt:
         outl    p1,a
         mov     r0,#VIDEO_STATUS
         movx    a,@r0           ; ends the interrupt request
-        call    scan_keys
+        jmp     scan_keys
+keys_scanned:
         mov     r1,#frames
         inc     @r1
 

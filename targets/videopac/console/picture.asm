@@ -79,7 +79,8 @@ leave_interrupt:
         mov     a,r5
         retr
 
-; Leaves a newly pressed key in `key`.
+; Part of frame_interrupt: leaves a newly pressed key in `key`. It is not called, as the stack has only
+; eight places: the dialogue takes up to five, the interrupt one, and the BIOS one.
 scan_keys:
         call    BIOS_READ_KEY
         sel     rb0
@@ -87,7 +88,7 @@ scan_keys:
         add     a,#<.legends
         movp    a,@a
         store   key
-.done:  ret
+.done:  jmp     keys_scanned
 
 .legends:
         db      "0123456789:$ ?LP+WERTUIOQSDFGHJKAZXCVBM.-*/=YN", ERASE, ENTER

@@ -6,7 +6,7 @@ READ_HIGH       equ $18
 PUT             equ $28         ; + kind, + 16 for Black: on the selected square
 PLAY            equ $48         ; + promotion: between the last two squares. 0 refused, 1 made, 2 needs a piece
 SET_LEVEL       equ $58         ; + level
-TICK            equ $68         ; once a frame in a search. The reply is its depth, or has bit 6 set at its end
+TICK            equ $68         ; the clock of a search. The reply is its depth, or has bit 6 set at its end
 STOP            equ $69
 THINK           equ $6A
 HINT            equ $6B

@@ -1,5 +1,8 @@
 ; While the module thinks, the console is its clock, watches the keys and shows how it is getting on.
 
+; The module answers between two nodes, so ticks must be much rarer than those.
+FRAMES_PER_TICK equ 50 / TICKS_PER_SECOND
+
 ; Sends THINK or HINT from A, and returns with the choice in `from`, `to` and `promotion`.
 search: mov     r2,a
         load    position_status
@@ -18,18 +21,24 @@ search: mov     r2,a
 .frame: call    watch_keys
         load    frames
         mov     r1,#ticks
-        xrl     a,@r1
-        jz      .frame
-        inc     @r1
+        cpl     a
+        add     a,@r1
+        add     a,#FRAMES_PER_TICK
+        jc      .frame
+        mov     a,@r1
+        add     a,#FRAMES_PER_TICK
+        mov     @r1,a
         mov     a,#TICK
         call    ask
-        jb6     read_choice
+        jb6     .done
         mov     r1,#depth
         xch     a,@r1
         xrl     a,@r1
         jz      .frame
         call    show_report
         jmp     .frame
+.done:  assign  next_help, 0    ; it has held the depth
+        jmp     read_choice
 
 ; M and ENTER mean "move now". So do N and U, which then have their usual effect.
 watch_keys:

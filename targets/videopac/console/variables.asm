@@ -18,7 +18,7 @@ promotion       equ 59
 position_status equ 60          ; the last reply to STATUS; in a set-up, the side that is chosen
 two_players     equ 61          ; bit 0
 next_help       equ 62
-depth           equ 23          ; the last that a search has finished; the stack never gets this far
+depth           equ 62          ; in a search: the last that it has finished
 ticks           equ 63          ; the frames that the module has been told of
 ; Flag F1 is set during a set-up.
 
