@@ -2,6 +2,7 @@
 
 mod codegen;
 mod commands;
+mod engines;
 mod folder;
 mod language;
 mod mame;

@@ -2,16 +2,20 @@
 
     fit.py < positions.txt > engine-src/common/weights.ply
 
-Scores are compared as chances of winning, by least squares. A square that is seldom seen is drawn towards its
-neighbours. The present weights play no part. Every tenth position is kept aside, and the error on those is reported.
+Scores are compared as chances of winning, by least squares. The weights move away from first-guess.toml only as far as
+the positions call for, and neighbouring squares move together.
 """
 
 import sys
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
 
 import chess
 import numpy as np
-from features import ENDING_FORCE, Term, is_hunt, white_terms
 from numpy.typing import NDArray
+
+from features import ENDING_FORCE, Term, is_hunt, white_terms
 
 Floats = NDArray[np.float64]
 
@@ -41,9 +45,8 @@ TERMS: list[Term] = [(name, i) for name, length in LENGTHS.items() for i in rang
 COLUMN = {term: column for column, term in enumerate(TERMS)}
 
 SCALE = 250.0  # the score at which the odds of winning are e to 1
-KNIGHT = 325.0
-SMOOTHING = 2e-5
-SHRINKING = 2e-6
+SMOOTHING = 1.5e-3
+SHRINKING = 4e-4
 
 
 def read() -> tuple[Floats, Floats, Floats]:
@@ -64,17 +67,25 @@ def read() -> tuple[Floats, Floats, Floats]:
     return np.array(rows), np.array(scores), totals
 
 
-def penalty() -> Floats:
-    matrix = np.diag([1e-9 if name == "WORTH" else SHRINKING for name, _ in TERMS])
+def neighbours() -> Iterator[tuple[Term, Term]]:
+    """Pairs of terms that should move together."""
     for i in range(LENGTHS["PLACEMENT"]):
         is_pawn = TABLES[i // 32].endswith("Pawn")
         rank = i % 32 // 4
         if is_pawn and rank in (0, 7):
             continue
-        neighbours = [i + 1] * (i % 4 < 3) + [i + 4] * (rank < (5 if is_pawn else 7))
-        for j in neighbours:
-            pair = [COLUMN["PLACEMENT", i], COLUMN["PLACEMENT", j]]
-            matrix[np.ix_(pair, pair)] += SMOOTHING * np.array([[1, -1], [-1, 1]])
+        if i % 4 < 3:
+            yield ("PLACEMENT", i), ("PLACEMENT", i + 1)
+        if rank < (5 if is_pawn else 7):
+            yield ("PLACEMENT", i), ("PLACEMENT", i + 4)
+
+
+def penalty() -> Floats:
+    """The costly terms are held tighter: the search takes it that they change little within a line."""
+    matrix = np.diag([SHRINKING if name in ("WORTH", "PLACEMENT") else 10 * SHRINKING for name, _ in TERMS])
+    for one, other in neighbours():
+        pair = [COLUMN[one], COLUMN[other]]
+        matrix[np.ix_(pair, pair)] += SMOOTHING * np.array([[1, -1], [-1, 1]])
     return matrix
 
 
@@ -83,16 +94,17 @@ def chance(scores: Floats) -> Floats:
 
 
 def fit(counts: Floats, scores: Floats) -> Floats:
-    """Gauss-Newton steps. A byte that comes out negative is held at zero from then on."""
-    weights, stiffness = np.zeros(len(TERMS)), penalty()
-    for step in range(12):
+    """Gauss-Newton steps, after the judge's scores have been brought to the scale of the first guess."""
+    first = tomllib.loads(Path(__file__).with_name("first-guess.toml").read_text(encoding="utf-8"))
+    start = np.array([float(first[name][i]) for name, i in TERMS])
+    weights, stiffness = start.copy(), penalty()
+    guessed = counts @ start
+    wanted = chance(scores * guessed.std() / scores.std())
+    for _ in range(6):
         guess = chance(counts @ weights)
         slopes = counts * (guess * (1 - guess) / SCALE)[:, None]
-        gradient = slopes.T @ (chance(scores) - guess) - stiffness @ weights
+        gradient = slopes.T @ (wanted - guess) - stiffness @ (weights - start)
         weights += np.linalg.solve(slopes.T @ slopes + stiffness, gradient)
-        for column, (name, _) in enumerate(TERMS):
-            if step >= 5 and name in BYTES and weights[column] < 0:
-                stiffness[column, column] = 1.0
     return weights
 
 
@@ -110,7 +122,7 @@ def render(weights: Floats, totals: Floats) -> str:
     placement = values("PLACEMENT", -100, 127)
 
     lines = [
-        "// Every weight of the score, in hundredths of a pawn. tools/tune/fit.py writes this file.",
+        "// Every weight of the score, in hundredths of a pawn. tools/fit.py writes this file.",
         "",
         f"pub enum Table {{ {', '.join(TABLES)} }}",
         "",
@@ -139,13 +151,8 @@ def render(weights: Floats, totals: Floats) -> str:
 
 def main() -> None:
     counts, scores, totals = read()
-    aside = np.arange(len(scores)) % 10 == 0
-    weights = fit(counts[~aside], scores[~aside])
-    error = np.sqrt(np.mean((chance(counts[aside] @ weights) - chance(scores[aside])) ** 2))
-    print(f"{len(scores)} positions; error in the chance of winning {error:.4f}", file=sys.stderr)
-    knights = slice(COLUMN["PLACEMENT", 32], COLUMN["PLACEMENT", 64])
-    knight = weights[COLUMN["WORTH", chess.KNIGHT]] + np.average(weights[knights], weights=totals[knights])
-    print(render(weights * KNIGHT / knight, totals))
+    print(f"{len(scores)} positions", file=sys.stderr)
+    print(render(fit(counts, scores), totals))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from pathlib import Path
 import chess
 import chess.pgn
 
-BOOK = Path(__file__).parents[2] / "engine-src/book.pgn"
+BOOK = Path(__file__).parents[1] / "engine-src/book.pgn"
 LONGEST_GAME = 160
 LONGEST_SHUFFLE = 16
 # Random moves bring in the bad squares and uneven material that a search meets and good play does not.

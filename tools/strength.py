@@ -1,0 +1,82 @@
+"""Two measures of a UCI engine that a match does not give.
+
+    strength.py "ply8 uci --target c64" --seconds 15 endings
+    strength.py "ply8 uci --target c64" --seconds 30 tactics wac200.epd
+
+`endings` plays king and queen, and king and rook, against Stockfish's bare king from 20 seeded positions each, and
+fails unless all are mated within the fifty moves and without a repetition. `tactics` counts the best moves found.
+"""
+
+import argparse
+import random
+import shlex
+import sys
+
+import chess
+from chess.engine import Limit, SimpleEngine
+
+POSITIONS = 20
+DEFENCE = Limit(nodes=3000)
+
+
+def scatter(men: str, dice: random.Random) -> chess.Board:
+    while True:
+        board = chess.Board(None)
+        for square, letter in zip(dice.sample(chess.SQUARES, len(men)), men, strict=True):
+            board.set_piece_at(square, chess.Piece.from_symbol(letter))
+        if board.is_valid():
+            return board
+
+
+def is_mated(board: chess.Board, engine: SimpleEngine, limit: Limit, defender: SimpleEngine) -> bool:
+    while not (board.is_game_over() or board.is_fifty_moves() or board.is_repetition(3)):
+        player, player_limit = (engine, limit) if board.turn == chess.WHITE else (defender, DEFENCE)
+        move = player.play(board, player_limit).move
+        assert move is not None
+        board.push(move)
+    return board.is_checkmate()
+
+
+def endings(engine: SimpleEngine, limit: Limit, stockfish: str) -> bool:
+    all_won = True
+    with SimpleEngine.popen_uci(stockfish, timeout=None) as defender:
+        for men in ("KkQ", "KkR"):
+            dice = random.Random(1)
+            boards = [scatter(men, dice) for _ in range(POSITIONS)]
+            lengths = [board.fullmove_number for board in boards if is_mated(board, engine, limit, defender)]
+            print(f"K{men[2]} v K: {len(lengths)} of {POSITIONS} mated, in at most {max(lengths, default=0)} moves")
+            all_won &= len(lengths) == POSITIONS
+    return all_won
+
+
+def tactics(engine: SimpleEngine, limit: Limit, path: str) -> None:
+    with open(path, encoding="utf-8-sig") as file:
+        problems = [chess.Board.from_epd(line) for line in file if line.strip()]
+    solved = 0
+    for board, operations in problems:
+        answers = operations["bm"]
+        assert isinstance(answers, list)
+        solved += engine.play(board, limit).move in answers
+    print(f"{solved} of {len(problems)} solved")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("engine", help="the command line of a UCI engine")
+    limits = parser.add_mutually_exclusive_group(required=True)
+    limits.add_argument("--seconds", type=float, help="a move, in emulated time")
+    limits.add_argument("--nodes", type=int, help="a move")
+    measures = parser.add_subparsers(dest="measure", required=True)
+    measures.add_parser("endings").add_argument("--stockfish", default="/usr/games/stockfish")
+    measures.add_parser("tactics").add_argument("epd")
+    args = parser.parse_args()
+    limit = Limit(time=args.seconds, nodes=args.nodes)
+    with SimpleEngine.popen_uci(shlex.split(args.engine), timeout=None) as engine:
+        if args.measure == "endings":
+            return 0 if endings(engine, limit, args.stockfish) else 1
+        tactics(engine, limit, args.epd)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
