@@ -189,7 +189,9 @@ fn a_home_built_board_needs_only_its_description() {
             folder.run("verify --target my␣board/target.toml --filter passant --json").exits(0).json();
         assert!(summary["passed"].as_u64() >= Some(4), "{summary}");
     }
-    let folder = Folder::with(&[("target.toml", &board("z80", "[0, 0x8000]"))]);
+    let mistyped = format!("engine = 'mycess'\n{}", board("z80", "[0, 0xff]"));
+    let folder = Folder::with(&[("target.toml", &board("z80", "[0, 0x8000]")), ("other.toml", &mistyped)]);
+    folder.run("build --target other.toml").exits(1).tells(&["other.toml:1", "did you mean `mychess`?"]);
     folder.run("build --target target.toml").exits(1).tells(&["target.toml:7", "overlaps"]);
 }
 

@@ -103,40 +103,42 @@ fn counts(arguments: &str) -> [u64; 2] {
     ["passed", "skipped"].map(|key| summary[key].as_u64().unwrap())
 }
 
-#[test]
-#[ignore = "needs ../shared"]
-fn every_engine_counts_and_mates_on_every_cpu() {
-    let files =
-        format!("--perft {} --depth 3 --mates {}", shared("chess/perft.epd"), shared("chess/mates.epd"));
-    let cpus = "--target z80 --target 6502 --target f8";
-    assert_eq!(
-        counts(&format!("{files} --engine micro --target microchess --target constellation --target cpm")),
-        [3 * (165 + 79), 3 * 17]
-    );
-    for engine in ["gambiet", "mychess"] {
-        assert_eq!(counts(&format!("{files} --engine {engine} {cpus} --opt speed")), [3 * (165 + 96), 0]);
-    }
+/// Perft to depth 3, the mates, and every position of the reference games, on a target of each CPU.
+fn passes_the_published_suites(engine: &str, targets: [&str; 3], mates: u64) {
+    let [perft, problems, games] =
+        ["perft.epd", "mates.epd", "reference-games.pgn"].map(|name| shared(&format!("chess/{name}")));
+    let targets = targets.map(|target| format!("--target {target}")).join(" ");
+    let arguments =
+        format!("--engine {engine} {targets} --perft {perft} --depth 3 --mates {problems} --games {games}");
+    assert_eq!(counts(&arguments), [3 * (165 + mates + 8), 3 * (96 - mates)]);
 }
 
 #[test]
 #[ignore = "needs ../shared"]
-fn every_engine_agrees_with_the_interpreter_throughout_the_reference_games() {
-    for engine in ["micro", "gambiet", "mychess"] {
-        let games = shared("chess/reference-games.pgn");
-        assert_eq!(
-            counts(&format!("--games {games} --engine {engine} --target z80 --target 6502 --target f8")),
-            [3 * 8, 0]
-        );
-    }
+fn micro_passes_the_published_suites() {
+    passes_the_published_suites("micro", ["cpm", "constellation", "microchess"], 79);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn gambiet_passes_the_published_suites() {
+    passes_the_published_suites("gambiet", ["z80", "6502", "f8"], 96);
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn mychess_passes_the_published_suites() {
+    passes_the_published_suites("mychess", ["z80", "6502", "f8"], 96);
 }
 
 #[test]
 #[ignore = "needs ../shared"]
 fn a_game_of_269_moves_replays() {
+    let game = shared("chess/pgn/long-draw-269-moves.pgn");
     for engine in ["gambiet", "mychess"] {
-        let game = shared("chess/pgn/long-draw-269-moves.pgn");
+        // The filter keeps `games` and `rules`, and leaves out the searches.
         assert_eq!(
-            counts(&format!("--games {game} --engine {engine} --target cpm --filter s:␣game")),
+            counts(&format!("--games {game} --engine {engine} --target 6502 --filter s:␣game")),
             [2, 0]
         );
     }

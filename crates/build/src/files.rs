@@ -68,8 +68,16 @@ impl Tree {
         })
     }
 
+    pub fn target_names(&self) -> Vec<String> {
+        self.folders_with(TARGETS, "target.toml")
+    }
+
+    pub fn engine_names(&self) -> Vec<String> {
+        self.folders_with(ENGINE_SOURCES, "engine.ply")
+    }
+
     /// The bundled folders inside `folder` that hold a file called `marker`, in order.
-    pub fn folders_with(&self, folder: &str, marker: &str) -> Vec<String> {
+    fn folders_with(&self, folder: &str, marker: &str) -> Vec<String> {
         let mut names = self.library.list(&folder[BUNDLED.len()..]);
         names.retain(|name| matches!(self.open(&format!("{folder}/{name}/{marker}")), Ok(Some(_))));
         names.sort();

@@ -49,7 +49,7 @@ mod target;
 mod training;
 
 pub use files::Files;
-use files::{ENGINE_SOURCES, Tree};
+use files::Tree;
 pub use images::Output;
 #[doc(hidden)]
 pub use images::{Medium, packed_format};
@@ -79,12 +79,12 @@ impl Toolchain {
 
     /// The names of the library's targets, in alphabetical order.
     pub fn target_names(&self) -> Vec<String> {
-        Target::names(&self.tree)
+        self.tree.target_names()
     }
 
     /// The names of the library's engines, in alphabetical order.
     pub fn engine_names(&self) -> Vec<String> {
-        self.tree.folders_with(ENGINE_SOURCES, "engine.ply")
+        self.tree.engine_names()
     }
 
     /// Refuses a name that is not one of the library's engines, with a suggestion.
@@ -163,6 +163,14 @@ impl Toolchain {
         let lowered = pipeline::lower(&self.first_recipe(target, options, purpose)?)?;
         options.show(Stage::Ir, &lowered.compiled.program);
         Ok(lowered)
+    }
+
+    /// The harness in SSA form, for a target whose shipped program has been built with these options.
+    #[doc(hidden)]
+    pub fn lower_harness(&self, shipped: &Build, options: &Options) -> Result<Lowered, Report> {
+        let mut recipe = self.first_recipe(&shipped.target, options, Purpose::Harness)?;
+        recipe.excuse_unused_defines();
+        pipeline::lower(&recipe)
     }
 
     fn first_recipe<'a>(

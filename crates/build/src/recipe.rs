@@ -129,29 +129,28 @@ impl<'a> Recipe<'a> {
             recipe.assembly.push(tree.require(path, &[""])?);
         }
 
-        let bundled_engine = || tree.require(&format!("{engine}/engine.ply"), &[ENGINE_SOURCES]);
-        match own {
-            Own::Program(file) | Own::Assembly(file) if purpose == Purpose::Harness => {
-                let message = format!("`{}` is a program, not an engine", file.name);
-                return Err(Diagnostic::error(message)
-                    .help("an engine is a Ply module without `main`")
-                    .into());
-            }
-            Own::Assembly(file) => recipe.assembly.insert(0, file),
-            Own::Program(file) => recipe.add_ply(file, bundled_engine().ok()),
-            Own::Engine(file) => recipe.add_engine(engine_name(&file), file, root)?,
-            Own::Nothing if matches!(purpose, Purpose::Test(_) | Purpose::ListTests) => {
-                let tests = tree.require(&format!("{engine}/tests.ply"), &[ENGINE_SOURCES])?;
-                recipe.add_ply(tests, Some(bundled_engine()?))
-            }
-            Own::Nothing if program.has_engine => {
-                recipe.add_engine(engine.clone(), bundled_engine()?, root)?
-            }
-            Own::Nothing => {
-                root.map(find).transpose()?.into_iter().for_each(|root| recipe.add_ply(root, None))
-            }
-        }
+        recipe.add_sources(own, engine, root)?;
         Ok(recipe)
+    }
+
+    /// Gives the user's file its part, and fills the other parts from the target and the library.
+    fn add_sources(&mut self, own: Own, engine: String, root: Option<&str>) -> Result<(), Diagnostic> {
+        let bundled_engine = self.tree.require(&format!("{engine}/engine.ply"), &[ENGINE_SOURCES]);
+        match (own, root) {
+            (Own::Program(file) | Own::Assembly(file), _) if self.purpose == Purpose::Harness => {
+                let error = Diagnostic::error(format!("`{}` is a program, not an engine", file.name));
+                return Err(error.help("an engine is a Ply module without `main`"));
+            }
+            (Own::Assembly(file), _) => self.assembly.insert(0, file),
+            (Own::Program(file), _) => self.add_ply(file, bundled_engine.ok()),
+            (Own::Engine(file), _) => self.add_engine(engine_name(&file), file, root)?,
+            (Own::Nothing, _) if self.program.has_engine => self.add_engine(engine, bundled_engine?, root)?,
+            (Own::Nothing, Some(root)) => {
+                self.add_ply(self.tree.require(root, &self.target.search_path())?, None)
+            }
+            (Own::Nothing, None) => {}
+        }
+        Ok(())
     }
 
     fn add_engine(&mut self, name: String, engine: File, front_end: Option<&str>) -> Result<(), Diagnostic> {

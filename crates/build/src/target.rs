@@ -39,12 +39,8 @@ impl Target {
         [&self.folder, ENGINE_SOURCES, TARGETS]
     }
 
-    pub(crate) fn names(tree: &Tree) -> Vec<String> {
-        tree.folders_with(TARGETS, "target.toml")
-    }
-
     pub(crate) fn load(tree: &Tree, name: &str) -> Result<Target, Report> {
-        let names = Self::names(tree);
+        let names = tree.target_names();
         let file = if names.iter().any(|bundled| bundled == name) {
             tree.require("target.toml", &[&format!("{TARGETS}/{name}")])?
         } else if name.to_ascii_lowercase().ends_with(".toml") {
@@ -65,6 +61,20 @@ impl Target {
                 problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
             Report::new(&sources, errors.collect::<Vec<_>>())
         })?;
+        // Each real machine's emulator is named after its target.
+        let boards = [names, vec!["bare".into(), "generic".into()]].concat();
+        for (key, name, place, known) in [
+            ("board", &description.board, &description.board_place, boards),
+            ("engine", &description.engine, &description.engine_place, tree.engine_names()),
+        ] {
+            if let Some(place) = place.clone().filter(|_| !known.contains(name)) {
+                let error = Diagnostic::error(format!("there is no {key} `{name}`")).at(Span::new(id, place));
+                return Err(Report::new(
+                    &sources,
+                    error.suggest(name, &known).note(format!("there are {}", known.join(", "))),
+                ));
+            }
+        }
         Ok(Target { description, folder: folder_of(&file.name).to_owned() })
     }
 }

@@ -53,7 +53,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let mut pipes = Pipes { lines: read_lines(), start: Instant::now(), is_closed: false };
     let session = Session::open(&name, settings, &mut pipes);
     let image = match is_interpreted {
-        true => Image::interpreted(toolchain, &target, &options)?,
+        true => Image::interpreter_alone(toolchain, &options)?,
         false => Image::Emulated(Box::new(toolchain.harness(&target, &options, None)?)),
     };
     session.serve(&image).map_err(Failure::input)

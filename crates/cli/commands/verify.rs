@@ -70,8 +70,11 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let targets: Vec<_> = targets.iter().map(Some).chain(interpreter.first().map(|_| None)).collect();
 
     let bar = progress_bar("building", targets.len(), "target");
-    let subjects =
-        targets.par_iter().map(|&target| subject(toolchain, target, &options, args.images.as_deref()));
+    let subjects = targets.par_iter().map(|&target| match target {
+        None => Subject::interpreted(toolchain, &options),
+        Some(target) if suite.needs_images() => subject(toolchain, target, &options, args.images.as_deref()),
+        Some(target) => Subject::harness_only(toolchain, target, &options),
+    });
     let subjects: Vec<_> = subjects.inspect(|_| bar.inc(1)).collect();
     bar.finish_and_clear();
 
@@ -155,14 +158,12 @@ fn read_all<T>(
     Ok(all)
 }
 
-/// Without a target, the interpreter.
 fn subject(
     toolchain: &Toolchain,
-    target: Option<&Target>,
+    target: &Target,
     options: &Options,
     images: Option<&Path>,
 ) -> Result<Subject, Report> {
-    let Some(target) = target else { return Subject::interpreted(toolchain, options) };
     let mut subject = Subject::build(toolchain, target, options)?;
     if let Some((folder, build)) = images.zip(subject.shipped.as_mut()) {
         for image in build.images_mut().iter_mut().filter(|image| !image.path.starts_with("mame/")) {

@@ -51,8 +51,10 @@ pub fn target(mut file: syntax::Target) -> Result<Target, Vec<Problem>> {
     Ok(Target {
         title: file.title.unwrap_or_else(|| name.clone()),
         name,
+        board_place: file.board.as_ref().map(Spanned::span),
+        engine_place: file.engine.as_ref().map(Spanned::span),
         board: file.board.map_or_else(|| GENERIC.to_owned(), Spanned::into_inner),
-        engine: file.engine.unwrap_or_else(|| "micro".to_owned()),
+        engine: file.engine.map_or_else(|| "micro".to_owned(), Spanned::into_inner),
         start: file.start,
         serial: file.serial.map(Spanned::into_inner),
         programs: checker.programs,

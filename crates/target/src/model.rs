@@ -16,6 +16,9 @@ pub struct Target {
     pub board: String,
     /// The engine that is built unless the user names another.
     pub engine: String,
+    /// Where `board` and `engine` are written, if they are. Only the reader's caller knows which exist.
+    pub board_place: Option<Range<usize>>,
+    pub engine_place: Option<Range<usize>>,
     pub start: Start,
     pub serial: Option<Serial>,
     /// The first one holds the engine.

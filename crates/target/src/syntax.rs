@@ -16,7 +16,7 @@ pub struct Target {
     pub name: Spanned<String>,
     pub title: Option<String>,
     pub board: Option<Spanned<String>>,
-    pub engine: Option<String>,
+    pub engine: Option<Spanned<String>>,
     #[serde(default)]
     pub start: Start,
     pub serial: Option<Spanned<Serial>>,

@@ -19,7 +19,7 @@ pub use suite::Suite;
 /// One target's builds, ready to be checked.
 pub struct Subject {
     pub name: String,
-    /// `None` for the interpreter, which has no image.
+    /// `None` if only the engine is checked.
     pub shipped: Option<Build>,
     /// `None` for a target without a command channel.
     pub harness: Option<Image>,
@@ -33,14 +33,24 @@ impl Subject {
         let (mut harness, mut reference) = (None, None);
         if target.description.main_program().harness.is_some() {
             harness = Some(Image::Emulated(Box::new(toolchain.harness(target, options, Some(&shipped))?)));
-            reference = Some(Image::interpreted(toolchain, target, options)?);
+            reference = Some(Image::interpreted(toolchain.lower_harness(&shipped, options)?, target)?);
         }
         Ok(Subject { name: target.name().to_owned(), shipped: Some(shipped), harness, reference })
     }
 
+    /// For a suite that needs no more than the harness, which saves a build.
+    pub fn harness_only(
+        toolchain: &Toolchain,
+        target: &Target,
+        options: &Options,
+    ) -> Result<Subject, Report> {
+        let harness = Image::Emulated(Box::new(toolchain.harness(target, options, None)?));
+        Ok(Subject { name: target.name().to_owned(), shipped: None, harness: Some(harness), reference: None })
+    }
+
     /// The engine in the interpreter alone.
     pub fn interpreted(toolchain: &Toolchain, options: &Options) -> Result<Subject, Report> {
-        let harness = Image::interpreted(toolchain, &toolchain.target(crate::Runner::INTERPRETED)?, options)?;
+        let harness = Image::interpreter_alone(toolchain, options)?;
         Ok(Subject {
             name: crate::Runner::INTERPRETER.to_owned(),
             shipped: None,

@@ -39,6 +39,10 @@ impl Suite {
         Suite { is_standard: false, games, rules: Vec::new(), perft, mates }
     }
 
+    pub fn needs_images(&self) -> bool {
+        !self.games.is_empty()
+    }
+
     pub fn cap_perft(&mut self, deepest: u32) {
         for record in &mut self.perft {
             record.perft.retain(|&(depth, _)| (1..=deepest).contains(&depth));

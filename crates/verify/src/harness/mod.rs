@@ -29,9 +29,14 @@ pub enum Image {
 }
 
 impl Image {
-    /// The program that a target's harness is compiled from, for the interpreter.
-    pub fn interpreted(toolchain: &Toolchain, target: &Target, options: &Options) -> Result<Image, Report> {
-        let lowered = toolchain.lower(target, options, Purpose::Harness)?;
+    /// The interpreter on the bare target whose parameters it takes when it runs on its own.
+    pub fn interpreter_alone(toolchain: &Toolchain, options: &Options) -> Result<Image, Report> {
+        let target = toolchain.target(crate::Runner::INTERPRETED)?;
+        Self::interpreted(toolchain.lower(&target, options, Purpose::Harness)?, &target)
+    }
+
+    /// `lowered` is the target's harness.
+    pub fn interpreted(lowered: Lowered, target: &Target) -> Result<Image, Report> {
         let harness = target.description.main_program().harness.as_ref();
         let harness = harness.ok_or_else(|| Diagnostic::error("the target has no command channel"))?;
         Ok(Image::Interpreted(Box::new(lowered), harness.channel))
