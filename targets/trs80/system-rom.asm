@@ -1,5 +1,5 @@
-; Stands in for Tandy's ROM in MAME. It boots a disk if there is a controller, and otherwise waits for a SYSTEM
-; tape at 500 baud. MAME's quickload needs nothing more than that it waits.
+; Stands in for Tandy's ROM in MAME. It waits for a SYSTEM tape at 500 baud, and boots a disk as soon as there
+; is a controller. MAME's quickload needs nothing more than that it waits.
 
 DRIVE_SELECT    equ 37E1h
 DISK_COMMAND    equ 37ECh
@@ -12,13 +12,10 @@ MOTOR_ON        equ 4
         org 0
         di
         ld sp,BOOT_SECTOR
-        call pause
-        ld hl,DISK_COMMAND
-        ld a,(hl)
-        inc a
-        jr z,tape
+        jr tape
 
-disk:   ld a,1
+disk:   ld hl,DISK_COMMAND
+        ld a,1
         ld (DRIVE_SELECT),a
         call pause
         bit 7,(hl)              ; not ready
@@ -92,7 +89,10 @@ tape_byte:
 tape_bit:
         ld b,1
         call listen
-.clock: in a,(CASSETTE)
+.clock: ld a,(DISK_COMMAND)     ; FFh without a controller
+        inc a
+        jp nz,disk
+        in a,(CASSETTE)
         rla
         jr nc,.clock
         ld b,70
