@@ -32,7 +32,7 @@ impl Checker<'_> {
         self.check_overlap(&params, &arguments)?;
         self.context.summary.callees.push(id);
         let phase = if is_const && result != Type::Never { latest(&arguments) } else { Phase::Running };
-        Ok(Expr::pure(ExprKind::Call(id, arguments), result, phase, span))
+        Ok(Expr::new(ExprKind::Call(id, arguments), result, phase, span))
     }
 
     /// Looks for faults in an expression whose surroundings are faulty.

@@ -66,7 +66,7 @@ impl Checker<'_> {
             _ => Type::Unit,
         };
         let phase = latest(statements.iter().chain(&tail));
-        Ok(Expr::pure(ExprKind::Block(statements, tail.map(Box::new)), ty, phase, span))
+        Ok(Expr::new(ExprKind::Block(statements, tail.map(Box::new)), ty, phase, span))
     }
 
     pub(super) fn conditional(
@@ -91,7 +91,7 @@ impl Checker<'_> {
         let phase = latest(branches.iter().chain([&*condition]));
         let mut branches = branches.into_iter().map(Box::new);
         let then = branches.next().expect("an `if` has a branch");
-        Ok(Expr::pure(ExprKind::If { condition, then, otherwise: branches.next() }, ty, phase, span))
+        Ok(Expr::new(ExprKind::If { condition, then, otherwise: branches.next() }, ty, phase, span))
     }
 
     fn condition(&mut self, condition: &ast::Expr) -> Checked<Expr> {

@@ -9,8 +9,9 @@ use std::rc::Rc;
 use ply8_source::{Diagnostic, Span};
 
 use super::context::LocalMeaning;
+use super::literals::written_number;
 use super::names::Definition;
-use super::{Checked, Checker, Meaning, builtins};
+use super::{Checked, Checker, Meaning, Reported, builtins};
 use crate::hir::{Data, Expr, ExprKind, Phase};
 use crate::syntax::ast::{self, ExprKind as Syntax, Name};
 use crate::types::Type;
@@ -46,8 +47,7 @@ pub fn leeway(expr: &ast::Expr) -> Leeway {
 }
 
 impl Expr {
-    /// An expression that is known as soon as its parts are.
-    pub(super) fn pure(kind: ExprKind, ty: Type, phase: Phase, span: Span) -> Expr {
+    pub(super) fn new(kind: ExprKind, ty: Type, phase: Phase, span: Span) -> Expr {
         Expr { kind, ty, phase, span }
     }
 
@@ -56,7 +56,7 @@ impl Expr {
     }
 
     pub(super) fn scalar(value: i64, ty: Type, span: Span) -> Expr {
-        Expr::pure(ExprKind::Scalar(ty.int().bits(value)), ty, Phase::Checking, span)
+        Expr::new(ExprKind::Scalar(ty.int().bits(value)), ty, Phase::Checking, span)
     }
 
     /// What gives a block its value.
@@ -66,7 +66,7 @@ impl Expr {
 
     pub(super) fn data(data: Rc<Data>, span: Span) -> Expr {
         let phase = if data.is_constant() { Phase::Checking } else { Phase::Running };
-        Expr::pure(ExprKind::Data(data.clone()), data.ty.clone(), phase, span)
+        Expr::new(ExprKind::Data(data.clone()), data.ty.clone(), phase, span)
     }
 }
 
@@ -90,7 +90,7 @@ impl Checker<'_> {
 
     fn dispatch(&mut self, expr: &ast::Expr, hint: Hint) -> Checked<Expr> {
         let span = expr.span;
-        if let Some((value, suffix)) = super::literals::written_number(expr) {
+        if let Some((value, suffix)) = written_number(expr) {
             return self.literal(value, suffix.or(hint.and_then(Type::as_int)), span);
         }
         match &expr.kind {
@@ -120,9 +120,7 @@ impl Checker<'_> {
                 self.fail(Diagnostic::error("a range stands only in a `for`, an index or a pattern").at(span))
             }
             Syntax::Assign(operator, target, value) => self.assign(*operator, target, value, span),
-            Syntax::Let { binding, name, ty, value } => {
-                self.local(*binding, name, ty.as_ref(), value.as_deref(), span)
-            }
+            Syntax::Let(local) => self.local(local, span),
             Syntax::Block { statements, tail } => self.block(statements, tail.as_deref(), hint, span),
             Syntax::If { condition, then, otherwise } => {
                 self.conditional(condition, then, otherwise.as_deref(), hint, span)
@@ -200,7 +198,7 @@ impl Checker<'_> {
         let mut order: Vec<usize> = (0..all.len()).collect();
         order.sort_by_cached_key(|&number| leeway(all[number]));
         let mut common: Option<Type> = None;
-        let mut checked: Vec<Checked<Expr>> = all.iter().map(|_| Err(super::Reported)).collect();
+        let mut checked: Vec<Checked<Expr>> = all.iter().map(|_| Err(Reported)).collect();
         let mut faulty = false;
         for number in order {
             // After a fault the type is unknown, and a literal would only fail for want of it.
@@ -230,7 +228,7 @@ impl Checker<'_> {
                 Some(LocalMeaning::Constant(data)) => return Ok(Expr::data(data, span)),
                 Some(LocalMeaning::Variable(id)) => {
                     let local = &self.context.locals[id];
-                    return Ok(Expr::pure(ExprKind::Local(id), local.ty.clone(), local.phase, span));
+                    return Ok(Expr::new(ExprKind::Local(id), local.ty.clone(), local.phase, span));
                 }
                 None => {}
             }

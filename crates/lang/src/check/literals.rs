@@ -77,7 +77,7 @@ impl Checker<'_> {
         };
         self.require_storable(&element, span)?;
         let (ty, phase) = (self.array_type(element, elements.len(), span)?, latest(&elements));
-        Ok(Expr::pure(ExprKind::Array(elements), ty, phase, span))
+        Ok(Expr::new(ExprKind::Array(elements), ty, phase, span))
     }
 
     pub(super) fn repeat(
@@ -92,7 +92,7 @@ impl Checker<'_> {
         let element = element?;
         self.require_storable(&element.ty, element.span)?;
         let (ty, phase) = (self.array_type(element.ty.clone(), count as usize, span)?, element.phase);
-        Ok(Expr::pure(ExprKind::Repeat(Box::new(element)), ty, phase, span))
+        Ok(Expr::new(ExprKind::Repeat(Box::new(element)), ty, phase, span))
     }
 
     pub(super) fn require_storable(&mut self, ty: &Type, span: Span) -> Checked<()> {
@@ -127,6 +127,6 @@ impl Checker<'_> {
             return self.fail(error.at(span));
         }
         let phase = latest(fields.iter().map(|(_, value)| value));
-        Ok(Expr::pure(ExprKind::Struct(fields), ty, phase, span))
+        Ok(Expr::new(ExprKind::Struct(fields), ty, phase, span))
     }
 }

@@ -15,6 +15,7 @@ mod expr;
 mod functions;
 mod interface;
 mod literals;
+mod locals;
 mod names;
 mod operators;
 mod patterns;
@@ -119,6 +120,12 @@ enum Meaning {
     Faulty,
 }
 
+/// How much had been met before an expression was checked.
+struct Mark {
+    faults: usize,
+    callees: usize,
+}
+
 /// An error has been reported.
 struct Reported;
 
@@ -202,14 +209,23 @@ impl Checker<'_> {
 
     /// Checks an expression and computes it at once, unless it is faulty.
     fn evaluate(&mut self, check: impl FnOnce(&mut Self) -> Checked<Expr>) -> Checked<Data> {
-        let (faults, callees) = (self.faults, self.context.summary.callees.len());
+        let mark = self.mark();
         let expr = check(self)?;
-        let callees = self.context.summary.callees.split_off(callees);
+        self.evaluate_since(mark, &expr)
+    }
+
+    fn mark(&self) -> Mark {
+        Mark { faults: self.faults, callees: self.context.summary.callees.len() }
+    }
+
+    /// Computes an expression that was checked after the mark. Its calls leave no trace.
+    fn evaluate_since(&mut self, mark: Mark, expr: &Expr) -> Checked<Data> {
+        let callees = self.context.summary.callees.split_off(mark.callees);
         self.check_bodies_from(callees, expr.span)?;
-        if self.faults != faults {
+        if self.faults != mark.faults {
             return self.give_up();
         }
-        match Evaluator::new(&self.program.functions, &Known::default(), &mut self.steps).run(&expr) {
+        match Evaluator::new(&self.program.functions, &Known::default(), &mut self.steps).run(expr) {
             Ok(data) => Ok(data),
             Err(Some(error)) => self.fail(error),
             Err(None) => self.give_up(),

@@ -14,7 +14,7 @@ impl Checker<'_> {
     pub(super) fn negate(&mut self, operand: &ast::Expr, hint: Hint, span: Span) -> Checked<Expr> {
         let operand = self.integer(operand, hint)?;
         let (ty, phase) = (operand.ty.clone(), operand.phase);
-        Ok(Expr::pure(ExprKind::Unary(UnaryOp::Neg, Box::new(operand)), ty, phase, span))
+        Ok(Expr::new(ExprKind::Unary(UnaryOp::Neg, Box::new(operand)), ty, phase, span))
     }
 
     pub(super) fn not(&mut self, operand: &ast::Expr, hint: Hint, span: Span) -> Checked<Expr> {
@@ -25,7 +25,7 @@ impl Checker<'_> {
             Type::Int(_) => ExprKind::Unary(UnaryOp::Not, Box::new(operand)),
             _ => return self.mismatch(&operand, "an integer or a `bool`"),
         };
-        Ok(Expr::pure(kind, ty, phase, span))
+        Ok(Expr::new(kind, ty, phase, span))
     }
 
     pub(super) fn binary(
@@ -51,7 +51,7 @@ impl Checker<'_> {
             }
             _ => (ExprKind::Compare(self.comparison(operator, &ty, span)?, left, right), Type::Bool),
         };
-        Ok(Expr::pure(kind, ty, phase, span))
+        Ok(Expr::new(kind, ty, phase, span))
     }
 
     pub(super) fn shift_count(&mut self, count: &ast::Expr) -> Checked<Expr> {
@@ -158,7 +158,7 @@ impl Checker<'_> {
             });
         }
         let phase = operand.phase;
-        Ok(Expr::pure(ExprKind::Cast(Box::new(operand)), ty, phase, span))
+        Ok(Expr::new(ExprKind::Cast(Box::new(operand)), ty, phase, span))
     }
 }
 

@@ -45,7 +45,7 @@ impl Checker<'_> {
         let ((shares, subject), (bodies, ty)) = (shared?, bodies?);
         let phase = latest(bodies.iter().chain([&subject]));
         let arms = shares.into_iter().zip(bodies).map(|(values, body)| Arm { values, body }).collect();
-        Ok(Expr::pure(ExprKind::Match(Box::new(subject), arms), ty, phase, span))
+        Ok(Expr::new(ExprKind::Match(Box::new(subject), arms), ty, phase, span))
     }
 
     fn share_out(&mut self, subject: &Expr, arms: &[ast::Arm]) -> Checked<Vec<Vec<RangeInclusive<i64>>>> {

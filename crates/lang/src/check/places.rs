@@ -1,101 +1,22 @@
-//! Locals, the parts of values, and assignment.
+//! The parts of values, and assignment.
 
 use std::rc::Rc;
 
 use ply8_source::{Diagnostic, Span};
 
-use super::context::LocalMeaning;
-use super::expr::{Hint, Leeway, latest, leeway, mismatch};
+use super::expr::{Hint, latest, mismatch};
 use super::literals::written_number;
 use super::{Checked, Checker};
-use crate::hir::{Data, Expr, ExprKind, Mode, Phase};
-use crate::syntax::ast::{self, Binding, ExprKind as Syntax, Name, Operator};
+use crate::hir::{Expr, ExprKind, Mode};
+use crate::syntax::ast::{self, ExprKind as Syntax, Name, Operator};
 use crate::types::{Int, Type};
 
 impl Checker<'_> {
-    pub(super) fn local(
-        &mut self,
-        binding: Binding,
-        name: &Name,
-        ty: Option<&ast::Type>,
-        value: Option<&ast::Expr>,
-        span: Span,
-    ) -> Checked<Expr> {
-        let is_defaulted = ty.is_none() && value.is_some_and(|value| leeway(value) == Leeway::Literal);
-        let (faults, callees) = (self.faults, self.context.summary.callees.len());
-        let value =
-            self.local_value(binding, name, ty, value).and_then(|value| match (binding, value.phase) {
-                (Binding::Const, Phase::Running) => {
-                    let error = Diagnostic::error("this is not known when compiling").at(value.span);
-                    self.fail(error.help(format!("declare `{}` with `let`", name.text)))
-                }
-                _ => Ok(value),
-            });
-        let mutable = binding == Binding::Var;
-        let value = match value {
-            Ok(value) if binding != Binding::Const || value.phase != Phase::Checking => value,
-            value => {
-                let callees = self.context.summary.callees.split_off(callees);
-                let faulty = self.faults != faults;
-                let data = self.evaluate(|this| {
-                    this.context.summary.callees.extend(callees);
-                    if faulty { this.give_up() } else { value }
-                });
-                let Ok(data) = data else {
-                    // With its type known, later uses can still be checked.
-                    let ty = ty
-                        .filter(|ty| matches!(ty.kind, ast::TypeKind::Named(_)) && binding != Binding::Const);
-                    let ty = ty.and_then(|ty| self.ty(ty).ok()).unwrap_or(Type::Error);
-                    self.context.declare(name, ty, Mode::Value, mutable, Phase::Running);
-                    return self.give_up();
-                };
-                let data = Data { name: name.text.clone(), span: name.span, ..data };
-                self.context.define(name, LocalMeaning::Constant(Rc::new(data)));
-                return Ok(Expr::pure(ExprKind::Block(Vec::new(), None), Type::Unit, Phase::Checking, span));
-            }
-        };
-        let phase = if mutable { Phase::Running } else { value.phase.max(Phase::Lowering) };
-        let local = self.context.declare(name, value.ty.clone(), Mode::Value, mutable, phase);
-        self.context.defaulted.extend(is_defaulted.then_some(local));
-        Ok(Expr::running(ExprKind::Let(local, Box::new(value)), Type::Unit, span))
-    }
-
-    fn local_value(
-        &mut self,
-        binding: Binding,
-        name: &Name,
-        ty: Option<&ast::Type>,
-        value: Option<&ast::Expr>,
-    ) -> Checked<Expr> {
-        match (ty, value) {
-            (Some(ty), Some(value)) => self.initial_value(ty, value),
-            (None, Some(value)) => {
-                let value = self.value(value, None)?;
-                self.require_storable(&value.ty, value.span)?;
-                Ok(value)
-            }
-            (Some(ty), None) if binding == Binding::Var => {
-                let ty = self.ty(ty)?;
-                self.require_zero(&ty, name.span)?;
-                Ok(Expr::pure(ExprKind::Zero, ty, Phase::Checking, name.span))
-            }
-            _ => {
-                let error = Diagnostic::error(format!("`{}` needs a value", name.text)).at(name.span);
-                self.fail(
-                    error.help(format!(
-                        "add `= VALUE`, or write `var {}: TYPE;` to start it as zero",
-                        name.text
-                    )),
-                )
-            }
-        }
-    }
-
     pub(super) fn field(&mut self, base: &ast::Expr, name: &Name, span: Span) -> Checked<Expr> {
         let base = self.expr(base, None)?;
         let number = self.field_number(&base.ty, name)?;
         let (ty, phase) = (base.ty.fields()[number].ty.clone(), base.phase);
-        Ok(Expr::pure(ExprKind::Field(Box::new(base), number), ty, phase, span))
+        Ok(Expr::new(ExprKind::Field(Box::new(base), number), ty, phase, span))
     }
 
     pub(super) fn field_number(&mut self, ty: &Type, name: &Name) -> Checked<usize> {
@@ -123,7 +44,7 @@ impl Checker<'_> {
         let Syntax::Range(range) = &index.kind else {
             let index = Box::new(self.position(index, &base.ty)?);
             let phase = latest([&*base, &*index]);
-            return Ok(Expr::pure(ExprKind::Index(base, index), (*element).clone(), phase, span));
+            return Ok(Expr::new(ExprKind::Index(base, index), (*element).clone(), phase, span));
         };
         if range.inclusive {
             return self.fail(Diagnostic::error("a part of an array is written `start..end`").at(index.span));
@@ -133,7 +54,7 @@ impl Checker<'_> {
         };
         let (start, end) = (bound(&range.start)?, bound(&range.end)?);
         let phase = latest([Some(&*base), start.as_deref(), end.as_deref()].into_iter().flatten());
-        Ok(Expr::pure(ExprKind::Slice { base, start, end }, Type::Slice(element), phase, span))
+        Ok(Expr::new(ExprKind::Slice { base, start, end }, Type::Slice(element), phase, span))
     }
 
     fn position(&mut self, index: &ast::Expr, indexed: &Type) -> Checked<Expr> {

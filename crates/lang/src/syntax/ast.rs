@@ -159,12 +159,7 @@ pub enum ExprKind {
     Binary(Operator, Box<Expr>, Box<Expr>),
     Range(Range),
     Assign(Option<Operator>, Box<Expr>, Box<Expr>),
-    Let {
-        binding: Binding,
-        name: Name,
-        ty: Option<Type>,
-        value: Option<Box<Expr>>,
-    },
+    Let(Box<Local>),
     Block {
         statements: Vec<Expr>,
         tail: Option<Box<Expr>>,
@@ -185,6 +180,14 @@ pub enum ExprKind {
     Return(Option<Box<Expr>>),
     /// A block with a syntax error in it.
     Faulty,
+}
+
+#[derive(Debug)]
+pub struct Local {
+    pub binding: Binding,
+    pub name: Name,
+    pub ty: Option<Type>,
+    pub value: Option<Expr>,
 }
 
 #[derive(Debug)]

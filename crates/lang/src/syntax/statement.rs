@@ -5,7 +5,7 @@ use nom::combinator::{cut, opt};
 use nom::sequence::terminated;
 use ply8_source::Diagnostic;
 
-use super::ast::{Arm, Binding, Expr, ExprKind, Loop, Name};
+use super::ast::{Arm, Binding, Expr, ExprKind, Local, Loop, Name};
 use super::expr::{expression, finish, head, pattern};
 use super::input::{Input, Parsed, after, label, name, nested, separator, token};
 use super::item::{begins_item, ty};
@@ -94,8 +94,7 @@ fn statement(start: Input) -> Parsed<(Expr, bool)> {
         }
     };
     let (input, (name, ty, value)) = (name, after(":", ty), after("=", expression)).parse(start.advance())?;
-    let (input, local) =
-        finish(start, input, ExprKind::Let { binding, name, ty, value: value.map(Box::new) })?;
+    let (input, local) = finish(start, input, ExprKind::Let(Box::new(Local { binding, name, ty, value })))?;
     Ok((token(";")(input)?.0, (local, true)))
 }
 

@@ -4,3 +4,4 @@ mod cases;
 mod limits;
 mod manual;
 mod mutation;
+mod requests;

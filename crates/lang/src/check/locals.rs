@@ -1,0 +1,71 @@
+//! `let`, `var` and `const` in a block.
+
+use std::rc::Rc;
+
+use ply8_source::{Diagnostic, Span};
+
+use super::context::LocalMeaning;
+use super::expr::{Leeway, leeway};
+use super::{Checked, Checker};
+use crate::hir::{Data, Expr, ExprKind, Mode, Phase};
+use crate::syntax::ast::{self, Binding, Local, TypeKind};
+use crate::types::Type;
+
+impl Checker<'_> {
+    pub(super) fn local(&mut self, local: &Local, span: Span) -> Checked<Expr> {
+        self.sound_local(local, span).inspect_err(|_| {
+            // With its type known, later uses can still be checked.
+            let is_plain = |ty: &&ast::Type| matches!(ty.kind, TypeKind::Named(_));
+            let ty = local.ty.as_ref().filter(is_plain).filter(|_| local.binding != Binding::Const);
+            let ty = ty.and_then(|ty| self.ty(ty).ok()).unwrap_or(Type::Error);
+            self.context.declare(&local.name, ty, Mode::Value, local.binding == Binding::Var, Phase::Running);
+        })
+    }
+
+    fn sound_local(&mut self, local: &Local, span: Span) -> Checked<Expr> {
+        let (name, mark) = (&local.name, self.mark());
+        let value = self.first_value(local)?;
+        let phase = match (local.binding, value.phase) {
+            (Binding::Const, Phase::Checking) => {
+                let data =
+                    Data { name: name.text.clone(), span: name.span, ..self.evaluate_since(mark, &value)? };
+                self.context.define(name, LocalMeaning::Constant(Rc::new(data)));
+                return Ok(Expr::new(ExprKind::Block(Vec::new(), None), Type::Unit, Phase::Checking, span));
+            }
+            (Binding::Const, Phase::Running) => {
+                let error = Diagnostic::error("this is not known when compiling").at(value.span);
+                return self.fail(error.help(format!("declare `{}` with `let`", name.text)));
+            }
+            (Binding::Var, _) => Phase::Running,
+            (_, phase) => phase.max(Phase::Lowering),
+        };
+        let id =
+            self.context.declare(name, value.ty.clone(), Mode::Value, local.binding == Binding::Var, phase);
+        if local.ty.is_none() && local.value.as_ref().is_some_and(|value| leeway(value) == Leeway::Literal) {
+            self.context.defaulted.insert(id);
+        }
+        Ok(Expr::running(ExprKind::Let(id, Box::new(value)), Type::Unit, span))
+    }
+
+    fn first_value(&mut self, Local { binding, name, ty, value }: &Local) -> Checked<Expr> {
+        match (ty, value) {
+            (Some(ty), Some(value)) => self.initial_value(ty, value),
+            (None, Some(value)) => {
+                let value = self.value(value, None)?;
+                self.require_storable(&value.ty, value.span)?;
+                Ok(value)
+            }
+            (Some(ty), None) if *binding == Binding::Var => {
+                let ty = self.ty(ty)?;
+                self.require_zero(&ty, name.span)?;
+                Ok(Expr::new(ExprKind::Zero, ty, Phase::Checking, name.span))
+            }
+            _ => {
+                let help = format!("add `= VALUE`, or write `var {}: TYPE;` to start it as zero", name.text);
+                self.fail(
+                    Diagnostic::error(format!("`{}` needs a value", name.text)).at(name.span).help(help),
+                )
+            }
+        }
+    }
+}
