@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use ply8_codegen::{FunctionCode, Line, Output};
-use ply8_link::{PlacedSection, SectionKind, SymbolKind};
+use ply8_link::{PlacedSection, SectionKind};
 use ply8_source::Sources;
 
 use crate::Program;
@@ -47,7 +47,7 @@ fn section(out: &mut impl Write, program: &Program, placed: &PlacedSection) -> f
     }
 
     writeln!(out, "\n; {}: {} bytes", placed.name, bytes.len())?;
-    let labels = program.linked.symbols.iter().filter(|symbol| symbol.kind != SymbolKind::Constant);
+    let labels = program.linked.symbols.iter().filter(|symbol| symbol.section.is_some());
     let labels = labels.filter_map(|label| Some(((label.value as usize).checked_sub(start)?, &label.name)));
     let mut labels: Vec<_> = labels.filter(|&(offset, _)| offset < bytes.len()).collect();
     labels.sort();

@@ -211,6 +211,7 @@ impl Program {
             .linked
             .symbols
             .iter()
+            .filter(|symbol| symbol.section.is_some())
             .filter_map(|symbol| Some((address.checked_sub(symbol.address()?)?, &symbol.name)));
         labels.min().map(|(offset, name)| format!("`{name}`+{offset}"))
     }
