@@ -160,3 +160,9 @@ fn aligned_arrays_leave_the_6502_its_stack() {
         fn main(input: u8) -> u16 { one[input] = 3; other[input] = 4; (one[input] + other[input] + one[0]) as u16 }";
     assert_everywhere(source, 9, 7);
 }
+
+#[test]
+fn a_persistent_array_may_end_at_the_top_of_memory() {
+    let source = "#[persistent] var kept: [u8; 70]; fn main(input: u8) -> u16 { kept[input] = 5; kept[input] as u16 }";
+    assert_everywhere(source, 69, 5);
+}

@@ -78,7 +78,8 @@ pub enum Memory {
 
 /// A place in memory, or, from [`SCRATCHPAD`] on, in a register file that is not mapped there.
 pub type Address = u32;
-pub const SCRATCHPAD: Address = 0x1_0000;
+/// It does not touch the end of memory, so that no run of bytes can lie in both.
+pub const SCRATCHPAD: Address = 0x1_1000;
 
 impl Variable {
     pub fn scalar(name: String) -> Self {
