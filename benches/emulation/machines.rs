@@ -13,23 +13,15 @@ const MAME_OPTIONS: &str = "-noreadconfig -video none -sound none -nothrottle -s
 const MAME_RUNS: [u32; 2] = [1, 31];
 const SEARCH_DEPTH: u8 = 3;
 
-fn real_targets(toolchain: &Toolchain) -> impl Iterator<Item = Target> {
-    toolchain
-        .target_names()
-        .into_iter()
-        .map(|name| toolchain.target(&name).unwrap())
-        .filter(|it| !it.is_bare())
-}
-
-pub fn compare_with_mame(toolchain: &Toolchain) {
+pub fn compare_with_mame(toolchain: &Toolchain, targets: &[Target]) {
     println!("\nShipped images waiting for a move, in times real speed");
     println!("{:<20}{:>8}{:>8}{:>8}", "machine", "ply8", "MAME", "ratio");
-    for target in real_targets(toolchain).filter(|target| !target.description.start.mame.is_empty()) {
+    for target in targets.iter().filter(|target| !target.description.start.mame.is_empty()) {
         let mut options = Options::default();
         options.stand_ins = true;
-        let build = toolchain.build(&target, &options).unwrap();
+        let build = toolchain.build(target, &options).unwrap();
         let medium = &build.media()[0];
-        let mut machine = boot::switch_on(&target, medium.program, &boot::setup(medium, 0)).unwrap();
+        let mut machine = boot::switch_on(target, medium.program, &boot::setup(medium, 0)).unwrap();
         let ours = rate_of(|| machine.run_seconds(2.0).map(|_| 2.0).unwrap());
         let theirs = mame_speed(&build, tempfile::tempdir().unwrap().path());
         println!("{:<20}{ours:>8.0}{theirs:>8.1}{:>8.1}", target.name(), ours / theirs);
@@ -54,13 +46,13 @@ fn mame_speed(build: &Build, folder: &Path) -> f64 {
     f64::from(MAME_RUNS[1] - MAME_RUNS[0]) / (long - short)
 }
 
-pub fn compare_harnesses(toolchain: &Toolchain) {
+pub fn compare_harnesses(toolchain: &Toolchain, targets: &[Target]) {
     println!("\nHarness builds searching to depth {SEARCH_DEPTH}, in millions of emulated cycles a second");
     println!("{:<20}{:>8}{:>8}{:>8}", "machine", "machine", "bare", "ratio");
-    for target in real_targets(toolchain) {
+    for target in targets {
         let bare = toolchain.target(&target.description.main_program().cpu.to_string()).unwrap();
         let [machine, bare] =
-            [&target, &bare].map(|host| search_speed(toolchain, host, target.default_engine()));
+            [target, &bare].map(|host| search_speed(toolchain, host, target.default_engine()));
         println!("{:<20}{machine:>8.0}{bare:>8.0}{:>8.2}", target.name(), machine / bare);
     }
 }

@@ -1,8 +1,8 @@
 //! How fast the emulators are, beside other emulators in the same run.
 //!
 //! Needs Linux, a C compiler, and Debian's `libz80ex-dev`, `cc65` and `mame`. Speeds are per second
-//! of processor time, so other work on the host disturbs them little. Arguments pick tables:
-//! `cores`, `mame`, `harness`.
+//! of processor time, so other work on the host disturbs them little. Arguments pick targets, and
+//! the tables `cores`, `mame` and `harness`.
 
 mod cores;
 mod host;
@@ -14,15 +14,23 @@ use host::Repository;
 
 fn main() {
     let toolchain = Toolchain::new(Repository, Repository);
-    let chosen: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
-    let is_chosen = |table: &str| chosen.is_empty() || chosen.iter().any(|name| name == table);
-    if is_chosen("cores") {
-        cores::compare(&toolchain);
+    let names = chosen(toolchain.target_names());
+    let targets = names.iter().map(|name| toolchain.target(name).unwrap());
+    let targets: Vec<_> = targets.filter(|target| !target.is_bare()).collect();
+    for table in chosen(vec!["cores", "mame", "harness"]) {
+        match table {
+            "cores" => cores::compare(&toolchain),
+            "mame" => machines::compare_with_mame(&toolchain, &targets),
+            _ => machines::compare_harnesses(&toolchain, &targets),
+        }
     }
-    if is_chosen("mame") {
-        machines::compare_with_mame(&toolchain);
+}
+
+/// Those that the arguments name, or all if they name none.
+fn chosen<T: AsRef<str>>(mut names: Vec<T>) -> Vec<T> {
+    let is_named = |name: &T| std::env::args().any(|argument| argument == name.as_ref());
+    if names.iter().any(is_named) {
+        names.retain(is_named);
     }
-    if is_chosen("harness") {
-        machines::compare_harnesses(&toolchain);
-    }
+    names
 }
