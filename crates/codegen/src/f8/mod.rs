@@ -250,7 +250,7 @@ impl Backend for F8 {
         };
         let mut lines = Vec::new();
         for range in ranges.iter().filter(|range| range.start < SCRATCHPAD) {
-            let len = range.end.min(SCRATCHPAD) - range.start;
+            let len = range.end - range.start;
             lines.extend([with("dci {nn}", range.start), with("li {n}", len % 256), plain("lr 10,a")]);
             let round = repeat(vec![plain("clr"), plain("st"), plain("ds 10")]);
             if len > 256 {
@@ -261,7 +261,7 @@ impl Backend for F8 {
             }
         }
         // One pass over the whole scratchpad is shorter than picking bytes out.
-        if ranges.iter().any(|range| range.end > SCRATCHPAD) {
+        if ranges.iter().any(|range| range.start >= SCRATCHPAD) {
             lines.push(plain("clr"));
             lines.extend(repeat(vec![
                 plain("lr is,a"),

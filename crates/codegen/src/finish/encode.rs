@@ -163,7 +163,7 @@ impl Encoder<'_> {
         for range in ram.ranges().iter().filter(|range| range.start < SCRATCHPAD) {
             self.object.add_section(Section::ram(
                 format!(".bss.{:04x}", range.start),
-                range.end.min(SCRATCHPAD) - range.start,
+                range.end - range.start,
                 Placement::Fixed(range.start as u16),
             ));
         }
