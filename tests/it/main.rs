@@ -4,6 +4,7 @@ mod codegen;
 mod commands;
 mod engines;
 mod folder;
+mod home;
 mod language;
 mod mame;
 mod novag;
