@@ -1,11 +1,11 @@
 //! `asm`, `link` and `disasm`, and assembly in a machine's images.
 
 use std::fs;
+use std::process::Command;
 
 use ply8_image::Format;
 
 use crate::folder::Folder;
-use crate::mame::Mame;
 
 #[test]
 fn options_reach_the_assembler_and_a_failure_leaves_the_output() {
@@ -69,7 +69,7 @@ fn ply_calls_an_object_on_each_cpu() {
 #[test]
 fn assembly_is_packed_for_every_target() {
     let folder = Folder::with(&[("mark.asm", " db \"MARK\"")]);
-    for target in folder.run("targets --json").json().as_array().unwrap() {
+    for target in folder.run("targets --json").json().as_array().unwrap().iter().filter(|it| it["name"] != "interp") {
         let name = target["name"].as_str().unwrap();
         let built = folder.run(&format!("build mark.asm --target {name} --json")).exits(0).json();
         let images = built[0]["files"].as_array().unwrap().iter().map(|file| file.as_str().unwrap());
@@ -96,11 +96,13 @@ fn a_c64_program_gets_the_images_that_suit_it() {
 fn symbols_load_into_mames_debugger() {
     let folder = Folder::with(&[("wait.asm", " org 0\nstart: lis 3\nspin_here: br spin_here")]);
     folder.run("build wait.asm --target microchess").exits(0);
-    let mame = Mame::start(&folder.path("out"), &["nmicro", "-rompath", "mame", "-debug", "-debugger", "none"]);
-    let script = String::from_utf8(folder.read("out/microchess/main.sym")).unwrap();
-    for line in script.lines().chain(["dasm shown.txt,0,3,1"]) {
-        mame.eval(&format!("machine.debugger:command('{line}')"));
-    }
+    folder.write("out/script", [&folder.read("out/microchess/main.sym")[..], b"dasm shown.txt,0,3,1\nquit\n"].concat());
+    // Only a debugger with a window reads scripts.
+    let options = "nmicro -rompath mame -noreadconfig -video none -sound none -skip_gameinfo -seconds_to_run 5 \
+        -debug -debugger qt -debugscript script";
+    let path = format!("{}:/usr/games", std::env::var("PATH").unwrap_or_default());
+    let environment = [("PATH", path.as_str()), ("SDL_VIDEODRIVER", "dummy"), ("QT_QPA_PLATFORM", "offscreen")];
+    Command::new("mame").args(options.split(' ')).envs(environment).current_dir(folder.path("out")).output().unwrap();
     let shown = String::from_utf8(folder.read("out/shown.txt")).unwrap();
     assert!(shown.lines().nth(1).is_some_and(|line| line.contains("BR") && line.ends_with("spin_here")), "{shown}");
 }

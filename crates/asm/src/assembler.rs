@@ -12,6 +12,7 @@ use ply8_source::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::directives::{Condition, Macros, OpenScope, Record, Repeat};
+use crate::listing::Entry;
 use crate::output::{Addresses, Output};
 use crate::patches::Patches;
 use crate::rewrite::Replacement;
@@ -108,6 +109,7 @@ pub struct Pass {
     pub warnings: Vec<Diagnostic>,
     /// What `echo` printed.
     pub messages: Vec<String>,
+    pub listing: Vec<Entry>,
     undefined: Vec<(SymbolId, Span, Option<Span>)>,
     size_choices: u32,
     steps: u64,
@@ -154,6 +156,7 @@ impl Pass {
             errors: Vec::new(),
             warnings: Vec::new(),
             messages: Vec::new(),
+            listing: Vec::new(),
             undefined: Vec::new(),
             size_choices: 0,
             steps: 0,
@@ -232,14 +235,17 @@ impl Assembler<'_, '_> {
 
     fn run_line(&mut self, line: Line) -> Result<()> {
         self.spend(1 + line.tokens.len(), line.origin())?;
-        if line.is_empty() {
-            return Ok(());
-        }
-        let reported = self.pass.errors.len();
-        if let Err(error) = self.statement(line) {
+        let (reported, written) = (self.pass.errors.len(), self.pass.output.written);
+        if !line.is_empty()
+            && let Err(error) = self.statement(line)
+        {
             self.report(error);
         }
-        if line.is_expanded() {
+        if self.options.listing {
+            self.spend(8 + line.whole_text().len() / 8, line.origin())?;
+            self.pass.listing.push(Entry::new(line, &self.pass.output, self.pass.output.written - written));
+        }
+        if line.is_expanded() && self.pass.errors.len() > reported {
             let text = &line.text()[..line.text().floor_char_boundary(200)];
             for error in self.pass.errors.iter_mut().skip(reported) {
                 error.notes.push(format!("the line expands to `{text}`"));

@@ -8,9 +8,9 @@ use ply8_source::Diagnostic;
 use rustc_hash::FxHashMap;
 
 use crate::assembler::Assembler;
-use crate::output;
 use crate::symbols::{Key, Role};
 use crate::value::{Base, Part, Target, Value};
+use crate::{listing, output};
 
 #[derive(Clone, Debug)]
 pub struct Assembly {
@@ -18,6 +18,8 @@ pub struct Assembly {
     pub warnings: Vec<Diagnostic>,
     /// What the source printed with `echo` or `.out`.
     pub messages: Vec<String>,
+    /// Empty unless it was asked for. In an object, addresses count from the start of a floating section.
+    pub listing: String,
     /// For each of the object's sections, the byte that fills the gap below it.
     gap_fills: Vec<u8>,
 }
@@ -58,6 +60,7 @@ impl Assembler<'_, '_> {
             errors.sort_by_key(Diagnostic::span);
             return Err(errors);
         }
+        let listing = listing::render(&self.pass.listing, &sections);
         let (merged, homes) = merge_overlapping(sections);
         let mut object = Object::new(self.cpu, name);
         let mut targets = self.add_symbols(&mut object, &merged, &homes)?;
@@ -87,7 +90,7 @@ impl Assembler<'_, '_> {
             object.add_section(Section { name, kind, bytes, size, placement, keep, relocations });
         }
         let (warnings, messages) = (self.pass.warnings, self.pass.messages);
-        Ok(Assembly { object, warnings, messages, gap_fills })
+        Ok(Assembly { object, warnings, messages, listing, gap_fills })
     }
 
     /// Makes each section with a known address a fixed one.

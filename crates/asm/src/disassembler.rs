@@ -102,12 +102,20 @@ struct Labels {
     by_address: BTreeMap<u16, Vec<String>>,
     taken: FxHashSet<String>,
     vocabulary: Names,
+    /// If so, the size of a 6502 instruction can decide whether its own operand is below $100, and must be stated.
+    starts_in_zero_page: bool,
 }
 
 impl Labels {
     fn of(program: &Linked) -> Labels {
         let vocabulary = Names::new(program.cpu, Dialect::detect(program.cpu, ""));
-        let mut labels = Labels { by_address: BTreeMap::new(), taken: FxHashSet::default(), vocabulary };
+        let starts_in_zero_page = program.segments.first().is_some_and(|segment| segment.address < 256);
+        let mut labels = Labels {
+            starts_in_zero_page,
+            by_address: BTreeMap::new(),
+            taken: FxHashSet::default(),
+            vocabulary,
+        };
         for symbol in &program.symbols {
             if let Some(address) = symbol.address() {
                 labels.add(address, symbol.plain_name());
@@ -132,16 +140,21 @@ impl Labels {
         let form = decoded.form;
         let operand = |(kind, &value): (FieldKind, &i64)| {
             let label = self.by_address.get(&(value as u16)).map(|names| names[0].clone());
-            match kind {
-                FieldKind::Byte => format!("${value:02X}"),
-                FieldKind::Displacement => value.to_string(),
-                FieldKind::ZeroPage => label.unwrap_or_else(|| format!("${value:02X}")),
+            let (label, digits) = match kind {
+                FieldKind::Displacement => return value.to_string(),
+                FieldKind::Byte => (None, 2),
+                FieldKind::ZeroPage => (label, 2),
                 // A small constant is seldom the address of the code that happens to lie there.
-                FieldKind::Word if value < 256 && jump_target(decoded).is_none() => {
-                    format!("{}${value:04X}", if has_zero_page_twin(form) { "a:" } else { "" })
-                }
-                _ => label.unwrap_or_else(|| format!("${value:04X}")),
-            }
+                FieldKind::Word if value < 256 && jump_target(decoded).is_none() => (None, 4),
+                _ => (label, 4),
+            };
+            let may_move = label.is_some() && self.starts_in_zero_page;
+            let size = match kind {
+                FieldKind::Word if (value < 256 || may_move) && has_twin(form, "{abs}", "{zp}") => "a:",
+                FieldKind::ZeroPage if may_move && has_twin(form, "{zp}", "{abs}") => "z:",
+                _ => "",
+            };
+            format!("{size}{}", label.unwrap_or_else(|| format!("${value:0digits$X}")))
         };
         let operands: Vec<_> =
             form.fields.iter().map(|field| field.kind).zip(&decoded.operands).map(operand).collect();
@@ -149,6 +162,7 @@ impl Labels {
     }
 }
 
-fn has_zero_page_twin(form: &Form) -> bool {
-    form.cpu == Cpu::Mos6502 && form.cpu.form(&form.syntax.replace("{abs}", "{zp}")).is_some()
+/// Whether a 6502 instruction also exists with the `other` size of address.
+fn has_twin(form: &Form, own: &str, other: &str) -> bool {
+    form.syntax.contains(own) && form.cpu.form(&form.syntax.replace(own, other)).is_some()
 }

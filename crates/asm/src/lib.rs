@@ -14,6 +14,7 @@ mod disassembler;
 mod expression;
 mod instructions;
 mod limits;
+mod listing;
 mod output;
 mod patches;
 mod rewrite;
@@ -47,11 +48,20 @@ pub struct Options {
     pub whole_program: bool,
     /// Whether the object names the symbols that it does not export, for maps and debuggers.
     pub private_symbols: bool,
+    /// Whether to make [`Assembly::listing`].
+    pub listing: bool,
 }
 
 impl Options {
     pub fn new(cpu: Cpu) -> Options {
-        Options { cpu, dialect: None, defines: Vec::new(), whole_program: false, private_symbols: true }
+        Options {
+            cpu,
+            dialect: None,
+            defines: Vec::new(),
+            whole_program: false,
+            private_symbols: true,
+            listing: false,
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::patches::Patches;
 use crate::symbols::{Definition, Key, Role, SymbolId};
 use crate::syntax::{Kind, Line, Locality, Name, Operation};
 use crate::value::Value;
-use crate::{Dialect, Result};
+use crate::{Dialect, Result, limits};
 
 #[derive(Clone, Copy)]
 pub struct Statement<'a> {
@@ -97,6 +97,9 @@ impl Assembler<'_, '_> {
         let Kind::Name(_) = head.peek() else { return head.expected("an instruction") };
         let word = head.text();
         let error = head.error(format!("`{word}` is not a {} instruction, a directive or a macro", self.cpu));
+        if self.pass.errors.len() >= limits::DIAGNOSTICS {
+            return error;
+        }
         let macros = self.macros.names().map(|name| self.names.text(name));
         error.suggest(word, macros.chain(self.names.instructions.names()).chain(Directive::names()))
     }

@@ -4,7 +4,7 @@ use ply8_asm::{Dialect, Options};
 use ply8_build::Report;
 use ply8_isa::Cpu;
 use ply8_link::Layout;
-use ply8_source::Sources;
+use ply8_source::{Diagnostic, Sources};
 
 use crate::failure::{Failure, Outcome};
 use crate::objects::{self, Companions, Format};
@@ -42,6 +42,10 @@ pub struct Args {
     #[arg(short = 'I', value_name = "DIR")]
     folders: Vec<PathBuf>,
 
+    /// Write the source with the address and bytes of each line
+    #[arg(long, value_name = "FILE")]
+    listing: Option<PathBuf>,
+
     #[command(flatten)]
     companions: Companions,
 }
@@ -69,6 +73,7 @@ pub fn run(args: Args) -> Outcome {
         dialect: args.dialect,
         defines: args.defines,
         whole_program,
+        listing: args.listing.is_some(),
         private_symbols,
     };
     let mut inputs = vec![args.file];
@@ -84,6 +89,10 @@ pub fn run(args: Args) -> Outcome {
         terminal::tell(&Report::new(&sources, assembly.warnings.clone()));
     }
 
+    if whole_program && assembly.object.sections.iter().all(|section| section.bytes.is_empty()) {
+        terminal::tell(&Diagnostic::warning("the source makes no bytes").into());
+    }
+
     let link = || objects::link(std::slice::from_ref(&assembly.object), &Layout::all_memory());
     let bytes = match args.format {
         Format::Bin => assembly.binary(),
@@ -91,7 +100,8 @@ pub fn run(args: Args) -> Outcome {
         Format::Elf => assembly.object.to_elf(),
     };
     let companions = if args.companions.is_wanted() { args.companions.files(&link()?) } else { Vec::new() };
-    objects::write([vec![(args.output, bytes)], companions].concat(), &inputs)
+    let listing = args.listing.map(|path| (path, assembly.listing.into_bytes()));
+    objects::write([vec![(args.output, bytes)], companions, listing.into_iter().collect()].concat(), &inputs)
 }
 
 /// Looks beside the including file, in each `-I` folder, and in the current one. Sources from CP/M and DOS

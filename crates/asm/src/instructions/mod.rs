@@ -61,7 +61,13 @@ impl Assembler<'_, '_> {
         let set = self.names.instructions;
         let find =
             |operands: &Operands| set.candidates(mnemonic, operands.map(|o| o.map(|operand| operand.shape)));
-        if let Some(found) = find(operands) {
+        // dasm has no `asl a`, so there a symbol of that name comes first.
+        let is_shadowed = self.dialect == Dialect::Dasm
+            && self.cpu == Cpu::Mos6502
+            && operands[0].is_some_and(|first| {
+                matches!(first.shape, Shape::Register(_)) && self.second_reading(first).is_some()
+            });
+        if let Some(found) = find(operands).filter(|_| !is_shadowed) {
             return Some(found);
         }
         for position in 0..MAX_OPERANDS {

@@ -124,6 +124,11 @@ impl<'a> Line<'a> {
         &self.text.source[token.start as usize..token.end as usize]
     }
 
+    /// The whole line, with its indentation and comment.
+    pub fn whole_text(&self) -> &'a str {
+        self.text.source[self.info.start as usize..].lines().next().unwrap_or("")
+    }
+
     /// The place of the unread tokens.
     pub fn span(&self) -> Span {
         match (self.text.block, self.tokens.first(), self.tokens.last()) {

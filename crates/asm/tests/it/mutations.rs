@@ -70,7 +70,12 @@ fn damaged_sources() {
             mutate(&mut text, cases[random.usize(..cases.len())].source.as_bytes(), random);
         }
         let dialect = if random.u8(..4) == 0 { random.choice(Dialect::ALL) } else { case.dialect };
-        let options = Options { dialect, whole_program: random.bool(), ..Options::new(case.cpu) };
+        let options = Options {
+            dialect,
+            whole_program: random.bool(),
+            listing: random.bool(),
+            ..Options::new(case.cpu)
+        };
         let Ok((assembly, _)) = assemble_files(&[("main.asm", &text)], &options) else { return false };
         assert!(assembly.binary().len() <= 0x1_0000);
         let object = Object::from_elf("main.o", &assembly.object.to_elf()).unwrap();

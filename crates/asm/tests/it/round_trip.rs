@@ -30,6 +30,13 @@ proptest! {
     }
 }
 
+/// With a short `lda`, the label would lie at $FF, and that would be a consistent program too.
+#[test]
+fn a_label_at_the_edge_of_the_zero_page_stays_there() {
+    let bytes = [0xad, 0x00, 0x01, 0x4c, 0x00, 0x01];
+    assert_eq!(round_trip(Cpu::Mos6502, 0xfd, &bytes), bytes);
+}
+
 #[test]
 fn all_of_memory_comes_back() {
     let mut random = fastrand::Rng::with_seed(8);

@@ -124,3 +124,20 @@ fn long_bodies_and_comments_are_read_whole() {
     let errors = assemble(&(source + " lda #256"), &whole_program(Cpu::Mos6502, None)).unwrap_err();
     assert!(errors.contains("main.asm:9010:6"), "{errors}");
 }
+
+#[test]
+fn the_listing_has_the_final_bytes_of_each_line() {
+    let source = "; start\n org 100h\nput macro n\n db n\n endm\n jp end ; ahead\n put 'Hello'\nend:";
+    let assembly = assemble(source, &Options { listing: true, ..whole_program(Cpu::Z80, None) }).unwrap();
+    let expected = [
+        "                   \t; start",
+        "                   \t org 100h",
+        "                   \tput macro n",
+        "0100  C3 08 01     \t jp end ; ahead",
+        "                   \t put 'Hello'",
+        "0103  48 65 6C 6C +\t db 'Hello'",
+        "0107  6F",
+        "                   \tend:",
+    ];
+    assert_eq!(assembly.listing.lines().collect::<Vec<_>>(), expected);
+}
