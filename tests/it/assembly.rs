@@ -57,7 +57,8 @@ fn ply_calls_an_object_on_each_cpu() {
     let ply = "extern fn twice(n: u8) -> u8; fn main(input: u8) -> u16 { twice(input) as u16 + 1000 }";
     let bodies = [("z80", "sla l\n ret"), ("6502", "asl\n rts"), ("f8", "lr a,0\n sl 1\n lr 0,a\n pop")];
     for (cpu, body) in bodies {
-        let folder = Folder::with(&[("main.ply", ply), ("twice.s", &format!(" export twice\ntwice: {body}"))]);
+        let folder =
+            Folder::with(&[("main.ply", ply), ("twice.s", &format!(" export twice\ntwice: {body}"))]);
         folder.run(&format!("asm twice.s --cpu {cpu} --format elf -o twice.o")).exits(0);
         let ran = folder.run(&format!("run main.ply --asm twice.o --target {cpu} --input 21 --json"));
         assert_eq!(ran.exits(0).json()["result"], 1042);
@@ -69,7 +70,9 @@ fn ply_calls_an_object_on_each_cpu() {
 #[test]
 fn assembly_is_packed_for_every_target() {
     let folder = Folder::with(&[("mark.asm", " db \"MARK\"")]);
-    for target in folder.run("targets --json").json().as_array().unwrap().iter().filter(|it| it["name"] != "interp") {
+    for target in
+        folder.run("targets --json").json().as_array().unwrap().iter().filter(|it| it["name"] != "interp")
+    {
         let name = target["name"].as_str().unwrap();
         let built = folder.run(&format!("build mark.asm --target {name} --json")).exits(0).json();
         let images = built[0]["files"].as_array().unwrap().iter().map(|file| file.as_str().unwrap());
@@ -96,13 +99,25 @@ fn a_c64_program_gets_the_images_that_suit_it() {
 fn symbols_load_into_mames_debugger() {
     let folder = Folder::with(&[("wait.asm", " org 0\nstart: lis 3\nspin_here: br spin_here")]);
     folder.run("build wait.asm --target microchess").exits(0);
-    folder.write("out/script", [&folder.read("out/microchess/main.sym")[..], b"dasm shown.txt,0,3,1\nquit\n"].concat());
+    folder.write(
+        "out/script",
+        [&folder.read("out/microchess/main.sym")[..], b"dasm shown.txt,0,3,1\nquit\n"].concat(),
+    );
     // Only a debugger with a window reads scripts.
     let options = "nmicro -rompath mame -noreadconfig -video none -sound none -skip_gameinfo -seconds_to_run 5 \
         -debug -debugger qt -debugscript script";
     let path = format!("{}:/usr/games", std::env::var("PATH").unwrap_or_default());
-    let environment = [("PATH", path.as_str()), ("SDL_VIDEODRIVER", "dummy"), ("QT_QPA_PLATFORM", "offscreen")];
-    Command::new("mame").args(options.split(' ')).envs(environment).current_dir(folder.path("out")).output().unwrap();
+    let environment =
+        [("PATH", path.as_str()), ("SDL_VIDEODRIVER", "dummy"), ("QT_QPA_PLATFORM", "offscreen")];
+    Command::new("mame")
+        .args(options.split(' '))
+        .envs(environment)
+        .current_dir(folder.path("out"))
+        .output()
+        .unwrap();
     let shown = String::from_utf8(folder.read("out/shown.txt")).unwrap();
-    assert!(shown.lines().nth(1).is_some_and(|line| line.contains("BR") && line.ends_with("spin_here")), "{shown}");
+    assert!(
+        shown.lines().nth(1).is_some_and(|line| line.contains("BR") && line.ends_with("spin_here")),
+        "{shown}"
+    );
 }

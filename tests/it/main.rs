@@ -1,5 +1,6 @@
 //! End-to-end tests of the `ply8` command and of the images that it builds.
 
+mod assembly;
 mod codegen;
 mod commands;
 mod engines;
