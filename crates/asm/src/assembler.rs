@@ -85,7 +85,7 @@ pub struct Files {
 
 /// All that starts afresh with each pass.
 pub struct Pass {
-    number: u32,
+    pub number: u32,
     pub output: Output,
     /// Only in the first pass.
     pub patches: Option<Patches>,
@@ -110,7 +110,10 @@ pub struct Pass {
     /// What `echo` printed.
     pub messages: Vec<String>,
     pub listing: Vec<Entry>,
-    undefined: Vec<(SymbolId, Span, Option<Span>)>,
+    /// The first use of each symbol that no pass has defined, with the macro call that it lies in.
+    pub undefined: Vec<(SymbolId, Span, Option<Span>)>,
+    /// The first expression whose value was unknown.
+    pub first_unknown: Option<Span>,
     size_choices: u32,
     steps: u64,
     pub expanded_bytes: usize,
@@ -158,17 +161,12 @@ impl Pass {
             messages: Vec::new(),
             listing: Vec::new(),
             undefined: Vec::new(),
+            first_unknown: None,
             size_choices: 0,
             steps: 0,
             expanded_bytes: 0,
             stopped: false,
         }
-    }
-
-    /// The line outside any macro from which the current one was reached.
-    fn outermost_call(&self) -> Option<Span> {
-        let call = self.frames.iter().find(|frame| matches!(frame.kind, FrameKind::Macro { .. }));
-        call.map(|frame| frame.opened_at)
     }
 }
 
@@ -186,7 +184,11 @@ impl Assembler<'_, '_> {
             let addresses = self.pass.output.lay_out();
             let is_laid_out =
                 addresses.as_ref().is_none_or(|addresses| self.pass.output.agrees_with(addresses));
-            if is_laid_out && (changed.is_none() || self.apply_patches()) {
+            let is_patched = is_laid_out && changed.is_some() && self.apply_patches();
+            if is_patched {
+                self.pass.first_unknown = None;
+            }
+            if is_patched || (is_laid_out && changed.is_none()) {
                 self.report_unresolved();
                 return Ok(());
             }
@@ -318,39 +320,6 @@ impl Assembler<'_, '_> {
         Ok(())
     }
 
-    pub fn report(&mut self, diagnostic: Diagnostic) {
-        self.report_from(diagnostic, self.pass.outermost_call());
-    }
-
-    fn report_from(&mut self, mut diagnostic: Diagnostic, call: Option<Span>) {
-        if let Some(call) = call.filter(|&call| call != diagnostic.span()) {
-            diagnostic = diagnostic.label(call, "in this macro call");
-        }
-        let list = if diagnostic.is_error() { &mut self.pass.errors } else { &mut self.pass.warnings };
-        let repeats =
-            |other: &Diagnostic| other.labels == diagnostic.labels && other.message == diagnostic.message;
-        if list.len() < limits::DIAGNOSTICS && !list.iter().any(repeats) {
-            list.push(diagnostic);
-        }
-    }
-
-    /// Notes the use of a symbol that no pass has defined yet.
-    pub fn note_undefined(&mut self, id: SymbolId, span: Span) {
-        let undefined = &self.pass.undefined;
-        if undefined.len() < limits::DIAGNOSTICS && undefined.iter().all(|&(other, ..)| other != id) {
-            self.pass.undefined.push((id, span, self.pass.outermost_call()));
-        }
-    }
-
-    /// Runs `read`, in which undefined symbols and faulty arithmetic are no errors.
-    pub fn tentatively<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let (errors, undefined) = (self.pass.errors.len(), self.pass.undefined.len());
-        let result = read(self);
-        self.pass.errors.truncate(errors);
-        self.pass.undefined.truncate(undefined);
-        result
-    }
-
     /// Whether the next instruction that has a choice takes its long form.
     pub fn choose_long(&mut self, needs_long: bool) -> bool {
         self.pass.size_choices += 1;
@@ -373,62 +342,5 @@ impl Assembler<'_, '_> {
             });
         }
         id
-    }
-
-    fn report_unresolved(&mut self) {
-        let exports = self.pass.exports.iter();
-        let uses = self.pass.undefined.iter().copied().chain(exports.map(|&(id, span)| (id, span, None)));
-        let undefined: Vec<_> = uses.filter(|&(id, ..)| self.symbols[id].definition.is_none()).collect();
-        for (id, span, call) in undefined {
-            if self.pass.errors.len() < limits::DIAGNOSTICS {
-                self.report_from(self.undefined_error(id).at(span), call);
-            }
-        }
-        if let Some(error) = self.cycle_error() {
-            self.report(error);
-        }
-    }
-
-    fn undefined_error(&self, id: SymbolId) -> Diagnostic {
-        let name = self.symbols.full_name(id, &self.names);
-        if let Key::Anonymous(_) = self.symbols[id].key {
-            return Diagnostic::error("there are too few anonymous labels in this direction");
-        }
-        let defined = self
-            .symbols
-            .iter()
-            .filter(|(_, symbol)| symbol.definition.is_some() && !matches!(symbol.key, Key::OnlyLocal(_)));
-        let candidates = defined.map(|(id, _)| self.symbols.full_name(id, &self.names));
-        Diagnostic::error(format!("`{name}` is not defined")).suggest(&name, candidates)
-    }
-
-    fn cycle_error(&self) -> Option<Diagnostic> {
-        let (_, mut cycle) = self.symbols.formula_order();
-        let topmost =
-            (0..cycle.len()).min_by_key(|&index| self.symbols[cycle[index]].definition.map(|it| it.span))?;
-        cycle.rotate_left(topmost);
-        let first = cycle[0];
-        let name = |id: &SymbolId| format!("`{}`", self.symbols.full_name(*id, &self.names));
-        let error = Diagnostic::error(format!("{} is defined in terms of itself", name(&first)));
-        let error = error.at(self.symbols[first].definition?.span);
-        let others: Vec<_> = cycle[1..].iter().take(10).map(name).collect();
-        Some(if others.is_empty() { error } else { error.note(format!("by way of {}", others.join(", "))) })
-    }
-
-    fn unsettled(&self, changed: Option<SymbolId>) -> Diagnostic {
-        let passes = self.pass.number;
-        let Some(id) = changed else {
-            return Diagnostic::error(format!(
-                "the addresses of the sections still change after {passes} passes"
-            ));
-        };
-        self.cycle_error().unwrap_or_else(|| {
-            let name = self.symbols.full_name(id, &self.names);
-            Diagnostic::error(format!(
-                "the value of `{name}` never settles: it still changes after {passes} passes"
-            ))
-            .at(self.symbols[id].definition.map_or(Span::NONE, |definition| definition.span))
-            .help("some `if`, `org` or size above it depends on the value itself")
-        })
     }
 }

@@ -60,8 +60,9 @@ impl Assembler<'_, '_> {
             self.report(line.since(start).error(fault));
             Value::UNKNOWN
         });
-        if let (Base::Unknown, Some(patches)) = (value.base, &mut self.pass.patches) {
-            patches.ask(&self.steps);
+        if value.base == Base::Unknown {
+            self.pass.first_unknown.get_or_insert(line.since(start).span());
+            self.pass.patches.iter_mut().for_each(|patches| patches.ask(&self.steps));
         }
         Ok(value)
     }

@@ -17,6 +17,7 @@ mod limits;
 mod listing;
 mod output;
 mod patches;
+mod reporting;
 mod rewrite;
 mod statement;
 mod symbols;

@@ -2,6 +2,7 @@
 
 mod conditions;
 mod data;
+mod expansion;
 mod files;
 mod layout;
 mod macros;
