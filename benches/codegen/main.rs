@@ -54,7 +54,7 @@ fn compare_kernels(cpu: usize) {
 }
 
 fn measure_engines() {
-    println!("engines behind the harness: bytes at --opt size, and cycles to depth {DEPTH} at --opt speed");
+    println!("engines: bytes with the console at --opt size, and cycles to depth {DEPTH} at --opt speed");
     println!(
         "{:<10} {:<5} {:>7} {:>7} {:>12} {:>13}",
         "engine", "cpu", "bytes", "nodes", "cycles", "cycles a node"
