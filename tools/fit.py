@@ -90,7 +90,7 @@ def penalty() -> Floats:
 
 
 def chance(scores: Floats) -> Floats:
-    return 1 / (1 + np.exp(-scores / SCALE))
+    return np.asarray(1 / (1 + np.exp(-scores / SCALE)))
 
 
 def fit(counts: Floats, scores: Floats) -> Floats:
