@@ -163,6 +163,7 @@ fn aligned_arrays_leave_the_6502_its_stack() {
 
 #[test]
 fn a_persistent_array_may_end_at_the_top_of_memory() {
-    let source = "#[persistent] var kept: [u8; 70]; fn main(input: u8) -> u16 { kept[input] = 5; kept[input] as u16 }";
+    let source =
+        "#[persistent] var kept: [u8; 70]; fn main(input: u8) -> u16 { kept[input] = 5; kept[input] as u16 }";
     assert_everywhere(source, 69, 5);
 }
