@@ -5,7 +5,9 @@ mod halves;
 mod operands;
 mod runtime;
 
-use ply8_ir::{BinaryOp, Builder, CheckError, Cond, Edge, Function, Op, Operand, Program, Terminator, Ty};
+use ply8_ir::{
+    BinaryOp, Builder, CheckError, Cond, Edge, Function, Inst, Op, Operand, Program, Terminator, Ty,
+};
 
 pub use self::arithmetic::arithmetic;
 pub use self::halves::halves;
@@ -22,7 +24,7 @@ pub fn compares(program: &mut Program) -> bool {
 
 fn expand_all(
     program: &mut Program,
-    mut expand: impl FnMut(&mut Builder, &ply8_ir::Inst) -> Option<Vec<Operand>>,
+    mut expand: impl FnMut(&mut Builder, &Inst) -> Option<Vec<Operand>>,
 ) -> bool {
     program
         .functions

@@ -3,7 +3,7 @@
 
 use index_vec::IndexVec;
 use ply8_ir::analysis::Cfg;
-use ply8_ir::{Block, BlockId, Edge, Function, Op, Operand, Terminator, Ty, Value};
+use ply8_ir::{Block, BlockId, Edge, Function, Inst, Op, Operand, Terminator, Ty, Value};
 use rustc_hash::FxHashMap;
 
 use super::Context;
@@ -61,7 +61,7 @@ fn best_merge(
     if first != second || (first.edges().count() > 1 && cfg.dominates(blocks[0], blocks[1])) {
         return None;
     }
-    let is_alike = |(x, y): &(&ply8_ir::Inst, &ply8_ir::Inst)| {
+    let is_alike = |(x, y): &(&Inst, &Inst)| {
         let [mut first, mut second] = [x.op.clone(), y.op.clone()];
         first.operands_mut().chain(second.operands_mut()).for_each(blank);
         first == second
@@ -71,7 +71,7 @@ fn best_merge(
     (0..=longest).filter_map(|length| weigh(function, uses, blocks, length)).max_by_key(|merge| merge.saving)
 }
 
-fn tail(block: &Block, length: usize) -> &[ply8_ir::Inst] {
+fn tail(block: &Block, length: usize) -> &[Inst] {
     &block.insts[block.insts.len() - length..]
 }
 

@@ -3,10 +3,13 @@
 use index_vec::IndexVec;
 use ply8_ir::analysis::CallGraph;
 use ply8_ir::{
-    Block, BlockId, Edge, Function, FunctionId, Inline, Linkage, Op, Operand, Program, Terminator,
+    Block, BlockId, Edge, Function, FunctionId, Inline, Inst, Linkage, Op, Operand, Program, Terminator,
 };
 
 use crate::cost;
+
+/// Inlined functions that call each other can double with each level. None is copied beyond this.
+const MOST_BYTES: u32 = 1 << 14;
 
 /// Inlines what asks for it, what has one call site, and what is no bigger than its calls.
 pub fn inline_for_size(program: &mut Program) -> bool {
@@ -21,8 +24,9 @@ pub fn inline_for_size(program: &mut Program) -> bool {
         let callee = &program.functions[id];
         let is_kept = callee.linkage != Linkage::Internal;
         let (call, size) = (call_bytes(callee), cost::of_function(callee));
-        let shrinks = sites[id] * size.saturating_sub(1) <= sites[id] * call + if is_kept { 0 } else { size };
-        if !(shrinks || callee.inline == Inline::Always) {
+        let shrinks = sites[id].saturating_mul(size.saturating_sub(1))
+            <= sites[id] * call + if is_kept { 0 } else { size };
+        if !(shrinks || (callee.inline == Inline::Always && sites[id].saturating_mul(size) <= MOST_BYTES)) {
             continue;
         }
         let callee = callee.clone();
@@ -62,7 +66,7 @@ pub(super) fn inline_call(caller: &mut Function, id: BlockId, index: usize, call
     let rest = BlockId::new(first_block + callee.blocks.len());
     let block = &mut caller.blocks[id];
     let insts = block.insts.split_off(index + 1);
-    let Some(ply8_ir::Inst { results, op: Op::Call(_, args), span }) = block.insts.pop() else {
+    let Some(Inst { results, op: Op::Call(_, args), span }) = block.insts.pop() else {
         unreachable!("the instruction was found to be a call");
     };
     let terminator =

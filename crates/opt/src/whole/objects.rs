@@ -4,6 +4,8 @@ use index_vec::{IndexVec, index_vec};
 use ply8_ir::{Element, Object, ObjectId, Op, Program, Storage};
 use rustc_hash::FxHashMap;
 
+use crate::edit;
+
 /// Longer arrays stay whole, so that there are not too many objects.
 const MOST_ELEMENTS_TO_SPLIT: u32 = 16;
 
@@ -91,7 +93,7 @@ fn split_arrays(program: &mut Program, usage: &IndexVec<ObjectId, Usage>) -> boo
         }
     }
     for function in program.functions.iter_mut().filter(|_| !parts.is_empty()) {
-        crate::edit::expand(function, |builder, inst| {
+        edit::expand(function, |builder, inst| {
             let parts = parts.get(&inst.op.object()?)?;
             let scalar = |element: Element| Some(Element::fixed(parts[element.number()? as usize], 0));
             match inst.op {

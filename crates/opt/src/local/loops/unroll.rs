@@ -1,6 +1,6 @@
 //! Unrolling.
 
-use ply8_ir::{BlockId, Function, Terminator};
+use ply8_ir::{BlockId, Edge, Function, Terminator};
 
 use super::{Counted, Nest, branch_towards};
 use crate::edit;
@@ -15,7 +15,7 @@ pub fn unroll(function: &mut Function, nest: &Nest, counted: &Counted, factor: u
     for pair in bodies.windows(2) {
         let terminator = &mut function.blocks[pair[0][latch]].terminator;
         if let Some((_, back, _)) = branch_towards(terminator, counted.header) {
-            *terminator = Terminator::Jump(ply8_ir::Edge { block: pair[1][0], args: back.args.clone() });
+            *terminator = Terminator::Jump(Edge { block: pair[1][0], args: back.args.clone() });
         }
     }
 }
