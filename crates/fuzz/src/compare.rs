@@ -1,5 +1,6 @@
 //! Runs a program in several ways, and compares what it does.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -76,7 +77,7 @@ pub fn compare(source: &str, inputs: &[u8], subjects: &[Subject]) -> Verdict {
             Runner::INTERPRETER => check_optimised(plain.clone(), subject.opt, &expected),
             cpu => check_compiled(&toolchain, cpu, &options, &expected),
         };
-        let panicked = |cause: Box<dyn std::any::Any + Send>| {
+        let panicked = |cause: Box<dyn Any + Send>| {
             let message =
                 cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
             Err(format!("panic: {}", message.unwrap_or_default()))

@@ -1,0 +1,51 @@
+//! Random programs, and those that once found a fault.
+
+use ply8_fuzz::{INPUTS, Subject, Verdict, compare, generate, shrink};
+use rayon::prelude::*;
+
+fn check_seeds(seeds: std::ops::Range<u64>, subjects: &[Subject]) {
+    seeds.into_par_iter().for_each(|seed| {
+        let verdict = compare(&generate(seed).to_string(), &INPUTS, subjects);
+        assert_eq!(
+            verdict,
+            Verdict::Same,
+            "to shrink it: cargo run -p ply8-fuzz --example fuzz -- --from {seed} --count 1"
+        );
+    });
+}
+
+#[test]
+fn random_programs_mean_the_same_when_optimised() {
+    check_seeds(0..60, &Subject::all().filter(|subject| subject.target == "interp").collect::<Vec<_>>());
+}
+
+#[test]
+fn random_programs_mean_the_same_on_every_cpu() {
+    check_seeds(100..104, &Subject::all().collect::<Vec<_>>());
+}
+
+#[test]
+fn past_finds_stay_mended() {
+    let finds = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/finds")).unwrap();
+    finds.par_bridge().map(|entry| entry.unwrap().path()).for_each(|path| {
+        let verdict =
+            compare(&std::fs::read_to_string(&path).unwrap(), &INPUTS, &Subject::all().collect::<Vec<_>>());
+        assert_eq!(verdict, Verdict::Same, "{}", path.display());
+    });
+}
+
+#[test]
+fn a_difference_is_noticed() {
+    // The 6502 is given another address than the interpreter.
+    let source = "param DEVICE: u16 = 0xE000; fn main(input: u8) -> u16 { DEVICE }";
+    let verdict = compare(source, &[0], &Subject::all().collect::<Vec<_>>());
+    assert!(matches!(verdict, Verdict::Differs(Subject { target: "6502", .. }, _)), "{verdict:?}");
+}
+
+#[test]
+fn shrinking_leaves_little_but_the_fault() {
+    let is_faulty = |source: &str| source.contains(" / ") && compare(source, &[0], &[]) == Verdict::Same;
+    let program = (0..).map(generate).find(|program| is_faulty(&program.to_string())).unwrap();
+    let small = shrink(program, is_faulty).to_string();
+    assert!(is_faulty(&small) && small.lines().count() < 16, "{small}");
+}
