@@ -10,6 +10,8 @@ mod language;
 mod mame;
 mod novag;
 mod own_work;
+mod play;
+mod two_cpus;
 mod uci;
 mod verify;
 mod walkthroughs;

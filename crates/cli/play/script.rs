@@ -19,10 +19,13 @@ pub fn run(session: &mut Session) -> Outcome {
     let mut script = Script { session, line_number: 0, has_failed: false };
     script.tell(Session::start)?;
     let mut input = io::stdin().lock();
-    while let Some(line) = read_line(&mut input)? {
-        script.line_number += 1;
-        if !script.follow(&line)? {
-            break;
+    'script: while let Some(text) = read_line(&mut input)? {
+        // Lines that end in a lone carriage return come all at once.
+        for line in text.lines() {
+            script.line_number += 1;
+            if !script.follow(line)? {
+                break 'script;
+            }
         }
     }
     script.show()?;

@@ -1,5 +1,5 @@
 ; The work of the vertical blank: keys, sound, the letters above the board and the text below it. It
-; takes up to 1,500 of the 1,800 cycles that a PAL console has.
+; takes up to about 1,500 of the 1,800 cycles that a PAL console has.
 
 frame_interrupt:
         sel     rb0

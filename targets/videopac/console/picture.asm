@@ -1,6 +1,6 @@
 ; The board. The video chip has 28 characters and a board needs 64, so two quads are used again for each
 ; rank, and one character for its number. The timer counts lines, and interrupts as the last line of a
-; row ends. There are then 10 lines, 253 cycles, until the next row begins; this handler has objects off for 175.
+; row ends. There are then 10 lines, 253 cycles, until the next row begins; this handler has objects off for about 175.
 ;
 ; Between its calls: r0 the next square in RAM, r3 the next rank's Y, r4 minus the lines from the next
 ; interrupt to the one after, r6 the pointer of the next rank's number.

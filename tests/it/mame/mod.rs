@@ -1,5 +1,6 @@
 //! MAME on a pipe, so that the operators of `verify` can play in it as they do in the bundled machines.
 
+mod game;
 mod remote;
 
 use std::cell::RefCell;
@@ -7,6 +8,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
+pub use game::play_ten_moves;
 use ply8_machine::Picture;
 pub use remote::{Panel, Remote};
 

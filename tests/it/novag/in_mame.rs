@@ -1,10 +1,9 @@
 //! Each shipped image plays in MAME, through its sensors and LEDs alone.
 
-use ply8_chess::Position;
 use ply8_machine::{InputError, Lamp, Light};
 use ply8_verify::operator::{Operator, SensoryOperator};
 
-use crate::mame::{Mame, Panel, Remote};
+use crate::mame::{Mame, Panel, Remote, play_ten_moves};
 
 /// MAME's names for a board's LEDs and keys.
 struct Layout {
@@ -60,38 +59,14 @@ impl Panel for Layout {
     }
 }
 
-/// Refuses an illegal move, answers nine legal ones, and on Go makes a tenth move for the other side.
 fn play(target: &str, machine: &str, layout: Layout) {
     let folder = super::build(target);
     let mame = Mame::start(folder.path(), &[machine, "-rompath", "mame"]);
     // With Force Sensor held, a square is down just as long as it is pressed.
     mame.set_input(":board:UI", 1, true);
     let mut operator = SensoryOperator::new(Box::new(Remote::new(mame, layout)), |_| None);
-    operator.wait_until_ready().unwrap();
-    operator.set_level(0).unwrap();
-
-    let mut position = Position::start();
-    assert!(!operator.enter_move(position.board(), "e2e5".parse().unwrap()).unwrap());
-    for turn in 0..10 {
-        if turn < 9 {
-            let own = safe_move(&position);
-            assert!(operator.enter_move(position.board(), own).unwrap(), "{own} was refused");
-            position = position.after(own).unwrap();
-        } else {
-            operator.go().unwrap();
-        }
-        let reply = operator.read_reply(position.board(), 20.0).unwrap().expect("a reply within 20 s");
-        position =
-            position.after(reply).unwrap_or_else(|| panic!("{reply} is illegal in {}", position.board()));
-    }
+    play_ten_moves(&mut operator);
     operator.new_game().unwrap();
-}
-
-/// A move that does not promote, and after which the machine has no quick mate.
-fn safe_move(position: &Position) -> ply8_chess::Move {
-    let is_safe = |next: Position| next.legal_moves().into_iter().all(|key| !next.forces_mate(key, 2));
-    let mut moves = position.legal_moves().into_iter().filter(|own| own.promotion.is_none());
-    moves.find(|&own| position.after(own).is_some_and(is_safe)).expect("a move that does not lose at once")
 }
 
 #[test]

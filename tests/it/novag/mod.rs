@@ -19,7 +19,7 @@ fn build(target: &str) -> TempDir {
     folder
 }
 
-fn switch_on(target: &str, folder: &Path) -> Box<dyn Machine> {
+pub fn switch_on(target: &str, folder: &Path) -> Box<dyn Machine> {
     let read = |entry: DirEntry| ImageFile {
         name: entry.file_name().into_string().unwrap(),
         bytes: std::fs::read(entry.path()).unwrap(),

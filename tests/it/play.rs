@@ -1,0 +1,64 @@
+//! `ply8 play` from a pipe.
+
+use crate::folder::{Folder, Ran};
+
+fn play(folder: &Folder, arguments: &str, script: &str) -> Ran {
+    folder.run_with_input(&format!("play --engine micro --opt size {arguments}"), script)
+}
+
+#[test]
+fn a_game_is_played_saved_and_pictured_on_each_kind_of_display() {
+    for (target, display) in
+        [("microchess", "4  . . . . . . P q"), ("videopac", "CHECKMATE"), ("cpm", "mate")]
+    {
+        let folder = Folder::with(&[]);
+        let script = "level 1\nplayers 2\nf3\ne7e5\ng4\ngo\n";
+        let ran = play(&folder, &format!("--target {target} --pgn game.pgn --png end.png"), script).exits(0);
+        assert!(
+            ran.stdout.starts_with("1. f3\n1... e5\n2. g4\n2... Qh4# 0-1 (checkmate)\n"),
+            "{}",
+            ran.stdout
+        );
+        assert!(ran.stdout.contains(display), "{}", ran.stdout);
+
+        let game = String::from_utf8(folder.read("game.pgn")).unwrap();
+        assert!(
+            game.contains("[Black \"micro on the ") && game.contains("1. f3 e5 2. g4 Qh4# 0-1"),
+            "{game}"
+        );
+        let picture = png::Decoder::new(std::io::Cursor::new(folder.read("end.png"))).read_info().unwrap();
+        assert!(picture.info().width >= 480);
+    }
+}
+
+#[test]
+fn a_refused_line_is_named_and_play_goes_on() {
+    let script = "\u{feff}players 2\r\n# a comment\r\ne5\r\nlevel 9\r\nfly\r\nnow\r\nundo\r\nfen 8/8\r\npress Turbo\r\ne4";
+    let ran = play(&Folder::with(&[]), "--target constellation", script).exits(1).tells(&[
+        "line 3: `e5` is illegal",
+        "line 4: write `level 1-8`",
+        "line 5: `fly` is neither a move nor a command",
+        "line 6: the machine is not thinking",
+        "line 7: there is no move to take back",
+        "line 8: ",
+        "line 9: this machine has no key `Turbo`",
+    ]);
+    assert!(ran.stdout.starts_with("1. e4\n"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_search_that_is_left_running_can_be_watched_and_cut_short() {
+    let script = "level 7\na3 &\nwait 2\nshow\nnow\n";
+    let ran = play(&Folder::with(&[]), "--target savant", script).exits(0);
+    let (before, after) = ran.stdout.split_once("1... ").unwrap();
+    assert!(before.contains("Computing") && after.contains("Your Move"), "{}", ran.stdout);
+}
+
+#[test]
+fn a_set_up_position_is_saved_with_the_castling_rights_that_the_machine_assumes() {
+    let folder = Folder::with(&[]);
+    let script = "players 2\nfen 4k3/8/8/8/8/8/8/R3K3 w - - 7 30\nO-O-O\npgn game.pgn\n";
+    play(&folder, "--target videopac", script).exits(0);
+    let game = String::from_utf8(folder.read("game.pgn")).unwrap();
+    assert!(game.contains("[FEN \"4k3/8/8/8/8/8/8/R3K3 w Q - 0 1\"]") && game.contains("1. O-O-O"), "{game}");
+}
