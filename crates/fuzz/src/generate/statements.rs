@@ -37,7 +37,7 @@ impl Generator {
                 let [to, from] = [(); 2].map(|()| self.pick(&self.pairs.clone()));
                 optional(self.pick(&["@ = @;", "@ = same(@);"]), [self.access(&to, 1), self.access(&from, 1)])
             }
-            0..=12 => self.assignment(),
+            4..=12 => self.assignment(),
             13 | 14 => optional("if @ {\n@\n}", [self.expression(Type::Bool, 3), self.block(inner)]),
             15 | 16 => {
                 let (condition, then, otherwise) =
