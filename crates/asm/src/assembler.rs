@@ -34,14 +34,16 @@ pub fn assemble(
     let dialect = options.dialect.unwrap_or_else(|| Dialect::detect(options.cpu, sources.text(file)));
 
     let name = sources.name(file).to_owned();
+    // Growing the tables costs more than filling them, so they start at a guess of their final size.
+    let expected_names = (sources.text(file).len() / 32).min(1 << 16);
     let mut assembler = Assembler {
         cpu: options.cpu,
         dialect,
         options,
         sources,
         loader,
-        names: Names::new(options.cpu, dialect),
-        symbols: Symbols::default(),
+        names: Names::new(options.cpu, dialect, expected_names),
+        symbols: Symbols::with_capacity(expected_names),
         macros: Macros::default(),
         files: Files::default(),
         grown: FxHashSet::default(),

@@ -108,7 +108,7 @@ struct Labels {
 
 impl Labels {
     fn of(program: &Linked) -> Labels {
-        let vocabulary = Names::new(program.cpu, Dialect::detect(program.cpu, ""));
+        let vocabulary = Names::new(program.cpu, Dialect::detect(program.cpu, ""), 0);
         let starts_in_zero_page = program.segments.first().is_some_and(|segment| segment.address < 256);
         let mut labels = Labels {
             starts_in_zero_page,

@@ -84,7 +84,6 @@ pub struct Context {
     pub anonymous_labels: u32,
 }
 
-#[derive(Default)]
 pub struct Symbols {
     symbols: Vec<Symbol>,
     /// The symbols of the outermost scope, by their names. Nearly all are there.
@@ -127,6 +126,11 @@ impl Symbol {
 }
 
 impl Symbols {
+    pub fn with_capacity(capacity: usize) -> Symbols {
+        let (symbols, outermost) = (Vec::with_capacity(capacity), Vec::with_capacity(capacity));
+        Symbols { symbols, outermost, others: FxHashMap::default() }
+    }
+
     pub fn id(&mut self, key: Key) -> SymbolId {
         let slot = match key {
             Key::InScope(None, name) => {

@@ -64,13 +64,13 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(cpu: Cpu, dialect: Dialect) -> Names {
+    pub fn new(cpu: Cpu, dialect: Dialect, capacity: usize) -> Names {
         Names {
             dialect,
             instructions: InstructionSet::of(cpu),
-            words: Vec::new(),
-            texts: String::new(),
-            short: FxHashMap::default(),
+            words: Vec::with_capacity(capacity),
+            texts: String::with_capacity(8 * capacity),
+            short: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
             long: FxHashMap::default(),
         }
     }
