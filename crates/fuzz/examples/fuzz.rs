@@ -5,7 +5,7 @@
 use std::process::ExitCode;
 
 use clap::Parser;
-use ply8_fuzz::{INPUTS, Subject, Verdict, compare, generate, shrink};
+use ply8_fuzz::{INPUTS, Length, Node, Subject, Verdict, compare, generate, shrink};
 use rayon::prelude::*;
 
 #[derive(Parser)]
@@ -18,6 +18,9 @@ struct Args {
     /// Only these of interp, z80, 6502 and f8
     #[arg(long, value_delimiter = ',', value_parser = ply8_verify::Runner::NAMES)]
     target: Vec<String>,
+    /// Make all programs this long: short, medium or long. Otherwise the seed decides
+    #[arg(long, value_parser = parse_length)]
+    length: Option<Length>,
     /// Name the seeds that fail, without shrinking them
     #[arg(long)]
     list: bool,
@@ -26,10 +29,20 @@ struct Args {
     show: bool,
 }
 
+fn parse_length(name: &str) -> Result<Length, &'static str> {
+    match name {
+        "short" => Ok(Length::Short),
+        "medium" => Ok(Length::Medium),
+        "long" => Ok(Length::Long),
+        _ => Err("expected short, medium or long"),
+    }
+}
+
 fn main() -> ExitCode {
     let args = Args::parse();
+    let program = |seed: u64| generate(seed, args.length.unwrap_or(Length::of(seed)));
     if args.show {
-        print!("{}", generate(args.from));
+        print!("{}", program(args.from));
         return ExitCode::SUCCESS;
     }
     // A panic of the compiler is a finding like any other.
@@ -38,7 +51,7 @@ fn main() -> ExitCode {
         |subject: &Subject| args.target.is_empty() || args.target.iter().any(|name| name == subject.target);
     let subjects: Vec<Subject> = Subject::all().filter(is_wanted).collect();
     let seeds = (args.from..args.from.saturating_add(args.count)).into_par_iter();
-    let verdicts: Vec<Verdict> = seeds.map(|seed| try_seed(seed, &subjects, !args.list)).collect();
+    let verdicts: Vec<Verdict> = seeds.map(|seed| try_seed(seed, program(seed), &subjects, !args.list)).collect();
     let same = verdicts.iter().filter(|verdict| **verdict == Verdict::Same).count();
     let unfit = verdicts.iter().filter(|verdict| matches!(verdict, Verdict::Unfit(_))).count();
     println!(
@@ -48,8 +61,7 @@ fn main() -> ExitCode {
     if same + unfit == verdicts.len() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn try_seed(seed: u64, subjects: &[Subject], shrinks: bool) -> Verdict {
-    let program = generate(seed);
+fn try_seed(seed: u64, program: Node, subjects: &[Subject], shrinks: bool) -> Verdict {
     let verdict = compare(&program.to_string(), &INPUTS, subjects);
     let summary = |text: &str| text.lines().next().unwrap_or_default().to_owned();
     match &verdict {

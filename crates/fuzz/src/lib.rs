@@ -9,5 +9,5 @@ mod generate;
 mod tree;
 
 pub use compare::{INPUTS, Subject, Verdict, compare};
-pub use generate::generate;
+pub use generate::{Length, generate};
 pub use tree::{Node, shrink};

@@ -85,8 +85,49 @@ struct Signature {
 
 const MOST_LEVELS: u32 = 3;
 
+/// How much a program holds. A long one takes as long to compile as dozens of short ones.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Length {
+    Short,
+    Medium,
+    Long,
+}
+
+/// The most that there is of each thing.
+#[derive(Clone, Copy)]
+struct Limits {
+    globals: u32,
+    functions: u32,
+    /// In the body of a function.
+    statements: u32,
+    /// In a block inside it.
+    nested_statements: u32,
+    /// Of statements inside statements.
+    depth: u32,
+}
+
+impl Length {
+    /// Of 100 seeds in a row, 2 are long, 8 medium and 90 short.
+    pub fn of(seed: u64) -> Length {
+        match seed % 50 {
+            0 => Length::Long,
+            rest if rest % 10 == 0 => Length::Medium,
+            _ => Length::Short,
+        }
+    }
+
+    fn limits(self) -> Limits {
+        match self {
+            Length::Short => Limits { globals: 2, functions: 1, statements: 2, nested_statements: 1, depth: 1 },
+            Length::Medium => Limits { globals: 4, functions: 2, statements: 3, nested_statements: 2, depth: 2 },
+            Length::Long => Limits { globals: 9, functions: 4, statements: 6, nested_statements: 3, depth: 3 },
+        }
+    }
+}
+
 struct Generator {
     rng: Rng,
+    limits: Limits,
     /// The integer types of this program. A type may be listed often.
     integers: Vec<Type>,
     /// Small enough for the scratchpad of the F8.
@@ -105,13 +146,14 @@ struct Generator {
     names: u32,
 }
 
-pub fn generate(seed: u64) -> Node {
+pub fn generate(seed: u64, length: Length) -> Node {
     let mut rng = Rng::with_seed(seed);
     let mut integers = vec![Type::U8; rng.usize(1..5)];
     integers.extend(INTEGERS.into_iter().filter(|&ty| rng.u32(..if ty == Type::U32 { 6 } else { 2 }) == 0));
     let mut generator = Generator {
         is_small: rng.u32(..3) == 0,
         rng,
+        limits: length.limits(),
         integers,
         places: Vec::new(),
         pairs: Vec::new(),
@@ -123,7 +165,7 @@ pub fn generate(seed: u64) -> Node {
         names: 0,
     };
     let mut items = generator.data();
-    for _ in 0..generator.rng.u32(..5) {
+    for _ in 0..generator.rng.u32(..=generator.limits.functions) {
         items.extend(generator.functions());
     }
     items.push(generator.main());
@@ -184,7 +226,7 @@ impl Generator {
         if self.one_in(3) {
             self.places.push(Place::array("latch[@]", Type::U8, 2, true));
         }
-        for _ in 0..self.rng.u32(2..10) {
+        for _ in 0..self.rng.u32(1..=self.limits.globals) {
             let (ty, len) = (self.any_type(), self.length());
             let (name, ty_name) = (self.name("g"), ty.name());
             let indexed = format!("{name}[@]");
@@ -263,8 +305,8 @@ impl Generator {
             self.places.push(Place::scalar(name, ty, true));
         }
         self.result = signature.result;
-        let count = self.rng.u32(..6);
-        let mut body = self.statements(count, 3);
+        let count = self.rng.u32(..=self.limits.statements);
+        let mut body = self.statements(count, self.limits.depth);
         body.extend(signature.result.map(|ty| Node::new(Role::Fixed, "return @;", [self.expression(ty, 3)])));
         self.places.truncate(outer);
         let result = signature.result.map_or(String::new(), |ty| format!(" -> {}", ty.name()));
@@ -297,8 +339,8 @@ impl Generator {
         }
         self.places.push(Place::scalar("input", Type::U8, false));
         self.result = None;
-        let count = self.rng.u32(2..8);
-        body.extend(self.statements(count, 3));
+        let count = self.rng.u32(1..=self.limits.statements);
+        body.extend(self.statements(count, self.limits.depth));
         for callee in self.callable.clone() {
             body.push(self.call_statement(&callee, 2));
         }

@@ -13,7 +13,7 @@ impl Generator {
     }
 
     fn block(&mut self, depth: u32) -> Node {
-        let (outer, count) = (self.places.len(), self.rng.u32(1..4));
+        let (outer, count) = (self.places.len(), self.rng.u32(1..=self.limits.nested_statements));
         let mut statements = self.statements(count, depth);
         statements.extend(self.one_in(5).then(|| self.jump()).flatten());
         self.places.truncate(outer);
@@ -51,7 +51,7 @@ impl Generator {
             }
             17 => self.matching(inner),
             18 => self.while_loop(inner),
-            19 if depth == 3 && self.one_in(3) => self.pressure(),
+            19 if depth == self.limits.depth && self.one_in(3) => self.pressure(),
             _ => self.for_loop(inner),
         }
     }
