@@ -51,7 +51,8 @@ fn main() -> ExitCode {
         |subject: &Subject| args.target.is_empty() || args.target.iter().any(|name| name == subject.target);
     let subjects: Vec<Subject> = Subject::all().filter(is_wanted).collect();
     let seeds = (args.from..args.from.saturating_add(args.count)).into_par_iter();
-    let verdicts: Vec<Verdict> = seeds.map(|seed| try_seed(seed, program(seed), &subjects, !args.list)).collect();
+    let verdicts: Vec<Verdict> =
+        seeds.map(|seed| try_seed(seed, program(seed), &subjects, !args.list)).collect();
     let same = verdicts.iter().filter(|verdict| **verdict == Verdict::Same).count();
     let unfit = verdicts.iter().filter(|verdict| matches!(verdict, Verdict::Unfit(_))).count();
     println!(

@@ -1,13 +1,17 @@
 //! The beam: the few cheapest ways through a block so far, each ending in a different state.
 
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Try;
-use super::choices::Choices;
 use super::machine::{Machine, Site};
-use super::state::{Entry, Regs, State};
+use super::prices::Prices;
+use super::state::State;
 use crate::code::Line;
-use crate::mir::{Condition, Var};
+use crate::mir::{BlockId, Condition, Var};
 use crate::weights::Cost;
 
 /// No pattern needs more detours than this to find a way.
@@ -43,22 +47,50 @@ impl Way {
 /// The code of one step.
 struct Piece {
     previous: Option<u32>,
-    lines: std::ops::Range<usize>,
+    lines: Range<usize>,
 }
 
 /// The operands and results of a step.
 #[derive(Default)]
 pub struct Step {
+    /// Given if the step is worth remembering.
+    pub name: Option<StepName>,
     pub reads: SmallVec<[Var; 8]>,
-    pub writes: SmallVec<[Var; 2]>,
+    pub writes: SmallVec<[Var; 8]>,
 }
 
-/// Holds the code of all ways through one block.
+/// Equal for steps that run the same pattern at the same site.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct StepName {
+    pub block: BlockId,
+    pub position: usize,
+    /// The number of the contract that lies ahead.
+    pub goal: u32,
+}
+
+/// A way after one more step. Its cost and score are counted from the cost of the first way before it.
+#[derive(Clone)]
+struct Outcome {
+    way: Way,
+    /// Which of the ways before the step it continues.
+    parent: usize,
+    lines: Range<usize>,
+}
+
+/// The best outcomes of a step, best first, and how many runs of the pattern it took to find them.
+struct Found {
+    outcomes: Vec<Outcome>,
+    runs: u64,
+}
+
+/// Holds the code of all ways through a function.
 #[derive(Default)]
 pub struct Beam {
     pieces: Vec<Piece>,
     lines: Vec<Line>,
-    /// How many times a pattern has been run.
+    /// Ways that start differently mostly come together after a few steps.
+    remembered: FxHashMap<(StepName, Vec<(State, Cost, Cost)>), Rc<Found>>,
+    /// How many times a pattern has been run, or would have been without a memory.
     pub runs: u64,
 }
 
@@ -72,84 +104,36 @@ impl Beam {
         effort: Effort,
         pattern: impl Fn(&mut Machine) -> Try<Option<Condition>>,
     ) -> Vec<Way> {
-        let mut best: Vec<Way> = Vec::with_capacity(effort.width + 1);
-        let mut scratch = Vec::new();
-        let prices = Prices::at(site);
-        for detours in effort.detours..=MOST_DETOURS {
-            let mut pruned = false;
-            for way in ways {
-                let mut choices = Choices::default();
-                loop {
-                    self.runs += 1;
-                    scratch.clear();
-                    let to_beat = best.first().map(|first| {
-                        best.get(effort.width - 1)
-                            .map_or(Cost::MAX, |last| last.score)
-                            .min(first.score + prices.margin)
-                    });
-                    let ceiling =
-                        to_beat.map_or(Cost::MAX, |score| score - (way.score - way.cost) + prices.access);
-                    let mut machine = Machine {
-                        state: way.state,
-                        site,
-                        cost: way.cost,
-                        ceiling,
-                        locked: Regs::NONE,
-                        unchanged: Regs::NONE,
-                        wanted: step.reads.clone(),
-                        unborn: step.writes.clone(),
-                        lines: &mut scratch,
-                        choices: &mut choices,
-                    };
-                    if let Some(condition) = pattern(&mut machine) {
-                        let (mut state, cost) = (machine.state, machine.cost);
-                        tidy(&mut state, site);
-                        let found = Way {
-                            state,
-                            cost,
-                            score: cost + prices.of(&state, site),
-                            condition,
-                            piece: way.piece,
-                        };
-                        self.offer(&mut best, found, &scratch, effort.width);
-                    }
-                    if !choices.advance(detours) {
-                        break;
-                    }
-                }
-                pruned |= choices.pruned;
+        let Some(base) = ways.first().map(|way| way.cost) else { return Vec::new() };
+        let mut search = || search(ways, site, step, effort, &pattern, &mut self.lines);
+        let found = match step.name {
+            Some(name) => {
+                let before = ways.iter().map(|way| (way.state, way.cost - base, way.score - base));
+                self.remembered.entry((name, before.collect())).or_insert_with(|| search().into()).clone()
             }
-            if !best.is_empty() || !pruned {
-                break;
+            None => search().into(),
+        };
+        self.runs += found.runs;
+        let continued = |outcome: &Outcome| {
+            let mut piece = ways[outcome.parent].piece;
+            if !outcome.lines.is_empty() {
+                self.pieces.push(Piece { previous: piece, lines: outcome.lines.clone() });
+                piece = Some(self.pieces.len() as u32 - 1);
             }
-        }
-        let limit = best.first().map_or(0, |best| best.score + prices.margin);
-        best.retain(|way| way.score <= limit);
-        best
+            Way { cost: base + outcome.way.cost, score: base + outcome.way.score, piece, ..outcome.way }
+        };
+        found.outcomes.iter().map(continued).collect()
     }
 
-    fn offer(&mut self, best: &mut Vec<Way>, mut found: Way, lines: &[Line], width: usize) {
-        if best.len() == width && found.score >= best[width - 1].score {
-            return;
-        }
-        if let Some(twin) =
-            best.iter().position(|way| way.state == found.state && way.condition == found.condition)
-        {
-            if best[twin].score <= found.score {
-                return;
-            }
-            best.remove(twin);
-        }
-        if !lines.is_empty() {
-            self.pieces.push(Piece {
-                previous: found.piece,
-                lines: self.lines.len()..self.lines.len() + lines.len(),
-            });
-            self.lines.extend_from_slice(lines);
-            found.piece = Some(self.pieces.len() as u32 - 1);
-        }
-        best.insert(best.partition_point(|way| way.score <= found.score), found);
-        best.truncate(width);
+    pub fn remembered_steps(&self) -> usize {
+        self.remembered.len()
+    }
+
+    /// No way that it has returned may be used after this.
+    pub fn forget(&mut self) {
+        self.pieces.clear();
+        self.lines.clear();
+        self.remembered.clear();
     }
 
     fn pieces(&self, way: &Way) -> impl Iterator<Item = &[Line]> {
@@ -169,6 +153,68 @@ impl Beam {
     }
 }
 
+/// The code of each outcome is added to `lines`.
+fn search(
+    ways: &[Way],
+    site: &Site,
+    step: &Step,
+    effort: Effort,
+    pattern: impl Fn(&mut Machine) -> Try<Option<Condition>>,
+    lines: &mut Vec<Line>,
+) -> Found {
+    let (mut best, mut runs) = (Vec::<Outcome>::with_capacity(effort.width + 1), 0);
+    let prices = Prices::at(site);
+    let mut machine = Machine::new(site, lines);
+    for detours in effort.detours..=MOST_DETOURS {
+        for (parent, way) in ways.iter().enumerate() {
+            loop {
+                runs += 1;
+                let last = best.get(effort.width - 1).map_or(Cost::MAX, |last| last.way.score);
+                let to_beat = best.first().map(|first| last.min(first.way.score + prices.margin));
+                let ceiling =
+                    to_beat.map_or(Cost::MAX, |score| score - (way.score - way.cost) + prices.access);
+                let start = machine.lines.len();
+                machine.restart(&way.state, step, way.cost - ways[0].cost, ceiling);
+                let kept = pattern(&mut machine).is_some_and(|condition| {
+                    tidy(&mut machine.state, site);
+                    let (cost, lines) = (machine.cost, start..machine.lines.len());
+                    let score = cost + prices.of(&machine.state, site);
+                    score < last && {
+                        let way = Way { state: machine.state, cost, score, condition, piece: None };
+                        offer(&mut best, Outcome { way, parent, lines }, effort.width)
+                    }
+                });
+                if !kept {
+                    machine.lines.truncate(start);
+                }
+                if !machine.choices.advance(detours) {
+                    break;
+                }
+            }
+        }
+        if !best.is_empty() || !std::mem::take(&mut machine.choices.pruned) {
+            break;
+        }
+    }
+    let limit = best.first().map_or(0, |first| first.way.score + prices.margin);
+    best.retain(|outcome| outcome.way.score <= limit);
+    Found { outcomes: best, runs }
+}
+
+/// Adds the outcome, unless one as good ends in the same state.
+fn offer(best: &mut Vec<Outcome>, new: Outcome, width: usize) -> bool {
+    let is_twin = |old: &Outcome| old.way.state == new.way.state && old.way.condition == new.way.condition;
+    if let Some(twin) = best.iter().position(is_twin) {
+        if best[twin].way.score <= new.way.score {
+            return false;
+        }
+        best.remove(twin);
+    }
+    best.insert(best.partition_point(|old| old.way.score <= new.way.score), new);
+    best.truncate(width);
+    true
+}
+
 /// Forgets what is dead, and what there may soon be no room for.
 fn tidy(state: &mut State, site: &Site) {
     state.retain(|var| site.live.contains(var.index()));
@@ -176,49 +222,5 @@ fn tidy(state: &mut State, site: &Site) {
         state.update(|entry| {
             (entry.is_stale() || site.is_border && site.goal.entry(entry.var()).is_some()).then_some(entry)
         });
-    }
-}
-
-/// What the parts of a state are likely to be worth at one site.
-struct Prices {
-    access: Cost,
-    copy: Cost,
-    /// A way that is this much behind the best will not catch up.
-    margin: Cost,
-}
-
-impl Prices {
-    fn at(site: &Site) -> Self {
-        let facts = site.context.backend.facts();
-        let (access, copy) =
-            (site.weight.cost(facts.access.0, facts.access.1), site.weight.cost(facts.copy.0, facts.copy.1));
-        Prices { access, copy, margin: access + copy }
-    }
-
-    fn of(&self, state: &State, site: &Site) -> Cost {
-        let entry_price = |entry: &Entry| {
-            let var = entry.var().index();
-            let arriving = site.arriving.contains(var);
-            let goal = site.goal.entry(entry.var());
-            let in_place = goal.is_some_and(|goal| goal.regs().meets(entry.regs()));
-            let store = entry.is_stale() && arriving && !goal.is_some_and(Entry::is_stale);
-            let saves_load =
-                !entry.regs().is_empty() && (site.soon.contains(var) || arriving && goal.is_some());
-            // A store that is put off looks a little cheaper, as it may come to be needless.
-            Cost::from(store) * (self.access * 15 / 16)
-                - Cost::from(saves_load) * (self.access - self.copy / 2).max(self.copy) * 3 / 4
-                - Cost::from(in_place) * self.copy * if arriving { 2 } else { 1 } / 2
-        };
-        let constants = Regs::BYTES.iter().filter(|&reg| state.constant(reg).is_some());
-        let constant_price =
-            |reg| if state.constant(reg) == site.goal.constant(reg) { self.copy } else { self.copy / 16 };
-        let pointers = state
-            .pointers
-            .iter()
-            .flatten()
-            .filter(|pointer| pointer.index.is_some_and(|var| site.soon.contains(var.index())));
-        state.entries().iter().map(entry_price).sum::<Cost>()
-            - constants.map(constant_price).sum::<Cost>()
-            - pointers.count() as Cost * (self.access + self.copy)
     }
 }

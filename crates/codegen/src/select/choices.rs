@@ -6,6 +6,8 @@ use smallvec::SmallVec;
 pub struct Choices {
     /// For each choice met on this run: the option taken, and how many there are.
     path: SmallVec<[(u8, u8); 32]>,
+    /// How many of them have left their first option.
+    detours: usize,
     next: usize,
     /// Some way was left out for having too many detours.
     pub pruned: bool,
@@ -27,8 +29,10 @@ impl Choices {
     pub fn advance(&mut self, detours: usize) -> bool {
         self.next = 0;
         while let Some((taken, options)) = self.path.pop() {
+            self.detours -= usize::from(taken > 0);
             if taken + 1 < options {
-                if self.path.iter().filter(|choice| choice.0 > 0).count() < detours {
+                if self.detours < detours {
+                    self.detours += 1;
                     self.path.push((taken + 1, options));
                     return true;
                 }

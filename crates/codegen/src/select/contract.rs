@@ -1,5 +1,7 @@
 //! Meeting a contract: the state that all ways into a block, a call or a return have agreed on.
 
+use smallvec::SmallVec;
+
 use super::machine::Machine;
 use super::moves::Options;
 use super::state::{Entry, Reg, Regs, State};
@@ -12,14 +14,12 @@ impl Machine<'_> {
     /// stale end up in their homes. Returns the registers that it has settled.
     pub fn conform(&mut self, contract: &State, present: &VarSet) -> Try<Regs> {
         let backend = self.site.context.backend;
-        let mut wanted: Options<(Reg, Src)> = Options::new();
+        let mut wanted: SmallVec<[(Reg, Src); 8]> = SmallVec::new();
         for entry in contract.entries() {
             wanted.extend(entry.regs().iter().map(|reg| (reg, Src::Var(entry.var()))));
         }
-        for reg in Regs::BYTES.iter() {
-            if let Some(value) = contract.constant(reg) {
-                wanted.push((reg, Src::Const(value)));
-            }
+        for reg in contract.constant_regs().iter() {
+            wanted.extend(contract.constant(reg).map(|value| (reg, Src::Const(value))));
         }
         self.wanted.extend(contract.entries().iter().map(|entry| entry.var()));
         backend.shuffle(self, &wanted)?;
@@ -31,7 +31,7 @@ impl Machine<'_> {
         while !wanted.is_empty() {
             // Others may have to pass through the accumulator, so it comes last.
             let rank = |&(reg, src): &(Reg, Src)| match self.holds(reg, src) {
-                _ if reg == accumulator || !backend.facts().registers.contains(&reg) => {
+                _ if reg == accumulator || !self.site.facts.registers.contains(&reg) => {
                     3 + u8::from(reg != accumulator)
                 }
                 true => 0,
@@ -108,7 +108,7 @@ impl Machine<'_> {
         self.unborn.clear();
         let exit = &convention.exit;
         exit.entries().iter().try_for_each(|&entry| self.state.put(entry))?;
-        for reg in Regs::BYTES.iter().filter(|&reg| exit.constant(reg).is_some()) {
+        for reg in exit.constant_regs().iter() {
             self.state.set_constant(reg, exit.constant(reg));
         }
         self.state.carry = exit.carry.or(self.state.carry);

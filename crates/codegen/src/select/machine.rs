@@ -4,10 +4,11 @@
 use ply8_source::Span;
 use smallvec::SmallVec;
 
+use super::beam::Step;
 use super::choices::Choices;
 use super::state::{Entry, Reg, Regs, State, Term};
 use super::{Context, Try};
-use crate::backend::Insn;
+use crate::backend::{Facts, Insn};
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Alu, Element, Memory, Src, Var, VarSet};
 use crate::storage::{OVERFLOW, Plan};
@@ -19,6 +20,7 @@ const OVERFLOW_PENALTY: Cost = 20 * BYTE;
 /// One point in a block, and what lies ahead of it.
 pub struct Site<'a> {
     pub context: &'a Context<'a>,
+    pub facts: &'a Facts,
     /// Live once the step is done.
     pub live: &'a VarSet,
     /// Read again before the next call or border.
@@ -48,12 +50,37 @@ pub struct Machine<'a> {
     /// Operands that have not been consumed, once for each time that they occur.
     pub(super) wanted: SmallVec<[Var; 8]>,
     /// Results that have not been defined, whose old values are dead.
-    pub(super) unborn: SmallVec<[Var; 2]>,
+    pub(super) unborn: SmallVec<[Var; 8]>,
     pub(super) lines: &'a mut Vec<Line>,
-    pub(super) choices: &'a mut Choices,
+    pub(super) choices: Choices,
 }
 
 impl<'a> Machine<'a> {
+    pub(super) fn new(site: &'a Site<'a>, lines: &'a mut Vec<Line>) -> Self {
+        Machine {
+            state: State::default(),
+            site,
+            cost: 0,
+            ceiling: Cost::MAX,
+            locked: Regs::NONE,
+            unchanged: Regs::NONE,
+            wanted: SmallVec::new(),
+            unborn: SmallVec::new(),
+            lines,
+            choices: Choices::default(),
+        }
+    }
+
+    /// Gets ready for another run of a pattern.
+    pub(super) fn restart(&mut self, state: &State, step: &Step, cost: Cost, ceiling: Cost) {
+        (self.state, self.cost, self.ceiling) = (*state, cost, ceiling);
+        (self.locked, self.unchanged) = (Regs::NONE, Regs::NONE);
+        for (vars, first) in [(&mut self.wanted, &step.reads), (&mut self.unborn, &step.writes)] {
+            vars.clear();
+            first.iter().for_each(|&var| vars.push(var));
+        }
+    }
+
     pub fn choose(&mut self, options: usize) -> usize {
         self.choices.choose(options)
     }
@@ -94,11 +121,9 @@ impl<'a> Machine<'a> {
     pub fn regs_of(&self, src: Src) -> Regs {
         match src {
             Src::Var(var) => self.state.entry(var).map_or(Regs::NONE, Entry::regs),
-            Src::Const(value) => {
-                let registers = self.site.context.backend.facts().registers.iter();
-                registers
-                    .filter(|&&reg| self.state.constant(reg) == Some(value))
-                    .fold(Regs::NONE, |set, &reg| set | reg)
+            Src::Const(_) => {
+                let holders = self.state.constant_regs().iter().filter(|&reg| self.holds(reg, src));
+                holders.filter(|reg| self.site.facts.registers.contains(reg)).collect()
             }
             Src::Element(_) | Src::AddressOf(..) => Regs::NONE,
         }
@@ -107,7 +132,8 @@ impl<'a> Machine<'a> {
     pub fn holds(&self, reg: Reg, src: Src) -> bool {
         match src {
             Src::Const(value) => self.state.constant(reg) == Some(value),
-            _ => self.regs_of(src).meets(reg),
+            Src::Var(var) => self.state.entry(var).is_some_and(|entry| entry.regs().meets(reg)),
+            Src::Element(_) | Src::AddressOf(..) => false,
         }
     }
 

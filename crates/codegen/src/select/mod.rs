@@ -13,6 +13,7 @@ mod contract;
 mod machine;
 mod moves;
 mod outlook;
+mod prices;
 mod regions;
 mod solver;
 mod state;

@@ -1,18 +1,19 @@
 //! Getting values into registers and out of the way: the part of every pattern that is the same
 //! on all CPUs.
 
-use smallvec::SmallVec;
+use arrayvec::ArrayVec;
 
 use super::Try;
 use super::machine::Machine;
-use super::state::{Entry, Reg, Regs};
+use super::state::{Entry, Reg, Regs, State};
 use crate::backend::{Backend, Probe};
 use crate::mir::{Place, Src, Var};
 
 /// How many free registers are tried, beside the one that the next contract names.
 const SPARES_TRIED: usize = 2;
 
-pub type Options<T> = SmallVec<[T; 8]>;
+/// Room for something about each register, or each entry of a state.
+pub type Options<T> = ArrayVec<T, { State::CAPACITY }>;
 
 impl<'a> Machine<'a> {
     fn backend(&self) -> &'a dyn Backend {
@@ -20,7 +21,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn accumulator(&self) -> Reg {
-        self.backend().facts().registers[0]
+        self.site.facts.registers[0]
     }
 
     /// The register that the next contract wants the variable in.
@@ -30,53 +31,69 @@ impl<'a> Machine<'a> {
 
     /// Whether having the variable in a register may yet save a load.
     fn is_useful(&self, var: Var) -> bool {
-        self.is_needed(var)
-            && (self.wanted.contains(&var)
-                || self.site.soon.contains(var.index())
-                || self.goal(var).is_some())
+        self.is_needed(var) && (self.is_read_soon(var) || self.goal(var).is_some())
     }
 
-    /// How loath we are to overwrite the register; `None` if that would take a save.
-    fn reluctance(&self, reg: Reg) -> Option<u8> {
-        let mut reluctance = u8::from(self.state.constant(reg).is_some())
-            + 2 * u8::from(self.site.goal.occupants(reg).next().is_some());
-        for entry in self.state.occupants(reg) {
-            let only = (entry.regs() - reg).is_empty();
-            if only && entry.is_stale() && self.is_needed(entry.var()) {
-                return None;
+    fn is_read_soon(&self, var: Var) -> bool {
+        self.wanted.contains(&var) || self.site.soon.contains(var.index())
+    }
+
+    /// The registers that cannot be overwritten without a save, and those that it would be a pity to.
+    fn precious(&self) -> (Regs, Regs) {
+        let (mut barred, mut useful) = (self.locked, Regs::NONE);
+        for entry in self.state.entries().iter().filter(|entry| self.is_needed(entry.var())) {
+            let only = if entry.regs().iter().nth(1).is_none() { entry.regs() } else { Regs::NONE };
+            let goal = self.goal(entry.var());
+            if entry.is_stale() {
+                barred |= only;
             }
-            if self.is_useful(entry.var()) && (only || self.goal(entry.var()) == Some(reg)) {
-                reluctance |= 4;
+            if goal.is_some() || self.is_read_soon(entry.var()) {
+                useful |= only | entry.regs() & goal.map_or(Regs::NONE, Regs::from);
             }
         }
-        (!self.is_locked(reg)).then_some(reluctance)
+        (barred, useful)
     }
 
     pub fn is_free(&self, reg: Reg) -> bool {
-        self.reluctance(reg).is_some_and(|reluctance| reluctance < 4)
+        let (barred, useful) = self.precious();
+        !(barred | useful).meets(reg)
     }
 
     /// The best few of `among` that can be overwritten as they are, with the goal of `var` first.
     pub fn spare_for(&self, var: Option<Var>, among: &[Reg]) -> Options<Reg> {
+        self.spare_but(var, among, Regs::NONE)
+    }
+
+    fn spare_but(&self, var: Option<Var>, among: &[Reg], excluded: Regs) -> Options<Reg> {
         let goal = var.and_then(|var| self.goal(var));
-        let mut ranked: Options<(u8, Reg)> = among
-            .iter()
-            .filter_map(|&reg| {
-                Some((
-                    self.reluctance(reg)
-                        .map(|reluctance| if goal == Some(reg) { 0 } else { 1 + reluctance })?,
-                    reg,
-                ))
-            })
-            .collect();
-        ranked.sort_by_key(|ranked| ranked.0);
-        ranked.into_iter().take(SPARES_TRIED + usize::from(goal.is_some())).map(|ranked| ranked.1).collect()
+        let (barred, useful) = self.precious();
+        let allowed = among.iter().copied().collect::<Regs>() - barred - excluded;
+        let most = SPARES_TRIED + usize::from(goal.is_some());
+        let mut spares: Options<Reg> = goal.filter(|&goal| allowed.meets(goal)).into_iter().collect();
+        let split = |regs: Regs, dearer: Regs| [regs - dearer, regs & dearer];
+        let (promised, constant) = (self.site.goal.occupied_regs(), self.state.constant_regs());
+        for regs in split(allowed - goal.map_or(Regs::NONE, Regs::from), useful) {
+            for regs in split(regs, promised) {
+                for regs in split(regs, constant).into_iter().filter(|regs| !regs.is_empty()) {
+                    for &reg in among.iter().filter(|&&reg| regs.meets(reg)) {
+                        spares.push(reg);
+                        if spares.len() == most {
+                            return spares;
+                        }
+                    }
+                }
+            }
+        }
+        spares
     }
 
     /// Saves whatever would be lost if `regs` were overwritten. They keep their contents.
     pub fn vacate(&mut self, regs: impl Into<Regs>) -> Try {
         let regs = regs.into();
         for reg in regs.iter() {
+            if self.state.occupants(reg).next().is_none() {
+                continue;
+            }
             let victims: Options<Entry> = self
                 .state
                 .occupants(reg)
@@ -87,17 +104,15 @@ impl<'a> Machine<'a> {
                 continue;
             };
             let (var, backend) = (chief.var(), self.backend());
-            let spares: Options<Reg> =
-                backend.spares(reg).iter().copied().filter(|&spare| !regs.meets(spare)).collect();
             // `None` stands for the home.
             let mut ways: Options<Option<Reg>> =
-                self.spare_for(Some(var), &spares).into_iter().map(Some).collect();
+                self.spare_but(Some(var), backend.spares(reg), regs).into_iter().map(Some).collect();
             let bound_for_home = stale.is_none()
                 || self.site.arriving.contains(var.index())
                     && !self.site.goal.entry(var).is_some_and(Entry::is_stale);
-            let home_first = !backend.facts().prefers_registers || bound_for_home && !self.is_useful(var);
+            let home_first = !self.site.facts.prefers_registers || bound_for_home && !self.is_useful(var);
             if stale.is_none() {
-                ways.truncate(usize::from(backend.facts().prefers_registers || self.goal(var).is_some()));
+                ways.truncate(usize::from(self.site.facts.prefers_registers || self.goal(var).is_some()));
             }
             let goal_first = ways.first().is_some_and(|&way| way == self.goal(var));
             ways.insert(if home_first && !goal_first { 0 } else { ways.len() }, None);

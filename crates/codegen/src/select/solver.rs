@@ -10,7 +10,7 @@ use ply8_ir::{FunctionId, Linkage};
 use ply8_source::Span;
 use rustc_hash::FxHashMap;
 
-use super::beam::{Beam, Effort, Step, Way};
+use super::beam::{Beam, Effort, Step, StepName, Way};
 use super::machine::{Machine, Site};
 use super::outlook::{Outlook, Point, Stop};
 use super::state::{Regs, State, Term};
@@ -22,6 +22,7 @@ use crate::weights::{Cost, Weight};
 
 /// The memory is emptied when it has this many results.
 const MOST_REMEMBERED: usize = 100_000;
+const MOST_REMEMBERED_STEPS: usize = 20_000;
 
 /// The code of a block and of all that inherit its state, or of an edge to a join.
 pub struct Solved {
@@ -85,9 +86,8 @@ pub struct Solver<'a> {
     /// For each block, the number of all the contracts that its tree can reach from there.
     reach: IndexVec<BlockId, u32>,
     remembered: FxHashMap<Key, Option<Rc<Solved>>>,
+    beam: Beam,
     effort: Effort,
-    /// How many times a pattern has been run.
-    pub runs: u64,
 }
 
 impl<'a> Solver<'a> {
@@ -112,8 +112,8 @@ impl<'a> Solver<'a> {
             pair_numbers: FxHashMap::default(),
             reach: index_vec![0; borders],
             remembered: FxHashMap::default(),
+            beam: Beam::default(),
             effort,
-            runs: 0,
         }
     }
 
@@ -148,12 +148,21 @@ impl<'a> Solver<'a> {
     pub fn set_effort(&mut self, effort: Effort) {
         self.effort = effort;
         self.remembered.clear();
+        self.beam.forget();
+    }
+
+    /// A measure of the work done so far.
+    pub fn runs(&self) -> u64 {
+        self.beam.runs
     }
 
     /// Must be called between changing contracts and solving.
     pub fn renumber(&mut self) {
         if self.remembered.len() > MOST_REMEMBERED {
             self.remembered.clear();
+        }
+        if self.beam.remembered_steps() > MOST_REMEMBERED_STEPS {
+            self.beam.forget();
         }
         for &block in self.flow.order.iter().rev() {
             let exit = &self.function.blocks[block].exit;
@@ -178,27 +187,28 @@ impl<'a> Solver<'a> {
     }
 
     pub fn solve_tree(&mut self, join: BlockId) -> Option<Rc<Solved>> {
-        self.solve(join, self.contracts[join])
+        let mut beam = std::mem::take(&mut self.beam);
+        let solved = self.solve(&mut beam, join, self.contracts[join]);
+        self.beam = beam;
+        solved
     }
 
     fn remembering(
         &mut self,
         key: Key,
-        work: impl FnOnce(&mut Self, &mut Beam) -> Option<Solved>,
+        work: impl FnOnce(&mut Self) -> Option<Solved>,
     ) -> Option<Rc<Solved>> {
         if let Some(known) = self.remembered.get(&key) {
             return known.clone();
         }
-        let mut beam = Beam::default();
-        let solved = work(self, &mut beam).map(Rc::new);
-        self.runs += beam.runs;
+        let solved = work(self).map(Rc::new);
         self.remembered.insert(key, solved.clone());
         solved
     }
 
-    fn solve(&mut self, block: BlockId, state: State) -> Option<Rc<Solved>> {
+    fn solve(&mut self, beam: &mut Beam, block: BlockId, state: State) -> Option<Rc<Solved>> {
         let key = Key { block, from: None, contracts: self.reach[block], state };
-        self.remembering(key, |solver, beam| {
+        self.remembering(key, |solver| {
             let ways = solver.through_instructions(beam, block, state);
             solver.leave(beam, block, &ways)
         })
@@ -213,6 +223,7 @@ impl<'a> Solver<'a> {
         };
         Site {
             context: self.context,
+            facts: self.context.backend.facts(),
             live: &point.live,
             soon: &point.soon,
             goal,
@@ -224,18 +235,26 @@ impl<'a> Solver<'a> {
         }
     }
 
+    /// The step that ends at this point of the block.
+    fn step(&self, block: BlockId, position: usize) -> Step {
+        let goal = match self.outlook.points[block][position].stop {
+            Stop::Join(join) => self.numbers[join],
+            Stop::Return => self.numbers[self.exit()],
+            Stop::Call(_) | Stop::Never => 0,
+        };
+        Step { name: Some(StepName { block, position, goal }), ..Step::default() }
+    }
+
     fn weight(&self, block: BlockId) -> Weight {
         self.context.weights.block(self.id, block)
     }
 
     fn through_instructions(&self, beam: &mut Beam, block: BlockId, state: State) -> Vec<Way> {
         let mut ways = vec![Way::start(state)];
-        for (inst, point) in self.function.blocks[block].insts.iter().zip(&self.outlook.points[block][1..]) {
-            let site = self.site(point, self.weight(block), inst.span);
-            let mut step = Step {
-                writes: inst.op.places().iter().filter_map(|place| place.var()).collect(),
-                ..Step::default()
-            };
+        for (inst, position) in self.function.blocks[block].insts.iter().zip(1..) {
+            let site = self.site(&self.outlook.points[block][position], self.weight(block), inst.span);
+            let mut step = self.step(block, position);
+            step.writes.extend(inst.op.places().iter().filter_map(|place| place.var()));
             inst.op.each_use(|var| step.reads.push(var));
             let mut op = inst.op.clone();
             op.each_source_mut(|src| *src = self.context.resolve(*src));
@@ -360,7 +379,7 @@ impl<'a> Solver<'a> {
         let (contents, weight, backend) =
             (&self.function.blocks[block], self.weight(block), self.context.backend);
         let site = self.site(&self.outlook.points[block][contents.insts.len() + 1], weight, contents.span);
-        let mut step = Step::default();
+        let mut step = self.step(block, contents.insts.len() + 1);
         contents.exit.each_use(|var| step.reads.push(var));
         let tested = beam.advance(ways, &site, &step, self.effort, |m| {
             known_outcome(m, test).or_else(|| backend.test(m, test)).map(Some)
@@ -375,7 +394,7 @@ impl<'a> Solver<'a> {
             let condition = way.condition?;
             let [Some(then), Some(otherwise)] = [0, 1].map(|n| {
                 let holds = if n == 0 { condition } else { condition.negated() };
-                self.follow(block, sides[n], learn(way.state, holds, test, n == 0))
+                self.follow(beam, block, sides[n], learn(way.state, holds, test, n == 0))
             }) else {
                 continue;
             };
@@ -395,15 +414,21 @@ impl<'a> Solver<'a> {
         best
     }
 
-    fn follow(&mut self, from: BlockId, to: BlockId, mut state: State) -> Option<Rc<Solved>> {
+    fn follow(
+        &mut self,
+        beam: &mut Beam,
+        from: BlockId,
+        to: BlockId,
+        mut state: State,
+    ) -> Option<Rc<Solved>> {
         let live = self.live_at(to);
         state.retain(|var| live.contains(var.index()));
         state.amendable = false;
         if !self.outlook.is_join[to] {
-            return self.solve(to, state);
+            return self.solve(beam, to, state);
         }
         let key = Key { block: to, from: Some(from), contracts: self.numbers[to], state };
-        self.remembering(key, |solver, beam| {
+        self.remembering(key, |solver| {
             let weight = solver.context.weights.per_call[solver.id].times(solver.flow.edge_frequency(
                 solver.function,
                 from,

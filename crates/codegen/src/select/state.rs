@@ -4,6 +4,7 @@
 //! with an entry is also in the entry's registers, and if the entry is stale, only there. Equal
 //! knowledge has equal bits, so states can be compared and hashed as they are.
 
+use std::hash::{Hash, Hasher};
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use ply8_isa::Places;
@@ -69,6 +70,12 @@ impl From<Reg> for Regs {
 
 impl<const N: usize> From<[Reg; N]> for Regs {
     fn from(regs: [Reg; N]) -> Regs {
+        regs.into_iter().collect()
+    }
+}
+
+impl FromIterator<Reg> for Regs {
+    fn from_iter<I: IntoIterator<Item = Reg>>(regs: I) -> Regs {
         regs.into_iter().fold(Regs::NONE, |set, reg| set | reg)
     }
 }
@@ -153,12 +160,14 @@ pub struct Pointer {
     pub base: u16,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct State {
     /// In the order of their variables; the rest are zero.
     entries: [Entry; State::CAPACITY],
     len: u8,
-    constants: [Option<u8>; 7],
+    /// The registers that hold a known number, and those numbers; the rest are zero.
+    constant_regs: Regs,
+    constants: [u8; 7],
     /// The registers whose contents the zero and sign flags describe.
     pub signed: Regs,
     pub carry: Option<bool>,
@@ -169,6 +178,13 @@ pub struct State {
     pub pointers: [Option<Pointer>; 2],
     /// An instruction earlier in this block can still be amended.
     pub amendable: bool,
+}
+
+/// States that differ in their flags alone are too few to be worth the time.
+impl Hash for State {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.entries(), self.constant_regs, self.constants, self.pointers).hash(hasher);
+    }
 }
 
 impl State {
@@ -189,7 +205,7 @@ impl State {
         let position = self.entries().iter().position(|other| other.var() >= entry.var()).unwrap_or(len);
         if position == len || self.entries[position].var() != entry.var() {
             (len < Self::CAPACITY).then_some(())?;
-            self.entries.copy_within(position..len, position + 1);
+            (position..len).rev().for_each(|from| self.entries.swap(from, from + 1));
             self.len += 1;
         }
         self.entries[position] = entry;
@@ -210,11 +226,22 @@ impl State {
     }
 
     pub fn constant(&self, reg: Reg) -> Option<u8> {
-        self.constants[reg.index()]
+        self.constant_regs.meets(reg).then(|| self.constants[reg.index()])
+    }
+
+    pub fn constant_regs(&self) -> Regs {
+        self.constant_regs
+    }
+
+    /// The registers that hold some variable.
+    pub fn occupied_regs(&self) -> Regs {
+        self.entries().iter().fold(Regs::NONE, |regs, entry| regs | entry.regs())
     }
 
     pub fn set_constant(&mut self, reg: Reg, value: Option<u8>) {
-        self.constants[reg.index()] = value;
+        self.constants[reg.index()] = value.unwrap_or(0);
+        self.constant_regs =
+            if value.is_some() { self.constant_regs | reg } else { self.constant_regs - reg };
     }
 
     /// Some flag whose value is known.
@@ -232,7 +259,7 @@ impl State {
     pub fn clobber(&mut self, regs: Regs) {
         if regs.meets(Regs::BYTES | Regs::SIGNS) {
             self.update(|entry| Some(Entry::new(entry.var(), entry.places() - regs, entry.is_stale())));
-            regs.iter().for_each(|reg| self.constants[reg.index()] = None);
+            (regs & self.constant_regs).iter().for_each(|reg| self.set_constant(reg, None));
             self.signed = self.signed - regs;
         }
         if regs.meets(Regs::SIGNS) {
@@ -248,9 +275,10 @@ impl State {
 
     /// Whatever is in `from` is now in `to` as well, which may be [`Regs::SIGNS`].
     pub fn spread(&mut self, from: Reg, to: Regs) {
-        let widen = |entry: Entry| Entry::new(entry.var(), entry.places() | to, entry.is_stale());
-        self.update(|entry| Some(if entry.regs().meets(from) { widen(entry) } else { entry }));
-        to.iter().for_each(|reg| self.constants[reg.index()] = self.constants[from.index()]);
+        for entry in self.entries[..self.len.into()].iter_mut().filter(|entry| entry.regs().meets(from)) {
+            *entry = Entry::new(entry.var(), entry.places() | to, entry.is_stale());
+        }
+        to.iter().for_each(|reg| self.set_constant(reg, self.constant(from)));
         if to.meets(Regs::SIGNS) {
             self.signed |= from;
         }
@@ -268,7 +296,7 @@ impl State {
             }
         };
         self.update(|entry| Some(Entry::new(entry.var(), swapped(entry.places()), entry.is_stale())));
-        self.signed = swapped(self.signed);
+        (self.signed, self.constant_regs) = (swapped(self.signed), swapped(self.constant_regs));
         self.constants.swap(one.index(), other.index());
     }
 
@@ -295,8 +323,10 @@ impl State {
         fn common<T: PartialEq>(mine: Option<T>, theirs: Option<T>) -> Option<T> {
             mine.filter(|mine| Some(mine) == theirs.as_ref())
         }
+        for reg in self.constant_regs.iter() {
+            both.set_constant(reg, common(self.constant(reg), other.constant(reg)));
+        }
         State {
-            constants: std::array::from_fn(|reg| common(self.constants[reg], other.constants[reg])),
             pointers: std::array::from_fn(|n| common(self.pointers[n], other.pointers[n])),
             carry: common(self.carry, other.carry),
             signed: Regs::NONE,

@@ -68,14 +68,14 @@ impl<'s, 'a> Tuner<'s, 'a> {
 
     /// Searches until nothing helps, or until it has done `passes` times the work of the first solution.
     pub fn improve(&mut self, passes: u64) {
-        self.budget = self.solver.runs * passes;
+        self.budget = self.solver.runs() * passes;
         let regions = regions(self.solver, &self.open);
         loop {
             self.keep_pages();
             let promoted = regions.iter().fold(false, |better, region| self.promote(region) | better);
             let adopted =
                 self.open.clone().into_iter().fold(false, |better, border| self.adopt(border) | better);
-            if !promoted && !adopted || self.solver.runs > self.budget {
+            if !promoted && !adopted || self.solver.runs() > self.budget {
                 break;
             }
         }
@@ -87,7 +87,8 @@ impl<'s, 'a> Tuner<'s, 'a> {
 
     /// Changes the contracts of `borders`, and keeps the change if the function gets cheaper.
     fn attempt(&mut self, borders: &[BlockId], change: impl Fn(&mut State) -> Option<()>) -> bool {
-        let Some(changes) = self.changes(borders, change).filter(|_| self.solver.runs <= self.budget) else {
+        let Some(changes) = self.changes(borders, change).filter(|_| self.solver.runs() <= self.budget)
+        else {
             return false;
         };
         let price =

@@ -118,9 +118,15 @@ impl Length {
 
     fn limits(self) -> Limits {
         match self {
-            Length::Short => Limits { globals: 2, functions: 1, statements: 2, nested_statements: 1, depth: 1 },
-            Length::Medium => Limits { globals: 4, functions: 2, statements: 3, nested_statements: 2, depth: 2 },
-            Length::Long => Limits { globals: 9, functions: 4, statements: 6, nested_statements: 3, depth: 3 },
+            Length::Short => {
+                Limits { globals: 2, functions: 1, statements: 2, nested_statements: 1, depth: 1 }
+            }
+            Length::Medium => {
+                Limits { globals: 4, functions: 2, statements: 3, nested_statements: 2, depth: 2 }
+            }
+            Length::Long => {
+                Limits { globals: 9, functions: 4, statements: 6, nested_statements: 3, depth: 3 }
+            }
         }
     }
 }
