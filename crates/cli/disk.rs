@@ -70,8 +70,9 @@ impl Files for Folder {
 
 /// Stops at the size limit, so that an endless device is refused too.
 fn read_limited(path: &Path) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    fs::File::open(path)?.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let file = fs::File::open(path)?;
+    let mut bytes = Vec::with_capacity(file.metadata()?.len().min(MAX_FILE_BYTES as u64) as usize);
+    file.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > MAX_FILE_BYTES {
         return Err(io::Error::other(format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20)));
     }
@@ -85,7 +86,7 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {
 
 /// Reads a text file, however it was saved.
 pub fn read_text(sources: &mut Sources, path: &Path) -> Outcome<FileId> {
-    Ok(sources.add(path.display().to_string(), &read(path)?)?)
+    Ok(sources.add(path.display().to_string(), read(path)?)?)
 }
 
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {

@@ -227,7 +227,7 @@ impl Assembler<'_, '_> {
     fn push_symbol(&mut self, id: SymbolId, reference: Line) {
         let symbol = &self.symbols[id];
         let step = match symbol.value() {
-            Some(value) if symbol.formula.is_none() => Step::Value(value),
+            Some(value) if symbol.formula().is_none() => Step::Value(value),
             _ => Step::Symbol(id),
         };
         if !symbol.exists() {

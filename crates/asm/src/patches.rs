@@ -23,16 +23,16 @@ pub struct Patches {
 }
 
 struct Pending {
-    steps: Range<usize>,
+    steps: Range<u32>,
     /// Whether an instruction took its long form on the guess that the value is no zero page address.
     must_be_long: bool,
 }
 
-/// Where a field lies: its section's number, its offset there, and the address that code sees.
+/// Where a field lies: its section's number, its offset there, and the address that code sees, if known.
 pub struct Site {
     pub section: u32,
     pub offset: u32,
-    pub address: Value,
+    pub address: Option<u16>,
 }
 
 struct Patch {
@@ -44,9 +44,9 @@ struct Patch {
 impl Patches {
     /// Notes an expression whose value is unknown.
     pub fn ask(&mut self, steps: &[Step]) {
-        let start = self.steps.len();
+        let start = self.steps.len() as u32;
         self.steps.extend_from_slice(steps);
-        self.pending = Some(Pending { steps: start..self.steps.len(), must_be_long: false });
+        self.pending = Some(Pending { steps: start..self.steps.len() as u32, must_be_long: false });
         self.open_questions += 1;
     }
 
@@ -85,14 +85,15 @@ impl Assembler<'_, '_> {
         let symbols = &self.symbols;
         let mut apply = |patch: &Patch| {
             let value_of =
-                |id| symbols[id].value().filter(|_| symbols[id].text.is_none()).unwrap_or(Value::UNKNOWN);
+                |id| symbols[id].value().filter(|_| symbols[id].text().is_none()).unwrap_or(Value::UNKNOWN);
+            let Range { start, end } = patch.expression.steps;
             let value =
-                evaluate(&steps[patch.expression.steps.clone()], self.dialect, &mut self.stack, value_of);
+                evaluate(&steps[start as usize..end as usize], self.dialect, &mut self.stack, value_of);
             let number =
                 value.ok()?.as_constant().filter(|&number| number > 255 || !patch.expression.must_be_long)?;
             let bytes = &mut self.pass.output.sections[patch.site.section as usize].bytes;
             let field = bytes.get_mut(patch.site.offset as usize..)?.get_mut(..patch.kind.size())?;
-            patch.kind.write(self.cpu, patch.site.address.as_constant()? as u16, number, field).ok()
+            patch.kind.write(self.cpu, patch.site.address?, number, field).ok()
         };
         self.pass.errors.is_empty()
             && symbols.only_expressions_looked_ahead()

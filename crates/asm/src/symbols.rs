@@ -53,14 +53,11 @@ pub struct Symbol {
     pub key: Key,
     /// In this pass, so far.
     pub definition: Option<Definition>,
-    /// At the end of the last pass.
-    pub previous: Option<Value>,
-    /// How to compute a constant that was defined ahead of its ingredients.
-    pub formula: Option<Box<[Step]>>,
+    /// At the end of the last pass. Most sources need only one, so this takes no room until then.
+    previous: Option<Box<Value>>,
+    rarities: Option<Box<Rarities>>,
     /// Whether the formula gave a forward value where it stands. One under `<` does not.
     pub has_forward_formula: bool,
-    /// The string that it was defined as, which a data list takes in place of its number.
-    pub text: Option<Box<[u8]>>,
     /// How often it was looked up ahead of its definition, and how often just for its value in an expression.
     early_uses: u32,
     pub early_uses_in_expressions: u32,
@@ -68,6 +65,13 @@ pub struct Symbol {
     /// Whether it is an import unless it is defined (`global`).
     pub may_import: bool,
     pub zero_page: bool,
+}
+
+/// What few symbols have. It is kept apart, since touching fresh memory is much of the assembler's time.
+#[derive(Default)]
+struct Rarities {
+    formula: Option<Box<[Step]>>,
+    text: Option<Box<[u8]>>,
 }
 
 /// Where in the source the pass is, as far as names go.
@@ -119,6 +123,30 @@ impl Symbol {
         self.definition.map(|definition| definition.value)
     }
 
+    fn previous(&self) -> Option<Value> {
+        self.previous.as_deref().copied()
+    }
+
+    /// How to compute a constant that was defined ahead of its ingredients.
+    pub fn formula(&self) -> Option<&[Step]> {
+        self.rarities.as_ref()?.formula.as_deref()
+    }
+
+    pub fn set_formula(&mut self, steps: &[Step]) {
+        self.rarities.get_or_insert_default().formula = Some(steps.into());
+    }
+
+    /// The string that it was defined as, which a data list takes in place of its number.
+    pub fn text(&self) -> Option<&[u8]> {
+        self.rarities.as_ref()?.text.as_deref()
+    }
+
+    pub fn set_text(&mut self, text: Option<Vec<u8>>) {
+        if text.is_some() || self.rarities.is_some() {
+            self.rarities.get_or_insert_default().text = text.map(Into::into);
+        }
+    }
+
     /// Whether it is defined above or, as far as is known, below.
     pub fn exists(&self) -> bool {
         self.definition.is_some() || self.previous.is_some()
@@ -144,9 +172,8 @@ impl Symbols {
                 key,
                 definition: None,
                 previous: None,
-                formula: None,
+                rarities: None,
                 has_forward_formula: false,
-                text: None,
                 early_uses: 0,
                 early_uses_in_expressions: 0,
                 exported: false,
@@ -191,7 +218,7 @@ impl Symbols {
                 // pasmo has no such locals, so its sources use `.name` and `@name` from anywhere.
                 let only = self.id(Key::OnlyLocal(name));
                 self[only].early_uses += 1;
-                let found = self[only].previous.and_then(Value::as_constant);
+                let found = self[only].previous().and_then(Value::as_constant);
                 found.map_or(id, |number| self.refer(self[SymbolId(number as u32)].key))
             }
         }
@@ -240,9 +267,9 @@ impl Symbols {
         let symbol = &self[id];
         let is_below = |id: SymbolId| self[id].definition.is_none() && !self[id].zero_page;
         let waits = |part: SymbolId| is_below(part) || self[part].has_forward_formula;
-        let mut steps = symbol.formula.iter().flatten().filter(|_| symbol.has_forward_formula);
+        let mut steps = symbol.formula().into_iter().flatten().filter(|_| symbol.has_forward_formula);
         let forward = is_below(id) || steps.any(|step| matches!(*step, Step::Symbol(part) if waits(part)));
-        Value { forward, ..symbol.value().or(symbol.previous).unwrap_or(Value::UNKNOWN) }
+        Value { forward, ..symbol.value().or(symbol.previous()).unwrap_or(Value::UNKNOWN) }
     }
 
     /// Ends a pass, and gives a symbol that was used with a value other than its final one.
@@ -253,13 +280,13 @@ impl Symbols {
                 symbol.definition = Some(Definition { value, role: Role::Import, span: Span::NONE });
             }
             // dasm never forgets a symbol, and `ifnconst` guards rely on that.
-            if let (Dialect::Dasm, None, Some(value)) = (dialect, symbol.definition, symbol.previous) {
+            if let (Dialect::Dasm, None, Some(value)) = (dialect, symbol.definition, symbol.previous()) {
                 symbol.definition = Some(Definition { value, role: Role::Constant, span: Span::NONE });
             }
         }
         let corrected = self.recompute_formulas(dialect);
         let changed =
-            self.iter().find(|(_, symbol)| symbol.early_uses > 0 && symbol.value() != symbol.previous);
+            self.iter().find(|(_, symbol)| symbol.early_uses > 0 && symbol.value() != symbol.previous());
         changed.map(|(id, _)| id).or(corrected)
     }
 
@@ -276,8 +303,9 @@ impl Symbols {
 
     pub fn start_pass(&mut self) {
         for symbol in &mut self.symbols {
-            symbol.previous = symbol.value();
-            (symbol.definition, symbol.formula, symbol.early_uses, symbol.exported) = (None, None, 0, false);
+            symbol.previous = symbol.value().map(Box::new);
+            (symbol.definition, symbol.early_uses, symbol.exported) = (None, 0, false);
+            symbol.rarities.iter_mut().for_each(|rarities| rarities.formula = None);
         }
     }
 
@@ -287,7 +315,7 @@ impl Symbols {
         let mut corrected = None;
         let mut stack = Vec::new();
         for id in self.formula_order().0 {
-            let steps = self[id].formula.as_deref().unwrap_or_default();
+            let steps = self[id].formula().unwrap_or_default();
             let value_of = |part: SymbolId| self[part].value().unwrap_or(Value::UNKNOWN);
             let value = evaluate(steps, dialect, &mut stack, value_of).unwrap_or(Value::UNKNOWN);
             if let Some(definition) = &mut self[id].definition {
@@ -310,13 +338,13 @@ impl Symbols {
         }
         let mut states = vec![State::New; self.symbols.len()];
         let (mut order, mut cycle) = (Vec::new(), Vec::new());
-        let steps_of = |id: SymbolId| self[id].formula.as_deref().unwrap_or_default().iter();
-        for (root, _) in self.iter().filter(|(_, symbol)| symbol.formula.is_some()) {
+        let steps_of = |id: SymbolId| self[id].formula().unwrap_or_default().iter();
+        for (root, _) in self.iter().filter(|(_, symbol)| symbol.formula().is_some()) {
             let mut path = vec![(root, steps_of(root))];
             while let Some((id, steps)) = path.last_mut().filter(|_| states[root.0 as usize] != State::Done) {
                 states[id.0 as usize] = State::Open;
                 match steps.next() {
-                    Some(&Step::Symbol(part)) if self[part].formula.is_some() => {
+                    Some(&Step::Symbol(part)) if self[part].formula().is_some() => {
                         match states[part.0 as usize] {
                             State::New => path.push((part, steps_of(part))),
                             State::Open if cycle.is_empty() => {

@@ -1,5 +1,6 @@
 //! Turns a file's bytes into clean text, so that no reader has to care how the file was saved.
 
+use std::borrow::Cow;
 use std::fmt;
 
 pub const MAX_FILE_BYTES: usize = 64 << 20;
@@ -34,10 +35,23 @@ impl std::error::Error for DecodeError {}
 
 /// Reads UTF-8, UTF-16 or, failing those, Latin-1. The result has no byte-order mark, its lines end
 /// in LF, and it stops at the first Ctrl-Z outside quotes, as a CP/M or DOS file does.
-pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
+pub fn decode<'a>(bytes: impl Into<Cow<'a, [u8]>>) -> Result<String, DecodeError> {
+    let bytes = bytes.into();
     if bytes.len() > MAX_FILE_BYTES {
-        return Err(DecodeError::TooLarge { bytes: bytes.len() });
+        Err(DecodeError::TooLarge { bytes: bytes.len() })
+    } else if is_plain(&bytes) {
+        String::from_utf8(bytes.into_owned()).or_else(|error| clean(error.as_bytes()))
+    } else {
+        clean(&bytes)
     }
+}
+
+/// Most files need no change, and so no copy. The loop has no early exit, which lets it use vectors.
+fn is_plain(bytes: &[u8]) -> bool {
+    bytes.iter().fold(true, |plain, &byte| plain & matches!(byte, b' '..=b'~' | b'\n' | b'\t'))
+}
+
+fn clean(bytes: &[u8]) -> Result<String, DecodeError> {
     let from_utf16 = utf16_order(bytes).map(|order| decode_utf16(bytes, order)).transpose()?;
     let mut bytes = from_utf16.as_ref().map_or(bytes, |text| text.as_bytes());
     while let Some(rest) = bytes.strip_prefix(UTF8_MARK) {

@@ -22,12 +22,18 @@ pub struct Diagnostic {
     pub labels: Vec<Label>,
     pub notes: Vec<String>,
     pub helps: Vec<String>,
+    /// Nothing is wrong but the size of a machine's memory.
+    pub is_lack_of_room: bool,
 }
 
 impl Diagnostic {
     pub fn error(message: impl Into<String>) -> Self {
-        let message = message.into();
-        Self { severity: Severity::Error, message, labels: Vec::new(), notes: Vec::new(), helps: Vec::new() }
+        let (message, labels, notes, helps) = (message.into(), Vec::new(), Vec::new(), Vec::new());
+        Self { severity: Severity::Error, message, labels, notes, helps, is_lack_of_room: false }
+    }
+
+    pub fn lack_of_room(message: impl Into<String>) -> Self {
+        Self { is_lack_of_room: true, ..Self::error(message) }
     }
 
     pub fn warning(message: impl Into<String>) -> Self {

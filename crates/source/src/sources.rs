@@ -1,5 +1,6 @@
 //! The table of the files that a run has read.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
@@ -45,7 +46,11 @@ impl Sources {
     }
 
     /// Adds a file as it was saved; see [`decode`].
-    pub fn add(&mut self, name: impl Into<String>, bytes: &[u8]) -> Result<FileId, Diagnostic> {
+    pub fn add<'a>(
+        &mut self,
+        name: impl Into<String>,
+        bytes: impl Into<Cow<'a, [u8]>>,
+    ) -> Result<FileId, Diagnostic> {
         let name = name.into();
         match decode(bytes) {
             Ok(text) => Ok(self.add_text(name, text)),

@@ -73,7 +73,7 @@ impl Assembler<'_, '_> {
                 // If it is no string it is read as an expression, and a patch checks that it does not become one.
                 self.symbols[id].early_uses_in_expressions +=
                     u32::from(self.symbols[id].definition.is_none());
-                self.symbols[id].text.as_deref().map(<[u8]>::to_vec)
+                self.symbols[id].text().map(<[u8]>::to_vec)
             }
             Kind::Mark(b'[') if self.dialect == Dialect::Dasm && operand.text().ends_with("]d") => {
                 let number = self.whole_expression(operand.part(0..count - 1)).ok()?;

@@ -73,7 +73,7 @@ impl Assembler<'_, '_> {
             _ => self.expression(line),
         };
         let id = self.symbols.id(self.pass.context.key(name, &self.names));
-        self.symbols[id].text = text.filter(|text| text.len() != 1).map(Into::into);
+        self.symbols[id].set_text(text.filter(|text| text.len() != 1));
         let is_variable = self.symbols[id].definition.is_some_and(|earlier| earlier.role == Role::Variable);
         let role = match assignment {
             Assignment::Variable => Role::Variable,
@@ -85,7 +85,7 @@ impl Assembler<'_, '_> {
         self.symbols[id].has_forward_formula = value?.forward;
         if is_first && role == Role::Constant && self.steps.iter().any(|step| matches!(step, Step::Symbol(_)))
         {
-            self.symbols[id].formula = Some(self.steps.as_slice().into());
+            self.symbols[id].set_formula(&self.steps);
             self.pass.patches.iter_mut().for_each(Patches::answer_by_formula);
         }
         if self.dialect == Dialect::Ca65 && self.names[name].locality == Locality::Scope {

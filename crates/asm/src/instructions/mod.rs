@@ -4,6 +4,7 @@ mod operand;
 mod set;
 mod spellings;
 
+use arrayvec::ArrayVec;
 use ply8_isa::{Cpu, FieldKind, Form};
 use ply8_link::{FieldError, Placement, RelocationKind, SectionKind};
 use ply8_source::Diagnostic;
@@ -19,25 +20,20 @@ use crate::syntax::{Kind, Line};
 use crate::value::{Base, Part, Target, Value};
 use crate::{Dialect, Result};
 
-type Operands<'a> = [Option<Operand<'a>>; MAX_OPERANDS];
-
 impl Assembler<'_, '_> {
     pub fn instruction(&mut self, mut mnemonic: Mnemonic, statement: &Statement) -> Result<()> {
         let mut rest = statement.operands;
         mnemonic.width = width_prefix(&mut rest).or(mnemonic.width);
-        let mut operands: Operands = [None; MAX_OPERANDS];
-        for (position, slot) in operands.iter_mut().enumerate() {
-            if rest.is_empty() {
-                break;
-            }
-            rest.take((position > 0).into());
-            *slot = Some(Operand::read(rest.take_operand(), self.cpu, &self.names));
+        let mut operands = ArrayVec::<Operand, MAX_OPERANDS>::new();
+        while !rest.is_empty() && !operands.is_full() {
+            rest.take((!operands.is_empty()).into());
+            operands.push(Operand::read(rest.take_operand(), self.cpu, &self.names));
         }
         let candidates = self.candidates(mnemonic, &mut operands).filter(|_| rest.is_empty());
         let candidates = candidates.ok_or_else(|| self.no_such_form(mnemonic, statement))?;
 
         let mut values = [Value::constant(0); MAX_OPERANDS];
-        for (value, operand) in values.iter_mut().zip(operands.iter().flatten()) {
+        for (value, operand) in values.iter_mut().zip(&operands) {
             if let Some(expression) = operand.expression() {
                 *value = self.whole_expression(expression)?;
             }
@@ -49,7 +45,7 @@ impl Assembler<'_, '_> {
         for (field, position) in form.fields.iter().zip(in_fields) {
             let is_pointer = form.cpu == Cpu::Mos6502 && form.syntax == "jmp ({abs})";
             let kind = if is_pointer { RelocationKind::JumpPointer } else { field.kind.into() };
-            let place = operands[position].map_or(statement.head, |operand| operand.tokens);
+            let place = operands.get(position).map_or(statement.head, |operand| operand.tokens);
             self.store(kind, values[position], field.offset.into(), &mut bytes, place);
         }
         self.pass.output.emit(&bytes[..form.size.into()]);
@@ -57,34 +53,33 @@ impl Assembler<'_, '_> {
     }
 
     /// The forms that these operands fit, if need be after reading one of them another way.
-    fn candidates(&mut self, mnemonic: Mnemonic, operands: &mut Operands) -> Option<&'static [Candidate]> {
+    fn candidates(&mut self, mnemonic: Mnemonic, operands: &mut [Operand]) -> Option<&'static [Candidate]> {
         let set = self.names.instructions;
         let find =
-            |operands: &Operands| set.candidates(mnemonic, operands.map(|o| o.map(|operand| operand.shape)));
+            |operands: &[Operand]| set.candidates(mnemonic, operands.iter().map(|operand| operand.shape));
         // dasm has no `asl a`, so there a symbol of that name comes first.
         let is_shadowed = self.dialect == Dialect::Dasm
             && self.cpu == Cpu::Mos6502
-            && operands[0].is_some_and(|first| {
+            && operands.first().is_some_and(|&first| {
                 matches!(first.shape, Shape::Register(_)) && self.second_reading(first).is_some()
             });
         if let Some(found) = find(operands).filter(|_| !is_shadowed) {
             return Some(found);
         }
-        for position in 0..MAX_OPERANDS {
-            let Some(operand) = operands[position] else { break };
+        for position in 0..operands.len() {
+            let operand = operands[position];
             let Some(shape) = self.second_reading(operand) else { continue };
-            let mut changed = *operands;
-            changed[position] = Some(Operand { shape, ..operand });
-            if let Some(found) = find(&changed) {
+            operands[position].shape = shape;
+            if let Some(found) = find(operands) {
                 if operand.shape == Shape::Memory {
                     let warning = Diagnostic::warning(
                         "this instruction cannot read memory, so the brackets only group",
                     );
                     self.report(warning.at(operand.tokens.span()));
                 }
-                *operands = changed;
                 return Some(found);
             }
+            operands[position] = operand;
         }
         None
     }
@@ -107,7 +102,7 @@ impl Assembler<'_, '_> {
         candidates: &'static [Candidate],
         width: Option<Width>,
         values: &[Value],
-        operands: &Operands,
+        operands: &[Operand],
     ) -> &'static Candidate {
         let first = &candidates[0];
         let Some(position) = first.slots.iter().position(|slot| matches!(slot, Slot::Literal(_))) else {
@@ -125,7 +120,7 @@ impl Assembler<'_, '_> {
             _ => None,
         };
         let found = candidates.iter().find(|candidate| literal(candidate) == value.as_constant());
-        if let (None, Some(operand), false) = (found, operands[position], value.base == Base::Unknown) {
+        if let (None, Some(operand), false) = (found, operands.get(position), value.base == Base::Unknown) {
             let allowed = describe_numbers(candidates.iter().filter_map(literal).collect());
             let found = value.as_constant().map_or("an address".to_owned(), |number| number.to_string());
             self.report(
@@ -185,7 +180,7 @@ impl Assembler<'_, '_> {
         let (kind, target) = match value.base {
             Base::Unknown => {
                 let (section, size) = (self.pass.output.section_number(), self.pass.output.section().size);
-                let address = Value { number: here.number + offset as i64, ..here };
+                let address = here.as_constant().map(|here| (here + offset as i64) as u16);
                 if let Some(patches) = &mut self.pass.patches {
                     patches.answer_by_field(Site { section, offset: size + offset as u32, address }, kind);
                 }

@@ -46,8 +46,6 @@ pub struct Candidate {
     pub slots: [Slot; MAX_OPERANDS],
 }
 
-type Shapes = [Option<Shape>; MAX_OPERANDS];
-
 pub struct InstructionSet {
     cpu: Cpu,
     mnemonics: FxHashMap<&'static str, u16>,
@@ -71,18 +69,17 @@ impl Register {
 }
 
 /// A mnemonic and the shapes of its operands as one number.
-fn signature(mnemonic: u16, shapes: Shapes) -> u64 {
+fn signature(mnemonic: u16, shapes: impl Iterator<Item = Shape>) -> u64 {
     let code = |shape| match shape {
-        None => 0,
-        Some(Shape::Number) => 1,
-        Some(Shape::Immediate) => 2,
-        Some(Shape::Memory) => 3,
-        Some(Shape::MemoryX) => 4,
-        Some(Shape::Register(Register(number))) => 0x100 + u64::from(number),
-        Some(Shape::Indirect(Register(number))) => 0x200 + u64::from(number),
-        Some(Shape::Indexed(Register(number))) => 0x300 + u64::from(number),
+        Shape::Number => 1,
+        Shape::Immediate => 2,
+        Shape::Memory => 3,
+        Shape::MemoryX => 4,
+        Shape::Register(Register(number)) => 0x100 + u64::from(number),
+        Shape::Indirect(Register(number)) => 0x200 + u64::from(number),
+        Shape::Indexed(Register(number)) => 0x300 + u64::from(number),
     };
-    shapes.into_iter().fold(mnemonic.into(), |signature, shape| (signature << 16) | code(shape))
+    (shapes.fold(0, |signature, shape| (signature << 16) | code(shape)) << 16) | u64::from(mnemonic)
 }
 
 impl InstructionSet {
@@ -125,7 +122,10 @@ impl InstructionSet {
                 (shapes[position], slots[position]) = (Some(shape), slot);
             }
         }
-        self.candidates.entry(signature(mnemonic, shapes)).or_default().push(Candidate { form, slots });
+        self.candidates
+            .entry(signature(mnemonic, shapes.into_iter().flatten()))
+            .or_default()
+            .push(Candidate { form, slots });
     }
 
     /// What an operand in the table's syntax matches.
@@ -167,13 +167,17 @@ impl InstructionSet {
         self.registers.get(word).copied()
     }
 
-    pub fn candidates(&self, mnemonic: Mnemonic, shapes: Shapes) -> Option<&[Candidate]> {
+    pub fn candidates(
+        &self,
+        mnemonic: Mnemonic,
+        shapes: impl Iterator<Item = Shape>,
+    ) -> Option<&[Candidate]> {
         self.candidates.get(&signature(mnemonic.number, shapes)).map(Vec::as_slice)
     }
 
     /// Whether it is an instruction without any operand.
     pub fn stands_alone(&self, mnemonic: Mnemonic) -> bool {
-        self.candidates(mnemonic, [None; MAX_OPERANDS]).is_some()
+        self.candidates(mnemonic, std::iter::empty()).is_some()
     }
 
     pub fn forms(&self, mnemonic: Mnemonic) -> &[&'static Form] {

@@ -1,7 +1,7 @@
 //! The tokens of a text, line by line. The first byte of a token picks the parser that finds its end.
 
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_till, take_while, take_while1};
+use nom::bytes::complete::{tag, take_till, take_while1};
 use nom::character::complete::{char, none_of, one_of, satisfy};
 use nom::combinator::{not, opt, recognize};
 use nom::multi::many0_count;
@@ -63,8 +63,9 @@ impl<'a> Lexer<'a> {
             self.position = start;
             let (length, kind) = match *rest {
                 [] | [b'\n', ..] => return self.position += 1,
+                [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => self.begun_by_letter(rest),
                 [mark @ (b',' | b'(' | b')' | b'+' | b'-'), ..] => (1, Kind::Mark(mark)),
-                [b';', ..] => (self.rest_of_line().len(), Kind::End),
+                [b';', ..] => (rest.iter().position(|&byte| byte == b'\n').unwrap_or(rest.len()), Kind::End),
                 [b'/', b'*', ..] if self.names.dialect != Dialect::Zilog => {
                     self.position += 2;
                     self.skip_comment();
@@ -93,20 +94,25 @@ impl<'a> Lexer<'a> {
         self.position += if self.in_comment { end } else { end + 2 };
     }
 
-    /// The length and kind of the token that `rest` begins with; `End` for a blank.
+    fn begun_by_letter(&mut self, rest: &[u8]) -> (usize, Kind) {
+        let length = run(rest, self.names.dialect);
+        match rest.get(length) {
+            Some(b'\'') if rest[..length].eq_ignore_ascii_case(b"af") => self.word(length + 1),
+            Some(b'\'') if let Ok((_, text)) = fairchild_number(rest) => self.number(text.len()),
+            Some(0..0x80) if let Some(name) = self.names.find_short(rest, length) => {
+                (length, Kind::Name(name))
+            }
+            _ => self.word(length),
+        }
+    }
+
+    /// The length and kind of any other token that `rest` begins with; `End` for a blank.
+    #[inline(never)]
     fn token(&mut self, rest: &[u8]) -> (usize, Kind) {
         let dialect = self.names.dialect;
         match *rest {
             [b'0'..=b'9', ..] => self.number(run(rest, Dialect::Ca65)),
             [b'$', digit, ..] if digit.is_ascii_hexdigit() => self.number(run(rest, Dialect::Ca65)),
-            [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => {
-                let length = run(rest, dialect);
-                match rest.get(length) {
-                    Some(b'\'') if rest[..length].eq_ignore_ascii_case(b"af") => self.word(length + 1),
-                    Some(b'\'') if let Ok((_, text)) = fairchild_number(rest) => self.number(text.len()),
-                    _ => self.word(length),
-                }
-            }
             [b'.' | b'@' | b'$', next, ..] if continues_name(next, dialect) => self.word(run(rest, dialect)),
             [b'?', next, ..] if dialect == Dialect::Zilog && continues_name(next, dialect) => {
                 self.word(run(rest, dialect))
@@ -174,8 +180,7 @@ fn continues_name(byte: u8, dialect: Dialect) -> bool {
 
 /// The length of the first byte and all after it that could continue a name.
 fn run(input: &[u8], dialect: Dialect) -> usize {
-    let tail: IResult<_, &[u8], ()> = take_while(|byte| continues_name(byte, dialect))(&input[1..]);
-    1 + tail.map_or(0, |(_, tail)| tail.len())
+    input[1..].iter().position(|&byte| !continues_name(byte, dialect)).map_or(input.len(), |tail| 1 + tail)
 }
 
 /// `H'1F'` and its kin.

@@ -83,6 +83,13 @@ impl Names {
         known.copied().unwrap_or_else(|| self.add(text))
     }
 
+    /// The word in the first `length` bytes, if it is short and has been seen. A quick way round `intern`.
+    pub fn find_short(&self, bytes: &[u8], length: usize) -> Option<Name> {
+        let window = u128::from_le_bytes(*bytes.first_chunk()?);
+        let word = window & u128::MAX >> (8 * 16usize.checked_sub(length)?);
+        self.short.get(&(word as u64, (word >> 64) as u64)).copied()
+    }
+
     #[cold]
     fn add(&mut self, text: &str) -> Name {
         let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
@@ -129,7 +136,7 @@ fn may_be_keyword(word: &str) -> bool {
 }
 
 fn packed(text: &str) -> Option<(u64, u64)> {
-    let number = |bytes: &[u8]| bytes.iter().fold(0, |number, &byte| (number << 8) | u64::from(byte));
+    let number = |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| (number << 8) | u64::from(byte));
     let (head, tail) = text.as_bytes().split_at(text.len().min(8));
     (tail.len() <= 8).then(|| (number(head), number(tail)))
 }

@@ -1,4 +1,4 @@
-//! Other people's assemblers, run in a scratch folder. The speed benchmark uses this too.
+//! Other people's assemblers, run in a scratch folder.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,7 +15,7 @@ pub fn commands(dialect: Dialect) -> &'static [&'static str] {
 }
 
 /// Runs `commands` in `folder`, and gives what the first that fails printed.
-pub fn run_in(folder: &Path, commands: &[&str]) -> Result<(), String> {
+fn run_in(folder: &Path, commands: &[&str]) -> Result<(), String> {
     for command in commands {
         let mut words = command.split(' ');
         let output = Command::new(words.next().unwrap()).args(words).current_dir(folder).output();

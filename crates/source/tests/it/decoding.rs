@@ -36,5 +36,5 @@ fn what_is_not_text_is_refused() {
     assert_eq!(decode(b"one\ntwo\0\0\0\0\0three"), Err(DecodeError::Binary { line: 2 }));
     assert_eq!(decode(b"\xff\xfea\0b"), Err(DecodeError::BrokenUtf16));
     let bytes = MAX_FILE_BYTES + 1;
-    assert_eq!(decode(&vec![0; bytes]), Err(DecodeError::TooLarge { bytes }));
+    assert_eq!(decode(vec![0; bytes]), Err(DecodeError::TooLarge { bytes }));
 }
