@@ -1,4 +1,4 @@
-//! The steps by which a speed build gives way until it fits.
+//! The steps by which a build gives way until it fits.
 
 use ply8_ir::{Goal, Profile};
 use ply8_opt::Options;
@@ -8,6 +8,8 @@ use ply8_target::Opt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effort {
     None,
+    /// Nothing but inlining, for a program whose chains of calls are too long for the stack.
+    Inlining,
     Size,
     /// Inlining and unrolling get this many quarters of their usual room.
     Speed {
@@ -17,15 +19,18 @@ pub(crate) enum Effort {
 
 impl Effort {
     /// What to try, until one fits.
-    pub fn ladder(opt: Opt) -> impl Iterator<Item = Effort> {
+    pub fn ladder(opt: Opt) -> Vec<Effort> {
         let speeds = [4, 2, 1, 0].map(|quarters| Effort::Speed { quarters });
-        let last = if opt == Opt::None { Effort::None } else { Effort::Size };
-        speeds.into_iter().filter(move |_| opt == Opt::Speed).chain([last])
+        match opt {
+            Opt::None => vec![Effort::None, Effort::Inlining],
+            Opt::Size => vec![Effort::Size],
+            Opt::Speed => [&speeds[..], &[Effort::Size]].concat(),
+        }
     }
 
     pub fn opt(self) -> Opt {
         match self {
-            Effort::None => Opt::None,
+            Effort::None | Effort::Inlining => Opt::None,
             Effort::Size => Opt::Size,
             Effort::Speed { .. } => Opt::Speed,
         }
@@ -33,7 +38,7 @@ impl Effort {
 
     pub fn goal(self) -> Goal {
         match self {
-            Effort::None => Goal::None,
+            Effort::None | Effort::Inlining => Goal::None,
             Effort::Size => Goal::Size,
             Effort::Speed { .. } => Goal::Speed,
         }
@@ -43,12 +48,13 @@ impl Effort {
     pub fn haste(self) -> f64 {
         match self {
             Effort::Speed { quarters } => 0.5_f64.powi(4 - quarters as i32),
-            Effort::None | Effort::Size => 1.0,
+            Effort::None | Effort::Inlining | Effort::Size => 1.0,
         }
     }
 
     pub fn options(self, profile: &Option<Profile>) -> Options {
         let mut options = Options::new(self.goal());
+        options.always_inlines = self == Effort::Inlining;
         if let Effort::Speed { quarters } = self {
             options.growth = options.growth * quarters / 4;
             options.profile = profile.clone();

@@ -29,7 +29,9 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     let profile = if recipe.opt == Opt::Speed { training::profile(recipe, sources) } else { None };
 
     let mut failure = Vec::new();
-    for effort in Effort::ladder(recipe.opt).filter(|&effort| limit.is_none_or(|limit| effort <= limit)) {
+    for effort in
+        Effort::ladder(recipe.opt).into_iter().filter(|&effort| limit.is_none_or(|limit| effort <= limit))
+    {
         let optimised = optimise(recipe, compiled.program.clone(), &effort.options(&profile));
         let code = generate(recipe, &optimised, effort, profile.as_ref(), &objects, sources);
         match code.and_then(|code| Ok((link(recipe, &objects, Some(&code))?, code))) {

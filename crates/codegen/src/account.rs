@@ -104,14 +104,14 @@ pub fn overflow_error(program: &Program, plan: &Plan, used: &VarSet) -> Diagnost
     let homeless = occupied(program, plan, used).free_within(OVERFLOW..u32::MAX);
     let mut error = match homeless.checked_sub(plan.unused).filter(|&excess| excess > 0) {
         Some(excess) => {
-            Diagnostic::error(format!("the program does not fit in RAM: it needs {excess} bytes more"))
+            Diagnostic::lack_of_room(format!("the program does not fit in RAM: it needs {excess} bytes more"))
         }
-        None if plan.stack.start >= OVERFLOW => Diagnostic::error(format!(
+        None if plan.stack.start >= OVERFLOW => Diagnostic::lack_of_room(format!(
             "the program does not fit in RAM: no place can hold its stack of {} bytes",
             plan.stack.len()
         ))
         .help("lower a `max_depth`, or keep fewer values alive across recursive calls"),
-        None => Diagnostic::error(format!(
+        None => Diagnostic::lack_of_room(format!(
             "the program does not fit in RAM: {homeless} bytes are left over, and the free space is in smaller pieces"
         )),
     };

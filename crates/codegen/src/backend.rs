@@ -2,7 +2,7 @@
 //!
 //! A pattern is plain code that drives a [`Machine`]. Wherever there is more than one way, it asks
 //! the machine to choose; the selector runs it again for the other choices, and keeps what is cheap.
-//! A pattern gives up by returning `None`, and some way through it must always succeed.
+//! A pattern gives up by returning `None`, and some way through it must succeed from an empty state.
 
 use std::ops::Range;
 
@@ -127,6 +127,8 @@ pub struct Facts {
     /// Registers that may hold the page of an array for a whole loop.
     pub pages: &'static [Reg],
     pub tables: TablePlacement,
+    /// How long the stack can be, if that is less than the RAM.
+    pub longest_stack: Option<u32>,
     /// The least that a push takes.
     pub push_bytes: u32,
     /// Stack that a pattern and a call of shared code may use for a moment.

@@ -30,9 +30,11 @@ use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
 
 use analyses::Analyses;
+use backend::Backend;
 use code::Codes;
 use mir::VarSet;
 pub use output::{FunctionCode, Line, Output, Placed};
+use prepare::Saving;
 use select::select;
 use storage::Plan;
 
@@ -62,8 +64,7 @@ pub struct Options {
 pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, Vec<Diagnostic>> {
     let backend = backend::for_cpu(options.cpu)
         .ok_or_else(|| Diagnostic::error(format!("Ply cannot be compiled for the {}", options.cpu)))?;
-    let mut program = lower::lower(source, backend, options.goal)?;
-    prepare::prepare(&mut program, backend, options.goal);
+    let program = lower_and_prepare(source, backend, options)?;
     let analyses = Analyses::of(&program, backend, options);
     let (plan, codes, used) = plan_and_select(&analyses)?;
     let context = analyses.context(&plan);
@@ -81,6 +82,26 @@ pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, 
     })
 }
 
+fn lower_and_prepare(
+    source: &ply8_ir::Program,
+    backend: &dyn Backend,
+    options: &Options,
+) -> Result<mir::Program, Vec<Diagnostic>> {
+    let with = |saving| {
+        let mut program = lower::lower(source, backend, options.goal)?;
+        prepare::prepare(&mut program, backend, options.goal, saving);
+        Ok(program)
+    };
+    let facts = backend.facts();
+    let program = with(if facts.links.is_some() { Saving::InArray } else { Saving::OnStack })?;
+    match facts.longest_stack {
+        Some(most) if storage::stack_bound(&program, facts) + options.stack_reserve > most => {
+            with(Saving::InArray)
+        }
+        _ => Ok(program),
+    }
+}
+
 /// Addresses decide what instructions cost, and instructions decide which homes are used. So a quick
 /// selection over a guessed plan comes first, and tells the real plan what matters.
 fn plan_and_select(analyses: &Analyses) -> Result<(Plan, Codes, VarSet), Diagnostic> {
@@ -92,7 +113,7 @@ fn plan_and_select(analyses: &Analyses) -> Result<(Plan, Codes, VarSet), Diagnos
     let mut replans = 0;
     loop {
         let plan = planner.plan(&usage, filler);
-        debug_assert_eq!(storage::check::check(program, &analyses.graph, &plan), Ok(()));
+        assert_eq!(storage::check::check(program, &analyses.graph, &plan), Ok(()));
         let hopeless = plan.is_hopeless(program);
         let codes = select(&analyses.context(&plan), if hopeless { 0 } else { passes });
         usage = account::measure_usage(program, &codes, facts);

@@ -40,8 +40,7 @@ fn compiled(cpu: Cpu, inspect: impl FnOnce(&Analyses, Plan, Codes)) {
         stack_reserve: 0,
     };
     let backend = backend::for_cpu(cpu).unwrap();
-    let mut program = lower::lower(&SOURCE.parse().unwrap(), backend, options.goal).unwrap();
-    prepare::prepare(&mut program, backend, options.goal);
+    let program = lower_and_prepare(&SOURCE.parse().unwrap(), backend, &options).unwrap();
     let analyses = Analyses::of(&program, backend, &options);
     let (plan, codes, _) = plan_and_select(&analyses).unwrap();
     inspect(&analyses, plan, codes);

@@ -28,6 +28,8 @@ pub struct Options {
     pub goal: Goal,
     /// By how many percent inlining and unrolling may grow the code, for [`Goal::Speed`].
     pub growth: u32,
+    /// Whether even [`Goal::None`] inlines what gets no bigger by it, which shortens the stack.
+    pub always_inlines: bool,
     /// Tells where to spend that growth. Without it, the optimiser guesses.
     pub profile: Option<Profile>,
     /// Runs the checker after each pass, and panics if the pass broke a rule. For tests.
@@ -36,6 +38,6 @@ pub struct Options {
 
 impl Options {
     pub fn new(goal: Goal) -> Options {
-        Options { goal, growth: 60, profile: None, check: false }
+        Options { goal, growth: 60, always_inlines: false, profile: None, check: false }
     }
 }

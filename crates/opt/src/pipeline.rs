@@ -15,6 +15,9 @@ pub fn optimise(program: &mut Program, options: &Options) {
     run.whole("interrupts", whole::separate_interrupts);
     if options.goal == Goal::None {
         run.whole("checks", whole::drop_checks);
+        if options.always_inlines {
+            run.whole("inline", whole::inline_for_size);
+        }
         return;
     }
     run.local(&[FLOW, PARAMS, FOLD]);

@@ -98,15 +98,33 @@ fn too_many_variables_give_the_overflow_and_the_largest() {
 }
 
 #[test]
-fn a_stack_too_deep_for_the_6502_is_refused() {
-    let source =
+fn frames_that_outgrow_the_6502s_stack_go_to_an_array() {
+    let from_one_place =
         "#[max_depth(200)] fn sum(n: u8) -> u16 { if n == 0 { return 0; } sum(n - 1) * 3 ^ n as u16 }
         fn main(input: u8) -> u16 { sum(input) }";
-    assert!(refusal(source, "6502").contains("no place can hold its stack"));
     let expected = (1..=199_u16).fold(0_u16, |sum, n| sum.wrapping_mul(3) ^ n);
-    ["z80", "f8"]
-        .into_iter()
-        .for_each(|cpu| assert_eq!(result(source, cpu, "size", 199), u64::from(expected)));
+    assert_everywhere(from_one_place, 199, expected.into());
+
+    fn mix(n: u8, seed: u16) -> u16 {
+        let kept = seed.wrapping_mul(5) ^ u16::from(n);
+        match n {
+            0 => seed,
+            _ if n.is_multiple_of(2) => mix(n - 1, kept).wrapping_sub(seed) ^ kept,
+            _ => (mix(n - 1, !seed) ^ seed).wrapping_add(kept),
+        }
+    }
+    let from_two_places = |depth: u8| {
+        format!(
+            "#[max_depth({depth})] fn mix(n: u8, seed: u16) -> u16 {{
+                let kept = seed * 5 ^ n as u16;
+                if n == 0 {{ seed }} else if n & 1 == 0 {{ mix(n - 1, kept) - seed ^ kept }} else {{ (mix(n - 1, !seed) ^ seed) + kept }}
+            }}
+            fn main(input: u8) -> u16 {{ mix(input, 1000) }}"
+        )
+    };
+    assert_everywhere(&from_two_places(100), 99, mix(99, 1000).into());
+    // The return addresses alone are too many.
+    assert!(refusal(&from_two_places(200), "6502").contains("no place can hold its stack"));
 }
 
 #[test]

@@ -28,6 +28,9 @@ impl F8 {
             (Alu::Add, Operand::Immediate(1)) => m.emit(forms.inc),
             (Alu::Xor, Operand::Immediate(0xff)) => m.emit(forms.com),
             (Alu::Or, Operand::Immediate(value)) => m.emit_with(forms.or_immediate, &[value.into()]),
+            (Alu::Or, Operand::Temporary(reg)) => {
+                self.combine(m, alu, Operand::Immediate(m.state.constant(reg)?))
+            }
             (Alu::Or, Operand::AtDc(var)) => self.through_dc(m, forms.or_memory, var),
             (Alu::Add, _) => self.apply(m, &forms.add, operand),
             (Alu::And, _) => self.apply(m, &forms.and, operand),

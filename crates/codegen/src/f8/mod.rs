@@ -70,6 +70,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         prefers_registers: false,
         pages: &[HU],
         tables: TablePlacement::Anywhere,
+        longest_stack: None,
         push_bytes: 0,
         transient_stack: 0,
         interrupt_stack: None,

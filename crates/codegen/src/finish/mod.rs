@@ -35,9 +35,9 @@ pub fn finish(context: &Context, mut codes: Codes, goal: Goal) -> Finished {
             flow::shorten(code, backend);
         }
     }
-    debug_assert_eq!(check::stack(context, &codes), Ok(()));
+    assert_eq!(check::stack(context, &codes), Ok(()));
     let shared = if thorough { outline::outline(&mut codes, backend) } else { Vec::new() };
-    debug_assert_eq!(check::stack(context, &codes), Ok(()));
+    assert_eq!(check::stack(context, &codes), Ok(()));
     let lay_out = |mut code: Code| {
         if code.blocks.is_empty() {
             return Vec::new();
@@ -48,7 +48,7 @@ pub fn finish(context: &Context, mut codes: Codes, goal: Goal) -> Finished {
             order::chains(&code, backend)
         };
         let items = relax::lay_out(&code, &order, backend);
-        debug_assert_eq!(check::layout(&code, &items, backend), Ok(()));
+        assert_eq!(check::layout(&code, &items, backend), Ok(()));
         items
     };
     Finished {

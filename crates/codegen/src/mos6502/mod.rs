@@ -56,6 +56,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         prefers_registers: false,
         pages: &[],
         tables: TablePlacement::FasterInPage,
+        longest_stack: Some(STACK_END - ZERO_PAGE_END),
         push_bytes: 1,
         transient_stack: 2,
         interrupt_stack: Some(6),

@@ -1,18 +1,25 @@
 //! Joins operations that one instruction can do: a load with its only use, a change of an element
 //! in place, and a mask with the branch on it.
 
+use index_vec::IndexVec;
+
 use super::tidy::tidy;
 use crate::backend::Facts;
 use crate::mir::liveness::Liveness;
-use crate::mir::{Alu, Block, Element, Exit, Index, Inst, Op, Place, Program, Src, Test, Var, VarSet};
+use crate::mir::{
+    Alu, Block, Element, Exit, Index, Inst, Op, Place, Program, Src, Test, Var, VarSet, Variable,
+};
 
 pub fn combine(program: &mut Program, facts: &Facts) {
     let liveness = Liveness::of(program);
-    let plain: Vec<bool> = program.vars.iter().map(|variable| variable.is_plain()).collect();
     for (id, function) in program.functions.iter_mut_enumerated() {
         for block in &mut function.blocks {
-            let mut joiner =
-                Joiner { leaving: liveness.leaving(id, block), block, liveness: &liveness, plain: &plain };
+            let mut joiner = Joiner {
+                leaving: liveness.leaving(id, block),
+                block,
+                liveness: &liveness,
+                vars: &program.vars,
+            };
             joiner.masks();
             joiner.changes_in_place(facts);
             if facts.element_operands > 0 {
@@ -28,7 +35,7 @@ struct Joiner<'a> {
     block: &'a mut Block,
     leaving: VarSet,
     liveness: &'a Liveness,
-    plain: &'a [bool],
+    vars: &'a IndexVec<Var, Variable>,
 }
 
 impl Joiner<'_> {
@@ -68,9 +75,16 @@ impl Joiner<'_> {
     fn can_delay(&self, from: usize, to: usize) -> bool {
         let mut inputs = Vec::new();
         self.block.insts[from].op.each_use(|var| inputs.push(var));
-        let disturbs =
-            |inst: &Inst| inst.op.callee().is_some() || inputs.iter().any(|&var| inst.op.writes(var));
-        inputs.iter().all(|var| self.plain[var.index()])
+        // A convention may pin two variables to one cell, such as a parameter and a result.
+        let is_same_byte = |one: Var, other: Var| {
+            one == other || self.vars[one].pin.is_some() && self.vars[one].pin == self.vars[other].pin
+        };
+        let disturbs = |inst: &Inst| {
+            let mut overwrites = false;
+            inst.op.each_write(|written| overwrites |= inputs.iter().any(|&var| is_same_byte(var, written)));
+            overwrites || inst.op.callee().is_some()
+        };
+        inputs.iter().all(|&var| self.vars[var].is_plain())
             && !self.block.insts[from + 1..to].iter().any(disturbs)
     }
 

@@ -12,11 +12,14 @@ use ply8_ir::Goal;
 
 use crate::backend::Backend;
 use crate::mir::Program;
+pub use recursion::Saving;
 
-pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal) {
+pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal, saving: Saving) {
     // Until frames are saved, a recursive call seems to overwrite its caller's locals.
     program.functions.iter_mut().for_each(tidy::simplify_flow);
-    recursion::save_frames(program, backend);
+    // That may have dropped a recursive call that no path reaches.
+    program.find_groups();
+    recursion::save_frames(program, backend, saving);
     if goal != Goal::None && backend.facts().shifts_words {
         program.functions.iter_mut().for_each(doubling::double_before_branch);
     }

@@ -1,8 +1,8 @@
 //! Recursion is a cost of the call: locals are static, and a call that may come back into the
 //! caller saves just those that are live across it.
 //!
-//! They go on the CPU's stack, or into an array where there is none. There a function that calls
-//! itself from one place becomes a loop, and so needs no return address for each level.
+//! They go on the CPU's stack, or into an array if there is none or it is too short. Then a function
+//! that calls itself from one place becomes a loop, and so needs no return address for each level.
 
 use index_vec::IndexVec;
 use ply8_ir::FunctionId;
@@ -23,7 +23,13 @@ struct Site {
     saved: Vec<Var>,
 }
 
-pub fn save_frames(program: &mut Program, backend: &dyn Backend) {
+#[derive(Clone, Copy)]
+pub enum Saving {
+    OnStack,
+    InArray,
+}
+
+pub fn save_frames(program: &mut Program, backend: &dyn Backend, saving: Saving) {
     let stackless = backend.facts().links.is_some();
     let groups: Vec<_> =
         program.groups.iter().filter(|group| group.recursive).map(|group| group.functions.clone()).collect();
@@ -35,10 +41,10 @@ pub fn save_frames(program: &mut Program, backend: &dyn Backend) {
             group.iter().for_each(|&id| super::links::keep_in_locals(program, id));
         }
         let sites = sites(program, &group);
-        match (stackless, one_place) {
-            (false, _) => sites.iter().for_each(|site| push_around(program, site, &group, backend)),
-            (true, false) => frames_in_array(program, &group, &sites),
-            (true, true) => turn_into_loop(program, &sites[0]),
+        match (saving, one_place) {
+            (Saving::OnStack, _) => sites.iter().for_each(|site| push_around(program, site, &group, backend)),
+            (Saving::InArray, false) => frames_in_array(program, &group, &sites),
+            (Saving::InArray, true) => turn_into_loop(program, &sites[0]),
         }
     }
     program.find_groups();

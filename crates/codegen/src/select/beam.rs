@@ -53,7 +53,7 @@ struct Piece {
 /// The operands and results of a step.
 #[derive(Default)]
 pub struct Step {
-    /// Given if the step is worth remembering.
+    /// Given for the operations and tests of the program, but not for meeting a contract.
     pub name: Option<StepName>,
     pub reads: SmallVec<[Var; 8]>,
     pub writes: SmallVec<[Var; 8]>,
@@ -83,13 +83,16 @@ struct Found {
     runs: u64,
 }
 
+/// A way before a step: its state, and its cost and score, counted likewise.
+type Start = (State, Cost, Cost);
+
 /// Holds the code of all ways through a function.
 #[derive(Default)]
 pub struct Beam {
     pieces: Vec<Piece>,
     lines: Vec<Line>,
     /// Ways that start differently mostly come together after a few steps.
-    remembered: FxHashMap<(StepName, Vec<(State, Cost, Cost)>), Rc<Found>>,
+    remembered: FxHashMap<(StepName, Vec<Start>), Rc<Found>>,
     /// How many times a pattern has been run, or would have been without a memory.
     pub runs: u64,
 }
@@ -105,13 +108,14 @@ impl Beam {
         pattern: impl Fn(&mut Machine) -> Try<Option<Condition>>,
     ) -> Vec<Way> {
         let Some(base) = ways.first().map(|way| way.cost) else { return Vec::new() };
-        let mut search = || search(ways, site, step, effort, &pattern, &mut self.lines);
+        let lines = &mut self.lines;
         let found = match step.name {
             Some(name) => {
                 let before = ways.iter().map(|way| (way.state, way.cost - base, way.score - base));
-                self.remembered.entry((name, before.collect())).or_insert_with(|| search().into()).clone()
+                let known = self.remembered.entry((name, before.collect()));
+                known.or_insert_with(|| insist(ways, site, step, effort, &pattern, lines).into()).clone()
             }
-            None => search().into(),
+            None => search(ways, site, step, effort, &pattern, lines).into(),
         };
         self.runs += found.runs;
         let continued = |outcome: &Outcome| {
@@ -153,13 +157,35 @@ impl Beam {
     }
 }
 
+/// A contract may be out of reach, but an operation must be done. So if no way leads on from the
+/// states at hand, the pattern starts again from an empty one.
+fn insist(
+    ways: &[Way],
+    site: &Site,
+    step: &Step,
+    effort: Effort,
+    pattern: &impl Fn(&mut Machine) -> Try<Option<Condition>>,
+    lines: &mut Vec<Line>,
+) -> Found {
+    let found = search(ways, site, step, effort, pattern, lines);
+    if !found.outcomes.is_empty() {
+        return found;
+    }
+    let afresh = |m: &mut Machine| {
+        m.flush(|_| true)?;
+        m.state = State::default();
+        pattern(m)
+    };
+    search(ways, site, step, effort, &afresh, lines)
+}
+
 /// The code of each outcome is added to `lines`.
 fn search(
     ways: &[Way],
     site: &Site,
     step: &Step,
     effort: Effort,
-    pattern: impl Fn(&mut Machine) -> Try<Option<Condition>>,
+    pattern: &impl Fn(&mut Machine) -> Try<Option<Condition>>,
     lines: &mut Vec<Line>,
 ) -> Found {
     let (mut best, mut runs) = (Vec::<Outcome>::with_capacity(effort.width + 1), 0);

@@ -95,7 +95,7 @@ pub fn select(context: &Context, passes: u64) -> Codes {
             tuner.solve_again();
         }
         let trees = tuner.trees;
-        debug_assert_eq!(check::check(&solver, &trees), Ok(()));
+        assert_eq!(check::check(&solver, &trees), Ok(()));
         codes[id] = assemble(&solver, &trees);
         if !recursive && program.functions[id].linkage == Linkage::Internal {
             let (entry, exit) = (*solver.contract(ENTRY), returning_state(&solver, &trees));

@@ -68,6 +68,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         prefers_registers: true,
         pages: &[H],
         tables: TablePlacement::BestAtPageStart,
+        longest_stack: None,
         push_bytes: 2,
         transient_stack: 4,
         interrupt_stack: Some(12),
