@@ -94,6 +94,11 @@ impl Subject {
         options.engine = self.engine.clone();
         Ok(options)
     }
+
+    /// An engine or program that is given without a target is for every machine that has room for it.
+    pub fn may_leave_out(&self, named_targets: &[String]) -> bool {
+        named_targets.is_empty() && (self.file.is_some() || self.engine.is_some())
+    }
 }
 
 fn define(text: &str) -> Result<(String, String), String> {

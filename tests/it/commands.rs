@@ -167,6 +167,51 @@ fn a_program_that_does_not_fit_leaves_earlier_images_alone() {
 }
 
 #[test]
+fn without_a_target_a_program_is_for_the_machines_that_have_room() {
+    let program = |bytes: u32| {
+        format!("#[shared] var big: [u8; {bytes}]; fn main() -> ! {{ loop {{ big[big[1]] += 1; }} }}")
+    };
+    let folder = Folder::with(&[("big.ply", &program(300)), ("huge.ply", &program(65_000))]);
+    folder.run("build big.ply").exits(0).tells(&["`microchess` is left out", "does not fit in RAM"]);
+    assert!(folder.path("out/c64").exists() && !folder.path("out/microchess").exists());
+    folder.run("build huge.ply -o none").exits(1).tells(&["error: the program does not fit"]);
+    assert!(!folder.path("none").exists());
+}
+
+#[test]
+fn a_define_needs_a_parameter_on_one_of_the_targets() {
+    let with_module = |name: &str| {
+        format!("{}\nmodules = {{ own = '{name}.ply' }}", board("z80", "[0, 0xfff]").replace("own", name))
+    };
+    let folder = Folder::with(&[
+        (
+            "main.ply",
+            "use own; #[shared] var row: [u8; own::LEN]; fn main() -> ! { loop { row[row[0]] += 1; } }",
+        ),
+        ("free.ply", "pub param LEN: u8 = 10;"),
+        ("set.ply", "pub const LEN: u8 = 10;"),
+        ("free.toml", &with_module("free")),
+        ("set.toml", &with_module("set")),
+    ]);
+    let build = |define: &str| {
+        folder.run(&format!("build main.ply --target free.toml --target set.toml --json -D {define}"))
+    };
+    let builds = build("LEN=50").exits(0).json();
+    let [free, set] = [0, 1].map(|index| builds[index]["ram_used"].as_u64().unwrap());
+    assert_eq!(free, set + 40);
+    build("LENN=50").exits(1).tells(&["no parameter `LENN`", "did you mean `LEN`"]);
+}
+
+#[test]
+fn every_engine_builds_for_every_cpu_without_optimisation() {
+    for engine in ["micro", "gambiet", "mychess"] {
+        let sizes =
+            Folder::with(&[]).run(&format!("size --engine {engine} --opt none --json")).exits(0).json();
+        assert_eq!(sizes.as_array().unwrap().len(), 3);
+    }
+}
+
+#[test]
 fn a_speed_build_gives_way_until_it_fits() {
     let folder = Folder::with(&[("board.toml", &board("z80", "[0, 0x7fff]"))]);
     let used = |opt: &str| {

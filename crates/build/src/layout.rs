@@ -28,7 +28,11 @@ pub(crate) fn link(
         }
         errors = ply8_link::link(&objects, &layout).err().unwrap_or(errors);
     }
-    Err(errors.iter().map(|error| Diagnostic::error(error.to_string())).collect())
+    let diagnostic = |error: &LinkError| match error {
+        LinkError::Overflow { .. } | LinkError::NoGap { .. } => Diagnostic::lack_of_room(error.to_string()),
+        _ => Diagnostic::error(error.to_string()),
+    };
+    Err(errors.iter().map(diagnostic).collect())
 }
 
 fn layout(recipe: &Recipe, assembled: &[Object]) -> Layout {

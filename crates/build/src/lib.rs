@@ -113,6 +113,28 @@ impl Toolchain {
         Target::load(&self.tree, name)
     }
 
+    /// The options for each of several targets. A define that only some of them have a parameter for
+    /// is taken from the others; one that none has stays, and so is an error.
+    pub fn options_for_each(&self, targets: &[Target], options: &Options) -> Vec<Options> {
+        if targets.len() < 2 || options.defines.is_empty() {
+            return vec![options.clone(); targets.len()];
+        }
+        let idle_defines = |target| {
+            let mut recipe = self.first_recipe(target, options, Purpose::Ship).ok()?;
+            recipe.excuse_unused_defines();
+            Some(pipeline::lower(&recipe).ok()?.compiled.idle_defines)
+        };
+        let idle: Vec<_> = targets.iter().map(|target| idle_defines(target).unwrap_or_default()).collect();
+        let without = |own: &Vec<String>| {
+            let mut options = options.clone();
+            options
+                .defines
+                .retain(|(name, _)| !own.contains(name) || idle.iter().all(|it| it.contains(name)));
+            options
+        };
+        idle.iter().map(without).collect()
+    }
+
     /// Builds every program of a target, and packs them into its images.
     pub fn build(&self, target: &Target, options: &Options) -> Result<Build, Report> {
         let recipe = |program| Recipe::new(self, target, program, options, Purpose::Ship);

@@ -22,6 +22,12 @@ impl Report {
         self.diagnostics.is_empty()
     }
 
+    /// If nothing is wrong but that the program is too large for the machine, a line that says so.
+    pub fn lack_of_room(&self) -> Option<&str> {
+        let is_all = self.diagnostics.iter().all(|diagnostic| diagnostic.is_lack_of_room);
+        self.diagnostics.first().filter(|_| is_all)?.message.lines().next()
+    }
+
     /// The text with a terminal's colour codes.
     pub fn coloured(&self) -> String {
         self.sources.render(&self.diagnostics, Style::Coloured)

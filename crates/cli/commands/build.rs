@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
-use ply8_build::{Build, Output, Program, Toolchain};
+use ply8_build::{Build, Output, Program, Report, Target, Toolchain};
+use ply8_source::Diagnostic;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -17,7 +18,7 @@ pub struct Args {
     #[command(flatten)]
     subject: Subject,
 
-    /// A name from `ply8 targets`, or the path of a target.toml [default: every real machine]
+    /// A name from `ply8 targets`, or the path of a target.toml [default: every real machine that has room]
     #[arg(long = "target", value_name = "TARGET")]
     targets: Vec<String>,
 
@@ -83,8 +84,12 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let targets = choices::targets(toolchain, &args.targets)?;
     let mut options = args.subject.options(toolchain)?;
     options.stand_ins = args.stand_ins;
-    let builds =
-        choices::gather(targets.par_iter().map(|target| toolchain.build(target, &options)).collect())?;
+    let jobs = targets.par_iter().zip(toolchain.options_for_each(&targets, &options));
+    let mut results: Vec<_> = jobs.map(|(target, options)| toolchain.build(target, &options)).collect();
+    if args.subject.may_leave_out(&args.targets) && results.iter().any(Result::is_ok) {
+        results = without_too_small(&targets, results);
+    }
+    let builds = choices::gather(results)?;
     choices::warn(builds.iter().flat_map(Build::programs));
 
     let outputs: Vec<Vec<Output>> =
@@ -101,6 +106,18 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
             builds.iter().map(|build| summary(build, &args.output)).collect::<Vec<_>>().join("\n"),
         )
     }
+}
+
+fn without_too_small(targets: &[Target], results: Vec<Result<Build, Report>>) -> Vec<Result<Build, Report>> {
+    let fits = |(target, result): (&Target, Result<Build, Report>)| {
+        let Some(reason) = result.as_ref().err().and_then(Report::lack_of_room) else { return Some(result) };
+        let warning = Diagnostic::warning(format!("`{}` is left out, as {reason}", target.name()));
+        terminal::tell(
+            &warning.help(format!("`--target {}` tells what takes the room", target.name())).into(),
+        );
+        None
+    };
+    targets.iter().zip(results).filter_map(fits).collect()
 }
 
 fn entry<'a>(build: &'a Build, outputs: &[Output], folder: &Path) -> Entry<'a> {

@@ -23,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     subject: choices::Subject,
 
-    /// A name from `ply8 targets`, or the path of a target.toml [default: every real machine]
+    /// A name from `ply8 targets`, or the path of a target.toml [default: every real machine that has room]
     #[arg(long = "target", value_name = "TARGET")]
     targets: Vec<String>,
 
@@ -67,10 +67,12 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     } else {
         choices::targets(toolchain, &machines)?
     };
+    let mut each_options = toolchain.options_for_each(&targets, &options);
+    each_options.push(options);
     let targets: Vec<_> = targets.iter().map(Some).chain(interpreter.first().map(|_| None)).collect();
 
     let bar = progress_bar("building", targets.len(), "target");
-    let subjects = targets.par_iter().map(|&target| match target {
+    let subjects = targets.par_iter().zip(each_options).map(|(&target, options)| match target {
         None => Subject::interpreted(toolchain, &options),
         Some(target) if suite.needs_images() => subject(toolchain, target, &options, args.images.as_deref()),
         Some(target) => Subject::harness_only(toolchain, target, &options),
@@ -95,10 +97,14 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
 
     let names: Vec<_> =
         targets.iter().map(|target| target.map_or(Runner::INTERPRETER, Target::name)).collect();
+    let may_skip = args.subject.may_leave_out(&args.targets) && subjects.iter().any(Result::is_ok);
     for (name, report) in
         names.iter().zip(&subjects).filter_map(|(name, subject)| Some((name, subject.as_ref().err()?)))
     {
-        let verdict = Err(Miss::Failed(report.to_string()));
+        let verdict = Err(match report.lack_of_room().filter(|_| may_skip) {
+            Some(reason) => Miss::Skipped(reason.to_owned()),
+            None => Miss::Failed(report.to_string()),
+        });
         findings.push(Finding {
             target: name.to_string(),
             group: Group::Build,

@@ -20,6 +20,8 @@ pub struct Program {
     pub pinned: Vec<Rc<Data>>,
     pub main: Option<FnId>,
     pub tests: Vec<FnId>,
+    /// The names of the request's defines that set no parameter.
+    pub idle_defines: Vec<String>,
 }
 
 /// A global variable, a device or a constant.

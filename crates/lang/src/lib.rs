@@ -40,7 +40,13 @@ pub fn compile(sources: &mut Sources, request: &Request) -> Result<Compiled, Vec
             Test { name: function.name.clone(), span: function.span }
         };
         let tests = checked.tests.iter().map(test).collect();
-        Ok(Compiled { program, warnings: tidy(warnings), tests, assertions })
+        Ok(Compiled {
+            program,
+            warnings: tidy(warnings),
+            tests,
+            assertions,
+            idle_defines: checked.idle_defines,
+        })
     })
 }
 

@@ -75,6 +75,8 @@ pub struct Compiled {
     pub tests: Vec<Test>,
     /// In a test build, the report for each assertion that can fail.
     pub assertions: Vec<Diagnostic>,
+    /// The names of the defines that set no parameter, and were not required to.
+    pub idle_defines: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -198,8 +198,11 @@ impl<'a> Checker<'a> {
         if self.modules.iter().any(|module| module.syntax.incomplete) {
             return;
         }
-        for define in self.request.defines.iter().filter(|define| define.required) {
+        for define in self.request.defines {
             if self.items.indices().any(|id| self.sets(define, id)) {
+                continue;
+            } else if !define.required {
+                self.program.idle_defines.push(define.name.clone());
                 continue;
             }
             let params = self.items.iter().filter_map(|item| match &item.syntax.kind {
