@@ -59,6 +59,28 @@ fn bad_lines_change_nothing() {
 }
 
 #[test]
+fn damaged_positions_are_refused_or_can_be_searched() {
+    let rounds = std::env::var("PLY8_MUTATIONS").map_or(150, |rounds| rounds.parse().unwrap());
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut damaged = || {
+        let mut fen = *b"r3k2r/1P2q3/2n5/3pP3/4b3/1N3Q2/p4B2/R3K2R w KQkq d6 0 1";
+        for _ in 0..random.u8(1..5) {
+            let at = random.usize(..fen.len());
+            let others: &[u8] = if fen[at].is_ascii_alphabetic() { b"PNBRQQKpnbrqqk1" } else { b"0369 -/" };
+            fen[at] = others[random.usize(..others.len())];
+        }
+        format!("position fen {}\ngo depth 1\n", String::from_utf8_lossy(&fen))
+    };
+    let commands: String = (0..rounds).map(|_| damaged()).collect();
+    for engine in ["micro", "gambiet", "mychess"] {
+        let lines = script(&format!("interp --engine {engine}"), &commands);
+        let count = |start: &str| lines.iter().filter(|line| line.starts_with(start)).count();
+        assert_eq!(count("bestmove"), rounds, "{engine}: {:?}", lines.last());
+        assert!((1..rounds).contains(&count("info string")));
+    }
+}
+
+#[test]
 fn a_finished_game_has_no_move() {
     let lines = script("interp", "position startpos moves f2f3 e7e5 g2g4 d8h4\ngo depth 1\n");
     assert_eq!(lines, ["info depth 0 score mate 0", "bestmove 0000"]);

@@ -19,7 +19,7 @@ struct Args {
     #[arg(long, value_delimiter = ',', value_parser = ply8_verify::Runner::NAMES)]
     target: Vec<String>,
     /// Make all programs this long: short, medium or long. Otherwise the seed decides
-    #[arg(long, value_parser = parse_length)]
+    #[arg(long)]
     length: Option<Length>,
     /// Name the seeds that fail, without shrinking them
     #[arg(long)]
@@ -27,15 +27,6 @@ struct Args {
     /// Print the program of the first seed, and stop
     #[arg(long)]
     show: bool,
-}
-
-fn parse_length(name: &str) -> Result<Length, &'static str> {
-    match name {
-        "short" => Ok(Length::Short),
-        "medium" => Ok(Length::Medium),
-        "long" => Ok(Length::Long),
-        _ => Err("expected short, medium or long"),
-    }
 }
 
 fn main() -> ExitCode {

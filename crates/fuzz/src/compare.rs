@@ -3,9 +3,8 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 
-use ply8_build::{Files, Opt, Options, Purpose, Toolchain};
+use ply8_build::{Opt, Options, Purpose, Toolchain};
 use ply8_ir::interpreter::{Host, Interpreter, Reply};
 use ply8_ir::{Goal, Program, Space};
 use ply8_verify::Runner;
@@ -51,10 +50,11 @@ struct Behaviour {
 /// Runs `fn main(input: u8) -> u16` on each input. The program may print with `sys::put`, and
 /// have a device at `param DEVICE: u16` that it writes before it reads.
 pub fn compare(source: &str, inputs: &[u8], subjects: &[Subject]) -> Verdict {
-    let user = BTreeMap::from([("main.ply".to_owned(), source.as_bytes().to_vec())]);
-    let toolchain = Toolchain::new(Library, user);
+    let toolchain = crate::toolchain(&[("main.ply", source)]);
     let mut options = Options::default();
     options.file = Some("main.ply".into());
+    // The loop that waits for the console is the same in every program, and would be much of each.
+    options.defines.extend(source.contains("use sys;").then(|| ("SERIAL_CAN_WRITE".into(), "0".into())));
     let plain = match toolchain
         .target(Runner::INTERPRETED)
         .and_then(|target| toolchain.lower(&target, &options, Purpose::Ship))
@@ -178,24 +178,5 @@ impl Host for Devices {
             self.latches.insert(address, byte);
         }
         Reply::Done(())
-    }
-}
-
-/// The targets and sources of the workspace that this crate was built in.
-struct Library;
-
-impl Files for Library {
-    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
-        Ok(std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)).ok())
-    }
-
-    fn list(&self, folder: &str) -> Vec<String> {
-        let entries = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(folder));
-        entries
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter_map(|entry| entry.file_name().into_string().ok())
-            .collect()
     }
 }

@@ -6,8 +6,10 @@
 
 mod compare;
 mod generate;
+mod library;
 mod tree;
 
 pub use compare::{INPUTS, Subject, Verdict, compare};
 pub use generate::{Length, generate};
+pub use library::toolchain;
 pub use tree::{Node, shrink};

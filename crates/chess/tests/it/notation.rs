@@ -116,10 +116,15 @@ fn written_games_read_back() {
 #[test]
 fn damaged_files_are_read_or_refused_with_a_place() {
     let mut random = fastrand::Rng::with_seed(2);
-    let samples = [pgn::write(&random_game(&mut random)), format!("{RICH} bm O-O; D1 3; id \"x\";")];
-    let noise: Vec<char> = "[]{}()\"\\;%$*.-/0189 \nabhKkQxO½…♘é".chars().collect();
-    for _ in 0..3000 {
-        let mut text: Vec<char> = samples[random.usize(..2)].chars().take(400).collect();
+    let samples = [
+        pgn::write(&random_game(&mut random)),
+        format!("[FEN \"{RICH}\"]\n1. O-O {{a}} (1. Rb1 $2) O-O-O; b\n2. Rab1!? 1/2-1/2\n\n1. e2-e4 e7e5 *"),
+        format!("{RICH} bm O-O; D1 3; dm 2; id \"x\";"),
+        RICH.to_owned(),
+    ];
+    let noise: Vec<char> = "[]{}()\"\\;%$*.-/0123689 \nabehKkQqPpRrwxO=+#½…♘é".chars().collect();
+    for _ in 0..std::env::var("PLY8_MUTATIONS").map_or(3000, |rounds| rounds.parse().unwrap()) {
+        let mut text: Vec<char> = samples[random.usize(..samples.len())].chars().take(400).collect();
         for _ in 0..random.usize(1..6) {
             let at = random.usize(..text.len());
             text.splice(at..at + random.usize(..2), random.choice(noise.iter().copied()));
@@ -128,6 +133,9 @@ fn damaged_files_are_read_or_refused_with_a_place() {
         let errors = [pgn::read(&text, FileId(0)).err(), epd::read(&text, FileId(0)).err()];
         for error in errors.into_iter().flatten().flatten() {
             assert!(text.get(error.span().range()).is_some(), "{text}");
+        }
+        if let Ok(position) = Position::from_fen(&text) {
+            assert_eq!(Position::from_fen(&position.to_fen()), Ok(position), "{text}");
         }
     }
 }

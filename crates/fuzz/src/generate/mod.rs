@@ -1,15 +1,18 @@
 //! Makes random Ply programs that are well typed, keep their promises and come to an end.
 //!
-//! A program declares some data and functions. Its `main` calls them, and then folds all variables
-//! into its result. Each seed also picks its own mix of types and sizes, since a fault often needs
+//! A program declares some data and functions. Its `main` calls them, and then prints its variables.
+//! Each seed also picks its own mix of types and sizes, since a fault often needs
 //! much of one thing.
 
 mod expressions;
+mod length;
 mod statements;
 
 use fastrand::Rng;
 
 use crate::tree::{Node, Role};
+pub use length::Length;
+use length::Limits;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Type {
@@ -72,6 +75,12 @@ impl Place {
     fn array(text: impl Into<String>, ty: Type, len: u32, mutable: bool) -> Place {
         Place { len: Some(len), ..Place::scalar(text, ty, mutable) }
     }
+
+    /// A statement about it, or a loop of one about each element `i`.
+    fn for_each(&self, statement: impl Fn(&str) -> String) -> Node {
+        let text = statement(&self.text.replace('@', "i"));
+        optional(self.len.map_or(text.clone(), |len| format!("for i: u16 in 0..{len} {{ {text} }}")), [])
+    }
 }
 
 #[derive(Clone)]
@@ -84,52 +93,6 @@ struct Signature {
 }
 
 const MOST_LEVELS: u32 = 3;
-
-/// How much a program holds. A long one takes as long to compile as dozens of short ones.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Length {
-    Short,
-    Medium,
-    Long,
-}
-
-/// The most that there is of each thing.
-#[derive(Clone, Copy)]
-struct Limits {
-    globals: u32,
-    functions: u32,
-    /// In the body of a function.
-    statements: u32,
-    /// In a block inside it.
-    nested_statements: u32,
-    /// Of statements inside statements.
-    depth: u32,
-}
-
-impl Length {
-    /// Of 100 seeds in a row, 2 are long, 8 medium and 90 short.
-    pub fn of(seed: u64) -> Length {
-        match seed % 50 {
-            0 => Length::Long,
-            rest if rest % 10 == 0 => Length::Medium,
-            _ => Length::Short,
-        }
-    }
-
-    fn limits(self) -> Limits {
-        match self {
-            Length::Short => {
-                Limits { globals: 2, functions: 1, statements: 2, nested_statements: 1, depth: 1 }
-            }
-            Length::Medium => {
-                Limits { globals: 4, functions: 2, statements: 3, nested_statements: 2, depth: 2 }
-            }
-            Length::Long => {
-                Limits { globals: 9, functions: 4, statements: 6, nested_statements: 3, depth: 3 }
-            }
-        }
-    }
-}
 
 struct Generator {
     rng: Rng,
@@ -324,24 +287,10 @@ impl Generator {
 
     fn main(&mut self) -> Node {
         // The device holds noise until it is written.
-        let mut body =
-            vec![optional("latch[0] = input; latch[1] = 0;", []), optional("var sum: u16 = 0;", [])];
+        let has_device = self.places.iter().any(|place| place.text.starts_with("latch"));
+        let mut body = Vec::from_iter(has_device.then(|| optional("latch[0] = input; latch[1] = 0;", [])));
         for place in self.places.clone().into_iter().filter(|place| place.mutable && place.ty != Type::Suit) {
-            let cast = if place.ty == Type::Bool {
-                "& 4 != 0".to_owned()
-            } else {
-                format!("as {}", place.ty.name())
-            };
-            let (target, factor) = (place.text.replace('@', "i"), self.rng.u16(..));
-            body.extend(self.one_in(2).then(|| match place.len {
-                Some(len) => optional(
-                    format!(
-                        "for i: u16 in 0..{len} {{ {target} = ((i + input as u16) * {factor}) {cast}; }}"
-                    ),
-                    [],
-                ),
-                None => optional(format!("{target} = (input as u16 * {factor}) {cast};"), []),
-            }));
+            body.extend(self.one_in(2).then(|| self.fill(&place)));
         }
         self.places.push(Place::scalar("input", Type::U8, false));
         self.result = None;
@@ -350,19 +299,33 @@ impl Generator {
         for callee in self.callable.clone() {
             body.push(self.call_statement(&callee, 2));
         }
+        let result = self.expression(Type::U16, 1);
         for place in self.places.clone().into_iter().filter(|place| place.mutable) {
-            let value = place.text.replace('@', "i");
-            let high =
-                if place.ty == Type::U32 { format!(" + ({value} >> 16) as u16") } else { String::new() };
-            let mix = format!("sum = (sum << 1) + sum + {value} as u16{high};");
-            let text = place.len.map_or(mix.clone(), |len| format!("for i: u16 in 0..{len} {{ {mix} }}"));
-            body.extend((!self.one_in(6)).then(|| optional(text, [])));
+            body.extend((!self.one_in(6)).then(|| print(&place)));
         }
-        let result = Node::new(Role::Expression(Type::U16.literal(1)), "sum", []);
         Node::new(
             Role::Fixed,
             "fn main(input: u8) -> u16 {\n@\nreturn @;\n}",
             [Node::list("\n", body), result],
         )
     }
+
+    /// Gives it a value that is only known at run time.
+    fn fill(&mut self, place: &Place) -> Node {
+        let cast =
+            if place.ty == Type::Bool { "& 4 != 0".to_owned() } else { format!("as {}", place.ty.name()) };
+        let seed = if place.len.is_some() { "(i + input as u16)" } else { "input as u16" };
+        let (operator, number) = (self.pick(&['^', '^', '-', '*']), self.rng.u16(..));
+        place.for_each(|target| format!("{target} = ({seed} {operator} {number}) {cast};"))
+    }
+}
+
+fn print(place: &Place) -> Node {
+    let (min, max) = place.ty.limits();
+    place.for_each(|value| {
+        let higher = (8..(max - min).ilog2())
+            .step_by(8)
+            .map(|shift| format!(" sys::put(({value} >> {shift}) as u8);"));
+        format!("sys::put({value} as u8);") + &String::from_iter(higher)
+    })
 }

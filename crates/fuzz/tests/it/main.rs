@@ -1,4 +1,5 @@
-//! Tests that compare the CPUs and the optimiser with the interpreter.
+//! Tests that put random programs and boards through the whole toolchain.
 
 mod operators;
 mod programs;
+mod targets;

@@ -1,6 +1,5 @@
-//! Every operator on every CPU: on all pairs of bytes, and on the edges of the wider types.
+//! Every operator on every CPU and at every `--opt`: on all pairs of bytes, and on the edges of the wider types.
 
-use ply8_build::Opt;
 use ply8_fuzz::{Subject, Verdict, compare};
 use rayon::prelude::*;
 
@@ -40,11 +39,10 @@ fn operations(types: &[&'static str]) -> Vec<(&'static str, &'static str)> {
     types.iter().flat_map(|&ty| operators(ty).iter().map(move |&operator| (ty, operator))).collect()
 }
 
-fn check(body: &str, items: &str, opt: Opt) {
+fn check(body: &str, items: &str) {
     let source =
         format!("use sys;\n{items}\nfn main(input: u8) -> u16 {{\nvar sum: u16 = 0;\n{body}\nsum\n}}");
-    let subjects: Vec<Subject> =
-        Subject::all().filter(|each| each.target != "interp" && each.opt == opt).collect();
+    let subjects: Vec<Subject> = Subject::all().filter(|each| each.target != "interp").collect();
     assert_eq!(compare(&source, &[0], &subjects), Verdict::Same, "\n{source}");
 }
 
@@ -59,11 +57,7 @@ fn mix(ty: &str, operator: &str, left: &str, right: &str) -> String {
 fn all_pairs_of_bytes() {
     operations(&["u8", "i8"]).into_par_iter().for_each(|(ty, operator)| {
         let step = mix(ty, operator, &format!("(a as {ty})"), &format!("((b ^ input) as {ty})"));
-        check(
-            &format!("for a in 0..256 {{\nfor b in 0..256 {{\n{step}}}\nsys::put(sum as u8);\n}}"),
-            "",
-            Opt::Speed,
-        );
+        check(&format!("for a in 0..256 {{\nfor b in 0..256 {{\n{step}}}\nsys::put(sum as u8);\n}}"), "");
     });
 }
 
@@ -74,7 +68,7 @@ fn all_pairs_of_wide_edges() {
         let [a, b] = ["a", "b"].map(|name| format!("({name} as {ty})"));
         let steps: String = operations(&[ty]).iter().map(|(_, operator)| mix(ty, operator, &a, &b)).collect();
         let body = format!("for a in EDGES {{\nfor b in EDGES {{\n{steps}sys::put(sum as u8);\n}}\n}}");
-        check(&body, &table, Opt::Size);
+        check(&body, &table);
     }
 }
 
@@ -93,6 +87,6 @@ fn constants_at_the_edges() {
         let body = format!(
             "for i: u16 in 0..256 {{\nfor word in [i, i << 8, !i, 0x7F80 + i] {{ sum = steps(word as {ty}, sum); }}\nsys::put(sum as u8);\n}}"
         );
-        check(&body, &function, Opt::Size);
+        check(&body, &function);
     });
 }

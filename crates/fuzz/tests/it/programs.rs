@@ -1,27 +1,33 @@
 //! Random programs, and those that once found a fault.
 
-use ply8_fuzz::{INPUTS, Subject, Verdict, compare, generate, shrink};
+use ply8_fuzz::{INPUTS, Length, Subject, Verdict, compare, generate, shrink};
 use rayon::prelude::*;
 
-fn check_seeds(seeds: std::ops::Range<u64>, subjects: &[Subject]) {
+fn check_seeds(seeds: std::ops::Range<u64>, length: Length, subjects: &[Subject]) {
     seeds.into_par_iter().for_each(|seed| {
-        let verdict = compare(&generate(seed).to_string(), &INPUTS, subjects);
+        let verdict = compare(&generate(seed, length).to_string(), &INPUTS, subjects);
         assert_eq!(
             verdict,
             Verdict::Same,
-            "to shrink it: cargo run -p ply8-fuzz --example fuzz -- --from {seed} --count 1"
+            "to shrink it: cargo run -p ply8-fuzz --example fuzz -- --from {seed} --count 1 --length {length}"
         );
     });
 }
 
 #[test]
 fn random_programs_mean_the_same_when_optimised() {
-    check_seeds(0..60, &Subject::all().filter(|subject| subject.target == "interp").collect::<Vec<_>>());
+    check_seeds(
+        0..60,
+        Length::Long,
+        &Subject::all().filter(|subject| subject.target == "interp").collect::<Vec<_>>(),
+    );
 }
 
 #[test]
 fn random_programs_mean_the_same_on_every_cpu() {
-    check_seeds(100..104, &Subject::all().collect::<Vec<_>>());
+    let subjects: Vec<_> = Subject::all().collect();
+    check_seeds(100..102, Length::Long, &subjects);
+    check_seeds(100..130, Length::Short, &subjects);
 }
 
 #[test]
@@ -45,7 +51,10 @@ fn a_difference_is_noticed() {
 #[test]
 fn shrinking_leaves_little_but_the_fault() {
     let is_faulty = |source: &str| source.contains(" / ") && compare(source, &[0], &[]) == Verdict::Same;
-    let program = (0..).map(generate).find(|program| is_faulty(&program.to_string())).unwrap();
+    let program = (0..)
+        .map(|seed| generate(seed, Length::Long))
+        .find(|program| is_faulty(&program.to_string()))
+        .unwrap();
     let small = shrink(program, is_faulty).to_string();
     assert!(is_faulty(&small) && small.lines().count() < 16, "{small}");
 }

@@ -13,7 +13,7 @@ fn no_damage_makes_a_reader_panic() {
         let headers: Vec<_> = (0..image.len()).step_by(128).filter(in_use).collect();
         let mut rng = fastrand::Rng::with_seed(1);
         let mut refused = 0;
-        for _ in 0..1500 {
+        for _ in 0..std::env::var("PLY8_MUTATIONS").map_or(1500, |rounds| rounds.parse().unwrap()) {
             let mut image = image.clone();
             for _ in 0..rng.usize(1..6) {
                 let at = (headers[rng.usize(..headers.len())] + rng.usize(..96)) % image.len();

@@ -91,10 +91,10 @@ fn survives(case: &Case) -> bool {
     true
 }
 
-/// `PLY8_MUTANTS` sets how many to try, for a longer search.
+/// `PLY8_MUTATIONS` sets how many to try, for a longer search.
 #[test]
 fn damaged_sources_never_crash_the_front_end() {
-    let count = std::env::var("PLY8_MUTANTS").map_or(800, |count| count.parse().unwrap());
+    let count = std::env::var("PLY8_MUTATIONS").map_or(800, |count| count.parse().unwrap());
     let originals: Vec<_> = cases("run").into_iter().chain(cases("errors")).collect();
     let mut compiled = 0;
     for seed in 0..count {
