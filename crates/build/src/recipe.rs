@@ -260,6 +260,7 @@ fn automatic_settings(target: &Target, program: &Program) -> Settings {
         set("SERIAL_CAN_WRITE", serial.can_write.into());
         settings.params.insert("SERIAL_SETUP".into(), Param::Text(format!("{:?}", serial.setup)));
         settings.modules.insert("terminal".into(), format!("{TARGETS}/generic/serial-{}.ply", serial.space));
+        settings.modules.insert("sys".into(), format!("{TARGETS}/bare/sys.ply"));
     }
     settings
 }
