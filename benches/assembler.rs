@@ -50,8 +50,9 @@ fn their_commands(dialect: Dialect) -> &'static [&'static str] {
 
 fn run(folder: &Path, program: &str, arguments: &str) {
     let mut command = Command::new(program);
-    let status = command.args(arguments.split(' ')).current_dir(folder).stdout(Stdio::null()).status();
-    assert!(status.unwrap_or_else(|error| panic!("cannot run `{program}`: {error}")).success());
+    command.args(arguments.split(' ')).current_dir(folder).stdout(Stdio::null()).stderr(Stdio::null());
+    let status = command.status().unwrap_or_else(|error| panic!("cannot run `{program}`: {error}"));
+    assert!(status.success(), "`{program} {arguments}` failed");
 }
 
 fn run_ours(folder: &Path, dialect: Dialect, file: &str) {

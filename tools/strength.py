@@ -4,7 +4,8 @@
     strength.py "ply8 uci --target c64" --seconds 30 tactics wac200.epd
 
 `endings` plays king and queen, and king and rook, against Stockfish's bare king from 20 seeded positions each, and
-fails unless all are mated within the fifty moves and without a repetition. `tactics` counts the best moves found.
+fails unless all are mated within the fifty moves and without a repetition. `tactics` counts the best moves found, and
+the nodes searched.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import shlex
 import sys
 
 import chess
-from chess.engine import Limit, SimpleEngine
+from chess.engine import INFO_BASIC, Limit, SimpleEngine
 
 POSITIONS = 20
 DEFENCE = Limit(nodes=3000)
@@ -52,12 +53,15 @@ def endings(engine: SimpleEngine, limit: Limit, stockfish: str) -> bool:
 def tactics(engine: SimpleEngine, limit: Limit, path: str) -> None:
     with open(path, encoding="utf-8-sig") as file:
         problems = [chess.Board.from_epd(line) for line in file if line.strip()]
-    solved = 0
+    solved, nodes, seconds = 0, 0, 0.0
     for board, operations in problems:
         answers = operations["bm"]
         assert isinstance(answers, list)
-        solved += engine.play(board, limit).move in answers
-    print(f"{solved} of {len(problems)} solved")
+        played = engine.play(board, limit, info=INFO_BASIC)
+        solved += played.move in answers
+        nodes += played.info.get("nodes", 0)
+        seconds += played.info.get("time", 0.0)
+    print(f"{solved} of {len(problems)} solved, at {nodes / max(seconds, 0.001):.1f} nodes a second")
 
 
 def main() -> int:
