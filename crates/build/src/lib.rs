@@ -115,6 +115,7 @@ impl Toolchain {
 
     /// The options for each of several targets. A define that only some of them have a parameter for
     /// is taken from the others; one that none has stays, and so is an error.
+    #[doc(hidden)]
     pub fn options_for_each(&self, targets: &[Target], options: &Options) -> Vec<Options> {
         if targets.len() < 2 || options.defines.is_empty() {
             return vec![options.clone(); targets.len()];

@@ -70,6 +70,7 @@ impl<'a> Machine<'a> {
         let allowed = among.iter().copied().collect::<Regs>() - barred - excluded;
         let most = SPARES_TRIED + usize::from(goal.is_some());
         let mut spares: Options<Reg> = goal.filter(|&goal| allowed.meets(goal)).into_iter().collect();
+        // Losing a useful value is worst, then a register of the next contract, then a constant.
         let split = |regs: Regs, dearer: Regs| [regs - dearer, regs & dearer];
         let (promised, constant) = (self.site.goal.occupied_regs(), self.state.constant_regs());
         for regs in split(allowed - goal.map_or(Regs::NONE, Regs::from), useful) {
