@@ -25,7 +25,7 @@ pub fn compare(toolchain: &Toolchain) {
         (options.file, options.opt) = (Some(KERNEL.to_owned()), Some(Opt::Speed));
         let build = toolchain.build(&toolchain.target(cpu).unwrap(), &options).unwrap();
         let setup = boot::setup(&build.media()[0], 0);
-        let call = || Bare::boot(cpu, &setup).unwrap().call_main(1, u64::MAX).unwrap();
+        let call = || Bare::boot(cpu.parse().unwrap(), &setup).unwrap().call_main(1, u64::MAX).unwrap();
         let ours = rate_of(|| call().cycles as f64) / 1e6;
         print!("{cpu:<6}{ours:>8.0}");
         if let Some((name, time)) = peer {

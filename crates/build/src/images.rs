@@ -1,8 +1,9 @@
 //! Packs linked programs into the files that a target ships.
 
 use ply8_image::{Memory, Segment, stand_ins};
+use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
-use ply8_target::{Cpu, Format, Image};
+use ply8_target::{Format, Image};
 
 use crate::files::Tree;
 use crate::{Build, Options, Program, Report, Target, listing};
@@ -166,8 +167,9 @@ pub(crate) fn companions(target: &Target, program: &Program) -> Vec<Output> {
         ("lst", listing::linked(program).into_bytes()),
         ("sym", linked.mame_symbols().into_bytes()),
     ];
-    if program.description.cpu == Cpu::Mos6502 {
-        files.push(("vs", linked.vice_symbols().into_bytes()));
+    match program.description.cpu {
+        Cpu::Mos6502 => files.push(("vs", linked.vice_symbols().into_bytes())),
+        Cpu::Z80 | Cpu::F8 | Cpu::I8048 => {}
     }
     let path = |extension| format!("{}/{}.{extension}", target.name(), program.name());
     files.into_iter().map(|(extension, bytes)| Output { path: path(extension), bytes }).collect()

@@ -80,7 +80,7 @@ fn generate(
 ) -> Result<ply8_codegen::Output, Vec<Diagnostic>> {
     let machine = recipe.program;
     let options = ply8_codegen::Options {
-        cpu: cpu(machine.cpu),
+        cpu: machine.cpu,
         goal: effort.goal(),
         haste: effort.haste(),
         profile: profile.cloned(),
@@ -100,7 +100,7 @@ fn assemble(
     sources: &mut Sources,
 ) -> Result<(Vec<Object>, Vec<Diagnostic>), Vec<Diagnostic>> {
     let options =
-        ply8_asm::Options { defines: recipe.symbols(), ..ply8_asm::Options::new(cpu(recipe.program.cpu)) };
+        ply8_asm::Options { defines: recipe.symbols(), ..ply8_asm::Options::new(recipe.program.cpu) };
     let mut include = |path: &str, asker: &str| {
         let file = recipe.load(path, Some(asker))?.ok_or("there is no such file")?;
         Ok((file.name, file.bytes))
@@ -134,14 +134,5 @@ pub(crate) fn lower(recipe: &Recipe) -> Result<Lowered, Report> {
         Ok(Some(compiled)) => Ok(Lowered { compiled, sources }),
         Ok(None) => Err(Diagnostic::error("this needs a program in Ply, not in assembly").into()),
         Err(errors) => Err(Report::new(&sources, errors)),
-    }
-}
-
-pub(crate) fn cpu(cpu: ply8_target::Cpu) -> ply8_isa::Cpu {
-    match cpu {
-        ply8_target::Cpu::Z80 => ply8_isa::Cpu::Z80,
-        ply8_target::Cpu::Mos6502 => ply8_isa::Cpu::Mos6502,
-        ply8_target::Cpu::F8 => ply8_isa::Cpu::F8,
-        ply8_target::Cpu::I8048 => ply8_isa::Cpu::I8048,
     }
 }

@@ -52,7 +52,9 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 }
 
 fn plain_bytes(args: &Args, name: String, bytes: Vec<u8>) -> Outcome<Object> {
-    let cpu = args.cpu.ok_or_else(|| Failure::usage("give the CPU with `--cpu z80|6502|f8|8048`"))?;
+    let cpu = args.cpu.ok_or_else(|| {
+        Failure::usage(format!("give the CPU with `--cpu {}`", Cpu::ALL.map(Cpu::name).join("|")))
+    })?;
     let room = ADDRESS_SPACE - u32::from(args.origin);
     let runs = if has_extension(&args.file, &["hex", "ihx"]) {
         let memory = ply8_image::Format::Hex.read(&bytes);

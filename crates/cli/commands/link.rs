@@ -127,9 +127,12 @@ fn keep(objects: &mut [Object], name: &str) -> Outcome {
 }
 
 fn layout(mut rom: Vec<Range<u32>>, mut ram: Vec<Range<u32>>, objects: &[Object]) -> Layout {
-    /// Clear of the zero page and the stack, and where ld65 starts too.
-    const MOS6502_START: u32 = 0x1000;
     let cpu = objects[0].cpu;
+    let default_origin = match cpu {
+        // Clear of the zero page and the stack, and where ld65 starts too.
+        Cpu::Mos6502 => 0x1000,
+        Cpu::Z80 | Cpu::F8 | Cpu::I8048 => 0,
+    };
     if rom.is_empty() {
         let stored =
             objects.iter().flat_map(|object| &object.sections).filter(|section| !section.bytes.is_empty());
@@ -141,10 +144,10 @@ fn layout(mut rom: Vec<Range<u32>>, mut ram: Vec<Range<u32>>, objects: &[Object]
             Placement::Fixed(address) if address < 0xff00 => Some(address.into()),
             _ => None,
         });
-        rom.push(origins.min().unwrap_or(if cpu == Cpu::Mos6502 { MOS6502_START } else { 0 })..ADDRESS_SPACE);
+        rom.push(origins.min().unwrap_or(default_origin)..ADDRESS_SPACE);
     }
     if ram.is_empty() {
-        ram.extend(matches!(cpu, Cpu::Mos6502 | Cpu::I8048).then_some(0..0x100));
+        ram.extend(cpu.info().zero_page.then_some(0..0x100));
         ram.push(rom[0].start..ADDRESS_SPACE);
     }
     Layout { rom, ram }

@@ -4,11 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use serde::Deserialize;
+
 use crate::table::Table;
-use crate::{Decoded, Form, f8, i8048, mos6502, z80};
+use crate::{ByteOrder, Decoded, Form, f8, i8048, mos6502, z80};
 
 /// A CPU that ply8 knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
+#[serde(try_from = "String")]
 pub enum Cpu {
     Z80,
     Mos6502,
@@ -19,19 +22,19 @@ pub enum Cpu {
 impl Cpu {
     pub const ALL: [Cpu; 4] = [Cpu::Z80, Cpu::Mos6502, Cpu::F8, Cpu::I8048];
 
+    /// The CPUs that Ply is compiled for. Each has a bare target of its own name.
+    pub fn with_back_end() -> impl Iterator<Item = Cpu> {
+        Cpu::ALL.into_iter().filter(|cpu| cpu.info().has_back_end)
+    }
+
     /// The name used on the command line and in `target.toml`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Cpu::Z80 => "z80",
-            Cpu::Mos6502 => "6502",
-            Cpu::F8 => "f8",
-            Cpu::I8048 => "8048",
-        }
+    pub const fn name(self) -> &'static str {
+        self.info().name
     }
 
     /// Whether a 16-bit value is stored high byte first.
     pub fn is_big_endian(self) -> bool {
-        matches!(self, Cpu::F8 | Cpu::I8048)
+        self.info().byte_order == ByteOrder::HighFirst
     }
 
     /// A 16-bit value in this CPU's byte order.
@@ -83,7 +86,15 @@ impl FromStr for Cpu {
     }
 }
 
+impl TryFrom<String> for Cpu {
+    type Error = UnknownCpu;
+
+    fn try_from(name: String) -> Result<Cpu, UnknownCpu> {
+        name.parse()
+    }
+}
+
 /// A name that is not one of the CPUs.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("unknown CPU `{0}`; the CPUs are z80, 6502, f8 and 8048")]
+#[error("unknown CPU `{0}`; the CPUs are {names}", names = Cpu::ALL.map(Cpu::name).join(", "))]
 pub struct UnknownCpu(pub String);

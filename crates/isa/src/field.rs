@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::Cpu;
+use crate::{BranchBase, Cpu};
 
 /// A number in an instruction's encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,15 +77,24 @@ impl FieldKind {
         if matches!(self, FieldKind::Word | FieldKind::InBank) { 2 } else { 1 }
     }
 
+    /// How far past the start of a relative field its distance is counted from. 0 for other fields.
+    pub fn base_offset(self, cpu: Cpu) -> u16 {
+        match cpu.info().branch_base {
+            BranchBase::NextInstruction if self == FieldKind::Relative => self.size() as u16,
+            BranchBase::NextInstruction | BranchBase::Field => 0,
+        }
+    }
+
     /// Stores `value` in the field that begins `bytes` and lies at `address`.
     pub fn write(self, cpu: Cpu, address: u16, value: i64, bytes: &mut [u8]) -> Result<(), RangeError> {
+        let base = address.wrapping_add(self.base_offset(cpu));
         let page = i64::from(address & 0xff00);
         let (value, allowed) = match self {
             FieldKind::Byte => (value, -128..=255),
             FieldKind::Word => (value, -32768..=65535),
             FieldKind::ZeroPage => (value, 0..=255),
             FieldKind::Displacement => (value, -128..=127),
-            FieldKind::Relative => (distance(branch_base(cpu, address), value), -128..=127),
+            FieldKind::Relative => (distance(base, value), -128..=127),
             FieldKind::InPage => (value, page..=page + 255),
             FieldKind::InBank => (value, 0..=0xfff),
         };
@@ -105,22 +114,17 @@ impl FieldKind {
 
     /// The value of the field that begins `bytes` and lies at `address`.
     pub fn read(self, cpu: Cpu, address: u16, bytes: &[u8]) -> i64 {
-        let first = bytes[0];
+        let (first, base) = (bytes[0], address.wrapping_add(self.base_offset(cpu)));
         match self {
             FieldKind::Byte | FieldKind::ZeroPage => first.into(),
             FieldKind::Word if cpu.is_big_endian() => u16::from_be_bytes([first, bytes[1]]).into(),
             FieldKind::Word => u16::from_le_bytes([first, bytes[1]]).into(),
             FieldKind::Displacement => (first as i8).into(),
-            FieldKind::Relative => branch_base(cpu, address).wrapping_add_signed((first as i8).into()).into(),
+            FieldKind::Relative => base.wrapping_add_signed((first as i8).into()).into(),
             FieldKind::InPage => ((address & 0xff00) | u16::from(first)).into(),
             FieldKind::InBank => ((address & 0x800) | u16::from_be_bytes([first >> 5, bytes[1]])).into(),
         }
     }
-}
-
-/// The address that a relative field at `address` counts from.
-fn branch_base(cpu: Cpu, address: u16) -> u16 {
-    if cpu == Cpu::F8 { address } else { address.wrapping_add(1) }
 }
 
 /// The program counter wraps, so a branch near one end of memory reaches the other end.

@@ -1,4 +1,4 @@
-//! Instruction tables for ply8's CPUs.
+//! ply8's CPUs: the facts about each, in a [`CpuInfo`], and its instruction table.
 //!
 //! Each instruction is said once, as a [`Form`]: its syntax, encoding, cycles and effects. The
 //! assembler, the disassembler and the code generator's cost model all draw on these rows.
@@ -10,6 +10,7 @@ pub mod f8;
 mod field;
 mod form;
 pub mod i8048;
+mod info;
 pub mod mos6502;
 pub mod places;
 mod table;
@@ -18,4 +19,5 @@ pub mod z80;
 pub use cpu::{Cpu, UnknownCpu};
 pub use field::{Field, FieldKind, RangeError};
 pub use form::{Decoded, Encoded, Form};
+pub use info::{BranchBase, ByteOrder, CpuInfo};
 pub use places::Places;

@@ -32,7 +32,7 @@ pub(crate) fn place(cpu: Cpu, sections: &[LiveSection], layout: &Layout) -> Resu
         _ => None,
     };
     let places = sections.iter().map(fixed_place).collect();
-    let mut placer = Placer { sections, places, separate_ram: cpu == Cpu::I8048 };
+    let mut placer = Placer { sections, places, separate_ram: cpu.info().separate_ram };
     let mut errors = placer.overlaps();
     errors.extend(placer.outside_rom(&layout.rom));
     errors.extend(placer.place_floating(Memory::Rom, &layout.rom).err());

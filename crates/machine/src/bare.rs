@@ -1,6 +1,7 @@
 //! The bare CPUs: generic boards with four more registers, through which start-up code fetches
 //! the input of `main` and reports its result.
 
+use ply8_isa::Cpu;
 use thiserror::Error;
 
 use crate::{Access, BootError, Fault, Generic, Machine, Place, Serial, Setup, Stop, Wiring};
@@ -39,16 +40,17 @@ pub enum CallError {
 }
 
 impl Bare {
-    /// `cpu` is `z80`, `6502` or `f8`. The numbers are those of its `target.toml`.
-    pub fn boot(cpu: &str, setup: &Setup) -> Result<Self, BootError> {
+    /// The numbers are those of the CPU's `target.toml`.
+    pub fn boot(cpu: Cpu, setup: &Setup) -> Result<Self, BootError> {
         let (clock, rom, ram, base) = match cpu {
-            "6502" => (1_000_000, 0x6000..0x1_0000, 0..0x5F00, Place::Address(0x5F00)),
-            "f8" => (2_000_000, 0..0xA000, 0xA000..0x1_0000, Place::Port(0x10)),
-            _ => (4_000_000, 0..0xA000, 0xA000..0x1_0000, Place::Port(0x10)),
+            Cpu::Mos6502 => (1_000_000, 0x6000..0x1_0000, 0..0x5F00, Place::Address(0x5F00)),
+            Cpu::F8 => (2_000_000, 0..0xA000, 0xA000..0x1_0000, Place::Port(0x10)),
+            Cpu::Z80 => (4_000_000, 0..0xA000, 0xA000..0x1_0000, Place::Port(0x10)),
+            Cpu::I8048 => return Err(BootError::UnknownBoard(cpu.to_string())),
         };
         let serial =
             Some(Serial { data: base.plus(DATA), status: base.plus(STATUS), can_read: 1, can_write: 2 });
-        let wiring = Wiring { cpu: cpu.to_owned(), clock, rom: vec![rom], ram: vec![ram], serial };
+        let wiring = Wiring { cpu, clock, rom: vec![rom], ram: vec![ram], serial };
         let mut board = Generic::boot(&wiring, setup)?;
         board.registers.bench = Some(Bench { base, input: 0, calling: false, result_low: 0, result: None });
         Ok(Self { board })

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 
 use ply8_emu::{Core, F8, Mos6502, Z80};
+use ply8_isa::Cpu;
 
 use crate::{
     Access, BootError, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory, Place, Processor,
@@ -12,8 +13,7 @@ use crate::{
 
 #[derive(Clone, Debug)]
 pub struct Wiring {
-    /// `z80`, `6502` or `f8`.
-    pub cpu: String,
+    pub cpu: Cpu,
     pub clock: u32,
     pub rom: Vec<Range<u32>>,
     pub ram: Vec<Range<u32>>,
@@ -50,15 +50,15 @@ impl Generic {
         for place in wiring.serial.iter().flat_map(|serial| [serial.data, serial.status]) {
             memory.make_way_for(place);
         }
-        let system: Box<dyn AnySystem> = match wiring.cpu.as_str() {
-            "z80" => Box::new(System::<Z80>::new(memory, setup, &mut noise)),
-            "f8" => Box::new(System::<F8>::new(memory, setup, &mut noise)),
-            "6502" => {
+        let system: Box<dyn AnySystem> = match wiring.cpu {
+            Cpu::Z80 => Box::new(System::<Z80>::new(memory, setup, &mut noise)),
+            Cpu::F8 => Box::new(System::<F8>::new(memory, setup, &mut noise)),
+            Cpu::Mos6502 => {
                 let mut system = System::<Mos6502>::new(memory, setup, &mut noise);
                 system.cpu.reset(&system.memory.bytes);
                 Box::new(system)
             }
-            other => return Err(BootError::UnknownBoard(other.to_owned())),
+            Cpu::I8048 => return Err(BootError::UnknownBoard(wiring.cpu.to_string())),
         };
         Ok(Self {
             system,

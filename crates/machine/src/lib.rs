@@ -27,6 +27,8 @@ mod system;
 mod trs80;
 mod videopac;
 
+use ply8_isa::Cpu;
+
 pub use bare::{Bare, Call, CallError};
 pub use channel::{Channel, Place};
 pub use fault::{Fault, FaultKind};
@@ -42,9 +44,9 @@ pub use system::{Access, Devices, System};
 type Boot = fn(&Setup) -> Result<Box<dyn Machine>, BootError>;
 
 const BOARDS: &[(&str, Boot)] = &[
-    ("z80", |setup| Bare::boot("z80", setup).map(Bare::into_machine)),
-    ("6502", |setup| Bare::boot("6502", setup).map(Bare::into_machine)),
-    ("f8", |setup| Bare::boot("f8", setup).map(Bare::into_machine)),
+    ("z80", |setup| Bare::boot(Cpu::Z80, setup).map(Bare::into_machine)),
+    ("6502", |setup| Bare::boot(Cpu::Mos6502, setup).map(Bare::into_machine)),
+    ("f8", |setup| Bare::boot(Cpu::F8, setup).map(Bare::into_machine)),
     ("cpm", cpm::boot),
     ("trs80", trs80::boot),
     ("c64", c64::boot),

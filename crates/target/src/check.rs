@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use ply8_isa::Cpu;
 use toml::Spanned;
 
 use crate::{
-    Channel, Cpu, Encoding, Format, Harness, Image, Param, Problem, Program, Settings, Space, Target, syntax,
+    Channel, Encoding, Format, Harness, Image, Param, Problem, Program, Settings, Space, Target, syntax,
 };
 
 const GENERIC: &str = "generic";
@@ -67,13 +68,9 @@ pub fn target(mut file: syntax::Target) -> Result<Target, Vec<Problem>> {
 fn complete_generic(file: &mut syntax::Target) {
     let Some(program) = file.program.first_mut().map(Spanned::get_mut) else { return };
     let (Some(cpu), Some(clock), Some(rom)) = (program.cpu, &program.clock, &program.rom) else { return };
-    // The cycles that each CPU takes for what a 6502 does in a thousand.
-    let cycles = match cpu {
-        Cpu::Mos6502 => 1000,
-        Cpu::Z80 => 3000,
-        Cpu::F8 => 6000,
-        Cpu::I8048 => return,
-    };
+    if !cpu.info().has_back_end {
+        return;
+    }
     if program.asm.is_none() {
         program.asm = Some(vec![format!("generic/start-{cpu}.asm")]);
         program.root.get_or_insert_with(|| "frontends/console/main.ply".into());
@@ -82,7 +79,7 @@ fn complete_generic(file: &mut syntax::Target) {
         regions.iter().map(|it| u32::from(it.get_ref().1.saturating_sub(it.get_ref().0)) + 1).sum()
     };
     for (name, value) in [
-        ("MACHINE_SPEED", (clock.get_ref() / cycles).clamp(1, u16::MAX.into())),
+        ("MACHINE_SPEED", (clock.get_ref() / cpu.info().relative_cycles).clamp(1, u16::MAX.into())),
         ("RECORD_PLIES", (size(program.ram.as_deref().unwrap_or_default()) / 16).clamp(2, 1024)),
         ("BOOK_MOVES", (size(rom).saturating_sub(8192) / 16).min(1000)),
     ] {
@@ -181,8 +178,10 @@ impl Checker {
         if let Some(harness) = written.harness {
             program.harness = Some(self.harness(&program, harness));
         }
-        if program.cpu == Cpu::I8048 && program.root.is_some() {
-            self.refuse(place, "Ply is not compiled for the 8048: leave `root` out and use `asm`");
+        if !program.cpu.info().has_back_end && program.root.is_some() {
+            let message =
+                format!("Ply is not compiled for the {}: leave `root` out and use `asm`", program.cpu);
+            self.refuse(place, message);
         }
         self.programs.push(program);
     }
@@ -202,8 +201,7 @@ impl Checker {
         };
         let rom = program.rom.iter().enumerate().map(|(i, region)| (region, place_of(&written.rom, i)));
         let ram = program.ram.iter().enumerate().map(|(i, region)| (region, place_of(&written.ram, i)));
-        // The 8048 has separate address spaces for code and data.
-        let all: Vec<_> = rom.chain(ram.filter(|_| program.cpu != Cpu::I8048)).collect();
+        let all: Vec<_> = rom.chain(ram.filter(|_| !program.cpu.info().separate_ram)).collect();
         for (index, (region, place)) in all.iter().enumerate() {
             let overlaps = |other: &Range<u32>| other.start < region.end && region.start < other.end;
             if let Some((other, _)) = all[..index].iter().find(|(other, _)| overlaps(other)) {
@@ -242,8 +240,8 @@ impl Checker {
     fn device(&mut self, program: &Program, space: Space, address: u32, place: Range<usize>) {
         let taken = program.rom.iter().chain(&program.ram).find(|region| region.contains(&address));
         let message = match (space, taken) {
-            (Space::Port, _) if program.cpu == Cpu::Mos6502 => {
-                "the 6502 has no ports: use `\"memory\"`".into()
+            (Space::Port, _) if !program.cpu.info().ports => {
+                format!("the {} has no ports: use `\"memory\"`", program.cpu)
             }
             (Space::Port, _) if address > 0xff => format!("ports end at 0xff, so {address:#x} is none"),
             (Space::Memory, _) if address > 0xffff => format!("memory ends at 0xffff, before {address:#x}"),

@@ -11,8 +11,7 @@ use std::ops::Range;
 
 pub use encoding::{Alphabet, Encoding};
 pub use model::{
-    Channel, Cpu, Format, Harness, Image, Opt, Param, Program, Serial, Settings, Space, Start, Target,
-    size_of,
+    Channel, Format, Harness, Image, Opt, Param, Program, Serial, Settings, Space, Start, Target, size_of,
 };
 
 /// A fault in a target description.

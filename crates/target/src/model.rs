@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
+use ply8_isa::Cpu;
 use serde::Deserialize;
 
 use crate::Encoding;
@@ -109,7 +110,7 @@ impl Program {
 
     /// On the F8 this counts the scratchpad too.
     pub fn ram_size(&self) -> u32 {
-        size_of(&self.ram) + if self.cpu == Cpu::F8 { 64 } else { 0 }
+        size_of(&self.ram) + self.cpu.info().scratchpad
     }
 }
 
@@ -196,7 +197,6 @@ macro_rules! words {
     };
 }
 
-words!(Cpu { Z80 = "z80", Mos6502 = "6502", F8 = "f8", I8048 = "8048" });
 words!(Opt { None = "none", Size = "size", Speed = "speed" });
 words!(Space { Memory = "memory", Port = "port" });
 words!(Format {

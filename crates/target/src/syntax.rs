@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use ply8_isa::Cpu;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::{Alphabet, Cpu, Format, Opt, Param, Serial, Settings, Space, Start};
+use crate::{Alphabet, Format, Opt, Param, Serial, Settings, Space, Start};
 
 /// The first and the last address.
 pub type Region = Spanned<(u16, u16)>;

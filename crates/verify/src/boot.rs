@@ -16,7 +16,7 @@ pub fn switch_on(target: &Target, program: &Program, setup: &Setup) -> Result<Bo
     let (target, lowest, program) =
         (&target.description, program.linked.segments.first(), &program.description);
     match target.board.as_str() {
-        "bare" => Ok(Bare::boot(&program.cpu.to_string(), setup)?.into_machine()),
+        "bare" => Ok(Bare::boot(program.cpu, setup)?.into_machine()),
         "generic" => {
             let serial = target.serial.as_ref().map(|serial| Serial {
                 data: place(serial.space, serial.data),
@@ -25,7 +25,7 @@ pub fn switch_on(target: &Target, program: &Program, setup: &Setup) -> Result<Bo
                 can_write: serial.can_write,
             });
             let (rom, ram) = (program.rom.clone(), program.ram.clone());
-            let wiring = Wiring { cpu: program.cpu.to_string(), clock: program.clock, rom, ram, serial };
+            let wiring = Wiring { cpu: program.cpu, clock: program.clock, rom, ram, serial };
             let files = vec![whole_rom(target, lowest.map_or(0, |segment| segment.address), &setup.files)?];
             Ok(Box::new(Generic::boot(&wiring, &Setup { files, ..setup.clone() })?))
         }

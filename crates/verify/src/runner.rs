@@ -107,7 +107,7 @@ fn switch_on(program: &Program) -> Result<Bare, String> {
     }
     let files = vec![ImageFile { name: "main.bin".into(), bytes }];
     let setup = Setup { files, seed: 1, stack: program.stack(), ..Setup::default() };
-    Bare::boot(program.cpu(), &setup).map_err(|error| error.to_string())
+    Bare::boot(program.linked.cpu, &setup).map_err(|error| error.to_string())
 }
 
 fn explain(error: CallError, program: &Program) -> String {

@@ -4,6 +4,7 @@ mod sheet;
 use std::path::{Path, PathBuf};
 
 use ply8_build::{ItemKind, Opt, Purpose, Toolchain};
+use ply8_isa::Cpu;
 use ply8_source::Sources;
 use rayon::prelude::*;
 
@@ -43,7 +44,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let mut options = args.subject.options(toolchain)?;
     let mut names = args.targets.clone();
     if names.is_empty() {
-        names = ["z80", "6502", "f8"].map(str::to_owned).into();
+        names = Cpu::with_back_end().map(|cpu| cpu.to_string()).collect();
         options.opt = options.opt.or(Some(Opt::Size));
     }
     let targets = choices::targets(toolchain, &names)?;

@@ -20,10 +20,6 @@ const SHF_FIXED: u64 = 0x1000_0000;
 const SHF_WITHIN_PAGE: u64 = 0x2000_0000;
 const SHF_ZERO_PAGE: u64 = 0x4000_0000;
 
-/// Each CPU, its number in the note, and its `e_machine`. The F8 and the 8048 have none.
-const CPUS: [(Cpu, u8, u16); 4] =
-    [(Cpu::Z80, 1, 220), (Cpu::Mos6502, 2, 254), (Cpu::F8, 3, 0), (Cpu::I8048, 4, 0)];
-
 /// The numbers of the relocations. Those below 32 are the ones that GNU binutils has for the Z80.
 const RELOCATIONS: [(RelocationKind, u32); 10] = [
     (RelocationKind::BYTE, 1),
@@ -45,5 +41,8 @@ pub fn is_elf(bytes: &[u8]) -> bool {
 
 /// ELF counts a distance from the field itself, so its addend is less by this much than ours.
 fn addend_bias(cpu: Cpu, kind: RelocationKind) -> i32 {
-    (kind == RelocationKind::RELATIVE && cpu != Cpu::F8).into()
+    match kind {
+        RelocationKind::Field(field) => field.base_offset(cpu).into(),
+        RelocationKind::Low | RelocationKind::High | RelocationKind::JumpPointer => 0,
+    }
 }

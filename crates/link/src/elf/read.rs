@@ -7,7 +7,7 @@ use goblin::elf::{Elf, Reloc, SectionHeader, Sym};
 use ply8_isa::Cpu;
 
 use super::{
-    CPUS, FORMAT_VERSION, NOTE_HEADER, RELOCATIONS, SHF_FIXED, SHF_KEEP, SHF_WITHIN_PAGE, SHF_ZERO_PAGE,
+    FORMAT_VERSION, NOTE_HEADER, RELOCATIONS, SHF_FIXED, SHF_KEEP, SHF_WITHIN_PAGE, SHF_ZERO_PAGE,
     addend_bias, is_elf,
 };
 use crate::{Definition, LinkError, Object, Placement, Relocation, Section, SectionKind, Symbol, SymbolKind};
@@ -72,8 +72,8 @@ fn cpu(elf: &Elf, bytes: &[u8]) -> Result<Cpu, String> {
     if version != FORMAT_VERSION {
         return Err(format!("its format is version {version}, and this ply8 reads version {FORMAT_VERSION}"));
     }
-    let row = CPUS.iter().find(|row| row.1 == number);
-    row.map(|row| row.0).ok_or_else(|| format!("its CPU, number {number}, is unknown"))
+    let cpu = Cpu::ALL.into_iter().find(|cpu| cpu.info().elf_note == number);
+    cpu.ok_or_else(|| format!("its CPU, number {number}, is unknown"))
 }
 
 fn section(elf: &Elf, header: &SectionHeader, bytes: &[u8]) -> Result<Section, String> {

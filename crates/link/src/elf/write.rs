@@ -4,7 +4,7 @@ use object::build::elf::{self as build, Builder, SectionData, SectionId, SymbolI
 use object::{Endianness, elf};
 
 use super::{
-    CPUS, FORMAT_VERSION, NOTE_HEADER, NOTE_SECTION, RELOCATIONS, SHF_FIXED, SHF_KEEP, SHF_WITHIN_PAGE,
+    FORMAT_VERSION, NOTE_HEADER, NOTE_SECTION, RELOCATIONS, SHF_FIXED, SHF_KEEP, SHF_WITHIN_PAGE,
     SHF_ZERO_PAGE, addend_bias,
 };
 use crate::{Definition, Linked, Object, Placement, Relocation, Section, SectionKind, Symbol, SymbolKind};
@@ -41,10 +41,9 @@ impl Linked {
 
 /// With an entry point the file is an executable.
 fn write(object: &Object, entry: Option<u16>) -> Vec<u8> {
-    let &(_, cpu_number, machine) =
-        CPUS.iter().find(|(cpu, ..)| *cpu == object.cpu).expect("every CPU is listed");
+    let cpu = object.cpu.info();
     let mut builder = Builder::new(Endianness::Little, false);
-    builder.header.e_machine = elf::Machine(machine);
+    builder.header.e_machine = elf::Machine(cpu.elf_machine);
     builder.header.e_type = if entry.is_some() { elf::ET_EXEC } else { elf::ET_REL };
     builder.header.e_entry = entry.unwrap_or(0).into();
 
@@ -55,7 +54,7 @@ fn write(object: &Object, entry: Option<u16>) -> Vec<u8> {
     let add = |symbol| add_symbol(&mut builder, symbol, &sections, entry.is_some());
     let symbols: Vec<_> = object.symbols.iter().map(add).collect();
 
-    let note = [NOTE_HEADER.as_slice(), &[FORMAT_VERSION, cpu_number, 0, 0]].concat();
+    let note = [NOTE_HEADER.as_slice(), &[FORMAT_VERSION, cpu.elf_note, 0, 0]].concat();
     add_table(&mut builder, NOTE_SECTION, elf::SHT_NOTE, SectionData::Note(note.into()));
     let symbol_table = add_table(&mut builder, ".symtab", elf::SHT_SYMTAB, SectionData::Symbol).id();
     for (section, &id) in object.sections.iter().zip(&sections).filter(|(s, _)| !s.relocations.is_empty()) {

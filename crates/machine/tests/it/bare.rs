@@ -1,5 +1,6 @@
 //! The bare CPUs, and through them the rules that every board shares.
 
+use ply8_isa::Cpu;
 use ply8_machine::{Bare, CallError, Channel, FaultKind, ImageFile, Place, Setup, Stop};
 
 fn setup(bytes: &[u8]) -> Setup {
@@ -15,12 +16,12 @@ fn z80(main: &[u8]) -> Setup {
     setup(&[&start, main].concat())
 }
 
-fn call(cpu: &str, setup: &Setup) -> Result<(u16, u64), CallError> {
+fn call(cpu: Cpu, setup: &Setup) -> Result<(u16, u64), CallError> {
     Bare::boot(cpu, setup).unwrap().call_main(7, 10_000).map(|call| (call.result, call.cycles))
 }
 
 fn fault(setup: &Setup) -> (FaultKind, u16) {
-    match call("z80", setup) {
+    match call(Cpu::Z80, setup) {
         Err(CallError::Fault(fault)) => (fault.kind, fault.pc),
         other => panic!("expected a fault, not {other:?}"),
     }
@@ -29,11 +30,11 @@ fn fault(setup: &Setup) -> (FaultKind, u16) {
 #[test]
 fn only_main_is_timed_on_each_cpu() {
     // ld h,1 / ret
-    assert_eq!(call("z80", &z80(&[0x26, 1, 0xC9])), Ok((0x107, 7 + 10)));
+    assert_eq!(call(Cpu::Z80, &z80(&[0x26, 1, 0xC9])), Ok((0x107, 7 + 10)));
 
     let start = [0x26, 0x12, 0x50, 0x27, 0x13, 0x28, 0x00, 0x0E, 0x40, 0x27, 0x14, 0x41, 0x27, 0x15];
     // lis 1 / lr 1,a / pop
-    assert_eq!(call("f8", &setup(&[&start[..], &[0x71, 0x51, 0x1C]].concat())), Ok((0x107, 4 + 4 + 8)));
+    assert_eq!(call(Cpu::F8, &setup(&[&start[..], &[0x71, 0x51, 0x1C]].concat())), Ok((0x107, 4 + 4 + 8)));
 
     let mut rom =
         vec![0xAD, 0x02, 0x5F, 0x8D, 0x03, 0x5F, 0x20, 0x0F, 0x60, 0x8D, 0x04, 0x5F, 0x8E, 0x05, 0x5F];
@@ -41,7 +42,7 @@ fn only_main_is_timed_on_each_cpu() {
     rom.extend([0xA2, 1, 0x60]);
     rom.resize(0x9FFC, 0);
     rom.extend([0x00, 0x60]);
-    assert_eq!(call("6502", &setup(&rom)), Ok((0x107, 2 + 6)));
+    assert_eq!(call(Cpu::Mos6502, &setup(&rom)), Ok((0x107, 2 + 6)));
 }
 
 #[test]
@@ -64,20 +65,20 @@ fn each_kind_of_misbehaviour_is_a_fault_at_its_instruction() {
 fn the_stack_may_fill_its_proved_range_but_not_pass_it() {
     // push hl / pop hl / ret
     let with_stack = |bottom| Setup { stack: Some(bottom..0xB000), ..z80(&[0xE5, 0xE1, 0xC9]) };
-    assert!(call("z80", &with_stack(0xAFFC)).is_ok());
+    assert!(call(Cpu::Z80, &with_stack(0xAFFC)).is_ok());
     let overflow = FaultKind::StackOverflow { address: 0xAFFC, first: 0xAFFD, last: 0xAFFF };
     assert_eq!(fault(&with_stack(0xAFFD)), (overflow, 0x12));
 }
 
 #[test]
 fn an_endless_loop_meets_the_limit() {
-    assert_eq!(call("z80", &z80(&[0x18, 0xFE])), Err(CallError::OutOfCycles { limit: 10_000, pc: 0x12 }));
+    assert_eq!(call(Cpu::Z80, &z80(&[0x18, 0xFE])), Err(CallError::OutOfCycles { limit: 10_000, pc: 0x12 }));
 }
 
 #[test]
 fn the_seed_alone_decides_what_ram_holds() {
     // ld hl,($C000) / ret
-    let word = |seed| call("z80", &Setup { seed, ..z80(&[0x2A, 0x00, 0xC0, 0xC9]) });
+    let word = |seed| call(Cpu::Z80, &Setup { seed, ..z80(&[0x2A, 0x00, 0xC0, 0xC9]) });
     assert_eq!(word(1), word(1));
     assert_ne!(word(1), word(2));
 }
