@@ -38,7 +38,7 @@ impl Dialect {
     pub fn detect(cpu: Cpu, text: &str) -> Dialect {
         match cpu {
             Cpu::F8 => return Dialect::Dasm,
-            Cpu::Z80 | Cpu::I8048 => return Dialect::Zilog,
+            Cpu::Z80 | Cpu::I8048 | Cpu::I8086 => return Dialect::Zilog,
             Cpu::Mos6502 => {}
         }
 

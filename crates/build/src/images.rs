@@ -169,7 +169,7 @@ pub(crate) fn companions(target: &Target, program: &Program) -> Vec<Output> {
     ];
     match program.description.cpu {
         Cpu::Mos6502 => files.push(("vs", linked.vice_symbols().into_bytes())),
-        Cpu::Z80 | Cpu::F8 | Cpu::I8048 => {}
+        Cpu::Z80 | Cpu::F8 | Cpu::I8048 | Cpu::I8086 => {}
     }
     let path = |extension| format!("{}/{}.{extension}", target.name(), program.name());
     files.into_iter().map(|(extension, bytes)| Output { path: path(extension), bytes }).collect()

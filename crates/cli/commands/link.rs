@@ -131,7 +131,7 @@ fn layout(mut rom: Vec<Range<u32>>, mut ram: Vec<Range<u32>>, objects: &[Object]
     let default_origin = match cpu {
         // Clear of the zero page and the stack, and where ld65 starts too.
         Cpu::Mos6502 => 0x1000,
-        Cpu::Z80 | Cpu::F8 | Cpu::I8048 => 0,
+        Cpu::Z80 | Cpu::F8 | Cpu::I8048 | Cpu::I8086 => 0,
     };
     if rom.is_empty() {
         let stored =

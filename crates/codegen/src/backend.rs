@@ -18,7 +18,7 @@ pub fn for_cpu(cpu: Cpu) -> Option<&'static dyn Backend> {
         Cpu::Z80 => Some(&*crate::z80::BACKEND),
         Cpu::Mos6502 => Some(&*crate::mos6502::BACKEND),
         Cpu::F8 => Some(&*crate::f8::BACKEND),
-        Cpu::I8048 => None,
+        Cpu::I8048 | Cpu::I8086 => None,
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use crate::table::Table;
-use crate::{ByteOrder, Decoded, Form, f8, i8048, mos6502, z80};
+use crate::{ByteOrder, Decoded, Form, f8, i8048, i8086, mos6502, z80};
 
 /// A CPU that ply8 knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize)]
@@ -17,10 +17,12 @@ pub enum Cpu {
     Mos6502,
     F8,
     I8048,
+    /// With the 8088's bus and timing.
+    I8086,
 }
 
 impl Cpu {
-    pub const ALL: [Cpu; 4] = [Cpu::Z80, Cpu::Mos6502, Cpu::F8, Cpu::I8048];
+    pub const ALL: [Cpu; 5] = [Cpu::Z80, Cpu::Mos6502, Cpu::F8, Cpu::I8048, Cpu::I8086];
 
     /// The CPUs that Ply is compiled for. Each has a bare target of its own name.
     pub fn with_back_end() -> impl Iterator<Item = Cpu> {
@@ -47,7 +49,7 @@ impl Cpu {
         self.table().forms()
     }
 
-    /// The form with exactly this syntax, such as `ld a,(iy+{d})`.
+    /// The form with exactly this syntax, such as `ld a,(iy+{d})`. Of several, it is the shortest.
     pub fn form(self, syntax: &str) -> Option<&'static Form> {
         self.table().find(syntax)
     }
@@ -62,11 +64,13 @@ impl Cpu {
         static MOS6502: LazyLock<Table> = LazyLock::new(|| mos6502::rows().finish());
         static F8: LazyLock<Table> = LazyLock::new(|| f8::rows().finish());
         static I8048: LazyLock<Table> = LazyLock::new(|| i8048::rows().finish());
+        static I8086: LazyLock<Table> = LazyLock::new(|| i8086::rows().finish());
         match self {
             Cpu::Z80 => &Z80,
             Cpu::Mos6502 => &MOS6502,
             Cpu::F8 => &F8,
             Cpu::I8048 => &I8048,
+            Cpu::I8086 => &I8086,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use crate::{BranchBase, Cpu};
+use crate::{BranchBase, ByteOrder, Cpu};
 
 /// A number in an instruction's encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,12 +19,16 @@ pub enum FieldKind {
     Byte,
     /// `{nn}` or `{abs}`: 16 bits in the CPU's order, signed or unsigned.
     Word,
+    /// `{sn}`: a byte that the 8086 extends by its sign to a word. $FFFF is as good as -1.
+    SignedByte,
     /// `{zp}`: a 6502 address below $100.
     ZeroPage,
-    /// `{d}`: the signed offset from a Z80 index register.
+    /// `{d}`: the signed offset from an index register.
     Displacement,
     /// `{rel}`: a signed distance from the next instruction or, on the F8, from the field itself.
     Relative,
+    /// `{rel16}`: a distance of 16 bits, which reaches any address since it wraps.
+    Relative16,
     /// `{near}`: an 8048 address in the field's own page.
     InPage,
     /// `{far}`: an 8048 address. Bits 10 to 8 go in the opcode, where the field starts; `sel mb` gives bit 11.
@@ -48,6 +52,8 @@ impl RangeError {
         match self.kind {
             FieldKind::Byte => format!("{value} does not fit in a byte ({min} to {max})"),
             FieldKind::Word => format!("{value} does not fit in 16 bits ({min} to {max})"),
+            FieldKind::SignedByte => format!("{value} does not fit in a signed byte ({min} to {max})"),
+            FieldKind::Relative16 => format!("{address} is outside the segment (${min:04X} to ${max:04X})"),
             FieldKind::ZeroPage => format!("{address} is not in the zero page ($00 to $FF)"),
             FieldKind::Displacement => format!("index offset {value:+} is out of range ({min} to {max:+})"),
             FieldKind::Relative => format!("branch distance {value:+} is out of reach ({min} to {max:+})"),
@@ -63,9 +69,11 @@ impl FieldKind {
         Some(match name {
             "n" => FieldKind::Byte,
             "nn" | "abs" => FieldKind::Word,
+            "sn" => FieldKind::SignedByte,
             "zp" => FieldKind::ZeroPage,
             "d" => FieldKind::Displacement,
             "rel" => FieldKind::Relative,
+            "rel16" => FieldKind::Relative16,
             "near" => FieldKind::InPage,
             "far" => FieldKind::InBank,
             _ => return None,
@@ -74,13 +82,18 @@ impl FieldKind {
 
     /// How many bytes the field touches.
     pub fn size(self) -> usize {
-        if matches!(self, FieldKind::Word | FieldKind::InBank) { 2 } else { 1 }
+        if matches!(self, FieldKind::Word | FieldKind::Relative16 | FieldKind::InBank) { 2 } else { 1 }
+    }
+
+    /// Whether it holds a distance, and so stays the same when a jump moves along with its target.
+    pub fn is_relative(self) -> bool {
+        matches!(self, FieldKind::Relative | FieldKind::Relative16)
     }
 
     /// How far past the start of a relative field its distance is counted from. 0 for other fields.
     pub fn base_offset(self, cpu: Cpu) -> u16 {
         match cpu.info().branch_base {
-            BranchBase::NextInstruction if self == FieldKind::Relative => self.size() as u16,
+            BranchBase::NextInstruction if self.is_relative() => self.size() as u16,
             BranchBase::NextInstruction | BranchBase::Field => 0,
         }
     }
@@ -93,7 +106,9 @@ impl FieldKind {
             FieldKind::Byte => (value, -128..=255),
             FieldKind::Word => (value, -32768..=65535),
             FieldKind::ZeroPage => (value, 0..=255),
-            FieldKind::Displacement => (value, -128..=127),
+            FieldKind::SignedByte if (0xff80..=0xffff).contains(&value) => (value - 0x1_0000, -128..=127),
+            FieldKind::SignedByte | FieldKind::Displacement => (value, -128..=127),
+            FieldKind::Relative16 => (value, 0..=0xffff),
             FieldKind::Relative => (distance(base, value), -128..=127),
             FieldKind::InPage => (value, page..=page + 255),
             FieldKind::InBank => (value, 0..=0xfff),
@@ -103,6 +118,9 @@ impl FieldKind {
         }
         match self {
             FieldKind::Word => bytes[..2].copy_from_slice(&cpu.word_bytes(value as u16)),
+            FieldKind::Relative16 => {
+                bytes[..2].copy_from_slice(&cpu.word_bytes((value as u16).wrapping_sub(base)))
+            }
             FieldKind::InBank => {
                 bytes[0] = (bytes[0] & 0x1f) | ((value >> 3) as u8 & 0xe0);
                 bytes[1] = value as u8;
@@ -115,11 +133,15 @@ impl FieldKind {
     /// The value of the field that begins `bytes` and lies at `address`.
     pub fn read(self, cpu: Cpu, address: u16, bytes: &[u8]) -> i64 {
         let (first, base) = (bytes[0], address.wrapping_add(self.base_offset(cpu)));
+        let word = || match cpu.info().byte_order {
+            ByteOrder::LowFirst => u16::from_le_bytes([first, bytes[1]]),
+            ByteOrder::HighFirst => u16::from_be_bytes([first, bytes[1]]),
+        };
         match self {
             FieldKind::Byte | FieldKind::ZeroPage => first.into(),
-            FieldKind::Word if cpu.is_big_endian() => u16::from_be_bytes([first, bytes[1]]).into(),
-            FieldKind::Word => u16::from_le_bytes([first, bytes[1]]).into(),
-            FieldKind::Displacement => (first as i8).into(),
+            FieldKind::Word => word().into(),
+            FieldKind::Relative16 => base.wrapping_add(word()).into(),
+            FieldKind::SignedByte | FieldKind::Displacement => (first as i8).into(),
             FieldKind::Relative => base.wrapping_add_signed((first as i8).into()).into(),
             FieldKind::InPage => ((address & 0xff00) | u16::from(first)).into(),
             FieldKind::InBank => ((address & 0x800) | u16::from_be_bytes([first >> 5, bytes[1]])).into(),

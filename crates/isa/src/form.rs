@@ -5,20 +5,25 @@ use std::ops::Deref;
 
 use crate::{Cpu, Field, FieldKind, Places, RangeError};
 
-/// An instruction that is concrete in its registers and open only in its numbers.
+/// The bytes in the longest form of any CPU.
+pub const MAX_SIZE: usize = 6;
+
+/// An instruction that is concrete in its registers and addressing mode, and open only in its numbers.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Form {
     pub cpu: Cpu,
     /// Lower case, with a placeholder in braces for each field: `ld (iy+{d}),{n}`.
     pub syntax: String,
     /// The encoding with every field zero; the first `size` bytes count.
-    pub template: [u8; 4],
+    pub template: [u8; MAX_SIZE],
     /// The fields in the order of their placeholders.
     pub fields: Vec<Field>,
     pub size: u8,
-    /// T-states (Z80), cycles (6502), clock periods (F8) or machine cycles (8048), with no branch taken.
+    /// T-states (Z80), cycles (6502), clocks (F8, 8086) or machine cycles (8048), with no branch taken.
     pub cycles: u8,
     /// The time when a conditional branch is taken or a block instruction repeats; otherwise `cycles`.
+    /// On the 8086 also the longest multiplication or division, and the time with a count of 1 in CL or CX,
+    /// where `cycles` has a count of 0.
     pub cycles_taken: u8,
     /// Whether indexing or branching across a page boundary costs one cycle more (6502).
     pub page_penalty: bool,
@@ -33,7 +38,7 @@ pub struct Form {
 /// The bytes of one instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Encoded {
-    bytes: [u8; 4],
+    bytes: [u8; MAX_SIZE],
     size: u8,
 }
 
@@ -90,6 +95,11 @@ impl Form {
         text.replacen("+-", "-", 1)
     }
 
+    /// Whether its syntax assembles to it, and not to another encoding of the same instruction.
+    pub fn is_preferred(&self) -> bool {
+        self.cpu.form(&self.syntax).is_some_and(|form| form.template == self.template)
+    }
+
     pub(crate) fn decode(&'static self, address: u16, bytes: &[u8]) -> Option<Decoded> {
         let bytes = bytes.get(..usize::from(self.size))?;
         let mut pattern = bytes.iter().zip(self.opcode_mask()).zip(self.template);
@@ -104,8 +114,8 @@ impl Form {
     }
 
     /// The bits of the encoding that belong to no field.
-    pub(crate) fn opcode_mask(&self) -> [u8; 4] {
-        let mut mask = [0xff; 4];
+    pub(crate) fn opcode_mask(&self) -> [u8; MAX_SIZE] {
+        let mut mask = [0xff; MAX_SIZE];
         for field in &self.fields {
             let offset = usize::from(field.offset);
             mask[offset..offset + field.kind.size()].fill(0);

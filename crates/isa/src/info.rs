@@ -97,6 +97,19 @@ impl Cpu {
                 relative_cycles: 1000,
                 has_back_end: false,
             },
+            Cpu::I8086 => &CpuInfo {
+                name: "8086",
+                byte_order: ByteOrder::LowFirst,
+                branch_base: BranchBase::NextInstruction,
+                elf_machine: 0,
+                elf_note: 5,
+                separate_ram: false,
+                zero_page: false,
+                ports: true,
+                scratchpad: 0,
+                relative_cycles: 3000,
+                has_back_end: false,
+            },
         }
     }
 }

@@ -10,6 +10,7 @@ pub mod f8;
 mod field;
 mod form;
 pub mod i8048;
+pub mod i8086;
 mod info;
 pub mod mos6502;
 pub mod places;
@@ -18,6 +19,6 @@ pub mod z80;
 
 pub use cpu::{Cpu, UnknownCpu};
 pub use field::{Field, FieldKind, RangeError};
-pub use form::{Decoded, Encoded, Form};
+pub use form::{Decoded, Encoded, Form, MAX_SIZE};
 pub use info::{BranchBase, ByteOrder, CpuInfo};
 pub use places::Places;

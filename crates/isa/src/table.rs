@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Cpu, Field, FieldKind, Form, Places};
+use crate::{Cpu, Field, FieldKind, Form, MAX_SIZE, Places};
 
 /// A table being written.
 pub(crate) struct Rows {
@@ -23,7 +23,7 @@ impl Rows {
     /// Adds a form whose fields follow `opcode` in the order of their placeholders.
     pub fn add(&mut self, syntax: impl Into<String>, opcode: &[u8], cycles: u8) -> Row<'_> {
         let syntax = syntax.into();
-        let mut template = [0; 4];
+        let mut template = [0; MAX_SIZE];
         template[..opcode.len()].copy_from_slice(opcode);
         let mut size = opcode.len() as u8;
         let mut fields = Vec::new();
@@ -90,6 +90,12 @@ impl Row<'_> {
         self.0.fields[0].offset = 2;
         self
     }
+
+    /// Exchanges two fields of one size, as the 8086 stores `segment:offset`.
+    pub fn last_field_first(self) -> Self {
+        self.0.fields.reverse();
+        self
+    }
 }
 
 /// A finished table. Each index is built when first used.
@@ -105,15 +111,32 @@ impl Table {
     }
 
     pub fn find(&'static self, syntax: &str) -> Option<&'static Form> {
-        let index = || self.forms.iter().map(|form| (form.syntax.as_str(), form)).collect();
+        let index = || {
+            let mut index = FxHashMap::with_capacity_and_hasher(self.forms.len(), Default::default());
+            for form in &self.forms {
+                let shortest = index.entry(form.syntax.as_str()).or_insert(form);
+                if form.size < shortest.size {
+                    *shortest = form;
+                }
+            }
+            index
+        };
         self.by_syntax.get_or_init(index).get(syntax).copied()
     }
 
     pub fn starting_with(&'static self, byte: u8) -> impl Iterator<Item = &'static Form> {
-        let forms_of = |byte: u8| {
-            self.forms.iter().filter(|form| byte & form.opcode_mask()[0] == form.template[0]).collect()
-        };
-        let index = self.by_first_byte.get_or_init(|| (0..=255).map(forms_of).collect());
+        let index = self.by_first_byte.get_or_init(|| {
+            let mut index = vec![Vec::new(); 256];
+            for form in &self.forms {
+                match form.opcode_mask()[0] {
+                    0xff => index[usize::from(form.template[0])].push(form),
+                    mask => (0..=255)
+                        .filter(|byte| byte & mask == form.template[0])
+                        .for_each(|byte| index[usize::from(byte)].push(form)),
+                }
+            }
+            index
+        });
         index[usize::from(byte)].iter().copied()
     }
 }

@@ -46,7 +46,7 @@ impl Bare {
             Cpu::Mos6502 => (1_000_000, 0x6000..0x1_0000, 0..0x5F00, Place::Address(0x5F00)),
             Cpu::F8 => (2_000_000, 0..0xA000, 0xA000..0x1_0000, Place::Port(0x10)),
             Cpu::Z80 => (4_000_000, 0..0xA000, 0xA000..0x1_0000, Place::Port(0x10)),
-            Cpu::I8048 => return Err(BootError::UnknownBoard(cpu.to_string())),
+            Cpu::I8048 | Cpu::I8086 => return Err(BootError::UnknownBoard(cpu.to_string())),
         };
         let serial =
             Some(Serial { data: base.plus(DATA), status: base.plus(STATUS), can_read: 1, can_write: 2 });

@@ -58,7 +58,7 @@ impl Generic {
                 system.cpu.reset(&system.memory.bytes);
                 Box::new(system)
             }
-            Cpu::I8048 => return Err(BootError::UnknownBoard(wiring.cpu.to_string())),
+            Cpu::I8048 | Cpu::I8086 => return Err(BootError::UnknownBoard(wiring.cpu.to_string())),
         };
         Ok(Self {
             system,

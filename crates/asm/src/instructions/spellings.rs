@@ -7,7 +7,7 @@ pub fn other_mnemonics(cpu: Cpu) -> &'static [(&'static str, &'static str)] {
     match cpu {
         Cpu::Z80 => &[("sli", "sll"), ("sl1", "sll")],
         Cpu::Mos6502 => &[("isb", "isc"), ("asr", "alr"), ("sbx", "axs")],
-        Cpu::F8 | Cpu::I8048 => &[],
+        Cpu::F8 | Cpu::I8048 | Cpu::I8086 => &[],
     }
 }
 

@@ -15,8 +15,8 @@ fn every_form(cpu: Cpu, is_chosen: impl Fn(&Form) -> bool) -> (String, Vec<u8>) 
         let address = ORIGIN + bytes.len() as u16;
         let value = |kind| match kind {
             FieldKind::Byte | FieldKind::ZeroPage => index * 37 % 256,
-            FieldKind::Word => 0x1234 + index,
-            FieldKind::Displacement => index * 37 % 256 - 128,
+            FieldKind::Word | FieldKind::Relative16 => 0x1234 + index,
+            FieldKind::Displacement | FieldKind::SignedByte => index * 37 % 256 - 128,
             FieldKind::Relative => i64::from(address) + index * 37 % 240 - 120,
             FieldKind::InPage => i64::from((address + 1) & 0xff00) + index % 256,
             FieldKind::InBank => index * 37 % 0x800,
@@ -36,7 +36,7 @@ fn assert_tool_agrees(commands: &[&str], source: &str, bytes: &[u8]) {
 
 #[test]
 fn each_form_assembles_to_its_row_in_every_dialect() {
-    for cpu in Cpu::ALL {
+    for cpu in Cpu::ALL.into_iter().filter(|&cpu| cpu != Cpu::I8086) {
         let (source, bytes) = every_form(cpu, |_| true);
         for dialect in Dialect::ALL {
             assert!(

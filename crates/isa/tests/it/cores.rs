@@ -251,6 +251,7 @@ pub fn run(cpu: Cpu, code: &[u8], state: &State) -> Run {
             observe(Z80::default(), World { stack_top, ..world }, z80_registers, on_bus)
         }
         Cpu::Mos6502 => observe(Mos6502::default(), world, mos6502_registers, on_bus),
+        Cpu::I8086 => unreachable!("it has no core"),
         Cpu::F8 => observe(F8::power_on(&mut Rng::with_seed(0)), world, f8_registers, on_bus),
         Cpu::I8048 => observe(I8048::new(|| 0), world, i8048_registers, |core, world| {
             let cycles = core.step(world).unwrap();

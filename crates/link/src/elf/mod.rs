@@ -21,7 +21,7 @@ const SHF_WITHIN_PAGE: u64 = 0x2000_0000;
 const SHF_ZERO_PAGE: u64 = 0x4000_0000;
 
 /// The numbers of the relocations. Those below 32 are the ones that GNU binutils has for the Z80.
-const RELOCATIONS: [(RelocationKind, u32); 10] = [
+const RELOCATIONS: [(RelocationKind, u32); 12] = [
     (RelocationKind::BYTE, 1),
     (RelocationKind::Field(FieldKind::Displacement), 2),
     (RelocationKind::RELATIVE, 3),
@@ -32,6 +32,8 @@ const RELOCATIONS: [(RelocationKind, u32); 10] = [
     (RelocationKind::JumpPointer, 33),
     (RelocationKind::Field(FieldKind::InPage), 34),
     (RelocationKind::Field(FieldKind::InBank), 35),
+    (RelocationKind::Field(FieldKind::SignedByte), 36),
+    (RelocationKind::Field(FieldKind::Relative16), 37),
 ];
 
 /// Whether a file begins as ELF files do.
