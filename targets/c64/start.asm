@@ -11,6 +11,8 @@ VIC_CONTROL     equ $D011
 VIC_SPRITES     equ $D015
 VIC_INTERRUPTS  equ $D01A
 CIA1_INTERRUPTS equ $DC0D
+SERIAL_PORT     equ $DD00
+SERIAL_OUTPUTS  equ $DD02
 CIA2_INTERRUPTS equ $DD0D
 
         if IS_CARTRIDGE
@@ -35,6 +37,12 @@ start:  sei
         sta PORT
         lda #$2F
         sta PORT_DIRECTION
+        if IS_CARTRIDGE
+        lda #$07                ; releases the serial bus, as the KERNAL has not yet
+        sta SERIAL_PORT
+        lda #$3F
+        sta SERIAL_OUTPUTS
+        endif
         lda #$7F
         sta CIA1_INTERRUPTS
         sta CIA2_INTERRUPTS

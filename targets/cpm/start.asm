@@ -3,9 +3,11 @@
         import main, ply_init, ply_stack_top
         export bdos, refresh_counter, warm_boot
 
+BOOT_ADDRESS    equ 1
 BDOS_ENTRY      equ 5
 BDOS_ADDRESS    equ 6           ; also the end of the program's memory
 PRINT_STRING    equ 9
+FIRST_DISK_CALL equ 13
 
         org 100h
 start:  ld de,needs_z80
@@ -35,11 +37,29 @@ bdos:   push ix
         push iy
         ld c,e
         ex de,hl
+        ld a,c
+        cp FIRST_DISK_CALL
+        jr nc,.disk
         call BDOS_ENTRY
-        ld l,a
+.done:  ld l,a
         pop iy
         pop ix
         ret
+
+; After a "Bdos Err", such as on a write-protected disk, the BDOS jumps to 0. For the length of a disk call that
+; leads back here, so the call fails and the game is kept.
+.disk:  ld hl,(BOOT_ADDRESS)
+        push hl
+        ld (.abort+1),sp
+        ld hl,.abort
+        ld (BOOT_ADDRESS),hl
+        call BDOS_ENTRY
+.back:  pop hl
+        ld (BOOT_ADDRESS),hl
+        jr .done
+.abort: ld sp,0
+        ld a,0FFh
+        jr .back
 
 ; refresh_counter() -> u8. It counts instructions, those spent waiting for a key too.
         section refresh_counter

@@ -4,12 +4,15 @@
         export debounce, beep
 
 CASSETTE        equ 0FFh
+MODEL_3_MODE    equ 0ECh
 
         org 5200h
 start:  di
         ld sp,ply_stack_top
         xor a
-        out (CASSETTE),a        ; motor off, 64 columns
+        out (CASSETTE),a        ; motor off and 64 columns, on a Model I
+        ld a,28h
+        out (MODEL_3_MODE),a    ; and on a Model III, with the video waits that its ROM chooses
         call ply_init
         jp main
 

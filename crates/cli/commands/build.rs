@@ -9,6 +9,9 @@ use crate::choices::{self, Subject};
 use crate::failure::Outcome;
 use crate::{disk, terminal};
 
+const STAND_INS_NOTE: &str =
+    "That needs the machine's system files too: your own, or ours from `ply8 build --stand-ins`.";
+
 /// Build ROMs, cartridges, disks and tapes
 #[derive(clap::Args)]
 #[command(
@@ -102,9 +105,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         let entries = builds.iter().zip(&outputs).map(|(build, outputs)| entry(build, outputs, &args.output));
         terminal::print_json(&entries.collect::<Vec<_>>())
     } else {
-        terminal::print(
-            builds.iter().map(|build| summary(build, &args.output)).collect::<Vec<_>>().join("\n"),
-        )
+        terminal::print(builds.iter().map(|build| summary(build, &args)).collect::<Vec<_>>().join("\n"))
     }
 }
 
@@ -137,8 +138,8 @@ fn entry<'a>(build: &'a Build, outputs: &[Output], folder: &Path) -> Entry<'a> {
     }
 }
 
-fn summary(build: &Build, folder: &Path) -> String {
-    let target = build.target();
+fn summary(build: &Build, args: &Args) -> String {
+    let (target, folder) = (build.target(), &args.output);
     let engine = build.programs()[0].engine().map(|engine| format!(", with the engine {engine}"));
     let mut lines = vec![format!("{}: {}{}", target.name(), target.title(), engine.unwrap_or_default())];
     let mut add = |label: &str, text: String| lines.push(format!("  {label:9} {text}"));
@@ -154,12 +155,10 @@ fn summary(build: &Build, folder: &Path) -> String {
         add("image", folder.join(&image.path).display().to_string());
     }
     let start = &target.description.start;
-    for (label, line) in start
-        .mame
-        .iter()
-        .map(|line| ("in MAME", line))
-        .chain(start.machine.iter().map(|line| ("for real", line)))
-    {
+    let lacks_files = !args.stand_ins && target.description.images.iter().any(|image| image.stand_in);
+    let mame = start.mame.iter().map(String::as_str).chain(lacks_files.then_some(STAND_INS_NOTE));
+    let real = start.machine.iter().map(|line| ("for real", line.as_str()));
+    for (label, line) in mame.map(|line| ("in MAME", line)).chain(real) {
         let line = line.replace("{dir}", &for_shell(&folder.join(target.name())));
         add(label, line.replace("{mame}", &for_shell(&folder.join("mame"))));
     }

@@ -11,6 +11,7 @@ mod bare;
 mod c64;
 mod channel;
 mod cpm;
+mod disk;
 mod fault;
 mod generic;
 mod keyboard;
@@ -31,6 +32,7 @@ use ply8_isa::Cpu;
 
 pub use bare::{Bare, Call, CallError};
 pub use channel::{Channel, Place};
+pub use disk::Disk;
 pub use fault::{Fault, FaultKind};
 pub use generic::{Generic, Serial, Wiring};
 pub use machine::{InputError, Machine, Processor, Stop};

@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use crate::{Cell, Channel, Fault, Lamp, Picture, Tone};
+use crate::{Cell, Channel, Disk, Fault, Lamp, Picture, Tone};
 
 /// Why a run ended without a fault. All but `Exit` can be resumed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub enum InputError {
     NoSquares,
     #[error("there is no square {0}: they count from 0 to 63")]
     NoSuchSquare(u8),
+    #[error("this machine has no drive to save to")]
+    NoDrive,
 }
 
 /// The CPU that runs the engine, as a harness or a profiler sees it.
@@ -135,9 +137,14 @@ pub trait Machine: Send {
         Vec::new()
     }
 
-    /// The files on a disk that the program can write to.
-    fn disk_files(&self) -> Vec<ply8_image::File> {
-        Vec::new()
+    /// What is in the drive that the program can save to.
+    fn disk(&self) -> Option<&Disk> {
+        None
+    }
+
+    /// Changes the disk in that drive.
+    fn insert_disk(&mut self, _disk: Disk) -> Result<(), InputError> {
+        Err(InputError::NoDrive)
     }
 
     /// Cuts the power, and returns what a battery keeps.

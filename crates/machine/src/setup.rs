@@ -33,6 +33,9 @@ pub struct Setup {
     pub channel: Option<Channel>,
     /// That CPU's proved stack. After the first push into it, a push anywhere else is a fault.
     pub stack: Option<Range<u32>>,
+    /// Whether the machine is in the least helpful state that an owner may have it in: another screen mode,
+    /// another current drive, a BIOS that borrows the stack. Otherwise it is in the usual one.
+    pub is_worst_case: bool,
 }
 
 impl Setup {

@@ -28,7 +28,7 @@ fn console(others: &[File]) -> ConsoleOperator {
 }
 
 fn file(console: &mut ConsoleOperator, name: &str) -> Option<String> {
-    let file = console.machine().disk_files().into_iter().find(|file| file.name == name)?;
+    let file = console.machine().disk()?.file(name)?.clone();
     Some(String::from_utf8(file.bytes).unwrap().trim_end_matches('\x1a').to_owned())
 }
 
@@ -116,7 +116,7 @@ fn an_older_file_is_replaced_only_by_consent_and_never_lost_to_a_full_disk() {
         assert!(console.command("save").unwrap().contains("Replace it"));
         assert!(console.command(answer).unwrap().contains(outcome));
         assert_eq!(file(&mut console, "GAME.PGN").unwrap() == "older", outcome != "Saved.");
-        assert_eq!(console.machine().disk_files().len(), 3);
+        assert_eq!(console.machine().disk().unwrap().files.len(), 3);
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod console;
 mod outside;
+mod rules;
 mod screen;
 
 use std::path::{Path, PathBuf};

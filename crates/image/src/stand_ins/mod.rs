@@ -29,9 +29,11 @@ pub fn trs80_model_3_font() -> Vec<u8> {
     trs80_font().iter().map(|row| row << 2).collect::<Vec<_>>().repeat(2)
 }
 
-/// The C64's character ROM. Both sets hold capitals, plain and reversed, and no graphic characters.
+/// The C64's character ROM. Both sets hold capitals at the codes of small letters and of capitals, plain and
+/// reversed, and no graphic characters.
 pub fn c64_font() -> Vec<u8> {
     let mut plain = glyphs(include_str!("c64-font.txt"));
+    plain.extend_from_within(..27 * 8);
     plain.resize(128 * 8, 0);
     let reversed = plain.iter().map(|row| !row).collect();
     [plain, reversed].concat().repeat(2)

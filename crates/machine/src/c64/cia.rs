@@ -23,6 +23,10 @@ struct Timer {
 }
 
 impl Cia {
+    pub fn with_ports(ports: [u8; 4]) -> Self {
+        Self { ports, ..Self::default() }
+    }
+
     /// What the chip puts on port 0 or 1. Inputs are pulled up.
     pub fn pins(&self, port: usize) -> u8 {
         self.ports[port] | !self.ports[2 + port]

@@ -25,6 +25,12 @@ const CLOCK_HZ: u32 = 985_248;
 /// The KERNAL passes an NMI on through this vector in RAM.
 const NMI_HOOK: u16 = 0x0318;
 const NMI_VECTOR: u16 = 0xfffa;
+/// The second CIA's first port, and the pin of it that asserts the serial bus's ATN line while it is high.
+const SERIAL_PORT: u16 = 0xdd00;
+const SERIAL_DIRECTION: u16 = 0xdd02;
+const ATTENTION: u8 = 0x08;
+/// The pin of the CPU's port that runs the cassette motor while it is low.
+const CASSETTE_MOTOR: u8 = 0x20;
 const RESTORE: &str = "RESTORE";
 const JOYSTICK_2: u16 = 1 << 8;
 const JOYSTICK_1: u16 = 1 << 9;
@@ -81,7 +87,9 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     system.cpu.pc = entry;
     let vic = Vic::new(&mut noise);
     let keyboard = Keyboard::new(&KEYS, CLOCK_HZ, noise);
-    let parts = Parts { banks, vic, sid: Sid::default(), cias: Default::default(), keyboard };
+    // A cartridge starts before the KERNAL has set up the keyboard and released the serial bus.
+    let cias = if format == Format::Crt { [[0; 4]; 2] } else { [[0x7f, 0, 0xff, 0], [0x07, 0, 0x3f, 0]] };
+    let parts = Parts { banks, vic, sid: Sid::default(), cias: cias.map(Cia::with_ports), keyboard };
     Ok(Box::new(C64 { system, bad_line: parts.vic.next_bad_line(0), parts }))
 }
 
@@ -120,10 +128,26 @@ impl Parts {
             0xd000..0xd400 => self.vic.write(offset % 0x40, value)?,
             0xd400..0xd800 => self.sid.write(offset % 0x20, value, now),
             0xd800..0xdc00 => self.vic.colours[offset % 0x400] = value,
+            0xdd00..0xde00 if matches!(address & 0xff0f, SERIAL_PORT | SERIAL_DIRECTION) => {
+                self.write_serial_port(address & 0xff0f, value, now)?
+            }
             0xdc00..0xde00 => self.cias[offset >> 8 & 1].write(offset % 16, value, now)?,
             _ => return Err(FaultKind::UnmappedWrite(address)),
         }
         Ok(())
+    }
+
+    /// A 1541 that is called to attention does nothing else until it is answered, not even stop its motor.
+    fn write_serial_port(&mut self, register: u16, value: u8, now: u64) -> Result<(), FaultKind> {
+        let cia = &mut self.cias[1];
+        let is_from_reset = register == SERIAL_PORT && cia.pins(0) & ATTENTION != 0;
+        cia.write(usize::from(register % 16), value, now)?;
+        if cia.pins(0) & ATTENTION == 0 || is_from_reset {
+            return Ok(());
+        }
+        Err(FaultKind::Board(format!(
+            "a write of ${value:02X} to ${register:04X}, which asserts the serial bus's ATN and keeps a drive's motor running"
+        )))
     }
 
     /// The lines to the keyboard's rows, which the second joystick pulls low too.
@@ -154,6 +178,9 @@ impl Devices for Parts {
             (0 | 1, _) => {
                 self.banks.port[usize::from(address)] = value;
                 self.banks.remap(access.memory);
+                if address == 1 && self.banks.pins() & CASSETTE_MOTOR == 0 {
+                    return Err(FaultKind::Board("the cassette motor switched on".into()));
+                }
             }
             (_, Chip::Io) => self.write_io(address, value, access.now)?,
             (_, Chip::Basic | Chip::Kernal | Chip::Characters) => {

@@ -8,11 +8,11 @@ mod drive;
 use std::collections::VecDeque;
 
 use ply8_emu::{Core, Z80};
-use ply8_image::{File, Format, com, ibm3740};
+use ply8_image::{Format, com, ibm3740};
 
 use self::drive::Drive;
 use crate::{
-    BootError, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory, Processor, Setup, Stop,
+    BootError, Devices, Disk, Fault, FaultKind, InputError, Machine, Mapping, Memory, Processor, Setup, Stop,
     System,
 };
 
@@ -24,6 +24,8 @@ const DEFAULT_FCB: usize = 0x5c;
 const COMMAND_TAIL: u16 = 0x80;
 /// The command processor's stack, which has room for eight words.
 const ENTRY_STACK: u16 = 0xabaa;
+/// What a BIOS with interrupts may push at any moment: every register, and a few return addresses.
+const INTERRUPT_STACK: u32 = 32;
 const CALL_CYCLES: u64 = 300;
 /// Ten bits at 9,600 baud.
 const CHARACTER_CYCLES: u64 = CLOCK_HZ as u64 / 960;
@@ -34,6 +36,9 @@ struct Cpm {
     typed: VecDeque<u8>,
     printed: Vec<u8>,
     drive: Drive,
+    /// Whether the BDOS has printed a fatal error, and waits for a key.
+    is_aborting: bool,
+    borrows_stack: bool,
 }
 
 struct NoDevices;
@@ -44,6 +49,9 @@ impl Devices for NoDevices {}
 enum Service {
     Return(u16),
     AwaitKey,
+    /// Prints this, waits for a key, and jumps to address 0.
+    Abort(String),
+    WarmBoot,
     Exit,
 }
 
@@ -54,12 +62,15 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         return Err(file.refuse(format!("it is {excess} bytes too long for a system of 48 KB")));
     }
     let files = if format == Format::Img { ibm3740::read(&file.bytes) } else { Ok(Vec::new()) };
-    let drive = Drive::new(files.map_err(|error| file.refuse(error))?);
+    let drive =
+        Drive::new(setup.is_worst_case.into(), Disk::with(files.map_err(|error| file.refuse(error))?));
 
     let mut noise = setup.noise();
     let mut memory = Memory::new(&mut noise);
     let jump = |address: u16| [0xc3, address as u8, (address >> 8) as u8];
     memory.load(0, &jump(WARM_BOOT), Mapping::Rom);
+    // A program catches the BDOS's fatal errors by changing where that jump goes.
+    memory.map(1..3, Mapping::Ram);
     memory.load(5, &jump(BDOS), Mapping::Rom);
     memory.map(DEFAULT_FCB..BDOS.into(), Mapping::Ram);
     memory.load(com::ORIGIN.into(), &program.flatten(0), Mapping::Ram);
@@ -68,9 +79,27 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     memory.set_breakpoint(BDOS, true);
     memory.set_breakpoint(WARM_BOOT, true);
 
-    let mut system = System::<Z80>::new(memory, setup, &mut noise);
+    let borrowed = if setup.is_worst_case { INTERRUPT_STACK } else { 0 };
+    let stack = setup.stack.as_ref().map(|stack| stack.start + borrowed..stack.end);
+    if setup.is_worst_case && stack.as_ref().is_some_and(|stack| stack.is_empty()) {
+        return Err(file.refuse(format!("its stack {}", no_room_for_interrupts())));
+    }
+    let mut system = System::<Z80>::new(memory, &Setup { stack, ..setup.clone() }, &mut noise);
     (system.cpu.pc, system.cpu.sp) = (com::ORIGIN, ENTRY_STACK);
-    Ok(Box::new(Cpm { system, noise, typed: VecDeque::new(), printed: Vec::new(), drive }))
+    let (typed, printed) = Default::default();
+    Ok(Box::new(Cpm {
+        system,
+        noise,
+        typed,
+        printed,
+        drive,
+        is_aborting: false,
+        borrows_stack: borrowed > 0,
+    }))
+}
+
+fn no_room_for_interrupts() -> String {
+    format!("leaves a BIOS's interrupts less than {INTERRUPT_STACK} bytes (see `stack_reserve`)")
 }
 
 impl Cpm {
@@ -78,6 +107,10 @@ impl Cpm {
         let Z80 { c: function, d, e, .. } = self.system.cpu;
         let argument = u16::from_le_bytes([e, d]);
         let result = match function {
+            _ if self.is_aborting => {
+                self.is_aborting = self.typed.pop_front().is_none();
+                return Ok(if self.is_aborting { Service::AwaitKey } else { Service::WarmBoot });
+            }
             0 => return Ok(Service::Exit),
             1 => {
                 let Some(key) = self.typed.pop_front() else { return Ok(Service::AwaitKey) };
@@ -93,7 +126,7 @@ impl Cpm {
             // Systems differ in which value other than zero they give.
             11 => self.noise.u8(1..) * u8::from(!self.typed.is_empty()),
             12 => 0x22,
-            _ => self.drive.serve(function, argument, &mut self.system.memory)?,
+            _ => return self.drive.serve(function, argument, &mut self.system.memory),
         };
         Ok(Service::Return(result.into()))
     }
@@ -107,7 +140,7 @@ impl Cpm {
 
     fn print_string(&mut self, start: u16) -> Result<u8, FaultKind> {
         for address in start.. {
-            match lent(&mut self.system.memory, address, 1)?[0] {
+            match program_memory(&mut self.system.memory, address, 1)?[0] {
                 b'$' => break,
                 byte => self.print(byte),
             };
@@ -117,19 +150,30 @@ impl Cpm {
 
     /// Takes a line once all of it has been typed.
     fn read_line(&mut self, buffer: u16) -> Result<Service, FaultKind> {
-        let room = usize::from(lent(&mut self.system.memory, buffer, 1)?[0]);
+        let room = usize::from(program_memory(&mut self.system.memory, buffer, 1)?[0]);
         let end = self.typed.iter().take(room).position(|key| b"\r\n".contains(key));
         let Some(length) = end.or((self.typed.len() >= room).then_some(room)) else {
             return Ok(Service::AwaitKey);
         };
         let line: Vec<u8> = self.typed.drain(..length + usize::from(end.is_some())).take(length).collect();
-        let buffer = lent(&mut self.system.memory, buffer, 2 + length)?;
+        let buffer = program_memory(&mut self.system.memory, buffer, 2 + length)?;
         buffer[1] = length as u8;
         buffer[2..].copy_from_slice(&line);
         for byte in line {
             self.print(byte);
         }
         Ok(Service::Return(self.print(b'\r').into()))
+    }
+
+    fn run_program(&mut self, cycle: u64) -> Result<Stop, Fault> {
+        self.system.run(&mut NoDevices, cycle).map_err(|fault| match fault.kind {
+            FaultKind::StackOverflow { address, .. } if self.borrows_stack => {
+                let kind =
+                    FaultKind::Board(format!("a push to ${address:04X} that {}", no_room_for_interrupts()));
+                Fault { kind, ..fault }
+            }
+            _ => fault,
+        })
     }
 
     fn return_address(&self) -> u16 {
@@ -149,7 +193,7 @@ impl Cpm {
 }
 
 /// The part of the program's memory that a call points to.
-fn lent(memory: &mut Memory, address: u16, length: usize) -> Result<&mut [u8], FaultKind> {
+fn program_memory(memory: &mut Memory, address: u16, length: usize) -> Result<&mut [u8], FaultKind> {
     let start = usize::from(address);
     if start < DEFAULT_FCB || start + length > usize::from(BDOS) {
         return Err(FaultKind::Board(format!(
@@ -174,7 +218,7 @@ impl Machine for Cpm {
 
     fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
         while self.system.cycles() < cycle {
-            let service = match self.system.run(&mut NoDevices, cycle)? {
+            let service = match self.run_program(cycle)? {
                 Stop::Breakpoint(BDOS) => self.serve(),
                 Stop::Breakpoint(WARM_BOOT) => Ok(Service::Exit),
                 stop => return Ok(stop),
@@ -183,6 +227,14 @@ impl Machine for Cpm {
             match service.map_err(|kind| Fault { pc: call, ..self.system.fault(kind) })? {
                 Service::Return(result) => self.return_with(result),
                 Service::AwaitKey => self.system.cpu.stall(cycle.saturating_sub(self.system.cycles())),
+                Service::Abort(message) => {
+                    self.printed.extend(message.bytes());
+                    self.is_aborting = true;
+                }
+                Service::WarmBoot => {
+                    self.return_with(0);
+                    (self.system.cpu.pc, self.system.cpu.sp) = (0, WARM_BOOT);
+                }
                 Service::Exit => return Ok(Stop::Exit),
             }
         }
@@ -205,7 +257,12 @@ impl Machine for Cpm {
         std::mem::take(&mut self.printed)
     }
 
-    fn disk_files(&self) -> Vec<File> {
-        self.drive.files().to_vec()
+    fn disk(&self) -> Option<&Disk> {
+        Some(self.drive.disk())
+    }
+
+    fn insert_disk(&mut self, disk: Disk) -> Result<(), InputError> {
+        self.drive.insert(disk);
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! The board loads a `.cmd` or `.cas` as the DOS or the ROM would, and runs a disk's own boot sector. After
 //! that, any access to the ROM is a fault, and so is a character that the Model III would show differently.
+//! It also has the Model III's mode port, which the Model I ignores.
 
 mod floppy;
 mod video;
@@ -25,7 +26,10 @@ const RAM: Range<usize> = 0x4000..0x8000;
 const TAPE_FLOOR: u16 = 0x4400;
 const DOS_FLOOR: u16 = 0x5200;
 const VIDEO: u16 = 0x3c00;
+/// Bit 2 runs the Model I's cassette motor, and bit 3 gives it 32 columns.
 const CASSETTE_PORT: u8 = 0xff;
+/// Bits 1 and 2 do the same on the Model III.
+const MODE_PORT: u8 = 0xec;
 
 const KEYS: Layout = Layout {
     rows: &[
@@ -53,6 +57,8 @@ struct Parts {
     cells: [u8; video::SIZE],
     floppy: Option<Floppy>,
     cassette: Speaker,
+    /// The ports that may still select 32 columns, as the owner left them.
+    unset_modes: Vec<u8>,
 }
 
 pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
@@ -82,6 +88,7 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         keyboard: Keyboard::new(&KEYS, CLOCK_HZ, noise),
         floppy: (format == Format::Jv1).then(|| Floppy::after_boot(file.bytes.clone())),
         cassette: Speaker::new(CLOCK_HZ),
+        unset_modes: if setup.is_worst_case { vec![CASSETTE_PORT, MODE_PORT] } else { Vec::new() },
     };
     Ok(Box::new(Trs80 { system, parts }))
 }
@@ -99,6 +106,12 @@ impl Devices for Parts {
     fn write(&mut self, address: u16, value: u8, access: &mut Access) -> Result<(), FaultKind> {
         match (address, &mut self.floppy) {
             (0x37e0..0x37f0, Some(floppy)) => floppy.write(address, value, access.now),
+            (VIDEO..0x4000, _) if address % 2 == 1 && !self.unset_modes.is_empty() => {
+                let port = self.unset_modes[0];
+                Err(FaultKind::Board(format!(
+                    "a write to an odd column, which is lost in 32 columns, before port ${port:02X} has selected 64"
+                )))
+            }
             (VIDEO..0x4000, _) if video::is_portable(value) => {
                 self.cells[usize::from(address - VIDEO)] = value;
                 Ok(())
@@ -113,11 +126,13 @@ impl Devices for Parts {
     fn output(&mut self, port: u16, value: u8, access: &mut Access) -> Result<(), FaultKind> {
         match port as u8 {
             CASSETTE_PORT if value <= 3 => self.cassette.drive(value & 1 == 1, access.now),
-            CASSETTE_PORT => {
+            MODE_PORT if value & 0x06 == 0 => {}
+            CASSETTE_PORT | MODE_PORT => {
                 return Err(FaultKind::Board("the cassette motor or wide characters switched on".into()));
             }
             port => return Err(FaultKind::UnmappedOutput(port)),
         }
+        self.unset_modes.retain(|&unset| unset != port as u8);
         Ok(())
     }
 }

@@ -1,10 +1,10 @@
 //! The CP/M, TRS-80 and C64 boards, each driven by a few lines of assembly.
 
 use ply8_asm::Options;
-use ply8_image::{Format, Memory, Segment};
+use ply8_image::{File, Format, Memory, Segment};
 use ply8_isa::Cpu;
 use ply8_link::Layout;
-use ply8_machine::{ImageFile, Machine, Setup, Stop};
+use ply8_machine::{Disk, ImageFile, Machine, Setup, Stop};
 use ply8_source::Sources;
 
 /// `|` parts the lines of `source`, and `$` is the address of the instruction.
@@ -51,6 +51,10 @@ fn what_a_real_machine_would_let_pass_is_a_fault() {
         ("c64", "lda #1|sta $D015", "sprite"),
         ("c64", "sta $D030", "C128"),
         ("c64", "lda #$81|sta $DC0D", "interrupt"),
+        ("c64", "lda #3|sta $DD02", "ATN"),
+        ("c64", "lda #$0B|sta $DD10", "ATN"),
+        ("c64", "lda #$17|sta 1", "cassette motor"),
+        ("trs80", "ld a,2Ch|out (0ECh),a", "wide characters"),
     ] {
         let fault = boot(board, source).run_seconds(0.1).expect_err(source).to_string();
         assert!(fault.contains(cause), "{source}: {fault}");
@@ -177,4 +181,49 @@ fn the_c64_shows_text_from_its_character_rom_and_sounds_a_note() {
     machine.run_seconds(0.01).unwrap();
     assert!(machine.screen_text().unwrap()[0].starts_with('A'));
     assert_eq!(machine.take_tones().iter().map(|tone| tone.hertz.round()).collect::<Vec<_>>(), [440.0]);
+}
+
+#[test]
+fn the_c64s_second_character_set_has_capitals() {
+    let mode = "lda #$16|sta $D018|lda #$1B|sta $D011|lda #0|sta $D021|lda #1|sta $D800|sta $D801";
+    let mut machine = boot("c64", &format!("{mode}|lda #65|sta $0400|lda #90|sta $0401"));
+    machine.run_seconds(0.01).unwrap();
+    assert!(machine.screen_text().unwrap()[0].starts_with("AZ"));
+}
+
+#[test]
+fn the_bdos_ends_a_program_that_deletes_from_a_changed_disk_or_a_read_only_file() {
+    let reset = "ld c,13|call 5";
+    for (before, read_only, error) in [
+        ("nop", "", "R/O"),
+        (reset, "A.B", "File R/O"),
+        (reset, "", ""),
+        ("ld c,37|ld de,1|call 5", "", ""),
+        ("ld c,37|ld de,2|call 5", "", "R/O"),
+    ] {
+        let delete = "ld c,19|ld de,$+16|call 5|ld c,2|ld e,'!'|call 5|jp 0|db 0,\"A       B  \"|ds 24,0";
+        let mut machine = boot("cpm", &format!("{before}|{delete}"));
+        let files = vec![File { name: "A.B".into(), bytes: Vec::new() }];
+        machine.insert_disk(Disk { read_only: vec![read_only.into()], ..Disk::with(files) }).unwrap();
+        machine.type_text(" ").unwrap();
+        assert_eq!(machine.run_seconds(1.0), Ok(Stop::Exit));
+        let expected = if error.is_empty() { "!".to_owned() } else { format!("\r\nBdos Err On A: {error}") };
+        assert_eq!(machine.take_printed(), expected.as_bytes());
+        assert_eq!(machine.disk().unwrap().files.is_empty(), error.is_empty());
+    }
+}
+
+#[test]
+fn a_cpm_stack_must_leave_room_for_interrupts() {
+    let program = assemble(Cpu::Z80, 0x100, "ld sp,2000h|ld b,20|push hl|djnz $-1|jp 0");
+    let run = |bytes: u32| {
+        let stack = Some(0x2000 - bytes..0x2000);
+        let setup = Setup { stack, is_worst_case: true, ..setup(Format::Com, &program, 1) };
+        let mut machine = ply8_machine::boot("cpm", &setup).map_err(|error| error.to_string())?;
+        machine.run_seconds(0.1).map_err(|fault| fault.to_string())
+    };
+    assert_eq!(run(72), Ok(Stop::Exit));
+    for bytes in [8, 40, 71] {
+        assert!(run(bytes).unwrap_err().contains("stack_reserve"));
+    }
 }

@@ -23,7 +23,7 @@ const FORCED: &str = "e4 f5 Qh5+";
 pub type Exercise = fn(&mut Seat) -> Verdict;
 
 /// Each with the feature that it needs, if not every front end has it.
-pub const EXERCISES: [(&str, Option<Feature>, Exercise); 9] = [
+pub const EXERCISES: [(&str, Option<Feature>, Exercise); 10] = [
     ("new game", None, new_game),
     ("change sides", None, change_sides),
     ("levels", None, levels),
@@ -33,6 +33,7 @@ pub const EXERCISES: [(&str, Option<Feature>, Exercise); 9] = [
     ("set up", Some(Feature::SetUp), set_up),
     ("battery", Some(Feature::Battery), battery),
     ("sound", Some(Feature::Sound), sound),
+    ("save", Some(Feature::Save), super::saving::save),
 ];
 
 fn squares(text: &str) -> Move {

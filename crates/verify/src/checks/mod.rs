@@ -5,6 +5,7 @@
 mod engine;
 mod features;
 mod games;
+mod saving;
 mod seat;
 mod suite;
 

@@ -24,7 +24,7 @@ impl<'a> Station<'a> {
         let media = self.build.media();
         require!(!media.is_empty(), "the target has no image to start from");
         let medium = &media[self.medium % media.len()];
-        let setup = ply8_machine::Setup { battery, ..boot::setup(medium, self.seed) };
+        let setup = ply8_machine::Setup { battery, is_worst_case: true, ..boot::setup(medium, self.seed) };
         let machine = boot::switch_on(self.build.target(), medium.program, &setup)
             .map_err(|error| error.to_string())?;
         let operator = operator::for_board(&self.build.target().description.board, medium.program, machine);

@@ -190,7 +190,11 @@ impl<'a> List<'a> {
         for (name, feature, exercise) in features::EXERCISES {
             let lack = match feature {
                 // Hardware that a machine does not have is not a check left out.
-                Some(hardware @ (Feature::Battery | Feature::Sound)) if !self.offers(hardware) => continue,
+                Some(hardware @ (Feature::Battery | Feature::Sound | Feature::Save))
+                    if !self.offers(hardware) =>
+                {
+                    continue;
+                }
                 Some(feature) if !self.offers(feature) => Some("this front end does not offer it"),
                 Some(Feature::TakeBack) if !takes_back => Some("this engine does not offer it"),
                 _ => None,

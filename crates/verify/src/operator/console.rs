@@ -89,7 +89,11 @@ impl Operator for ConsoleOperator {
     }
 
     fn offers(&self, feature: Feature) -> bool {
-        !matches!(feature, Feature::Battery | Feature::Sound)
+        match feature {
+            Feature::Battery | Feature::Sound => false,
+            Feature::Save => self.machine.disk().is_some(),
+            _ => true,
+        }
     }
 
     fn keeps_record(&self) -> bool {
@@ -169,6 +173,26 @@ impl Operator for ConsoleOperator {
             return Err(self.unexpected("the position to be accepted"));
         }
         Ok(())
+    }
+
+    fn save(&mut self) -> Result<bool, Trouble> {
+        // The system's own message waits for a key.
+        let is_system_error = |answer: &str| answer.contains("Bdos Err");
+        let has_stopped = |answer: &str| is_prompt(answer) || is_system_error(answer);
+        self.send("save")?;
+        self.expect("a prompt", has_stopped)?;
+        if self.answer.contains("no move or command") {
+            return Err(Trouble::Unsupported(Feature::Save));
+        }
+        if self.answer.contains("Replace it") {
+            self.send("y")?;
+            self.expect("a prompt", has_stopped)?;
+        }
+        if is_system_error(&self.answer) {
+            self.machine.type_text("\x03")?;
+            self.expect("a prompt", is_prompt)?;
+        }
+        Ok(self.answer.contains("Saved."))
     }
 
     fn read_position(&mut self) -> Result<Men, Trouble> {

@@ -55,6 +55,8 @@ pub enum Feature {
     /// The game survives a power cycle.
     Battery,
     Sound,
+    /// The game can be written to a disk.
+    Save,
 }
 
 /// What the display says of the position.
@@ -134,6 +136,11 @@ pub trait Operator: Send {
     /// Sets up the men and the side to move. The machine then waits for a move.
     fn set_up(&mut self, _position: &Board) -> Result<(), Trouble> {
         Err(Trouble::Unsupported(Feature::SetUp))
+    }
+
+    /// Asks for the game to be saved as `GAME.PGN`, in place of any such file. False if the machine says it was not.
+    fn save(&mut self) -> Result<bool, Trouble> {
+        Err(Trouble::Unsupported(Feature::Save))
     }
 
     fn read_position(&mut self) -> Result<Men, Trouble> {

@@ -201,7 +201,7 @@ impl Operator for ScreenOperator {
     }
 
     fn offers(&self, feature: Feature) -> bool {
-        feature != Feature::Battery
+        !matches!(feature, Feature::Battery | Feature::Save)
     }
 
     fn keeps_record(&self) -> bool {
