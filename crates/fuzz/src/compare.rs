@@ -9,6 +9,8 @@ use ply8_ir::interpreter::{Host, Interpreter, Reply};
 use ply8_ir::{Goal, Program, Space};
 use ply8_verify::Runner;
 
+use crate::glue::{Glued, glue};
+
 pub const INPUTS: [u8; 3] = [0, 77, 200];
 /// For the unoptimised program. The others get more, in proportion to what it took.
 const MOST_STEPS: u64 = 10_000_000;
@@ -27,6 +29,11 @@ impl Subject {
         Runner::NAMES
             .into_iter()
             .flat_map(|target| [Opt::None, Opt::Size, Opt::Speed].map(|opt| Subject { target, opt }))
+    }
+
+    /// The files that are built for it.
+    pub fn glue(self, source: &str) -> Glued {
+        glue(source, self.target.parse().ok())
     }
 }
 
@@ -47,46 +54,60 @@ struct Behaviour {
     accesses: Vec<(u16, Option<u8>)>,
 }
 
-/// Runs `fn main(input: u8) -> u16` on each input. The program may print with `sys::put`, and
-/// have a device at `param DEVICE: u16` that it writes before it reads.
+/// Runs `fn main(input: u8) -> u16` on each input. The program may print with `sys::put`, have a
+/// device at `param DEVICE: u16` that it writes before it reads, and use the [glue](crate::Glued).
 pub fn compare(source: &str, inputs: &[u8], subjects: &[Subject]) -> Verdict {
-    let toolchain = crate::toolchain(&[("main.ply", source)]);
-    let mut options = Options::default();
-    options.file = Some("main.ply".into());
-    // The loop that waits for the console is the same in every program, and would be much of each.
-    options.defines.extend(source.contains("use sys;").then(|| ("SERIAL_CAN_WRITE".into(), "0".into())));
-    let plain = match toolchain
-        .target(Runner::INTERPRETED)
-        .and_then(|target| toolchain.lower(&target, &options, Purpose::Ship))
-    {
-        Ok(lowered) => lowered.compiled.program,
-        Err(report) => return Verdict::Unfit(report.to_string()),
+    let reference = match Reference::new(source, inputs) {
+        Ok(reference) => reference,
+        Err(reason) => return Verdict::Unfit(reason),
     };
-    let expected: Vec<(Behaviour, u64)> =
-        match inputs.iter().map(|&input| interpret(&plain, input, MOST_STEPS)).collect() {
-            Ok(expected) => expected,
-            Err(trap) => return Verdict::Unfit(trap),
-        };
-    for &subject in subjects {
-        let mut options = options.clone();
-        options.opt = Some(subject.opt);
-        if subject.target == "6502" && source.contains("param DEVICE") {
-            options.defines.push(("DEVICE".into(), "0x5E00".into()));
-        }
+    let differs = |&subject: &Subject| Some(Verdict::Differs(subject, reference.check(subject).err()?));
+    subjects.iter().find_map(differs).unwrap_or(Verdict::Same)
+}
+
+/// What a program does in the interpreter, unoptimised.
+pub struct Reference<'a> {
+    source: &'a str,
+    plain: Program,
+    /// For each input, with the steps that it took.
+    expected: Vec<(Behaviour, u64)>,
+}
+
+impl<'a> Reference<'a> {
+    /// Fails if the program is [unfit](Verdict::Unfit).
+    pub fn new(source: &'a str, inputs: &[u8]) -> Result<Self, String> {
+        let (toolchain, options) = prepare(&glue(source, None));
+        let lowered = toolchain
+            .target(Runner::INTERPRETED)
+            .and_then(|target| toolchain.lower(&target, &options, Purpose::Ship));
+        let plain = lowered.map_err(|report| report.to_string())?.compiled.program;
+        let expected = inputs.iter().map(|&input| interpret(&plain, input, MOST_STEPS));
+        Ok(Reference { source, expected: expected.collect::<Result<_, _>>()?, plain })
+    }
+
+    /// An error starts with its kind and a colon.
+    pub fn check(&self, subject: Subject) -> Result<(), String> {
         let run = || match subject.target {
-            Runner::INTERPRETER => check_optimised(plain.clone(), subject.opt, &expected),
-            cpu => check_compiled(&toolchain, cpu, &options, &expected),
+            Runner::INTERPRETER => check_optimised(self.plain.clone(), subject.opt, &self.expected),
+            _ => check_compiled(self.source, subject, &self.expected),
         };
         let panicked = |cause: Box<dyn Any + Send>| {
             let message =
                 cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
             Err(format!("panic: {}", message.unwrap_or_default()))
         };
-        if let Err(difference) = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(panicked) {
-            return Verdict::Differs(subject, difference);
-        }
+        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(panicked)
     }
-    Verdict::Same
+}
+
+fn prepare(glued: &Glued) -> (Toolchain, Options) {
+    let files: Vec<(&str, &str)> = glued.files.iter().map(|(name, text)| (*name, text.as_str())).collect();
+    let mut options = Options::default();
+    options.file = Some(files[0].0.into());
+    options.assembly = files[1..].iter().map(|&(name, _)| name.into()).collect();
+    // The loop that waits for the console is the same in every program, and would be much of each.
+    options.defines.extend(files[0].1.contains("use sys;").then(|| ("SERIAL_CAN_WRITE".into(), "0".into())));
+    (crate::toolchain(&files), options)
 }
 
 fn check_optimised(mut program: Program, opt: Opt, expected: &[(Behaviour, u64)]) -> Result<(), String> {
@@ -108,19 +129,27 @@ fn check_optimised(mut program: Program, opt: Opt, expected: &[(Behaviour, u64)]
     Ok(())
 }
 
-fn check_compiled(
-    toolchain: &Toolchain,
-    cpu: &str,
-    options: &Options,
-    expected: &[(Behaviour, u64)],
-) -> Result<(), String> {
-    let runner = Runner::build(toolchain, cpu, options, Purpose::Ship)
+fn check_compiled(source: &str, subject: Subject, expected: &[(Behaviour, u64)]) -> Result<(), String> {
+    let glued = subject.glue(source);
+    let (toolchain, mut options) = prepare(&glued);
+    options.opt = Some(subject.opt);
+    if subject.target == "6502" && source.contains("param DEVICE") {
+        options.defines.push(("DEVICE".into(), "0x5E00".into()));
+    }
+    let runner = Runner::build(&toolchain, subject.target, &options, Purpose::Ship)
         .map_err(|report| format!("refused: {report}"))?;
     for (expected, steps) in expected {
-        let mut found = Behaviour { accesses: expected.accesses.clone(), ..Behaviour::default() };
-        let call = runner.call(expected.input, (steps + 1000) * SLOWDOWN, &mut found.printed);
-        found.result = call.map_err(|report| format!("fault: {report}"))?.result.into();
-        same(&found, expected)?;
+        let (input, limit) = (expected.input, (steps + 1000) * SLOWDOWN);
+        let outcome = match (&runner, glued.run) {
+            (Runner::Compiled(program), Some(run)) => run(program, input, limit),
+            _ => {
+                let mut printed = Vec::new();
+                let call = runner.call(input, limit, &mut printed);
+                call.map(|call| (call.result, printed)).map_err(|report| report.to_string())
+            }
+        };
+        let (result, printed) = outcome.map_err(|fault| format!("fault: {fault}"))?;
+        same(&Behaviour { result: result.into(), printed, ..expected.clone() }, expected)?;
     }
     Ok(())
 }

@@ -6,10 +6,12 @@
 
 mod compare;
 mod generate;
+mod glue;
 mod library;
 mod tree;
 
-pub use compare::{INPUTS, Subject, Verdict, compare};
+pub use compare::{INPUTS, Reference, Subject, Verdict, compare};
 pub use generate::{Length, generate};
+pub use glue::Glued;
 pub use library::toolchain;
 pub use tree::{Node, shrink};

@@ -3,6 +3,8 @@
 use super::{Generator, INTEGERS, MOST_LEVELS, Place, Signature, Type};
 use crate::tree::{Node, Role};
 
+const MOST_WORK_OF_A_CALL: u32 = 1000;
+
 fn node(ty: Type, text: impl Into<String>, children: impl Into<Vec<Node>>) -> Node {
     Node::new(Role::Expression(ty.literal(1)), text, children)
 }
@@ -67,9 +69,19 @@ impl Generator {
         }
     }
 
+    /// A function that fits, and that is quick enough to be called as often as this code runs.
+    pub(super) fn some_callee(&mut self, fits: impl Fn(&Signature) -> bool) -> Option<Signature> {
+        let is_quick = |callee: &Signature| callee.work.saturating_mul(self.trips) < MOST_WORK_OF_A_CALL;
+        let callees: Vec<_> =
+            self.callable.iter().filter(|each| fits(each) && is_quick(each)).cloned().collect();
+        self.rng.choice(callees)
+    }
+
     pub(super) fn call(&mut self, callee: &Signature, depth: u32) -> Node {
         let mut args = Vec::new();
+        self.work = self.work.saturating_add(callee.work.saturating_mul(self.trips));
         if self.cycle.iter().any(|member| member.name == callee.name) {
+            self.recursions += self.trips;
             args.push(Node::new(Role::Fixed, "levels - 1", []));
         } else if callee.is_recursive {
             args.push(Node::new(Role::Fixed, format!("@ & {MOST_LEVELS}"), [self.expression(Type::U8, 0)]));
@@ -82,14 +94,10 @@ impl Generator {
         let Some(inner) = depth.checked_sub(1).filter(|_| !self.one_in(6)) else {
             return self.leaf(ty, depth);
         };
-        let gives =
-            |callees: &[Signature]| callees.iter().filter(|each| each.result == Some(ty)).cloned().collect();
-        let (plain, cycle): (Vec<_>, Vec<_>) = (gives(&self.callable), gives(&self.cycle));
+        let gives = |callee: &Signature| callee.result == Some(ty);
+        let cycle: Vec<Signature> = self.cycle.iter().filter(|each| gives(each)).cloned().collect();
         match self.rng.u32(..16) {
-            0 | 1 if !plain.is_empty() && self.trips < 20 => {
-                let callee = self.pick(&plain);
-                node(ty, "@", [self.call(&callee, inner)])
-            }
+            0 | 1 if let Some(callee) = self.some_callee(gives) => node(ty, "@", [self.call(&callee, inner)]),
             2 if !cycle.is_empty() && self.trips < 4 => {
                 let callee = self.pick(&cycle);
                 node(ty, "(if levels != 0 { @ } else { @ })", [self.call(&callee, inner), self.leaf(ty, 0)])
@@ -112,7 +120,7 @@ impl Generator {
         }
     }
 
-    fn leaf(&mut self, ty: Type, depth: u32) -> Node {
+    pub(super) fn leaf(&mut self, ty: Type, depth: u32) -> Node {
         let is_usable = |place: &Place| depth > 0 || place.len.is_none();
         if self.one_in(6) {
             return self.constant(ty);

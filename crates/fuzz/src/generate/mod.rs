@@ -4,15 +4,19 @@
 //! Each seed also picks its own mix of types and sizes, since a fault often needs
 //! much of one thing.
 
+mod crowd;
+mod data;
 mod expressions;
-mod length;
+mod functions;
+mod records;
+mod shape;
 mod statements;
 
 use fastrand::Rng;
 
 use crate::tree::{Node, Role};
-pub use length::Length;
-use length::Limits;
+pub use shape::Length;
+use shape::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Type {
@@ -32,6 +36,11 @@ const SUITS: [&str; 4] = ["Suit::A", "Suit::B", "Suit::C", "Suit::D"];
 impl Type {
     fn name(self) -> &'static str {
         ["u8", "i8", "u16", "i16", "u32", "bool", "Suit"][self as usize]
+    }
+
+    fn bytes(self) -> u32 {
+        let (min, max) = self.limits();
+        (max - min).ilog2() / 8 + 1
     }
 
     /// The least and the greatest value of an integer.
@@ -63,23 +72,31 @@ struct Place {
     ty: Type,
     len: Option<u32>,
     mutable: bool,
+    /// Whether `main` fills and prints it. The crowd and the records have cheaper code for that.
+    is_for_main: bool,
     /// What a loop's variable can be.
     range: Option<(i64, i64)>,
 }
 
 impl Place {
     fn scalar(text: impl Into<String>, ty: Type, mutable: bool) -> Place {
-        Place { text: text.into(), ty, len: None, mutable, range: None }
+        Place { text: text.into(), ty, len: None, mutable, is_for_main: mutable, range: None }
     }
 
     fn array(text: impl Into<String>, ty: Type, len: u32, mutable: bool) -> Place {
         Place { len: Some(len), ..Place::scalar(text, ty, mutable) }
     }
 
-    /// A statement about it, or a loop of one about each element `i`.
-    fn for_each(&self, statement: impl Fn(&str) -> String) -> Node {
-        let text = statement(&self.text.replace('@', "i"));
-        optional(self.len.map_or(text.clone(), |len| format!("for i: u16 in 0..{len} {{ {text} }}")), [])
+    fn element(&self) -> String {
+        self.text.replace('@', "i")
+    }
+
+    /// A statement about it, or a loop of one about each [`Place::element`].
+    fn for_each(&self, statement: String) -> Node {
+        optional(
+            self.len.map_or(statement.clone(), |len| format!("for i: u16 in 0..{len} {{ {statement} }}")),
+            [],
+        )
     }
 }
 
@@ -90,13 +107,15 @@ struct Signature {
     result: Option<Type>,
     /// The first argument is how many levels may follow.
     is_recursive: bool,
+    /// About how many statements a call runs, at most.
+    work: u32,
 }
 
 const MOST_LEVELS: u32 = 3;
 
 struct Generator {
     rng: Rng,
-    limits: Limits,
+    shape: Shape,
     /// The integer types of this program. A type may be listed often.
     integers: Vec<Type>,
     /// Small enough for the scratchpad of the F8.
@@ -104,7 +123,11 @@ struct Generator {
     places: Vec<Place>,
     /// The arrays and variables of type `Pair`.
     pairs: Vec<Place>,
+    /// Large structs, as `pairs`.
+    records: Vec<Place>,
     callable: Vec<Signature>,
+    /// The code being made may run in an interrupt, so it prints nothing and leaves globals alone.
+    is_pure: bool,
     result: Option<Type>,
     /// Within a recursive function: those that it calls with `levels - 1`.
     cycle: Vec<Signature>,
@@ -112,33 +135,36 @@ struct Generator {
     loops: Vec<String>,
     /// How often the code being made may run in one call.
     trips: u32,
+    /// The [`Signature::work`] of the function so far, and how often it calls into its own cycle.
+    work: u32,
+    recursions: u32,
     names: u32,
 }
 
 pub fn generate(seed: u64, length: Length) -> Node {
     let mut rng = Rng::with_seed(seed);
+    let shape = Shape::choose(seed, length, &mut rng);
     let mut integers = vec![Type::U8; rng.usize(1..5)];
     integers.extend(INTEGERS.into_iter().filter(|&ty| rng.u32(..if ty == Type::U32 { 6 } else { 2 }) == 0));
     let mut generator = Generator {
         is_small: rng.u32(..3) == 0,
         rng,
-        limits: length.limits(),
+        shape,
         integers,
         places: Vec::new(),
         pairs: Vec::new(),
+        records: Vec::new(),
         callable: Vec::new(),
+        is_pure: false,
         result: None,
         cycle: Vec::new(),
         loops: Vec::new(),
         trips: 1,
+        work: 0,
+        recursions: 0,
         names: 0,
     };
-    let mut items = generator.data();
-    for _ in 0..generator.rng.u32(..=generator.limits.functions) {
-        items.extend(generator.functions());
-    }
-    items.push(generator.main());
-    Node::list("\n", items)
+    generator.program()
 }
 
 fn optional(text: impl Into<String>, children: impl Into<Vec<Node>>) -> Node {
@@ -146,6 +172,37 @@ fn optional(text: impl Into<String>, children: impl Into<Vec<Node>>) -> Node {
 }
 
 impl Generator {
+    fn program(&mut self) -> Node {
+        let shape = self.shape;
+        let mut items = self.data();
+        if shape.has_handler {
+            items.extend(self.handler());
+        }
+        if shape.crowd_bytes > 0 {
+            items.extend(self.crowd());
+        }
+        if shape.record_bytes > 0 {
+            items.extend(self.records());
+        }
+        if shape.has_assembly {
+            items.extend(self.functions());
+            items.push(self.callback());
+        }
+        if shape.arms > 0 {
+            items.push(self.wide_match());
+        }
+        if shape.long_function_statements > 0 {
+            items.push(self.long_function());
+        }
+        loop {
+            items.extend(self.functions());
+            let program = Node::list("\n", [&items[..], &[self.main()]].concat());
+            if program.to_string().lines().count() >= shape.lines {
+                return program;
+            }
+        }
+    }
+
     fn one_in(&mut self, count: u32) -> bool {
         self.rng.u32(..count) == 0
     }
@@ -170,162 +227,4 @@ impl Generator {
             _ => self.integer_type(),
         }
     }
-
-    fn length(&mut self) -> u32 {
-        if self.is_small {
-            self.rng.u32(1..=8)
-        } else {
-            self.pick(&[2, 3, 8, 8, 16, 16, 31, 64, 128, 129, 200, 256, 257, 300])
-        }
-    }
-
-    fn data(&mut self) -> Vec<Node> {
-        let fields = [self.integer_type(), self.any_type()];
-        let mut items = vec![
-            "use sys;".to_owned(),
-            "enum Suit { A, B, C = 3, D = 0x80 }".to_owned(),
-            format!("struct Pair {{ a: {}, b: {} }}", fields[0].name(), fields[1].name()),
-            "#[packed] struct Bits { #[bits(3)] low: u8, flag: bool, #[bits(4)] high: i8 }".to_owned(),
-            "param DEVICE: u16 = 0xE000;".to_owned(),
-            "#[at(DEVICE)] device latch: [u8; 2];".to_owned(),
-            "fn total(bytes: &[u8]) -> u8 { var sum = 0; for byte in bytes { sum = (sum << 1) + byte; } sum }".to_owned(),
-            "fn bump(byte: &mut u8, by: u8) { *byte += by; }".to_owned(),
-            "fn same(pair: Pair) -> Pair { pair }".to_owned(),
-        ];
-        if self.one_in(3) {
-            self.places.push(Place::array("latch[@]", Type::U8, 2, true));
-        }
-        for _ in 0..self.rng.u32(1..=self.limits.globals) {
-            let (ty, len) = (self.any_type(), self.length());
-            let (name, ty_name) = (self.name("g"), ty.name());
-            let indexed = format!("{name}[@]");
-            items.push(match self.rng.u32(..12) {
-                0..=4 => {
-                    self.places.push(Place::scalar(&name, ty, true));
-                    let attribute = if self.one_in(10) { "#[shared] " } else { "" };
-                    format!("{attribute}var {name}: {ty_name} = {};", self.literal(ty))
-                }
-                5..=7 => {
-                    self.places.push(Place::array(indexed, ty, len, true));
-                    let attribute =
-                        self.pick(&["", "", "", "", "", "", "", "", "#[align(1)] ", "#[align(16)] "]);
-                    format!("{attribute}var {name}: [{ty_name}; {len}];")
-                }
-                8 | 9 => {
-                    self.places.push(Place::array(indexed, ty, len, false));
-                    let values: Vec<String> = (0..len).map(|_| self.literal(ty)).collect();
-                    format!("const {name}: [{ty_name}; {len}] = [{}];", values.join(", "))
-                }
-                10 => {
-                    let pair = if self.one_in(2) {
-                        Place::scalar(&name, ty, true)
-                    } else {
-                        Place::array(indexed, ty, len, true)
-                    };
-                    let field =
-                        |(field, ty)| Place { text: format!("{}.{field}", pair.text), ty, ..pair.clone() };
-                    self.places.extend(["a", "b"].into_iter().zip(fields).map(field));
-                    let declared = pair.len.map_or("Pair".into(), |len| format!("[Pair; {len}]"));
-                    self.pairs.push(pair);
-                    format!("var {name}: {declared};")
-                }
-                _ => {
-                    let fields = [("low", Type::U8), ("flag", Type::Bool), ("high", Type::I8)];
-                    self.places
-                        .extend(fields.map(|(field, ty)| Place::scalar(format!("{name}.{field}"), ty, true)));
-                    format!("var {name}: Bits;")
-                }
-            });
-        }
-        items.into_iter().map(|text| optional(text, [])).collect()
-    }
-
-    /// One function, or two that call each other.
-    fn functions(&mut self) -> Vec<Node> {
-        let is_recursive = self.one_in(4);
-        let count = if is_recursive && self.one_in(3) { 2 } else { 1 };
-        let mut signature = || Signature {
-            name: self.name("f"),
-            params: (0..self.rng.u32(..4)).map(|_| self.any_type()).collect(),
-            result: (!self.one_in(4)).then(|| if self.one_in(4) { Type::Bool } else { self.any_type() }),
-            is_recursive,
-        };
-        let group: Vec<Signature> = (0..count).map(|_| signature()).collect();
-        self.cycle = if is_recursive { group.clone() } else { Vec::new() };
-        let functions = group.iter().map(|signature| self.function(signature)).collect();
-        self.cycle.clear();
-        self.callable.extend(group);
-        functions
-    }
-
-    fn function(&mut self, signature: &Signature) -> Node {
-        let outer = self.places.len();
-        let mut params = Vec::new();
-        let mut attribute =
-            self.pick(&["", "", "", "#[inline(never)]", "#[inline(never)]", "#[inline]"]).to_owned();
-        if signature.is_recursive {
-            params.push("levels: u8".to_owned());
-            self.places.push(Place::scalar("levels", Type::U8, false));
-            attribute = format!("#[max_depth({})]", MOST_LEVELS + 1);
-        }
-        for &ty in &signature.params {
-            let name = self.name("p");
-            params.push(format!("var {name}: {}", ty.name()));
-            self.places.push(Place::scalar(name, ty, true));
-        }
-        self.result = signature.result;
-        let count = self.rng.u32(..=self.limits.statements);
-        let mut body = self.statements(count, self.limits.depth);
-        body.extend(signature.result.map(|ty| Node::new(Role::Fixed, "return @;", [self.expression(ty, 3)])));
-        self.places.truncate(outer);
-        let result = signature.result.map_or(String::new(), |ty| format!(" -> {}", ty.name()));
-        optional(
-            format!("{attribute}\nfn {}({}){result} {{\n@\n}}", signature.name, params.join(", ")),
-            [Node::list("\n", body)],
-        )
-    }
-
-    fn main(&mut self) -> Node {
-        // The device holds noise until it is written.
-        let has_device = self.places.iter().any(|place| place.text.starts_with("latch"));
-        let mut body = Vec::from_iter(has_device.then(|| optional("latch[0] = input; latch[1] = 0;", [])));
-        for place in self.places.clone().into_iter().filter(|place| place.mutable && place.ty != Type::Suit) {
-            body.extend(self.one_in(2).then(|| self.fill(&place)));
-        }
-        self.places.push(Place::scalar("input", Type::U8, false));
-        self.result = None;
-        let count = self.rng.u32(1..=self.limits.statements);
-        body.extend(self.statements(count, self.limits.depth));
-        for callee in self.callable.clone() {
-            body.push(self.call_statement(&callee, 2));
-        }
-        let result = self.expression(Type::U16, 1);
-        for place in self.places.clone().into_iter().filter(|place| place.mutable) {
-            body.extend((!self.one_in(6)).then(|| print(&place)));
-        }
-        Node::new(
-            Role::Fixed,
-            "fn main(input: u8) -> u16 {\n@\nreturn @;\n}",
-            [Node::list("\n", body), result],
-        )
-    }
-
-    /// Gives it a value that is only known at run time.
-    fn fill(&mut self, place: &Place) -> Node {
-        let cast =
-            if place.ty == Type::Bool { "& 4 != 0".to_owned() } else { format!("as {}", place.ty.name()) };
-        let seed = if place.len.is_some() { "(i + input as u16)" } else { "input as u16" };
-        let (operator, number) = (self.pick(&['^', '^', '-', '*']), self.rng.u16(..));
-        place.for_each(|target| format!("{target} = ({seed} {operator} {number}) {cast};"))
-    }
-}
-
-fn print(place: &Place) -> Node {
-    let (min, max) = place.ty.limits();
-    place.for_each(|value| {
-        let higher = (8..(max - min).ilog2())
-            .step_by(8)
-            .map(|shift| format!(" sys::put(({value} >> {shift}) as u8);"));
-        format!("sys::put({value} as u8);") + &String::from_iter(higher)
-    })
 }

@@ -13,22 +13,20 @@ impl Generator {
     }
 
     fn block(&mut self, depth: u32) -> Node {
-        let (outer, count) = (self.places.len(), self.rng.u32(1..=self.limits.nested_statements));
+        let (outer, count) = (self.places.len(), self.rng.u32(1..=self.shape.nested_statements));
         let mut statements = self.statements(count, depth);
         statements.extend(self.one_in(5).then(|| self.jump()).flatten());
         self.places.truncate(outer);
         Node::list("\n", statements)
     }
 
-    fn statement(&mut self, depth: u32) -> Node {
-        let inner = depth.saturating_sub(1);
+    pub(super) fn statement(&mut self, depth: u32) -> Node {
+        let (inner, values) = (depth.saturating_sub(1), self.shape.expression_depth);
+        self.work += self.trips;
         match self.rng.u32(..if depth == 0 { 13 } else { 24 }) {
             0..=2 => self.declaration(),
-            3 => optional("sys::put(@);", [self.expression(Type::U8, 2)]),
-            4 if self.trips < 20 && !self.callable.is_empty() => {
-                let callee = self.pick(&self.callable.clone());
-                self.call_statement(&callee, 2)
-            }
+            3 => optional(self.output("@"), [self.expression(Type::U8, 2)]),
+            4 if let Some(callee) = self.some_callee(|_| true) => self.call_statement(&callee, 2),
             5 | 6 if self.trips < 4 && !self.cycle.is_empty() => {
                 let callee = self.pick(&self.cycle.clone());
                 optional("if levels != 0 {\n@\n}", [self.call_statement(&callee, 2)])
@@ -37,11 +35,12 @@ impl Generator {
                 let [to, from] = [(); 2].map(|()| self.pick(&self.pairs.clone()));
                 optional(self.pick(&["@ = @;", "@ = same(@);"]), [self.access(&to, 1), self.access(&from, 1)])
             }
+            8 if !self.records.is_empty() && self.trips < 20 && self.one_in(4) => self.record_copy(),
             4..=12 => self.assignment(),
-            13 | 14 => optional("if @ {\n@\n}", [self.expression(Type::Bool, 3), self.block(inner)]),
+            13 | 14 => optional("if @ {\n@\n}", [self.expression(Type::Bool, values), self.block(inner)]),
             15 | 16 => {
                 let (condition, then, otherwise) =
-                    (self.expression(Type::Bool, 3), self.block(inner), self.block(inner));
+                    (self.expression(Type::Bool, values), self.block(inner), self.block(inner));
                 // Sides that start or end alike can be merged.
                 let common = if self.one_in(2) { self.assignment() } else { optional("", []) };
                 optional(
@@ -51,23 +50,31 @@ impl Generator {
             }
             17 => self.matching(inner),
             18 => self.while_loop(inner),
-            19 if depth == self.limits.depth && self.one_in(3) => self.pressure(),
+            19 if depth == self.shape.depth && self.one_in(3) => self.pressure(),
             _ => self.for_loop(inner),
+        }
+    }
+
+    /// A statement that makes a byte count.
+    fn output(&self, byte: &str) -> String {
+        match self.is_pure {
+            true => format!("checksum = (checksum << 1 | checksum >> 7) ^ ({byte});"),
+            false => format!("sys::put({byte});"),
         }
     }
 
     pub(super) fn call_statement(&mut self, callee: &Signature, depth: u32) -> Node {
         let call = self.call(callee, depth);
         match callee.result {
-            Some(Type::Bool) => optional("if @ { sys::put(1); }", [call]),
-            Some(_) => optional("sys::put(@ as u8);", [call]),
+            Some(Type::Bool) => optional(format!("if @ {{ {} }}", self.output("1")), [call]),
+            Some(_) => optional(self.output("@ as u8"), [call]),
             None => optional("@;", [call]),
         }
     }
 
     fn declaration(&mut self) -> Node {
         let (name, ty) = (self.name("v"), self.any_type());
-        let value = self.expression(ty, 3);
+        let value = self.expression(ty, self.shape.expression_depth);
         if self.one_in(8) {
             let len = self.rng.u32(1..6);
             self.places.push(Place::array(format!("{name}[@]"), ty, len, true));
@@ -77,7 +84,7 @@ impl Generator {
         optional(format!("var {name}: {} = @;", ty.name()), [value])
     }
 
-    fn assignment(&mut self) -> Node {
+    pub(super) fn assignment(&mut self) -> Node {
         let Some(place) = self.some_place(|place| place.mutable) else { return optional("", []) };
         let target = self.access(&place, 2);
         if place.ty == Type::U8 && place.text.starts_with('g') && !place.text.contains('.') && self.one_in(8)
@@ -88,7 +95,7 @@ impl Generator {
             let operator = self.pick(&["+=", "+=", "+=", "-=", "^=", "|=", "&="]);
             return optional(format!("@ {operator} @;"), [target, self.operand(place.ty, 2)]);
         }
-        optional("@ = @;", [target, self.expression(place.ty, 3)])
+        optional("@ = @;", [target, self.expression(place.ty, self.shape.expression_depth)])
     }
 
     /// Many values that are all alive at once.
@@ -97,7 +104,7 @@ impl Generator {
         let mut statements: Vec<Node> = (0..self.rng.u32(5..14)).map(|_| self.declaration()).collect();
         statements.push(self.statement(1));
         for place in self.places.split_off(outer) {
-            statements.push(optional("sys::put(@ as u8);", [self.access(&place, 0)]));
+            statements.push(optional(self.output("@ as u8"), [self.access(&place, 0)]));
         }
         optional("{\n@\n}", [Node::list("\n", statements)])
     }
@@ -138,6 +145,7 @@ impl Generator {
     fn body(&mut self, trips: u32, depth: u32, counter: Place) -> (String, Node) {
         let (label, outer) = (self.name("'l"), self.trips);
         self.trips *= trips.max(1);
+        self.work += self.trips;
         self.loops.push(label.clone());
         self.places.push(counter);
         let body = if self.one_in(3) { self.assignment() } else { self.block(depth) };

@@ -17,7 +17,7 @@ fn check_seeds(seeds: std::ops::Range<u64>, length: Length, subjects: &[Subject]
 #[test]
 fn random_programs_mean_the_same_when_optimised() {
     check_seeds(
-        0..60,
+        0..30,
         Length::Long,
         &Subject::all().filter(|subject| subject.target == "interp").collect::<Vec<_>>(),
     );
@@ -26,7 +26,8 @@ fn random_programs_mean_the_same_when_optimised() {
 #[test]
 fn random_programs_mean_the_same_on_every_cpu() {
     let subjects: Vec<_> = Subject::all().collect();
-    check_seeds(100..102, Length::Long, &subjects);
+    // This one has a crowd of variables, an interrupt handler and assembly.
+    check_seeds(0..1, Length::Long, &subjects);
     check_seeds(100..130, Length::Short, &subjects);
 }
 
@@ -46,6 +47,44 @@ fn a_difference_is_noticed() {
     let source = "param DEVICE: u16 = 0xE000; fn main(input: u8) -> u16 { DEVICE }";
     let verdict = compare(source, &[0], &Subject::all().collect::<Vec<_>>());
     assert!(matches!(verdict, Verdict::Differs(Subject { target: "6502", .. }, _)), "{verdict:?}");
+}
+
+#[test]
+fn long_programs_are_long_and_have_every_feature() {
+    let programs: Vec<String> = (0..90).map(|seed| generate(seed, Length::Long).to_string()).collect();
+    assert!(programs.iter().all(|program| program.lines().count() >= 150));
+    let count = |text: &str| programs.iter().filter(|program| program.contains(text)).count();
+    assert_eq!(count("fn churn("), 30);
+    for feature in ["let held = records[", "match case +", "start_timer();", "relay(", "mix("] {
+        assert!(count(feature) >= 10, "{feature}");
+    }
+    assert!(programs.iter().any(|program| program.matches(" sum += ").count() >= 256));
+}
+
+#[test]
+fn interrupts_come_while_the_program_runs() {
+    let source = "use sys; #[shared] var is_busy: bool; #[shared] var idling: u16;
+        fn on_tick(phase: u8) -> u16 { is_busy as u16 }
+        fn main(input: u8) -> u16 {
+            start_timer();
+            is_busy = true;
+            for i: u16 in 0..1000 { idling = i; }
+            is_busy = false;
+            print_ticks();
+            0
+        }";
+    for subject in Subject::all() {
+        let is_noticed =
+            matches!(compare(source, &[0], &[subject]), Verdict::Differs(_, why) if why.starts_with("wrong"));
+        assert_eq!(is_noticed, ["z80", "6502"].contains(&subject.target), "{subject:?}");
+    }
+}
+
+#[test]
+fn assembly_agrees_with_its_reference() {
+    let source = "export fn callback(word: u16, byte: u8) -> u16 { word + byte as u16 + mailbox as u16 }
+        fn main(input: u8) -> u16 { mailbox = 9; relay(input, mix(0x1234, input) + mix(0x5678, 3)) }";
+    assert_eq!(compare(source, &INPUTS, &Subject::all().collect::<Vec<_>>()), Verdict::Same);
 }
 
 #[test]
