@@ -54,8 +54,8 @@ fn wiring(cpu: Cpu) -> Option<Wiring> {
         },
         // Compiled code cannot take an interrupt.
         Cpu::F8 => Wiring { functions: include_str!("f8.asm"), timer: None },
-        // Nothing is compiled for it.
-        Cpu::I8048 => return None,
+        // Nothing is compiled for these.
+        Cpu::I8048 | Cpu::I8086 => return None,
     })
 }
 
