@@ -10,7 +10,7 @@ use ply8_isa::{Cpu, Form, Places};
 
 use crate::code::Line;
 use crate::mir::{Address, Alu, Condition, Element, Op, Src, Test, Var};
-use crate::select::{Machine, Reg, Regs, Try};
+use crate::select::{Machine, Reg, Regs, Tracked, Try};
 use crate::storage::{Layout, Plan};
 
 pub fn for_cpu(cpu: Cpu) -> Option<&'static dyn Backend> {
@@ -97,8 +97,7 @@ pub trait Backend: Sync {
 
 pub struct Facts {
     pub cpu: Cpu,
-    /// The places behind each bit of [`Regs`].
-    pub tracked: [Places; Regs::COUNT],
+    pub tracked: Tracked,
     /// The registers that hold values. The first is the accumulator.
     pub registers: &'static [Reg],
     /// Register pairs, low byte first, if the CPU moves words between them and memory.
@@ -193,10 +192,11 @@ pub struct Probe {
     pub flags: fn(u8, u8) -> [Option<bool>; 4],
 }
 
-/// A row of the instruction table, with what it writes in the selector's terms.
+/// A row of the instruction table, with its effects in the selector's terms.
 #[derive(Clone, Copy)]
 pub struct Insn {
     pub form: &'static Form,
+    pub inputs: Regs,
     pub clobbers: Regs,
 }
 
@@ -204,13 +204,17 @@ pub struct Insn {
 #[derive(Clone, Copy)]
 pub struct Table {
     pub cpu: Cpu,
-    pub tracked: [Places; Regs::COUNT],
+    pub tracked: Tracked,
 }
 
 impl Table {
     pub fn find(&self, syntax: impl AsRef<str>) -> Option<Insn> {
         let form = self.cpu.form(syntax.as_ref()).filter(|form| form.documented)?;
-        Some(Insn { form, clobbers: Regs::written(&self.tracked, form.writes) })
+        Some(Insn {
+            form,
+            inputs: self.tracked.inputs(form.reads),
+            clobbers: self.tracked.overlapping(form.writes),
+        })
     }
 
     pub fn get(&self, syntax: impl AsRef<str>) -> Insn {

@@ -6,11 +6,12 @@ use ply8_isa::{Cpu, Form, f8 as isa};
 
 use crate::backend::{Insn, Table};
 use crate::mir::Condition;
+use crate::select::Tracked;
 
 /// The first pointer is the data counter; the second is ISAR, when it depends on a variable.
 pub const TABLE: Table = Table {
     cpu: Cpu::F8,
-    tracked: [
+    tracked: Tracked([
         isa::A,
         isa::register(10),
         isa::register(11),
@@ -22,7 +23,7 @@ pub const TABLE: Table = Table {
         isa::FLAG_C,
         isa::DC0,
         isa::ISAR,
-    ],
+    ]),
 };
 
 /// One operation with each of its operands.

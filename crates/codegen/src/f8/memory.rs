@@ -122,7 +122,7 @@ impl F8 {
 
     fn point_dc(&self, m: &mut Machine, base: u16) -> Try {
         let pointer = Some(Pointer { index: None, base });
-        if m.state.pointers[DC] != pointer {
+        if m.pointer(DC) != pointer {
             m.emit_with(self.forms.dci, &[base.into()])?;
             m.state.pointers[DC] = pointer;
         }
@@ -191,12 +191,14 @@ impl F8 {
             return Some(Operand::AtIsar(array));
         }
         let pointer = Pointer { index: Some(index), base: base as u16 };
-        let short_by = m.state.pointers[DC]
+        let short_by = m
+            .pointer(DC)
             .filter(|old| old.index == pointer.index)
             .map(|old| pointer.base.wrapping_sub(old.base).cast_signed());
         match short_by {
             Some(0) => m.consume(Src::Var(index)),
-            Some(distance @ -128..128) => {
+            // Making room for the distance may itself need the data counter.
+            Some(distance @ -128..128) if m.is_free(A) || !m.maybe() => {
                 m.consume(Src::Var(index));
                 m.load(A, Src::Const(distance as u8))?;
                 m.emit(forms.adc)?;
@@ -232,7 +234,7 @@ impl F8 {
         let pointer = Pointer { index: Some(index), base: m.base(element) as u16 % 64 };
         // Within one row, the low digit is known to be the sum's, and the high digit the row.
         let row = (u32::from(first % 8) + m.array_len(element) <= 8).then_some(first / 8);
-        let old = m.state.pointers[ISAR].filter(|old| old.index == pointer.index);
+        let old = m.pointer(ISAR).filter(|old| old.index == pointer.index);
         let step = old.map(|old| pointer.base.wrapping_sub(old.base) % 8);
         match (row, step) {
             _ if old == Some(pointer) => m.consume(Src::Var(index)),

@@ -8,7 +8,7 @@ use ply8_isa::Places;
 
 use crate::code::{Codes, START};
 use crate::mir::{Address, ENTRY, Memory};
-use crate::select::Context;
+use crate::select::{Context, Regs};
 use crate::storage::OVERFLOW;
 
 pub fn add(context: &Context, codes: &mut Codes) {
@@ -33,7 +33,7 @@ pub fn add(context: &Context, codes: &mut Codes) {
 
 /// All that each function and its callees read or write. Assembly may write any register.
 fn touched(context: &Context, codes: &Codes) -> IndexVec<FunctionId, Places> {
-    let any_register = context.backend.facts().tracked.iter().fold(0, |all, places| all | places);
+    let any_register = context.backend.facts().tracked.places(Regs::ALL);
     let mut touched: IndexVec<FunctionId, Places> = index_vec![0; codes.len()];
     for group in &context.program.groups {
         let lines = group.functions.iter().flat_map(|&id| codes[id].lines());

@@ -55,7 +55,7 @@ struct Layout<'a> {
 }
 
 pub fn lay_out(code: &Code, order: &[Label], backend: &dyn Backend) -> Vec<Item> {
-    let signs = backend.facts().tracked[7];
+    let signs = backend.facts().tracked.0[7];
     let live = live_places(code, backend, if code.returns_signs { 0 } else { signs });
     let mut layout = Layout { backend, slots: Vec::new(), live };
     for (position, &label) in order.iter().enumerate() {
@@ -163,7 +163,7 @@ impl Layout<'_> {
             return;
         }
         let own_far = slot.condition.map_or(Some(far), |condition| self.backend.branch(condition).far);
-        let harmless = far.writes & facts.tracked[0] & self.live[to] == 0;
+        let harmless = far.writes & facts.tracked.0[0] & self.live[to] == 0;
         let growth = own_far.map_or(far.size, |own| own.size - form.size);
         let worth_a_detour =
             !slot.detoured && (!harmless || slot.weight.cost(0, far.cycles) < i64::from(growth) * BYTE);

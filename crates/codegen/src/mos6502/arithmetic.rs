@@ -64,7 +64,7 @@ impl Mos6502 {
             let operand = self.pair_up(m, A, right, left, true)?;
             self.apply(m, &forms.eor, Operand::Immediate(0xff))?;
             return match operand {
-                Operand::Immediate(value @ ..=0xfe) if m.state.carry == Some(false) => {
+                Operand::Immediate(value @ ..=0xfe) if m.carry() == Some(false) => {
                     self.apply(m, &forms.adc, Operand::Immediate(value + 1))
                 }
                 _ => self.set_carry(m, true).and_then(|()| self.apply(m, &forms.adc, operand)),
@@ -72,7 +72,7 @@ impl Mos6502 {
         }
         let (left, right) = if alu == Alu::Add { m.either_order(left, right) } else { (left, right) };
         match self.pair_up(m, A, left, right, true)? {
-            Operand::Immediate(value @ 1..) if alu == Alu::Add && m.state.carry == Some(true) => {
+            Operand::Immediate(value @ 1..) if alu == Alu::Add && m.carry() == Some(true) => {
                 self.apply(m, &forms.adc, Operand::Immediate(value - 1))
             }
             operand => {

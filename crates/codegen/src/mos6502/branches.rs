@@ -50,7 +50,7 @@ impl Mos6502 {
         let holders = m.regs_of(src);
         let Some(holder) = holders.first() else {
             let reg = m.workplace(src.var(), src, &REGISTERS)?;
-            return m.load(reg, src);
+            return m.load(reg, src).and_then(|()| m.expect_signs(reg));
         };
         let mut spares = self.spares(holder).iter().copied();
         match spares.clone().find(|&reg| holders.meets(reg)).or_else(|| spares.find(|&reg| m.is_free(reg))) {

@@ -5,10 +5,11 @@ use ply8_isa::{Cpu, Form, mos6502 as isa};
 use crate::backend::{Insn, Table};
 use crate::mir::Condition;
 use crate::select::Reg;
+use crate::select::Tracked;
 
 pub const TABLE: Table = Table {
     cpu: Cpu::Mos6502,
-    tracked: [isa::A, isa::X, isa::Y, 0, 0, 0, 0, isa::FLAG_Z | isa::FLAG_N, isa::FLAG_C, 0, 0],
+    tracked: Tracked([isa::A, isa::X, isa::Y, 0, 0, 0, 0, isa::FLAG_Z | isa::FLAG_N, isa::FLAG_C, 0, 0]),
 };
 
 /// One operation in each addressing mode that it has.

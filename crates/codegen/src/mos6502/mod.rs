@@ -189,7 +189,7 @@ impl Backend for Mos6502 {
     }
 
     fn set_carry(&self, m: &mut Machine, carry: bool) -> Try {
-        if m.state.carry != Some(carry) {
+        if m.carry() != Some(carry) {
             m.emit(if carry { self.forms.sec } else { self.forms.clc })?;
             m.state.carry = Some(carry);
         }

@@ -45,7 +45,7 @@ impl Machine<'_> {
         }
         for entry in contract.occupants(Regs::SIGNS) {
             if !self.has_signs(Src::Var(entry.var())) {
-                backend.test(self, &Test::Equal(Src::Var(entry.var()), Src::Const(0)))?;
+                self.test(&Test::Equal(Src::Var(entry.var()), Src::Const(0)))?;
                 self.wanted.push(entry.var());
             }
         }

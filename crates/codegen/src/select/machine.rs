@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::beam::Step;
 use super::choices::Choices;
+use super::hazards::Hazards;
 use super::state::{Entry, Reg, Regs, State, Term};
 use super::{Context, Try};
 use crate::backend::{Facts, Insn};
@@ -53,6 +54,7 @@ pub struct Machine<'a> {
     pub(super) unborn: SmallVec<[Var; 8]>,
     pub(super) lines: &'a mut Vec<Line>,
     pub(super) choices: Choices,
+    pub(super) hazards: Hazards,
 }
 
 impl<'a> Machine<'a> {
@@ -68,13 +70,14 @@ impl<'a> Machine<'a> {
             unborn: SmallVec::new(),
             lines,
             choices: Choices::default(),
+            hazards: Hazards::default(),
         }
     }
 
     /// Gets ready for another run of a pattern.
     pub(super) fn restart(&mut self, state: &State, step: &Step, cost: Cost, ceiling: Cost) {
         (self.state, self.cost, self.ceiling) = (*state, cost, ceiling);
-        (self.locked, self.unchanged) = (Regs::NONE, Regs::NONE);
+        (self.locked, self.unchanged, self.hazards) = (Regs::NONE, Regs::NONE, Hazards::default());
         for (vars, first) in [(&mut self.wanted, &step.reads), (&mut self.unborn, &step.writes)] {
             vars.clear();
             first.iter().for_each(|&var| vars.push(var));
@@ -119,22 +122,28 @@ impl<'a> Machine<'a> {
 
     /// The registers that hold the value.
     pub fn regs_of(&self, src: Src) -> Regs {
-        match src {
+        let holders = match src {
             Src::Var(var) => self.state.entry(var).map_or(Regs::NONE, Entry::regs),
             Src::Const(_) => {
                 let holders = self.state.constant_regs().iter().filter(|&reg| self.holds(reg, src));
                 holders.filter(|reg| self.site.facts.registers.contains(reg)).collect()
             }
             Src::Element(_) | Src::AddressOf(..) => Regs::NONE,
-        }
+        };
+        self.hazards.note_look(holders);
+        holders
     }
 
     pub fn holds(&self, reg: Reg, src: Src) -> bool {
-        match src {
+        let holds = match src {
             Src::Const(value) => self.state.constant(reg) == Some(value),
             Src::Var(var) => self.state.entry(var).is_some_and(|entry| entry.regs().meets(reg)),
             Src::Element(_) | Src::AddressOf(..) => false,
+        };
+        if holds {
+            self.hazards.note_look(reg);
         }
+        holds
     }
 
     pub fn is_stale(&self, var: Var) -> bool {
@@ -183,21 +192,21 @@ impl<'a> Machine<'a> {
     }
 
     pub fn emit_with(&mut self, insn: Insn, numbers: &[i32]) -> Try {
-        self.clobber(insn.clobbers)?;
+        self.execute(insn)?;
         self.record(line(insn, numbers));
         Some(())
     }
 
     /// Emits an instruction that reaches the storage of `var`.
     pub fn access(&mut self, insn: Insn, numbers: &[i32], var: Var) -> Try {
-        self.clobber(insn.clobbers)?;
+        self.execute(insn)?;
         self.record_access(line(insn, numbers), var);
         Some(())
     }
 
     /// Emits an instruction that reaches the homes of both halves of a word.
     pub fn access_word(&mut self, insn: Insn, word: [Var; 2]) -> Try {
-        self.clobber(insn.clobbers)?;
+        self.execute(insn)?;
         self.record_access(
             Line { also: Some(word[0]), ..line(insn, &[self.home(word[0]) as i32 & 0xffff]) },
             word[1],
@@ -224,6 +233,19 @@ impl<'a> Machine<'a> {
         self.lines.push(Line { amends: true, ..Line::new(insn.form, &[]) });
     }
 
+    /// Takes on the instruction's effects, if it may run here.
+    pub fn execute(&mut self, insn: Insn) -> Try {
+        self.hazards.check_read(insn.inputs)?;
+        self.clobber(insn.clobbers)
+    }
+
+    /// Exchanges what is known of two registers.
+    pub fn swap(&mut self, one: Reg, other: Reg) {
+        self.state.swap(one, other);
+        self.state.clobber(self.site.facts.tracked.aliases([one, other].into()) - Regs::BYTES);
+        self.hazards.note_write([one, other].into());
+    }
+
     pub fn clobber(&mut self, regs: Regs) -> Try {
         let regs = regs - self.unchanged;
         let loses = |entry: Entry| {
@@ -236,11 +258,13 @@ impl<'a> Machine<'a> {
             return None;
         }
         self.state.clobber(regs);
+        self.hazards.note_write(regs);
         Some(())
     }
 
     /// Emits a branch over the instructions of `body`, which must do no more than clobber things.
     pub fn skipping(&mut self, branch: &'static ply8_isa::Form, body: impl FnOnce(&mut Self) -> Try) -> Try {
+        self.hazards.check_read(self.site.facts.tracked.inputs(branch.reads))?;
         let at = self.lines.len();
         self.record(Line::new(branch, &[Arg::Here(0)]));
         body(self)?;

@@ -10,6 +10,7 @@ mod callers;
 mod check;
 mod choices;
 mod contract;
+mod hazards;
 mod machine;
 mod moves;
 mod outlook;
@@ -33,7 +34,7 @@ pub use machine::Machine;
 pub use moves::Options;
 use solver::{End, Solved, Solver};
 use state::{Entry, State};
-pub use state::{Pointer, Reg, Regs};
+pub use state::{Pointer, Reg, Regs, Tracked};
 use tuner::{Trees, Tuner};
 
 /// `None` means that this way through a pattern leads nowhere.
@@ -106,7 +107,7 @@ pub fn select(context: &Context, passes: u64) -> Codes {
             let facts = context.backend.facts();
             let written = |line: &code::Line| {
                 line.callee().map_or(Regs::NONE, |callee| conventions[callee].clobbers)
-                    | Regs::written(&facts.tracked, line.form.writes)
+                    | facts.tracked.overlapping(line.form.writes)
             };
             let clobbers = codes[id]
                 .lines()

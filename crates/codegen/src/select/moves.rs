@@ -7,7 +7,7 @@ use super::Try;
 use super::machine::Machine;
 use super::state::{Entry, Reg, Regs, State};
 use crate::backend::{Backend, Probe};
-use crate::mir::{Place, Src, Var};
+use crate::mir::{Condition, Place, Src, Test, Var};
 
 /// How many free registers are tried, beside the one that the next contract names.
 const SPARES_TRIED: usize = 2;
@@ -91,10 +91,15 @@ impl<'a> Machine<'a> {
     /// Saves whatever would be lost if `regs` were overwritten. They keep their contents.
     pub fn vacate(&mut self, regs: impl Into<Regs>) -> Try {
         let regs = regs.into();
+        self.moving(Regs::NONE, |m| m.save_occupants(regs))
+    }
+
+    fn save_occupants(&mut self, regs: Regs) -> Try {
         for reg in regs.iter() {
             if self.state.occupants(reg).next().is_none() {
                 continue;
             }
+            self.hazards.note_look(reg);
             let victims: Options<Entry> = self
                 .state
                 .occupants(reg)
@@ -143,7 +148,7 @@ impl<'a> Machine<'a> {
     pub fn store(&mut self, var: Var) -> Try {
         if self.is_stale(var) {
             self.wanted.push(var);
-            self.backend().store_home(self, var)?;
+            self.moving(Regs::NONE, |m| m.backend().store_home(m, var))?;
             self.consume(Src::Var(var));
             self.stored(var);
         }
@@ -155,6 +160,10 @@ impl<'a> Machine<'a> {
         if self.holds(reg, src) {
             return Some(());
         }
+        self.moving(reg.into(), |m| m.fill(reg, src))
+    }
+
+    fn fill(&mut self, reg: Reg, src: Src) -> Try {
         if let Src::Element(element) = src {
             return self.backend().load_element(self, reg, element);
         }
@@ -263,6 +272,12 @@ impl<'a> Machine<'a> {
     /// Stores copies that have just been made, if there are too many.
     pub fn relieve(&mut self, copies: &[Var]) -> Try {
         if self.crowded() { copies.iter().try_for_each(|&var| self.store(var)) } else { Some(()) }
+    }
+
+    /// Sets the flags, and returns the condition that holds if the test does.
+    pub(super) fn test(&mut self, test: &Test) -> Try<Condition> {
+        let condition = self.backend().test(self, test)?;
+        self.check_condition(condition).map(|()| condition)
     }
 
     pub fn probe(&mut self, probe: &Probe, src: Src, operand: u8) -> Try {

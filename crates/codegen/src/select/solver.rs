@@ -382,7 +382,7 @@ impl<'a> Solver<'a> {
         let mut step = self.step(block, contents.insts.len() + 1);
         contents.exit.each_use(|var| step.reads.push(var));
         let tested = beam.advance(ways, &site, &step, self.effort, |m| {
-            known_outcome(m, test).or_else(|| backend.test(m, test)).map(Some)
+            known_outcome(m, test).or_else(|| m.test(test)).map(Some)
         });
         let forks =
             if self.outlook.depth[block] < 3 { self.effort.forks } else { self.effort.forks.div_ceil(2) };

@@ -35,10 +35,6 @@ impl Regs {
     pub const POINTERS: [Regs; 2] = [Regs(1 << 9), Regs(1 << 10)];
     pub const ALL: Regs = Regs((1 << Self::COUNT) - 1);
 
-    pub fn written(tracked: &[Places; Self::COUNT], writes: Places) -> Regs {
-        Regs((0..Self::COUNT).filter(|&bit| tracked[bit] & writes != 0).map(|bit| 1 << bit).sum())
-    }
-
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -59,6 +55,30 @@ impl Regs {
 
     pub fn first(self) -> Option<Reg> {
         self.iter().next()
+    }
+}
+
+/// The places of the instruction table that lie behind each bit of [`Regs`].
+#[derive(Clone, Copy)]
+pub struct Tracked(pub [Places; Regs::COUNT]);
+
+impl Tracked {
+    pub fn overlapping(&self, places: Places) -> Regs {
+        Regs((0..Regs::COUNT).filter(|&bit| self.0[bit] & places != 0).map(|bit| 1 << bit).sum())
+    }
+
+    pub fn places(&self, parts: Regs) -> Places {
+        (0..Regs::COUNT).filter(|&bit| parts.0 >> bit & 1 == 1).fold(0, |all, bit| all | self.0[bit])
+    }
+
+    /// The parts themselves, and those that are other views of the same bits.
+    pub fn aliases(&self, parts: Regs) -> Regs {
+        self.overlapping(self.places(parts))
+    }
+
+    /// What an instruction that reads `places` depends on. Registers stand for a pointer made of them.
+    pub fn inputs(&self, places: Places) -> Regs {
+        self.overlapping(places & !self.places(Regs::BYTES)) | self.overlapping(places) & Regs::BYTES
     }
 }
 

@@ -177,7 +177,7 @@ impl Z80 {
 
     pub(super) fn subtract_pairs(&self, m: &mut Machine, left: [Src; 2], right: [Src; 2]) -> Try {
         let other = self.with_two_pairs(m, left, right)?;
-        if m.state.carry != Some(false) {
+        if m.carry() != Some(false) {
             self.apply(m, &self.forms.or, Operand::Register(A))?;
         }
         m.emit(self.forms.pair(other).sbc)

@@ -12,8 +12,8 @@ impl Z80 {
         let base = m.base(element) & 0xffff;
         match element.index {
             Index::None => return self.load_pair(m, HL, constant_word(base)),
-            Index::Byte(index)
-                if m.state.pointers[1] == Some(Pointer { index: Some(index), base: base as u16 }) => {}
+            Index::Byte(index) if m.pointer(1) == Some(Pointer { index: Some(index), base: base as u16 }) => {
+            }
             Index::Byte(index)
                 if within_page(m.home(element.array), m.array_len(element))
                     && (base.is_multiple_of(256) || !m.maybe()) =>
@@ -34,9 +34,8 @@ impl Z80 {
 
     fn index_in_l(&self, m: &mut Machine, index: Var, offset: u8) -> Try {
         let src = Src::Var(index);
-        let aimed = m.state.pointers[0]
-            .filter(|pointer| pointer.index == Some(index))
-            .map(|pointer| pointer.base as u8);
+        let aimed =
+            m.pointer(0).filter(|pointer| pointer.index == Some(index)).map(|pointer| pointer.base as u8);
         let is_near = |from: u8| offset.wrapping_sub(from).cast_signed().unsigned_abs() <= 3;
         let from = if let Some(from) =
             aimed.filter(|&from| is_near(from) && (offset != 0 || m.regs_of(src).is_empty()))

@@ -7,11 +7,12 @@ use ply8_isa::{Cpu, Form, z80 as isa};
 use super::{PAIRS, Pair};
 use crate::backend::{Insn, Reach, Table};
 use crate::mir::{Condition, Flag};
+use crate::select::Tracked;
 
 /// The first pointer is L alone, as an index into a page; the second is all of HL.
 pub const TABLE: Table = Table {
     cpu: Cpu::Z80,
-    tracked: [
+    tracked: Tracked([
         isa::A,
         isa::B,
         isa::C,
@@ -23,7 +24,7 @@ pub const TABLE: Table = Table {
         isa::FLAG_C,
         isa::L,
         isa::HL,
-    ],
+    ]),
 };
 
 const NAMES: [&str; 7] = ["a", "b", "c", "d", "e", "h", "l"];

@@ -194,8 +194,7 @@ impl Z80 {
     fn exchange(&self, m: &mut Machine) -> Try {
         (!m.is_locked(Regs::from(HL) | DE)).then_some(())?;
         m.record(Line::new(self.forms.ex_de_hl.form, &[]));
-        (0..2).for_each(|half| m.state.swap(HL[half], DE[half]));
-        m.state.pointers = [None; 2];
+        (0..2).for_each(|half| m.swap(HL[half], DE[half]));
         Some(())
     }
 
