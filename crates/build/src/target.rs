@@ -56,7 +56,7 @@ impl Target {
         };
         let mut sources = Sources::new();
         let id = sources.add(&file.name, &file.bytes)?;
-        let description = ply8_target::Target::parse(sources.text(id)).map_err(|problems| {
+        let description = ply8_target::Target::parse(&ply8_source::with_line_feeds(sources.text(id))).map_err(|problems| {
             let errors =
                 problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
             Report::new(&sources, errors.collect::<Vec<_>>())

@@ -21,7 +21,7 @@ pub struct Record {
 pub fn read(text: &str, file: FileId) -> Result<Vec<Record>, Vec<Diagnostic>> {
     let (mut records, mut errors) = (Vec::new(), Vec::new());
     let mut start = 0;
-    for line in text.split('\n') {
+    for line in ply8_source::with_line_feeds(text).split('\n') {
         let span = Span::new(file, start..start + line.len());
         start += line.len() + 1;
         let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');

@@ -3,7 +3,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use ply8_source::decode;
+use ply8_source::{decode, with_line_feeds};
 
 use super::Session;
 use super::command::{Command, HELP};
@@ -40,7 +40,7 @@ fn read_line(input: &mut impl BufRead) -> Outcome<Option<String>> {
         LONGEST_LINE => {
             Err(Failure::input(format!("a line is longer than the limit of {LONGEST_LINE} bytes")))
         }
-        _ => decode(&line).map(Some).map_err(Failure::input),
+        _ => Ok(Some(with_line_feeds(&decode(&line)).into_owned())),
     }
 }
 

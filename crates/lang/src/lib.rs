@@ -53,7 +53,8 @@ pub fn compile(sources: &mut Sources, request: &Request) -> Result<Compiled, Vec
 /// Whether a file declares or imports `main`, and so is a program rather than a module of one.
 /// What is not text counts as a program, so that compiling it tells the real fault.
 pub fn has_main(file: &File) -> bool {
-    ply8_source::decode(&file.bytes).map_or(true, |text| syntax::mentions_main(FileId(0), &text))
+    let text = ply8_source::decode(&file.bytes);
+    ply8_source::without_padding(&text).contains('\0') || syntax::mentions_main(FileId(0), &text)
 }
 
 /// The passes recurse as deeply as the source nests, which is more than a usual stack allows.

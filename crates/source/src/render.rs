@@ -2,7 +2,7 @@
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 
-use crate::{Diagnostic, FileId, Severity, Sources, Span};
+use crate::{Diagnostic, FileId, Severity, Sources, Span, is_line_end, with_line_feeds, without_padding};
 
 const WIDEST_EXCERPT: u32 = 300;
 
@@ -50,14 +50,14 @@ impl Sources {
     fn excerpt<'a>(&'a self, file: FileId, diagnostic: &'a Diagnostic) -> Snippet<'a, Annotation<'a>> {
         let text = self.text(file);
         // The end of a file is shown after its last character, not on an empty line below.
-        let body = text.trim_end_matches('\n');
+        let body = without_padding(text).trim_end_matches(is_line_end);
         let clamp = |offset: u32| body.floor_char_boundary(offset as usize);
         let is_shown = |span: Span| span.file == file && !self.too_far_apart(span, diagnostic.span());
         let labels = || diagnostic.labels.iter().enumerate().filter(|(_, label)| is_shown(label.span));
         let first = labels().map(|(_, label)| clamp(label.span.start)).min().unwrap_or(0);
         let last = labels().map(|(_, label)| clamp(label.span.end.max(label.span.start))).max().unwrap_or(0);
-        let start = text[..first].rfind('\n').map_or(0, |at| at + 1);
-        let end = text[last..].find('\n').map_or(text.len(), |at| last + at);
+        let start = body[..first].rfind(is_line_end).map_or(0, |at| at + 1);
+        let end = body[last..].find(is_line_end).map_or(body.len(), |at| last + at);
         let line = self.locate(Span::new(file, start..start)).map_or(1, |location| location.line);
         let annotations = labels().map(|(number, label)| {
             let kind = if number == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
@@ -65,7 +65,9 @@ impl Sources {
             let annotation = kind.span(from - start..to - start);
             if label.message.is_empty() { annotation } else { annotation.label(&label.message) }
         });
-        Snippet::source(&text[start..end])
+        // Each byte keeps its place, and the renderer knows no lone CR.
+        let lines = &body[start..end];
+        Snippet::source(with_line_feeds(lines).into_owned() + &lines[without_padding(lines).len()..])
             .path(self.name(file))
             .line_start(line as usize)
             .annotations(annotations)

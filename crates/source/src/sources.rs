@@ -1,10 +1,13 @@
 //! The table of the files that a run has read.
 
+
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
 
-use crate::{Diagnostic, FileId, Span, decode};
+use crate::{Diagnostic, FileId, Span, decode, is_line_end};
+
+pub const MAX_FILE_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
@@ -15,13 +18,16 @@ pub struct Sources {
 struct File {
     name: String,
     text: String,
+    /// The bytes as they were saved, if the text has U+FFFD in place of some.
+    saved: Option<Vec<u8>>,
     /// Found when first needed, since most files never appear in a message.
     line_starts: OnceLock<Vec<u32>>,
 }
 
 impl File {
     fn line_starts(&self) -> &[u32] {
-        let after_breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+        let ends_line = |&(at, _): &(usize, &str)| !self.text[at..].starts_with("\r\n");
+        let after_breaks = self.text.match_indices(is_line_end).filter(ends_line).map(|(at, _)| at as u32 + 1);
         self.line_starts.get_or_init(|| std::iter::once(0).chain(after_breaks).collect())
     }
 }
@@ -46,21 +52,28 @@ impl Sources {
     }
 
     /// Adds a file as it was saved; see [`decode`].
-    pub fn add<'a>(
-        &mut self,
-        name: impl Into<String>,
-        bytes: impl Into<Cow<'a, [u8]>>,
-    ) -> Result<FileId, Diagnostic> {
-        let name = name.into();
-        match decode(bytes) {
-            Ok(text) => Ok(self.add_text(name, text)),
-            Err(error) => Err(Diagnostic::error(format!("cannot read `{name}`: {error}"))),
+    pub fn add(&mut self, name: impl Into<String>, bytes: impl AsRef<[u8]>) -> Result<FileId, Diagnostic> {
+        let (name, bytes) = (name.into(), bytes.as_ref());
+        if bytes.len() > MAX_FILE_BYTES {
+            let (size, limit) = (bytes.len(), MAX_FILE_BYTES >> 20);
+            return Err(Diagnostic::error(format!("cannot read `{name}`: it has {size} bytes, and the limit is {limit} MiB")));
         }
+        let text = decode(bytes);
+        // A text that had to be copied was either UTF-16 or not all UTF-8.
+        let is_lossy = matches!(text, Cow::Owned(_)) && !matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        let file = self.add_text(name, text);
+        self.files[file.0 as usize].saved = is_lossy.then(|| bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).to_vec());
+        Ok(file)
     }
 
-    /// Adds text that is already clean.
+    /// The bytes of a file that is not all UTF-8. Its text has one U+FFFD for each invalid sequence in them.
+    pub fn undecoded(&self, file: FileId) -> Option<&[u8]> {
+        self.files[file.0 as usize].saved.as_deref()
+    }
+
+    /// Adds text that comes from no file.
     pub fn add_text(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        self.files.push(File { name: name.into(), text: text.into(), line_starts: OnceLock::new() });
+        self.files.push(File { name: name.into(), text: text.into(), saved: None, line_starts: OnceLock::new() });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -94,6 +107,6 @@ impl Sources {
     pub fn line(&self, file: FileId, line: u32) -> &str {
         let file = &self.files[file.0 as usize];
         let start = file.line_starts().get((line as usize).wrapping_sub(1));
-        start.and_then(|&start| file.text[start as usize..].lines().next()).unwrap_or("")
+        start.and_then(|&start| file.text[start as usize..].split(is_line_end).next()).unwrap_or("")
     }
 }

@@ -15,7 +15,7 @@ const MAX_ERRORS: usize = 20;
 /// Reads every game of a file whose text `ply8_source` has decoded.
 pub fn read(text: &str, file: FileId) -> Result<Vec<Game>, Vec<Diagnostic>> {
     let mut reader = Reader::default();
-    for token in Tokens::new(text, file) {
+    for token in Tokens::new(&ply8_source::with_line_feeds(text), file) {
         match token {
             Ok((token, span)) => reader.take(token, span),
             Err(error) => reader.errors.push(error),

@@ -10,7 +10,7 @@ fn shared(name: &str) -> Vec<u8> {
 }
 
 fn records(name: &str) -> Vec<epd::Record> {
-    epd::read(&ply8_source::decode(shared(name)).unwrap(), FileId(0)).unwrap()
+    epd::read(&ply8_source::decode(&shared(name)), FileId(0)).unwrap()
 }
 
 #[test]

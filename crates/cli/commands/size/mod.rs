@@ -77,7 +77,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
 fn read_baseline(path: &Path) -> Outcome<Vec<Column>> {
     let mut sources = Sources::new();
     let file = disk::read_text(&mut sources, path)?;
-    serde_json::from_str(sources.text(file)).map_err(|error| {
+    serde_json::from_str(ply8_source::without_padding(sources.text(file))).map_err(|error| {
         Failure::input(format!("`{}` is not what `ply8 size --json` prints: {error}", path.display()))
     })
 }

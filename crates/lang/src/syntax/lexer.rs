@@ -2,12 +2,12 @@
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while_m_n, take_while1};
-use nom::character::complete::{anychar, char, multispace0, none_of, one_of, satisfy};
+use nom::character::complete::{anychar, char, multispace0,  one_of, satisfy};
 use nom::combinator::{consumed, not, opt, recognize};
 use nom::multi::many0_count;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
-use ply8_source::{Diagnostic, FileId, Span};
+use ply8_source::{Diagnostic, FileId, Span, is_line_end, without_padding};
 
 use super::ast::{Letter, Text};
 use crate::limits;
@@ -55,18 +55,20 @@ type Reading = Result<Kind, Diagnostic>;
 /// The last token is [`Kind::End`].
 pub fn tokenise<'a>(file: FileId, text: &'a str, errors: &mut Vec<Diagnostic>) -> Vec<Token<'a>> {
     let mut tokens: Vec<Token> = Vec::new();
+    let text = without_padding(text);
     let mut rest = skip_blank(text);
     while let Ok((after, (written, reading))) = consumed(token).parse(rest) {
         let start = text.len() - rest.len();
         let span = Span::new(file, start..start + written.len());
         let kind = reading.unwrap_or_else(|error| {
-            let first_line = written.lines().next().unwrap_or(written);
+            let first_line = written.split(is_line_end).next().unwrap_or(written);
             errors.push(error.at(Span::new(file, start..start + first_line.len())));
             Kind::Faulty
         });
-        let in_first_column = start == 0 || text[..start].ends_with('\n');
+        let in_first_column = start == 0 || text[..start].ends_with(is_line_end);
         tokens.push(Token { kind, text: written, span, in_first_column });
-        if errors.len() > limits::DIAGNOSTICS {
+        // After a zero byte, nothing is likely to be text.
+        if errors.len() > limits::DIAGNOSTICS || written == "\0" {
             break;
         }
         rest = skip_blank(after);
@@ -77,8 +79,8 @@ pub fn tokenise<'a>(file: FileId, text: &'a str, errors: &mut Vec<Diagnostic>) -
 }
 
 fn skip_blank(input: &str) -> &str {
-    let line_comment = preceded(tag("//"), take_till(|c| c == '\n'));
-    let blank = alt((take_while1(char::is_whitespace), line_comment, block_comment));
+    let line_comment = preceded(tag("//"), take_till(is_line_end));
+    let blank = alt((take_while1(|c: char| c.is_whitespace() || c == '\u{feff}'), line_comment, block_comment));
     many0_count(blank).parse(input).map_or(input, |(rest, _)| rest)
 }
 
@@ -106,7 +108,11 @@ fn token(input: &str) -> Lexed<'_, Reading> {
     });
     let stray = anychar.map(|c| {
         let error = Diagnostic::error(format!("`{}` is not part of Ply", c.escape_debug()));
-        Err(if c.is_ascii() { error } else { error.note("outside comments and strings, only ASCII is") })
+        Err(match c {
+            '\0' => error.note("the file is not text, or is UTF-16 without a byte-order mark"),
+            _ if c.is_ascii() => error,
+            _ => error.note("outside comments and strings, only ASCII is"),
+        })
     });
     alt((open_comment, label, quoted, word, symbol.map(|_| Ok(Kind::Symbol)), stray)).parse(input)
 }
@@ -149,7 +155,7 @@ fn quoted(input: &str) -> Lexed<'_, Reading> {
         if let (after, Some(_)) = opt(char(quote)).parse(rest)? {
             rest = after;
             break;
-        } else if let (after, Some(_)) = opt((tag("\\\n"), multispace0)).parse(rest)? {
+        } else if let (after, Some(_)) = opt((char('\\'), satisfy(is_line_end), multispace0)).parse(rest)? {
             rest = after;
         } else if let (after, Some(letter)) = opt(letter).parse(rest)? {
             rest = after;
@@ -175,7 +181,7 @@ fn quoted(input: &str) -> Lexed<'_, Reading> {
 fn letter(input: &str) -> Lexed<'_, Result<Letter, Diagnostic>> {
     let hex = preceded(char('x'), take_while_m_n(2, 2, |c: char| c.is_ascii_hexdigit()))
         .map_opt(|digits| u8::from_str_radix(digits, 16).ok().map(|byte| Ok(Letter::Raw(byte))));
-    let named = satisfy(|c| c != '\n').map(|c| match c {
+    let named = satisfy(|c| !is_line_end(c)).map(|c| match c {
         'n' => Ok(Letter::Char('\n')),
         'r' => Ok(Letter::Char('\r')),
         't' => Ok(Letter::Char('\t')),
@@ -185,5 +191,10 @@ fn letter(input: &str) -> Lexed<'_, Result<Letter, Diagnostic>> {
             .help(r#"the escapes are \n \r \t \\ \' \" \0, and \x with two hexadecimal digits"#)),
     });
     let escape = preceded(char('\\'), alt((hex, named)));
-    alt((escape, none_of("\n").map(|c| Ok(Letter::Char(c))))).parse(input)
+    let plain = satisfy(|c| !is_line_end(c)).map(|c| match c {
+        char::REPLACEMENT_CHARACTER => Err(Diagnostic::error("this text holds a byte that is not UTF-8")
+            .help(r"save the file as UTF-8, or write the byte as \x with two hexadecimal digits")),
+        _ => Ok(Letter::Char(c)),
+    });
+    alt((escape, plain)).parse(input)
 }
