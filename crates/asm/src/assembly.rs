@@ -7,10 +7,11 @@ use ply8_link::{
 use ply8_source::Diagnostic;
 use rustc_hash::FxHashMap;
 
-use crate::assembler::Assembler;
+use crate::evaluator::Evaluator;
+use crate::listing::Entry;
 use crate::symbols::{Key, Role};
 use crate::value::{Base, Part, Target, Value};
-use crate::{listing, output};
+use crate::{Options, emitter, listing};
 
 #[derive(Clone, Debug)]
 pub struct Assembly {
@@ -50,19 +51,29 @@ impl Assembly {
 /// Where one of the pass's sections lies in the object: an index and an offset.
 type Home = Option<(usize, u32)>;
 
-impl Assembler<'_, '_> {
-    pub fn finish(mut self, name: String) -> Result<Assembly, Vec<Diagnostic>> {
-        let mut sections = std::mem::take(&mut self.pass.output.sections);
+pub struct FinalPass<'a> {
+    pub options: &'a Options,
+    pub eval: Evaluator,
+    pub entry: Option<Value>,
+}
+
+impl FinalPass<'_> {
+    pub fn finish(
+        mut self,
+        name: String,
+        mut sections: Vec<emitter::Section>,
+        lines: &[Entry],
+    ) -> Result<Assembly, Vec<Diagnostic>> {
         let placed = self.fix_addresses(&mut sections);
-        let mut errors = std::mem::take(&mut self.pass.errors);
+        let mut errors = std::mem::take(&mut self.eval.reports.errors);
         errors.extend(placed.err().filter(|_| errors.is_empty()));
         if !errors.is_empty() {
             errors.sort_by_key(Diagnostic::span);
             return Err(errors);
         }
-        let listing = listing::render(&self.pass.listing, &sections);
+        let listing = listing::render(lines, &sections);
         let (merged, homes) = merge_overlapping(sections);
-        let mut object = Object::new(self.cpu, name);
+        let mut object = Object::new(self.options.cpu, name);
         let mut targets = self.add_symbols(&mut object, &merged, &homes)?;
         let gap_fills = merged.iter().map(|section| section.gap_fill).collect();
         for section in merged {
@@ -86,15 +97,15 @@ impl Assembler<'_, '_> {
                     addend: fixup.addend as i32,
                 });
             }
-            let output::Section { name, kind, bytes, size, placement, keep, .. } = section;
+            let emitter::Section { name, kind, bytes, size, placement, keep, .. } = section;
             object.add_section(Section { name, kind, bytes, size, placement, keep, relocations });
         }
-        let (warnings, messages) = (self.pass.warnings, self.pass.messages);
+        let (warnings, messages) = (self.eval.reports.warnings, self.eval.reports.messages);
         Ok(Assembly { object, warnings, messages, listing, gap_fills })
     }
 
     /// Makes each section with a known address a fixed one.
-    fn fix_addresses(&self, sections: &mut [output::Section]) -> Result<(), Diagnostic> {
+    fn fix_addresses(&self, sections: &mut [emitter::Section]) -> Result<(), Diagnostic> {
         // ca65's `.org` moves no byte. But code that starts with one is meant to be loaded there.
         let stored = || sections.iter().filter(|section| !section.bytes.is_empty());
         let end = stored().filter_map(|section| Some(section.address? + section.size)).max().unwrap_or(0);
@@ -133,11 +144,11 @@ impl Assembler<'_, '_> {
     fn add_symbols(
         &self,
         object: &mut Object,
-        sections: &[output::Section],
+        sections: &[emitter::Section],
         homes: &[Home],
     ) -> Result<FxHashMap<Option<Target>, usize>, Diagnostic> {
         let mut imports = FxHashMap::default();
-        for (id, symbol) in self.symbols.iter() {
+        for (id, symbol) in self.eval.symbols.iter() {
             let (Key::InScope(_, name) | Key::AfterLabel(_, name) | Key::InBlock(_, name)) = symbol.key
             else {
                 continue;
@@ -146,7 +157,7 @@ impl Assembler<'_, '_> {
             if !(self.options.private_symbols || symbol.exported || defined.role == Role::Import) {
                 continue;
             }
-            let own_name = self.names.text(name);
+            let own_name = self.eval.names.text(name);
             if defined.role == Role::Import {
                 imports.insert(Some(Target::Import(id)), object.add_symbol(Symbol::import(own_name)));
                 continue;
@@ -173,11 +184,14 @@ impl Assembler<'_, '_> {
             let is_number =
                 matches!(definition, Definition::Absolute(_)) && !matches!(defined.role, Role::Label(_));
             let kind = if is_number { SymbolKind::Constant } else { SymbolKind::Label };
-            let name =
-                if symbol.exported { own_name.to_owned() } else { self.symbols.full_name(id, &self.names) };
+            let name = if symbol.exported {
+                own_name.to_owned()
+            } else {
+                self.eval.symbols.full_name(id, &self.eval.names)
+            };
             object.add_symbol(Symbol { name, definition, size: 0, global: symbol.exported, kind });
         }
-        let entry = self.pass.entry.and_then(|entry| locate(entry, homes));
+        let entry = self.entry.and_then(|entry| locate(entry, homes));
         if let Some(definition) =
             entry.filter(|_| object.symbols.iter().all(|symbol| symbol.name != ENTRY_SYMBOL))
         {
@@ -199,18 +213,18 @@ fn locate(value: Value, homes: &[Home]) -> Option<Definition> {
 }
 
 /// Drops unused sections, and joins fixed ones that share addresses so that the later bytes win.
-fn merge_overlapping(sections: Vec<output::Section>) -> (Vec<output::Section>, Vec<Home>) {
+fn merge_overlapping(sections: Vec<emitter::Section>) -> (Vec<emitter::Section>, Vec<Home>) {
     let mut homes = vec![None; sections.len()];
-    let start = |section: &output::Section| match section.placement {
+    let start = |section: &emitter::Section| match section.placement {
         Placement::Fixed(address) if !section.bytes.is_empty() => Some(u32::from(address)),
         _ => None,
     };
-    let is_used = |section: &output::Section| section.size > 0 || section.is_referenced;
+    let is_used = |section: &emitter::Section| section.size > 0 || section.is_referenced;
     let mut sections: Vec<_> =
         sections.into_iter().enumerate().filter(|(_, section)| is_used(section)).collect();
     sections.sort_by_key(|(_, section)| start(section));
 
-    let mut groups: Vec<Vec<(usize, output::Section)>> = Vec::new();
+    let mut groups: Vec<Vec<(usize, emitter::Section)>> = Vec::new();
     let mut end = 0;
     for (number, section) in sections {
         let overlaps = start(&section).is_some_and(|start| start < end);
@@ -220,9 +234,9 @@ fn merge_overlapping(sections: Vec<output::Section>) -> (Vec<output::Section>, V
             _ => groups.push(vec![(number, section)]),
         }
     }
-    let merge = |(index, mut group): (usize, Vec<(usize, output::Section)>)| {
+    let merge = |(index, mut group): (usize, Vec<(usize, emitter::Section)>)| {
         let base = start(&group[0].1);
-        let mut whole = output::Section {
+        let mut whole = emitter::Section {
             bytes: Vec::new(),
             fixups: Vec::new(),
             name: group[0].1.name.clone(),
@@ -240,8 +254,8 @@ fn merge_overlapping(sections: Vec<output::Section>) -> (Vec<output::Section>, V
     (merged, homes)
 }
 
-impl output::Section {
-    fn overwrite(&mut self, offset: u32, part: output::Section) {
+impl emitter::Section {
+    fn overwrite(&mut self, offset: u32, part: emitter::Section) {
         let (start, end) = (offset as usize, offset as usize + part.bytes.len());
         self.size = self.size.max(offset + part.size);
         self.bytes.resize(self.bytes.len().max(end), 0);
@@ -250,7 +264,7 @@ impl output::Section {
             fixup.offset as usize >= end || fixup.offset as usize + fixup.kind.size() <= start
         });
         self.fixups.extend(
-            part.fixups.into_iter().map(|fixup| output::Fixup { offset: fixup.offset + offset, ..fixup }),
+            part.fixups.into_iter().map(|fixup| emitter::Fixup { offset: fixup.offset + offset, ..fixup }),
         );
     }
 }

@@ -11,6 +11,7 @@ use ply8_link::{Linked, PlacedSection, SectionKind};
 use rustc_hash::FxHashSet;
 
 use crate::Dialect;
+use crate::cpus::{DisassemblyStyle, syntax_of};
 use crate::syntax::Names;
 
 const BYTES_PER_DATA_LINE: usize = 8;
@@ -28,14 +29,12 @@ pub fn disassemble(program: &Linked) -> String {
         }
     }
 
-    let mut text = String::new();
-    if program.cpu == Cpu::F8 {
-        text += "        processor f8\n";
-    }
+    let DisassemblyStyle { preamble, origin, bytes: data } = syntax_of(program.cpu).disassembly_style();
+    let mut text = preamble.to_owned();
     for (address, names) in labels.by_address.iter().filter(|(address, _)| !starts.contains(address)) {
         text.extend(names.iter().map(|name| format!("{name} = ${address:04X}\n")));
     }
-    let (origin, data) = if program.cpu == Cpu::Mos6502 { (".org", ".byte") } else { ("org", "db") };
+
     let mut next = None;
     for Item { address, bytes, instruction } in items {
         if next.replace(usize::from(address) + bytes.len()) != Some(address.into()) {
@@ -108,7 +107,7 @@ struct Labels {
 
 impl Labels {
     fn of(program: &Linked) -> Labels {
-        let vocabulary = Names::new(program.cpu, Dialect::detect(program.cpu, ""), 0);
+        let vocabulary = Names::new(program.cpu, Dialect::detect(program.cpu, "").rules(), 0);
         let starts_in_zero_page = program.segments.first().is_some_and(|segment| segment.address < 256);
         let mut labels = Labels {
             starts_in_zero_page,

@@ -1,24 +1,25 @@
 //! The macro assembler and disassembler of ply8.
 //!
-//! `syntax` turns text into tokens once. `assembler` then runs over the lines, pass after pass, until
-//! every value that was used ahead of its definition has settled. Each line goes to `instructions` or
-//! `directives`, which write to `output`; `assembly` makes the last pass into an object.
+//! `syntax` turns text into tokens, by the rules of one of the `dialects` and one of the `cpus`. The `assembler`
+//! runs over the lines, pass after pass, until every value that was used ahead of its definition has settled.
+//! It has three parts: the `preprocessor` decides which lines there are, the `evaluator` gives names and
+//! expressions their values, and the `emitter` writes bytes. `assembly` makes the last pass into an object.
 //!
 //! Internal to ply8: this API may change in any release.
 
 mod assembler;
 mod assembly;
-mod dialect;
+mod cpus;
+mod dialects;
 mod directives;
 mod disassembler;
-mod expression;
-mod instructions;
+mod emitter;
+mod evaluator;
 mod limits;
 mod listing;
-mod output;
-mod patches;
-mod reporting;
-mod rewrite;
+mod preprocessor;
+mod reports;
+mod scopes;
 mod statement;
 mod symbols;
 mod syntax;
@@ -29,7 +30,7 @@ use ply8_source::Diagnostic;
 
 pub use crate::assembler::assemble;
 pub use crate::assembly::Assembly;
-pub use crate::dialect::{Dialect, UnknownDialect};
+pub use crate::dialects::{Dialect, UnknownDialect};
 pub use crate::disassembler::disassemble;
 pub use crate::syntax::parse_number;
 

@@ -1,5 +1,9 @@
 //! Bounds on the work that one source can ask for. Passing one ends the run at once.
 
+use ply8_source::{Diagnostic, Span};
+
+use crate::Result;
+
 /// Includes, macro calls and repeats inside one another.
 pub const NESTING: usize = 256;
 /// Brackets and unary operators inside one another.
@@ -22,3 +26,35 @@ pub const IDLE_PASSES: u32 = 64;
 pub const MESSAGES: usize = 1000;
 /// Errors, and warnings, that are reported.
 pub const DIAGNOSTICS: usize = 50;
+/// Names that open `proc`s have declared `local`.
+pub const LOCALS: usize = 10_000;
+
+/// The work that one pass has done.
+#[derive(Default)]
+pub struct Budget {
+    pub steps: u64,
+    pub expanded_bytes: usize,
+    pub is_exceeded: bool,
+}
+
+impl Budget {
+    pub fn spend(&mut self, steps: usize, at: Span) -> Result<()> {
+        self.steps += steps as u64;
+        if self.steps > STEPS_PER_PASS {
+            return Err(
+                self.exceed(at, format!("{STEPS_PER_PASS} tokens, counting every repeat and macro call"))
+            );
+        }
+        Ok(())
+    }
+
+    /// Stops the run, and gives the only error that it reports.
+    pub fn exceed(&mut self, at: Span, what: String) -> Diagnostic {
+        self.is_exceeded = true;
+        passed(at, what)
+    }
+}
+
+pub fn passed(at: Span, what: String) -> Diagnostic {
+    Diagnostic::error(format!("the source passes the limit of {what}")).at(at)
+}

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use crate::output::{Output, Section};
+use crate::emitter::{Output, Section};
 use crate::syntax::Line;
 
 const BYTES_PER_ROW: usize = 4;

@@ -1,19 +1,14 @@
-//! Tells a line's label from its operation, and runs it.
+//! Tells a line's label from its operation.
 //!
 //! Real sources put labels at the margin without a colon, put instructions there too, and name labels like
 //! instructions. So no word is reserved: its neighbours decide what it is.
 
-use ply8_isa::Cpu;
-use ply8_link::SectionKind;
-use ply8_source::Diagnostic;
-
-use crate::assembler::Assembler;
-use crate::directives::{Assignment, Directive};
-use crate::patches::Patches;
-use crate::symbols::{Definition, Key, Role, SymbolId};
-use crate::syntax::{Kind, Line, Locality, Name, Operation};
-use crate::value::Value;
-use crate::{Dialect, Result, limits};
+use crate::Result;
+use crate::dialects::{Layout, Margin};
+use crate::directives::Directive;
+use crate::evaluator::Assignment;
+use crate::preprocessor::Macros;
+use crate::syntax::{Kind, Line, Name, Names, Operation};
 
 #[derive(Clone, Copy)]
 pub struct Statement<'a> {
@@ -46,64 +41,12 @@ impl Statement<'_> {
     }
 }
 
-impl Assembler<'_, '_> {
-    pub fn statement(&mut self, line: Line) -> Result<()> {
-        if self.is_skipping() && !self.weighs_next_arm(line) {
-            return self.skipped(self.split(line));
-        }
-        self.pass.here = self.pass.output.here();
-        self.pass.patches.iter_mut().for_each(Patches::forget_last);
-        let rewritten = self.rewrite(line)?;
-        let line = rewritten.as_ref().map_or(line, |text| text.line(0));
-        let statement = self.split(line);
-        if !self.pass.records.is_empty() && self.member(line, &statement)? {
-            return Ok(());
-        }
-        let fitted = !self.pass.output.overflows();
-        self.run(&statement)?;
-        if fitted && self.pass.output.overflows() {
-            return Err(line.error("this runs past the end of memory at $FFFF"));
-        }
-        Ok(())
-    }
+pub struct Splitter<'a> {
+    pub names: &'a Names,
+    pub macros: &'a Macros,
+}
 
-    fn run(&mut self, statement: &Statement) -> Result<()> {
-        let directive = statement.directive();
-        let label = if statement.labels.is_empty() || directive.is_some_and(Directive::takes_label) {
-            None
-        } else {
-            self.define_labels(statement.labels)
-        };
-        let written = self.pass.output.written;
-        match statement.operation {
-            Some(Operation::Instruction(mnemonic)) => {
-                if self.pass.output.section().kind == SectionKind::Ram && self.dialect != Dialect::Dasm {
-                    return Err(statement.head.error("a RAM section cannot hold instructions"));
-                }
-                self.instruction(mnemonic, statement)?;
-            }
-            Some(Operation::Directive(directive)) => self.directive(directive, *statement)?,
-            Some(Operation::Macro(name)) => self.call_macro(name, *statement)?,
-            None if statement.head.is_empty() => {}
-            None => return Err(self.unknown_operation(statement.head)),
-        }
-        if let (Some(label), Dialect::Ca65) = (label, self.dialect) {
-            self.define_size(label, (self.pass.output.written - written) as i64);
-        }
-        Ok(())
-    }
-
-    fn unknown_operation(&self, head: Line) -> Diagnostic {
-        let Kind::Name(_) = head.peek() else { return head.expected("an instruction") };
-        let word = head.text();
-        let error = head.error(format!("`{word}` is not a {} instruction, a directive or a macro", self.cpu));
-        if self.pass.errors.len() >= limits::DIAGNOSTICS {
-            return error;
-        }
-        let macros = self.macros.names().map(|name| self.names.text(name));
-        error.suggest(word, macros.chain(self.names.instructions.names()).chain(Directive::names()))
-    }
-
+impl Splitter<'_> {
     /// Takes a line apart, without any effect.
     pub fn split<'a>(&self, line: Line<'a>) -> Statement<'a> {
         let mut rest = line;
@@ -116,8 +59,11 @@ impl Assembler<'_, '_> {
                 return Statement { labels: rest.take(0), head: rest.take(1), operation, operands: rest };
             }
             (Kind::Mark(b'*' | b'.' | b'$'), Kind::Mark(b'=')) => {
-                let directive =
-                    if self.dialect == Dialect::Ca65 { Directive::Phase } else { Directive::Origin };
+                let directive = if self.names.rules.layout == Layout::Ld65 {
+                    Directive::Phase
+                } else {
+                    Directive::Origin
+                };
                 let operation = Some(Operation::Directive(directive));
                 return Statement { labels: rest.take(0), head: rest.take(2), operation, operands: rest };
             }
@@ -150,12 +96,12 @@ impl Assembler<'_, '_> {
 
     fn operation(&self, token: Kind) -> Option<Operation> {
         let Kind::Name(name) = token else { return None };
-        self.macros.find(name, &self.names).map(Operation::Macro).or(self.names[name].operation)
+        self.macros.find(name, self.names).map(Operation::Macro).or(self.names[name].operation)
     }
 
     /// The Z80's `set` has two operands, and the directive has one.
     fn is_variable_assignment(&self, mut line: Line) -> bool {
-        self.cpu == Cpu::Z80
+        matches!(self.operation(line.peek()), Some(Operation::Instruction(_)))
             && line.take(1).text().eq_ignore_ascii_case("set")
             && !line.take_operand().is_empty()
             && line.is_empty()
@@ -179,10 +125,12 @@ impl Assembler<'_, '_> {
         if !line.at_margin() {
             return false;
         }
-        if self.dialect == Dialect::Ca65 && self.names.text(word).starts_with('.') {
+        if self.names.rules.words.margin == Margin::EitherUnlessDotted
+            && self.names.text(word).starts_with('.')
+        {
             return false;
         }
-        if self.dialect == Dialect::Dasm {
+        if self.names.rules.words.margin == Margin::Label {
             let ends_block = matches!(operation, Operation::Directive(directive) if directive.ends_block());
             let is_dotted = self.names.text(word).starts_with('.');
             return next_operation.is_some() || (next == Kind::End && (is_dotted || !ends_block));
@@ -209,45 +157,12 @@ impl Assembler<'_, '_> {
 
     /// Tells `neg equ 5` and `push macro` from `jmp set` and `dw macro+1`.
     fn can_define(&self, line: Line) -> bool {
-        if self.dialect == Dialect::Ca65 && line.text().starts_with('.') {
+        if self.names.rules.words.margin == Margin::EitherUnlessDotted && line.text().starts_with('.') {
             return false;
         }
         self.operation(line.peek()).is_none()
             || line.at_margin()
             || !matches!(line.peek_at(2), Kind::End | Kind::Mark(b',' | b'+' | b'-'))
-    }
-
-    /// Defines each label at the current address, and gives the last that has a name.
-    pub fn define_labels(&mut self, mut labels: Line) -> Option<SymbolId> {
-        let mut last = None;
-        while !labels.is_empty() {
-            let token = labels.take(1);
-            let role = Role::Label(self.pass.output.section_number());
-            let definition = Definition { value: self.pass.output.here(), role, span: token.span() };
-            self.pass.output.section_mut().is_referenced = true;
-            let Kind::Name(name) = token.peek() else {
-                let id = self.symbols.id(Key::Anonymous(self.pass.context.anonymous_labels));
-                self.symbols[id].definition = Some(definition);
-                self.pass.context.anonymous_labels += 1;
-                continue;
-            };
-            let id = self.define(name, definition);
-            if self.names[name].locality == Locality::Scope {
-                self.pass.context.last_label = Some(id);
-            }
-            // `name::` exports the label.
-            self.symbols[id].exported |= labels.peek() == Kind::Pair(b':', b':');
-            labels.take(matches!(labels.peek(), Kind::Mark(b':') | Kind::Pair(..)).into());
-            last = Some(id);
-        }
-        last
-    }
-
-    pub fn define_size(&mut self, of: SymbolId, size: i64) {
-        let id = self.symbols.id(Key::SizeOf(of));
-        let span = ply8_source::Span::NONE;
-        self.symbols[id].definition =
-            Some(Definition { value: Value::constant(size), role: Role::Constant, span });
     }
 }
 

@@ -7,7 +7,7 @@
 use ply8_source::Span;
 use rustc_hash::FxHashMap;
 
-use crate::Dialect;
+use crate::dialects::Rules;
 use crate::syntax::{Locality, Name, Names};
 use crate::value::{Base, Step, Target, Value, evaluate};
 
@@ -212,10 +212,10 @@ impl Symbols {
             Key::InScope(..) => self.search(&context.scopes, |scope| Key::InScope(scope, name)),
             key => {
                 let id = self.refer(key);
-                if self[id].exists() || names.dialect != Dialect::Zilog {
+                if self[id].exists() || !names.rules.symbols.sees_lone_locals {
                     return id;
                 }
-                // pasmo has no such locals, so its sources use `.name` and `@name` from anywhere.
+
                 let only = self.id(Key::OnlyLocal(name));
                 self[only].early_uses += 1;
                 let found = self[only].previous().and_then(Value::as_constant);
@@ -273,18 +273,20 @@ impl Symbols {
     }
 
     /// Ends a pass, and gives a symbol that was used with a value other than its final one.
-    pub fn finish_pass(&mut self, dialect: Dialect) -> Option<SymbolId> {
+    pub fn finish_pass(&mut self, rules: &Rules) -> Option<SymbolId> {
         for (index, symbol) in self.symbols.iter_mut().enumerate() {
             if symbol.may_import && symbol.definition.is_none() {
                 let value = Value::relative_to(Target::Import(SymbolId(index as u32)), 0);
                 symbol.definition = Some(Definition { value, role: Role::Import, span: Span::NONE });
             }
-            // dasm never forgets a symbol, and `ifnconst` guards rely on that.
-            if let (Dialect::Dasm, None, Some(value)) = (dialect, symbol.definition, symbol.previous()) {
+
+            if let (true, None, Some(value)) =
+                (rules.symbols.outlive_pass, symbol.definition, symbol.previous())
+            {
                 symbol.definition = Some(Definition { value, role: Role::Constant, span: Span::NONE });
             }
         }
-        let corrected = self.recompute_formulas(dialect);
+        let corrected = self.recompute_formulas(rules);
         let changed =
             self.iter().find(|(_, symbol)| symbol.early_uses > 0 && symbol.value() != symbol.previous());
         changed.map(|(id, _)| id).or(corrected)
@@ -311,13 +313,13 @@ impl Symbols {
 
     /// Computes each formula after its ingredients, so that a chain of forward `equ`s of any length takes
     /// one pass. Gives a symbol whose value this changed.
-    fn recompute_formulas(&mut self, dialect: Dialect) -> Option<SymbolId> {
+    fn recompute_formulas(&mut self, rules: &Rules) -> Option<SymbolId> {
         let mut corrected = None;
         let mut stack = Vec::new();
         for id in self.formula_order().0 {
             let steps = self[id].formula().unwrap_or_default();
             let value_of = |part: SymbolId| self[part].value().unwrap_or(Value::UNKNOWN);
-            let value = evaluate(steps, dialect, &mut stack, value_of).unwrap_or(Value::UNKNOWN);
+            let value = evaluate(steps, rules, &mut stack, value_of).unwrap_or(Value::UNKNOWN);
             if let Some(definition) = &mut self[id].definition {
                 let value = Value { forward: false, ..value };
                 if std::mem::replace(&mut definition.value, value) != value {

@@ -1,6 +1,6 @@
 //! The values of expressions, and the operators on them.
 
-use crate::Dialect;
+use crate::dialects::Rules;
 use crate::symbols::SymbolId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,14 +83,14 @@ pub enum Binary {
 
 impl Operator {
     /// The operator that a lower-case word stands for.
-    pub fn named(word: &str, dialect: Dialect) -> Option<Operator> {
+    pub fn named(word: &str) -> Option<Operator> {
         use Binary::*;
-        let ca65 = dialect == Dialect::Ca65;
+
         let binary = match word {
             "low" => return Some(Operator::Unary(Unary::Low)),
             "high" => return Some(Operator::Unary(Unary::High)),
             "not" | ".bitnot" => return Some(Operator::Unary(Unary::Invert)),
-            ".not" if ca65 => return Some(Operator::Unary(Unary::Not)),
+            ".not" => return Some(Operator::Unary(Unary::Not)),
             "mod" | ".mod" => Remainder,
             "shl" | ".shl" => ShiftLeft,
             "shr" | ".shr" => ShiftRight,
@@ -129,7 +129,7 @@ impl Value {
         (self.base == Base::Constant).then_some(self.number)
     }
 
-    pub fn unary(self, operator: Unary, dialect: Dialect) -> Result<Value, &'static str> {
+    pub fn unary(self, operator: Unary, rules: &Rules) -> Result<Value, &'static str> {
         let n = self.number;
         let forward = self.forward && !matches!(operator, Unary::Low | Unary::High | Unary::Bank);
         let number = match (operator, self.base) {
@@ -139,7 +139,7 @@ impl Value {
             (_, Base::Relocatable(..)) => return Err(NOT_LINKABLE),
             (Unary::Negate, _) => n.wrapping_neg(),
             (Unary::Invert, _) => !n,
-            (Unary::Not, _) => i64::from(!is_true(n, dialect)) * dialect.truth(),
+            (Unary::Not, _) => i64::from(!is_true(n, rules)) * rules.expressions.truth,
             (Unary::Low, _) => n & 0xff,
             (Unary::High, _) => (n >> 8) & 0xff,
             (Unary::Bank, _) => (n >> 16) & 0xff,
@@ -159,21 +159,21 @@ impl Value {
         }
     }
 
-    pub fn binary(self, operator: Binary, right: Value, dialect: Dialect) -> Result<Value, &'static str> {
+    pub fn binary(self, operator: Binary, right: Value, rules: &Rules) -> Result<Value, &'static str> {
         use Base::{Constant, Relocatable, Unknown};
         use Binary::*;
         let (a, b) = (self.number, right.number);
         let (number, base) = match (self.base, operator, right.base) {
             (Unknown, ..) | (.., Unknown) => (0, Unknown),
-            (Constant, _, Constant) => (arithmetic(a, operator, b, dialect)?, Constant),
+            (Constant, _, Constant) => (arithmetic(a, operator, b, rules)?, Constant),
             (base @ Relocatable(_, Part::Whole), Add | Subtract, Constant)
             | (Constant, Add, base @ Relocatable(_, Part::Whole)) => {
-                (arithmetic(a, operator, b, dialect)?, base)
+                (arithmetic(a, operator, b, rules)?, base)
             }
             (Relocatable(_, Part::Whole), _, other)
                 if other == self.base && (operator == Subtract || operator.compares()) =>
             {
-                (arithmetic(a, operator, b, dialect)?, Constant)
+                (arithmetic(a, operator, b, rules)?, Constant)
             }
             (_, _, Constant) => {
                 return match (operator, b) {
@@ -197,18 +197,18 @@ impl Binary {
 }
 
 /// pasmo has no negative numbers: in comparisons, division and right shifts, -1 is $FFFF.
-fn narrow(number: i64, dialect: Dialect) -> i64 {
-    if dialect == Dialect::Zilog && number < 0 { number & 0xffff } else { number }
+fn narrow(number: i64, rules: &Rules) -> i64 {
+    if rules.expressions.is_unsigned && number < 0 { number & 0xffff } else { number }
 }
 
-pub fn is_true(number: i64, dialect: Dialect) -> bool {
-    narrow(number, dialect) != 0
+pub fn is_true(number: i64, rules: &Rules) -> bool {
+    narrow(number, rules) != 0
 }
 
-fn arithmetic(a: i64, operator: Binary, b: i64, dialect: Dialect) -> Result<i64, &'static str> {
+fn arithmetic(a: i64, operator: Binary, b: i64, rules: &Rules) -> Result<i64, &'static str> {
     use Binary::*;
-    let (x, y) = (narrow(a, dialect), narrow(b, dialect));
-    let truth = |holds: bool| i64::from(holds) * dialect.truth();
+    let (x, y) = (narrow(a, rules), narrow(b, rules));
+    let truth = |holds: bool| i64::from(holds) * rules.expressions.truth;
     Ok(match operator {
         Divide | Remainder if y == 0 => return Err("division by zero"),
         ShiftLeft | ShiftRight if b < 0 => return Err("a shift count cannot be negative"),
@@ -247,7 +247,7 @@ pub enum Step {
 /// The value of well-formed `steps`. `stack` is only scratch space.
 pub fn evaluate(
     steps: &[Step],
-    dialect: Dialect,
+    rules: &Rules,
     stack: &mut Vec<Value>,
     value_of: impl Fn(SymbolId) -> Value,
 ) -> Result<Value, &'static str> {
@@ -257,10 +257,10 @@ pub fn evaluate(
         let value = match *step {
             Step::Value(value) => value,
             Step::Symbol(symbol) => value_of(symbol),
-            Step::Apply(Operator::Unary(operator)) => pop(stack).unary(operator, dialect)?,
+            Step::Apply(Operator::Unary(operator)) => pop(stack).unary(operator, rules)?,
             Step::Apply(Operator::Binary(operator)) => {
                 let right = pop(stack);
-                pop(stack).binary(operator, right, dialect)?
+                pop(stack).binary(operator, right, rules)?
             }
         };
         stack.push(value);

@@ -56,11 +56,12 @@ impl Target {
         };
         let mut sources = Sources::new();
         let id = sources.add(&file.name, &file.bytes)?;
-        let description = ply8_target::Target::parse(&ply8_source::with_line_feeds(sources.text(id))).map_err(|problems| {
-            let errors =
-                problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
-            Report::new(&sources, errors.collect::<Vec<_>>())
-        })?;
+        let description = ply8_target::Target::parse(&ply8_source::with_line_feeds(sources.text(id)))
+            .map_err(|problems| {
+                let errors =
+                    problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
+                Report::new(&sources, errors.collect::<Vec<_>>())
+            })?;
         // Each real machine's emulator is named after its target.
         let boards = [names, vec!["bare".into(), "generic".into()]].concat();
         for (key, name, place, known) in [

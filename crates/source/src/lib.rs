@@ -2,14 +2,12 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
-
 mod diagnostic;
 mod render;
 mod sources;
 mod span;
 mod suggest;
 mod text;
-
 
 pub use diagnostic::{Diagnostic, Label, Severity};
 pub use render::Style;

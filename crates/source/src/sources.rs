@@ -1,6 +1,5 @@
 //! The table of the files that a run has read.
 
-
 use std::borrow::Cow;
 use std::fmt;
 use std::sync::OnceLock;
@@ -27,7 +26,8 @@ struct File {
 impl File {
     fn line_starts(&self) -> &[u32] {
         let ends_line = |&(at, _): &(usize, &str)| !self.text[at..].starts_with("\r\n");
-        let after_breaks = self.text.match_indices(is_line_end).filter(ends_line).map(|(at, _)| at as u32 + 1);
+        let after_breaks =
+            self.text.match_indices(is_line_end).filter(ends_line).map(|(at, _)| at as u32 + 1);
         self.line_starts.get_or_init(|| std::iter::once(0).chain(after_breaks).collect())
     }
 }
@@ -56,13 +56,16 @@ impl Sources {
         let (name, bytes) = (name.into(), bytes.as_ref());
         if bytes.len() > MAX_FILE_BYTES {
             let (size, limit) = (bytes.len(), MAX_FILE_BYTES >> 20);
-            return Err(Diagnostic::error(format!("cannot read `{name}`: it has {size} bytes, and the limit is {limit} MiB")));
+            return Err(Diagnostic::error(format!(
+                "cannot read `{name}`: it has {size} bytes, and the limit is {limit} MiB"
+            )));
         }
         let text = decode(bytes);
         // A text that had to be copied was either UTF-16 or not all UTF-8.
         let is_lossy = matches!(text, Cow::Owned(_)) && !matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         let file = self.add_text(name, text);
-        self.files[file.0 as usize].saved = is_lossy.then(|| bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).to_vec());
+        self.files[file.0 as usize].saved =
+            is_lossy.then(|| bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).to_vec());
         Ok(file)
     }
 
@@ -73,7 +76,12 @@ impl Sources {
 
     /// Adds text that comes from no file.
     pub fn add_text(&mut self, name: impl Into<String>, text: impl Into<String>) -> FileId {
-        self.files.push(File { name: name.into(), text: text.into(), saved: None, line_starts: OnceLock::new() });
+        self.files.push(File {
+            name: name.into(),
+            text: text.into(),
+            saved: None,
+            line_starts: OnceLock::new(),
+        });
         FileId(self.files.len() as u32 - 1)
     }
 

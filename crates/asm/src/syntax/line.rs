@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ply8_source::{Diagnostic, Span};
+use ply8_source::{Diagnostic, Span, is_line_end};
 
 use super::text::LineInfo;
 use super::{Kind, Name, Text, Token};
@@ -126,12 +126,12 @@ impl<'a> Line<'a> {
 
     /// The whole line, with its indentation and comment.
     pub fn whole_text(&self) -> &'a str {
-        self.text.source[self.info.start as usize..].lines().next().unwrap_or("")
+        self.text.source[self.info.start as usize..].split(is_line_end).next().unwrap_or("")
     }
 
     /// The place of the unread tokens.
     pub fn span(&self) -> Span {
-        match (self.text.block, self.tokens.first(), self.tokens.last()) {
+        match (&self.text.block, self.tokens.first(), self.tokens.last()) {
             (Some(block), Some(first), Some(last)) => {
                 Span { start: block.start + first.start, end: block.start + last.end, ..self.origin() }
             }

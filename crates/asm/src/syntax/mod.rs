@@ -5,10 +5,12 @@ mod lexer;
 mod line;
 mod literals;
 mod names;
+pub mod quotes;
+mod raw_bytes;
 mod text;
 
 pub use lexer::{Kind, Token};
 pub use line::Line;
-pub use literals::{digits, parse_number, string_bytes};
+pub use literals::{digits, parse_number};
 pub use names::{Locality, Name, Names, Operation};
-pub use text::{Block, Excerpt, Text};
+pub use text::{Block, Excerpt, File, Text};

@@ -6,10 +6,11 @@ use std::ops::Range;
 use ply8_isa::Cpu;
 use rustc_hash::FxHashMap;
 
-use crate::Dialect;
+use super::raw_bytes::RawBytes;
+use crate::cpus::{InstructionSet, Mnemonic, Register};
+use crate::dialects::{MacroStyle, Rules};
 use crate::directives::Directive;
-use crate::instructions::{InstructionSet, Mnemonic, Register};
-use crate::rewrite::TokenFunction;
+use crate::preprocessor::TokenFunction;
 use crate::value::Operator;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,8 +53,17 @@ pub struct Word {
     pub locality: Locality,
 }
 
+impl Word {
+    pub fn directive(&self) -> Option<Directive> {
+        let Operation::Directive(directive) = self.operation? else { return None };
+        Some(directive)
+    }
+}
+
 pub struct Names {
-    pub dialect: Dialect,
+    pub rules: &'static Rules,
+    pub raw_bytes: RawBytes,
+    directives: FxHashMap<&'static str, Directive>,
     pub instructions: &'static InstructionSet,
     words: Vec<Word>,
     /// The words, end to end.
@@ -64,9 +74,11 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(cpu: Cpu, dialect: Dialect, capacity: usize) -> Names {
+    pub fn new(cpu: Cpu, rules: &'static Rules, capacity: usize) -> Names {
         Names {
-            dialect,
+            rules,
+            raw_bytes: RawBytes::default(),
+            directives: Directive::spellings(rules).collect(),
             instructions: InstructionSet::of(cpu),
             words: Vec::with_capacity(capacity),
             texts: String::with_capacity(8 * capacity),
@@ -94,27 +106,24 @@ impl Names {
     fn add(&mut self, text: &str) -> Name {
         let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
         let lower = if has_capitals { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) };
-        let twin = (self.dialect == Dialect::Dasm && has_capitals).then(|| self.intern(&lower));
+        let twin = (self.rules.macros == MacroStyle::Dasm && has_capitals).then(|| self.intern(&lower));
         let name = Name(self.words.len() as u32);
-        let locality = match (text.as_bytes().first(), self.dialect) {
-            (Some(b'.'), Dialect::Dasm) => Locality::Subroutine,
-            (Some(b'.' | b'@'), _) => Locality::Label,
-            (_, Dialect::Dasm) if text.ends_with('$') => Locality::Label,
-            _ => Locality::Scope,
-        };
+
         let keyword = Some(&*lower).filter(|word| may_be_keyword(word));
         let operation = |word| match self.instructions.mnemonic(word) {
             Some(mnemonic) => Some(Operation::Instruction(mnemonic)),
-            None => Directive::named(word, self.dialect).map(Operation::Directive),
+            None => self.directive(word).map(Operation::Directive),
         };
         let word = Word {
             text: self.texts.len() as u32..(self.texts.len() + text.len()) as u32,
             as_macro: twin.unwrap_or(name),
             operation: keyword.and_then(operation),
             register: keyword.and_then(|word| self.instructions.register(word)),
-            operator: keyword.and_then(|word| Operator::named(word, self.dialect)),
-            function: keyword.filter(|_| self.dialect == Dialect::Ca65).and_then(TokenFunction::named),
-            locality,
+            operator: keyword.and_then(|word| Operator::named(word)),
+            function: keyword
+                .filter(|_| self.rules.macros == MacroStyle::Ca65)
+                .and_then(TokenFunction::named),
+            locality: (self.rules.symbols.locality)(text),
         };
         match packed(text) {
             Some(key) => self.short.insert(key, name),
@@ -123,6 +132,16 @@ impl Names {
         self.texts += text;
         self.words.push(word);
         name
+    }
+
+    /// The directive that a lower-case word is. A spelling without a dot is also taken with one.
+    fn directive(&self, word: &str) -> Option<Directive> {
+        self.directives.get(word).or_else(|| self.directives.get(word.strip_prefix('.')?)).copied()
+    }
+
+    /// The bytes that a quoted token stands for.
+    pub fn string_bytes(&self, quoted: &str) -> Vec<u8> {
+        (self.rules.words.unquote)(&self.raw_bytes.restore(quoted))
     }
 
     pub fn text(&self, name: Name) -> &str {

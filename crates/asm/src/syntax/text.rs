@@ -6,12 +6,47 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use ply8_source::{FileId, Sources, Span};
+use ply8_source::{Diagnostic, FileId, Sources, Span, is_line_end, without_padding};
 
 use super::lexer::Lexer;
+use super::raw_bytes::is_stand_in;
 use super::{Line, Names, Token};
+use crate::Result;
 
 const BLOCK_BYTES: usize = 4096;
+
+/// Old sources have the odd zero byte in a comment. More are the sign of a file that is not text.
+const STRAY_ZEROS: usize = 4;
+
+/// What the lexer reads of a file.
+pub struct File {
+    id: FileId,
+    /// Without the padding at its end.
+    length: usize,
+    /// The text with stand-ins for raw bytes, if it needs any.
+    with_stand_ins: Option<String>,
+}
+
+impl File {
+    pub fn new(id: FileId, sources: &Sources, names: &mut Names) -> Result<File> {
+        let text = without_padding(sources.text(id));
+        let refusal =
+            |reason: &str| Diagnostic::error(format!("cannot read `{}`: {reason}", sources.name(id)));
+        if text.match_indices('\0').nth(STRAY_ZEROS).is_some() {
+            return Err(refusal(
+                "it holds zero bytes, so it is not text, or is UTF-16 without a byte-order mark",
+            ));
+        }
+        let has_private_use = || !text.is_ascii() && text.contains(is_stand_in);
+        let saved = sources.undecoded(id).or_else(|| has_private_use().then_some(text.as_bytes()));
+        let hide = |saved| names.raw_bytes.hide(saved).ok_or_else(|| refusal("it is not text"));
+        Ok(File { id, length: text.len(), with_stand_ins: saved.map(hide).transpose()? })
+    }
+
+    fn text<'a>(&'a self, sources: &'a Sources) -> &'a str {
+        &self.with_stand_ins.as_deref().unwrap_or(sources.text(self.id))[..self.length]
+    }
+}
 
 pub struct Text {
     pub source: Rc<str>,
@@ -23,9 +58,9 @@ pub struct Text {
 }
 
 /// Some whole lines of a file: from `start` to the end of the line that is `size` bytes further.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Block {
-    file: FileId,
+    file: Rc<File>,
     pub start: u32,
     size: usize,
     starts_in_comment: bool,
@@ -40,19 +75,21 @@ pub struct LineInfo {
 }
 
 impl Block {
-    pub fn first(file: FileId) -> Block {
+    pub fn first(file: Rc<File>) -> Block {
         Block { file, start: 0, size: BLOCK_BYTES, starts_in_comment: false }
     }
 }
 
 impl Text {
     pub fn of_block(block: Block, sources: &Sources, names: &mut Names) -> Text {
-        let rest = &sources.text(block.file)[block.start as usize..];
+        let (file, offset) = (block.file.id, block.start);
+        let rest = &block.file.text(sources)[offset as usize..];
         let least = rest.ceil_char_boundary(block.size);
-        let source = &rest[..rest[least..].find('\n').map_or(rest.len(), |further| least + further + 1)];
+        let end = rest[least..].find(is_line_end).map_or(rest.len(), |further| least + further + 1);
+        let source = &rest[..end + usize::from(rest[..end].ends_with('\r') && rest[end..].starts_with('\n'))];
         Text::new(source.into(), Some(block), names, |_, tokens| {
             let (start, end) = tokens.first().zip(tokens.last()).map_or((0, 0), |(a, b)| (a.start, b.end));
-            Span { file: block.file, start: block.start + start, end: block.start + end }
+            Span { file, start: offset + start, end: offset + end }
         })
     }
 
@@ -69,7 +106,8 @@ impl Text {
         names: &mut Names,
         origin: impl Fn(usize, &[Token]) -> Span,
     ) -> Text {
-        let mut lexer = Lexer::new(&source, block.is_some_and(|block| block.starts_in_comment), names);
+        let mut lexer =
+            Lexer::new(&source, block.as_ref().is_some_and(|block| block.starts_in_comment), names);
         let guess = source.len().min(2 * BLOCK_BYTES);
         let (mut tokens, mut lines) = (Vec::with_capacity(guess / 3), Vec::with_capacity(guess / 12));
         // Even an empty text has a line.
@@ -83,16 +121,17 @@ impl Text {
     }
 
     /// The block that follows this one in its file.
-    pub fn next_block(&self, sources: &Sources) -> Option<Block> {
-        let block = self.block?;
+    pub fn next_block(&self) -> Option<Block> {
+        let block = self.block.as_ref()?;
         let start = block.start + self.source.len() as u32;
-        let next = Block { start, starts_in_comment: self.ends_in_comment, ..Block::first(block.file) };
-        ((start as usize) < sources.text(block.file).len()).then_some(next)
+        let next =
+            || Block { start, starts_in_comment: self.ends_in_comment, ..Block::first(block.file.clone()) };
+        ((start as usize) < block.file.length).then(next)
     }
 
     /// This block with as much again after it, unless the file ends here.
-    pub fn longer_block(&self, sources: &Sources) -> Option<Block> {
-        self.next_block(sources).and(Some(Block { size: 2 * self.source.len(), ..self.block? }))
+    pub fn longer_block(&self) -> Option<Block> {
+        self.next_block().and(Some(Block { size: 2 * self.source.len(), ..self.block.clone()? }))
     }
 
     pub fn line(&self, number: usize) -> Line<'_> {

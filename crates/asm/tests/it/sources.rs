@@ -21,14 +21,13 @@ fn includes_and_definitions_reach_the_source() {
 }
 
 /// The ways in which one text may be saved.
-fn savings(text: &str) -> [Vec<u8>; 7] {
+fn savings(text: &str) -> [Vec<u8>; 6] {
     [
         format!("\u{feff}{text}").into_bytes(),
         text.replace('\n', "\r\n").into_bytes(),
         text.replace('\n', "\r").into_bytes(),
         format!("{text}\x1a\x1a rubbish").into_bytes(),
         text.trim_end_matches('\n').into(),
-        text.chars().map(|c| c as u8).collect(),
         format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ]
 }
@@ -140,4 +139,32 @@ fn the_listing_has_the_final_bytes_of_each_line() {
         "                   \tend:",
     ];
     assert_eq!(assembly.listing.lines().collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn bytes_that_are_not_utf8_reach_the_output_as_they_stand() {
+    let cases: [(Cpu, &[u8], &[u8]); 6] = [
+        (Cpu::Z80, b" db \"\xc3\xa9\" ; caf\xe9", b"\xc3\xa9"),
+        (
+            Cpu::Z80,
+            b"\xef\xbb\xbf db '\xe9\xe8',\"\xe9\xa9 \xf0\x9f\x98\"\n ld a,'\xbf'",
+            b"\xe9\xe8\xe9\xa9 \xf0\x9f\x98\x3e\xbf",
+        ),
+        (
+            Cpu::Z80,
+            b"put macro x\n db x,'\x81'\n endm\n put '\x80\xee\x80\x80\xef\xbf\xbd'",
+            b"\x80\xee\x80\x80\xef\xbf\xbd\x81",
+        ),
+        (Cpu::Z80, b"caf\xe9:\xa0nop\ncaf\xe8: dw caf\xe9,caf\xe8", &[0, 0, 0, 1, 0]),
+        (
+            Cpu::Mos6502,
+            b".code\n.byte .concat(\"\xe9\",\"a\"),.strlen(\"\xe9\"),.strat(\"\xe9\",0)",
+            b"\xe9a\x01\xe9",
+        ),
+        (Cpu::F8, b" li '\xe9\n db \"\xff\"", b"\x20\xe9\xff"),
+    ];
+    for (cpu, source, bytes) in cases {
+        let (assembly, _) = assemble_files(&[("main.asm", source)], &whole_program(cpu, None)).unwrap();
+        assert_eq!(assembly.binary(), bytes, "{}", source.escape_ascii());
+    }
 }

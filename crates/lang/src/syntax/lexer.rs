@@ -2,7 +2,7 @@
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while_m_n, take_while1};
-use nom::character::complete::{anychar, char, multispace0,  one_of, satisfy};
+use nom::character::complete::{anychar, char, multispace0, one_of, satisfy};
 use nom::combinator::{consumed, not, opt, recognize};
 use nom::multi::many0_count;
 use nom::sequence::preceded;
@@ -80,7 +80,8 @@ pub fn tokenise<'a>(file: FileId, text: &'a str, errors: &mut Vec<Diagnostic>) -
 
 fn skip_blank(input: &str) -> &str {
     let line_comment = preceded(tag("//"), take_till(is_line_end));
-    let blank = alt((take_while1(|c: char| c.is_whitespace() || c == '\u{feff}'), line_comment, block_comment));
+    let blank =
+        alt((take_while1(|c: char| c.is_whitespace() || c == '\u{feff}'), line_comment, block_comment));
     many0_count(blank).parse(input).map_or(input, |(rest, _)| rest)
 }
 

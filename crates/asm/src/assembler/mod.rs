@@ -1,0 +1,151 @@
+//! The passes.
+//!
+//! Every pass runs the whole source, and only the last one's errors count, since earlier ones may come from
+//! values not yet known.
+
+mod dispatch;
+
+use ply8_source::{Diagnostic, FileId, Sources, Span};
+
+use crate::emitter::Emitter;
+use crate::evaluator::Evaluator;
+use crate::listing::Entry;
+use crate::preprocessor::Preprocessor;
+use crate::scopes::Scopes;
+use crate::symbols::{Definition, Key, Role, Symbols};
+use crate::syntax::{Line, Names};
+use crate::value::Value;
+use crate::{Assembly, Dialect, Loader, Options, Result, assembly, limits};
+
+/// Assembles `file` and all that it includes.
+pub fn assemble(
+    sources: &mut Sources,
+    file: FileId,
+    options: &Options,
+    loader: &mut Loader,
+) -> Result<Assembly, Vec<Diagnostic>> {
+    let rules = options.dialect.unwrap_or_else(|| Dialect::detect(options.cpu, sources.text(file))).rules();
+    let name = sources.name(file).to_owned();
+    // Growing the tables costs more than filling them, so they start at a guess of their final size.
+    let expected_names = (sources.text(file).len() / 32).min(1 << 16);
+    let mut assembler = Assembler {
+        options,
+        preprocessor: Preprocessor::new(rules, sources, loader),
+        eval: Evaluator::new(
+            Names::new(options.cpu, rules, expected_names),
+            Symbols::with_capacity(expected_names),
+        ),
+        emitter: Emitter::new(options, rules),
+        scopes: Scopes::default(),
+        entry: None,
+        listing: Vec::new(),
+    };
+    assembler.settle(file)?;
+    let Assembler { eval, emitter, entry, listing, .. } = assembler;
+    assembly::FinalPass { options, eval, entry }.finish(name, emitter.output.sections, &listing)
+}
+
+struct Assembler<'a, 'l> {
+    options: &'a Options,
+    preprocessor: Preprocessor<'a, 'l>,
+    eval: Evaluator,
+    emitter: Emitter,
+    scopes: Scopes,
+    /// What `end` names.
+    entry: Option<Value>,
+    listing: Vec<Entry>,
+}
+
+impl Assembler<'_, '_> {
+    /// Runs passes until one is final.
+    fn settle(&mut self, root: FileId) -> Result<(), Vec<Diagnostic>> {
+        let (mut passes, mut idle_passes, mut steps) = (0, 0, 0);
+        loop {
+            let grown_before = self.emitter.sizes.grown();
+            self.run_pass(root)?;
+            passes += 1;
+            let changed = self.eval.symbols.finish_pass(self.eval.rules);
+            let output = &mut self.emitter.output;
+            let addresses = output.lay_out();
+            let is_laid_out = addresses.as_ref().is_none_or(|addresses| output.agrees_with(addresses));
+            if is_laid_out
+                && (changed.is_none() || self.eval.apply_patches(self.options.cpu, &mut output.sections))
+            {
+                self.eval.report_unresolved();
+                return Ok(());
+            }
+            idle_passes = if self.emitter.sizes.grown() > grown_before { 0 } else { idle_passes + 1 };
+            steps += self.preprocessor.budget.steps;
+            if idle_passes >= limits::IDLE_PASSES || steps > limits::STEPS {
+                // A line that fails has no size, which alone can keep addresses moving.
+                let error = self.eval.unsettled(changed, passes);
+                return Err([std::mem::take(&mut self.eval.reports.errors), vec![error]].concat());
+            }
+            self.preprocessor.start_pass();
+            self.eval.start_pass();
+            self.emitter.start_pass(addresses);
+            (self.scopes, self.entry, self.listing) = Default::default();
+        }
+    }
+
+    /// Fails only if a limit is passed.
+    fn run_pass(&mut self, root: FileId) -> Result<(), Vec<Diagnostic>> {
+        for (name, number) in &self.options.defines {
+            let name = self.eval.names.intern(name);
+            let id = self.eval.symbols.id(Key::InScope(None, name));
+            let value = Value::constant(*number);
+            self.eval.symbols[id].definition =
+                Some(Definition { value, role: Role::Constant, span: Span::NONE });
+        }
+        self.preprocessor.enter_file(&mut self.eval, root, Span::NONE)?;
+        while !self.preprocessor.budget.is_exceeded {
+            let outcome = match self.preprocessor.next_line(&mut self.eval) {
+                Ok(Some((text, number))) => self.run_line(text.line(number)),
+                Ok(None) => {
+                    self.scopes.report_open_scopes(&mut self.eval);
+                    return Ok(());
+                }
+                Err(error) => Err(error),
+            };
+            if let Err(error) = outcome {
+                self.fail(error);
+            }
+        }
+        Err(std::mem::take(&mut self.eval.reports.errors))
+    }
+
+    fn fail(&mut self, error: Diagnostic) {
+        if self.preprocessor.budget.is_exceeded {
+            self.eval.reports.errors.clear();
+        }
+        self.eval.report(error);
+    }
+
+    fn run_line(&mut self, line: Line) -> Result<()> {
+        self.preprocessor.budget.spend(1 + line.tokens.len(), line.origin())?;
+        let (reported, written) = (self.eval.reports.errors.len(), self.emitter.output.written);
+        if !line.is_empty()
+            && let Err(error) = self.statement(line)
+        {
+            self.fail(error);
+        }
+        let (output, budget) = (&self.emitter.output, &mut self.preprocessor.budget);
+        if self.options.listing {
+            budget.spend(8 + line.whole_text().len() / 8, line.origin())?;
+            self.listing.push(Entry::new(line, output, output.written - written));
+        }
+        if line.is_expanded() && self.eval.reports.errors.len() > reported {
+            let text = &line.text()[..line.text().floor_char_boundary(200)];
+            for error in self.eval.reports.errors.iter_mut().skip(reported) {
+                error.notes.push(format!("the line expands to `{text}`"));
+            }
+        }
+        if output.written > limits::OUTPUT_BYTES {
+            return Err(budget.exceed(line.origin(), format!("{} MiB of output", limits::OUTPUT_BYTES >> 20)));
+        }
+        if output.sections.len() > limits::SECTIONS {
+            return Err(budget.exceed(line.origin(), format!("{} sections", limits::SECTIONS)));
+        }
+        Ok(())
+    }
+}

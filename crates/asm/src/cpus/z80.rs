@@ -1,0 +1,55 @@
+//! Zilog's syntax.
+
+use super::operand::{enclosed_shape, is_enclosed};
+use super::{OperandSyntax, Shape};
+use crate::Dialect;
+use crate::syntax::{Line, Names};
+
+pub struct Z80;
+
+impl OperandSyntax for Z80 {
+    fn names(&self) -> &'static [&'static str] {
+        &["z80", "z80undoc", "nsc800"]
+    }
+
+    fn dialect(&self, _: &str) -> Dialect {
+        Dialect::Zilog
+    }
+
+    fn shape(&self, operand: Line, names: &Names) -> Shape {
+        if is_enclosed(operand, b'(') || is_enclosed(operand, b'[') {
+            enclosed_shape(operand, names)
+        } else {
+            Shape::Number
+        }
+    }
+
+    fn other_mnemonics(&self) -> &'static [(&'static str, &'static str)] {
+        &[("sli", "sll"), ("sl1", "sll")]
+    }
+
+    fn other_operands(&self, mnemonic: &str, operands: &str) -> Option<String> {
+        let other = match (mnemonic, operands) {
+            ("sub" | "and" | "xor" | "or" | "cp", _) => return Some(format!("a,{operands}")),
+            ("add" | "adc" | "sbc", _) => operands.strip_prefix("a,")?,
+            ("jp", "(hl)" | "(ix)" | "(iy)") => operands.trim_matches(['(', ')']),
+            ("ex", "de,hl") => "hl,de",
+            ("ex", "af,af'") => "af,af",
+            ("in", "f,(c)") => "(c)",
+            _ => return None,
+        };
+        Some(other.to_owned())
+    }
+
+    fn brackets_may_group(&self) -> bool {
+        true
+    }
+
+    fn hash_is_hex(&self) -> bool {
+        true
+    }
+
+    fn far_branch_help(&self) -> &'static str {
+        "`jp` reaches any address"
+    }
+}

@@ -1,0 +1,94 @@
+//! dasm's reading.
+
+use nom::Parser;
+use nom::branch::alt;
+use nom::character::complete::{char, none_of, satisfy};
+use nom::combinator::{not, opt, recognize};
+
+use super::Glance;
+use super::rules::*;
+use crate::syntax::{Locality, quotes};
+use crate::value::Binary;
+
+pub const RULES: Rules = Rules {
+    name: "dasm",
+    is_mark,
+    directives: &[],
+    words: Words {
+        name_bytes: name_bytes(b"@$."),
+        has_block_comments: true,
+        quoted,
+        unquote,
+        leading_zero_radix: 8,
+        margin: Margin::Label,
+    },
+    expressions: Expressions {
+        precedence,
+        reach: |_, _| TIGHTEST,
+        truth: 1,
+        is_unsigned: false,
+        ignores_hash: true,
+        packs_high_first: true,
+        here_is_item: false,
+        has_loose_lists: true,
+    },
+    symbols: SymbolRules {
+        locality,
+        sees_lone_locals: false,
+        outlive_pass: true,
+        hold_strings: true,
+        constants_end_locals: false,
+        have_sizes: false,
+    },
+    macros: MacroStyle::Dasm,
+    layout: Layout::AbsoluteWithDummies,
+    addressing: Addressing {
+        forward: Forward::Shrinks,
+        wraps_zero_page: true,
+        wraps_offsets: false,
+        prefers_symbols: true,
+    },
+    gap_fill: 0xff,
+};
+
+fn is_mark(line: &Glance) -> bool {
+    line.is_any(&["processor"])
+        || (line.line.starts_with([' ', '\t']) && line.is_any(&["seg", "seg.u", "subroutine", "mac"]))
+}
+
+fn locality(name: &str) -> Locality {
+    match name.as_bytes() {
+        [b'.', ..] => Locality::Subroutine,
+        [b'@', ..] | [.., b'$'] => Locality::Label,
+        _ => Locality::Scope,
+    }
+}
+
+fn precedence(operator: Binary) -> Option<u8> {
+    use Binary::*;
+    Some(match operator {
+        Multiply | Divide | Remainder => 10,
+        Add | Subtract => 9,
+        ShiftLeft | ShiftRight => 8,
+        Less | LessOrEqual | Greater | GreaterOrEqual => 7,
+        Equal | NotEqual => 6,
+        BitAnd => 5,
+        BitXor => 4,
+        BitOr => 3,
+        And | Xor => 2,
+        Or => 1,
+        Guard => 0,
+    })
+}
+
+fn quoted(text: &str) -> Option<usize> {
+    let character =
+        recognize((char('\''), none_of("\r\n"), not(satisfy(char::is_alphanumeric)), opt(char('\''))));
+    quotes::length(alt((quotes::plain('"'), character, quotes::doubling('\''))).parse(text))
+}
+
+/// A character needs no closing quote.
+fn unquote(token: &[u8]) -> Vec<u8> {
+    let is_open = token.len() == 2 && token[0] == b'\'' || token.last() != token.first();
+    if is_open { token[1..].to_vec() } else { quotes::contents(token, false) }
+}

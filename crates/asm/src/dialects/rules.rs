@@ -1,0 +1,140 @@
+//! All that assemblers disagree on.
+
+use super::Glance;
+use crate::directives::Directive;
+use crate::syntax::Locality;
+use crate::value::{Binary, Unary};
+
+/// The precedence of an operator that takes only the nearest operand.
+pub const TIGHTEST: u8 = 20;
+
+pub struct Rules {
+    pub name: &'static str,
+    /// Whether a line shows its source to be written for this dialect.
+    pub is_mark: fn(&Glance) -> bool,
+    /// Spellings that add to the common ones, or override them.
+    pub directives: &'static [(&'static str, Directive)],
+    pub words: Words,
+    pub expressions: Expressions,
+    pub symbols: SymbolRules,
+    pub macros: MacroStyle,
+    pub layout: Layout,
+    pub addressing: Addressing,
+    /// The byte in the gap that `org` leaves.
+    pub gap_fill: u8,
+}
+
+/// How a line is cut into tokens, and its label found.
+pub struct Words {
+    /// For each byte, whether it continues a name; see [`name_bytes`].
+    pub name_bytes: [bool; 256],
+    /// `/* */`
+    pub has_block_comments: bool,
+    /// The length of the string or character that the text begins with, if it is closed.
+    pub quoted: fn(&str) -> Option<usize>,
+    /// The bytes that a quoted token stands for.
+    pub unquote: fn(&[u8]) -> Vec<u8>,
+    /// The radix of `010`.
+    pub leading_zero_radix: u32,
+    pub margin: Margin,
+}
+
+/// What an operation's name is at the margin, without a colon.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Margin {
+    /// What follows it decides.
+    Either,
+    /// Likewise, but a word with a dot is always a directive.
+    EitherUnlessDotted,
+    /// A label, unless it has operands or ends a block.
+    Label,
+}
+
+pub struct Expressions {
+    /// Higher numbers bind tighter. `None` for an operator that the dialect lacks.
+    pub precedence: fn(Binary) -> Option<u8>,
+    /// The loosest binary operator that a unary one reaches over. The flag tells `low` from `<`.
+    pub reach: fn(Unary, bool) -> u8,
+    /// The value of a comparison that holds.
+    pub truth: i64,
+    /// Whether comparisons, division and right shifts take -1 as $FFFF.
+    pub is_unsigned: bool,
+    /// Whether `#` may stand before any value, and means nothing.
+    pub ignores_hash: bool,
+    /// Whether a string of any length is a number, high byte first. Otherwise it has two bytes at most, low first.
+    pub packs_high_first: bool,
+    /// Whether `$` in a data list is the item's address, and not the statement's.
+    pub here_is_item: bool,
+    /// Whether a list of words takes strings, and `[n]d`, and may be empty or end in a comma.
+    pub has_loose_lists: bool,
+}
+
+pub struct SymbolRules {
+    pub locality: fn(&str) -> Locality,
+    /// Whether a local name that is defined only once is seen from anywhere.
+    pub sees_lone_locals: bool,
+    /// Whether symbols and macros outlive the pass that defined them. `ifnconst` guards rely on that.
+    pub outlive_pass: bool,
+    /// Whether `name equ "text"` stands for the text in a data list.
+    pub hold_strings: bool,
+    /// Whether a constant ends the range of local labels, as a label does.
+    pub constants_end_locals: bool,
+    /// Whether `.sizeof` knows a label's data.
+    pub have_sizes: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum MacroStyle {
+    /// Named parameters, `&` to paste and `<x,y>` to group.
+    Intel,
+    /// Named parameters, `{x,y}` to group, and functions on tokens.
+    Ca65,
+    /// `{1}`. Names ignore case, and `end` ends only its own file.
+    Dasm,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Layout {
+    /// `org` moves the output, which starts at 0.
+    Absolute,
+    /// Likewise, and a RAM segment takes instructions and data for their size alone.
+    AbsoluteWithDummies,
+    /// Segments go where ld65 puts them, and `.org` moves only the labels.
+    Ld65,
+}
+
+/// How an address becomes an operand.
+pub struct Addressing {
+    pub forward: Forward,
+    /// Whether -1 to -255 are zero-page addresses.
+    pub wraps_zero_page: bool,
+    /// Whether $FF80 to $FFFF are negative index offsets.
+    pub wraps_offsets: bool,
+    /// Whether `asl a` means a symbol `a`, if there is one.
+    pub prefers_symbols: bool,
+}
+
+/// The size of an address that is defined further down.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Forward {
+    Long,
+    /// Short if it fits, starting from the long form.
+    Shrinks,
+    /// Likewise, but code in the zero page starts from the short form.
+    Nearest,
+}
+
+/// Letters, digits, `_` and `marks`.
+pub const fn name_bytes(marks: &[u8]) -> [bool; 256] {
+    let (mut table, mut index) = ([false; 256], 0);
+    while index < table.len() {
+        table[index] = (index as u8).is_ascii_alphanumeric() || index as u8 == b'_';
+        index += 1;
+    }
+    index = 0;
+    while index < marks.len() {
+        table[marks[index] as usize] = true;
+        index += 1;
+    }
+    table
+}

@@ -1,0 +1,136 @@
+//! Stores a value in a field: now, when the first pass ends, or by the linker.
+
+use ply8_isa::FieldKind;
+use ply8_link::{FieldError, RelocationKind, SectionKind};
+use ply8_source::Diagnostic;
+
+use super::Emitter;
+use super::output::Fixup;
+use crate::cpus::syntax_of;
+use crate::evaluator::{Evaluator, Site};
+use crate::syntax::Line;
+use crate::value::{Base, Part, Value};
+
+impl Emitter {
+    /// Stores `value` at `offset` in `bytes`, which are about to be emitted, or leaves that to the linker.
+    pub fn store(
+        &mut self,
+        eval: &mut Evaluator,
+        kind: RelocationKind,
+        value: Value,
+        offset: usize,
+        bytes: &mut [u8],
+        place: Line,
+    ) {
+        let here = self.output.here();
+        let depends_on_address =
+            matches!(kind, RelocationKind::Field(FieldKind::Relative | FieldKind::InPage));
+        let (kind, target) = match value.base {
+            Base::Unknown => {
+                let (section, size) = (self.output.section_number(), self.output.section().size);
+                let address = here.as_constant().map(|here| (here + offset as i64) as u16);
+                if let Some(patches) = &mut eval.patches {
+                    patches.answer_by_field(Site { section, offset: size + offset as u32, address }, kind);
+                }
+                return;
+            }
+            Base::Constant if depends_on_address && here.base != Base::Constant => (kind, None),
+            Base::Relocatable(..) if kind == RelocationKind::RELATIVE && value.base == here.base => {
+                return self.store_now(
+                    eval,
+                    kind,
+                    value,
+                    here.number + offset as i64,
+                    &mut bytes[offset..],
+                    place,
+                );
+            }
+            Base::Constant => {
+                return self.store_now(
+                    eval,
+                    kind,
+                    value,
+                    here.number + offset as i64,
+                    &mut bytes[offset..],
+                    place,
+                );
+            }
+            Base::Relocatable(target, Part::Whole) => (kind, Some(target)),
+            Base::Relocatable(target, part) if kind.size() == 1 && !depends_on_address => {
+                (if part == Part::Low { RelocationKind::Low } else { RelocationKind::High }, Some(target))
+            }
+            Base::Relocatable(..) => {
+                return eval.report(place.error("half of a relocatable address fits only a plain byte"));
+            }
+        };
+        if self.whole_program {
+            let error = place.error("this value is imported, so only the linker can know it");
+            return eval.report(error.help("assemble each file with `--format elf`, then use `ply8 link`"));
+        }
+        if depends_on_address && self.output.is_phased() {
+            return eval
+                .report(place.error("code that runs at another address cannot branch to a relocatable one"));
+        }
+        if i32::try_from(value.number).is_err() {
+            return eval
+                .report(place.error(format!("an offset of {} is too large for an address", value.number)));
+        }
+        let section = self.output.section_mut();
+        if section.kind != SectionKind::Ram {
+            section.fixups.push(Fixup {
+                offset: section.size + offset as u32,
+                kind,
+                target,
+                addend: value.number,
+            });
+        }
+    }
+
+    fn store_now(
+        &mut self,
+        eval: &mut Evaluator,
+        kind: RelocationKind,
+        value: Value,
+        address: i64,
+        bytes: &mut [u8],
+        place: Line,
+    ) {
+        let number = match (kind, value.number) {
+            (RelocationKind::BYTE, _) if self.truncates => value.number & 0xff,
+            (RelocationKind::WORD, _) if self.truncates => value.number & 0xffff,
+            (RelocationKind::Field(FieldKind::ZeroPage), -255..0)
+                if self.rules.addressing.wraps_zero_page =>
+            {
+                value.number & 0xff
+            }
+            (RelocationKind::BYTE, -256..0) if value.inverted => value.number & 0xff,
+            (RelocationKind::WORD, -65536..0) if value.inverted => value.number & 0xffff,
+            (RelocationKind::Field(FieldKind::Displacement), 0xff80..=0xffff)
+                if self.rules.addressing.wraps_offsets =>
+            {
+                value.number - 0x1_0000
+            }
+            (_, number) => number,
+        };
+        match kind.write(self.cpu, address as u16, number, bytes) {
+            Ok(()) => {}
+            Err(fault @ FieldError::PointerAcrossPages(_)) => {
+                eval.report(
+                    Diagnostic::warning(fault.to_string())
+                        .at(place.span())
+                        .help("move the pointer by a byte"),
+                );
+            }
+            Err(FieldError::OutOfRange(fault)) => {
+                let error = place.error(fault.to_string());
+                eval.report(match fault.kind {
+                    FieldKind::Relative | FieldKind::InPage => {
+                        error.help(syntax_of(self.cpu).far_branch_help())
+                    }
+                    FieldKind::Byte => error.help("`<value` is its low byte"),
+                    _ => error,
+                });
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! Chooses between an instruction's short and long form.
+//!
+//! Sizes can chase one another. After a few passes they may only grow, so that layout always ends.
+
+use ply8_link::Placement;
+use rustc_hash::FxHashSet;
+
+use super::Emitter;
+use crate::dialects::Forward;
+use crate::evaluator::{Evaluator, Patches};
+use crate::value::{Base, Part, Target, Value};
+
+/// The passes in which an instruction may still shrink.
+const FREE_PASSES: u32 = 8;
+
+#[derive(Default)]
+pub struct Sizes {
+    finished_passes: u32,
+    /// How many instructions of this pass have had a choice.
+    choices: u32,
+    /// Those, by their numbers, that must stay long.
+    grown: FxHashSet<u32>,
+}
+
+impl Sizes {
+    pub fn start_pass(&mut self) {
+        (self.finished_passes, self.choices) = (self.finished_passes + 1, 0);
+    }
+
+    pub fn grown(&self) -> usize {
+        self.grown.len()
+    }
+
+    /// Whether the next instruction that has a choice takes its long form.
+    pub fn choose_long(&mut self, needs_long: bool) -> bool {
+        self.choices += 1;
+        if needs_long && self.finished_passes >= FREE_PASSES {
+            self.grown.insert(self.choices);
+        }
+        needs_long || self.grown.contains(&self.choices)
+    }
+}
+
+impl Emitter {
+    pub fn needs_long_form(&mut self, eval: &mut Evaluator, address: Value) -> bool {
+        let forward = self.rules.addressing.forward;
+        let needs_long = match address.base {
+            _ if address.forward && forward == Forward::Long => true,
+            // A label further down is seldom in the zero page, unless the code itself is.
+            Base::Unknown
+                if address.forward && (forward == Forward::Shrinks || !self.is_in_zero_page(eval)) =>
+            {
+                eval.patches.iter_mut().for_each(Patches::guess_long);
+                true
+            }
+            Base::Unknown | Base::Relocatable(_, Part::Low | Part::High) => false,
+            Base::Constant if self.rules.addressing.wraps_zero_page => !(-255..256).contains(&address.number),
+            Base::Constant => !(0..256).contains(&address.number),
+            Base::Relocatable(Target::Import(id), _) => !eval.symbols[id].zero_page,
+            Base::Relocatable(Target::Section(number), _) => !self.is_zero_page_section(number),
+        };
+        self.sizes.choose_long(needs_long)
+    }
+
+    fn is_in_zero_page(&self, eval: &mut Evaluator) -> bool {
+        eval.here.as_constant().is_some_and(|address| address < 256)
+    }
+
+    fn is_zero_page_section(&self, number: u32) -> bool {
+        self.earlier_placements.get(number as usize) == Some(&Placement::ZeroPage)
+            || self.output.sections.get(number as usize).is_some_and(|s| s.placement == Placement::ZeroPage)
+    }
+}

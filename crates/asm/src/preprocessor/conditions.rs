@@ -1,0 +1,151 @@
+//! `if`, `else` and `endif`.
+
+use ply8_source::{Diagnostic, Span};
+
+use super::Preprocessor;
+use crate::Result;
+use crate::directives::Directive;
+use crate::evaluator::Evaluator;
+use crate::statement::Statement;
+use crate::syntax::{Kind, Line};
+use crate::value::{Base, Step, is_true};
+
+/// What an `if` asks, and the answer that lets its lines in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    True,
+    Defined(bool),
+    Constant(bool),
+    Blank(bool),
+}
+
+/// An `if` that has not ended.
+pub struct Condition {
+    state: State,
+    opened_at: Span,
+    has_else: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    /// The lines of this arm count.
+    Taking,
+    /// No arm has been taken yet.
+    Waiting,
+    /// No further arm will be.
+    Done,
+}
+
+impl Preprocessor<'_, '_> {
+    pub fn is_skipping(&self) -> bool {
+        self.conditions.last().is_some_and(|condition| condition.state != State::Taking)
+    }
+
+    /// Whether `line` is an `elseif` whose condition counts.
+    pub fn weighs_next_arm(&self, eval: &mut Evaluator, line: Line) -> bool {
+        let is_waiting = self.conditions.last().is_some_and(|condition| condition.state == State::Waiting);
+        is_waiting && self.split(&eval.names, line).directive() == Some(Directive::ElseIf)
+    }
+
+    /// In an arm that is left out, only the nesting of conditions matters.
+    pub fn skipped(&mut self, eval: &mut Evaluator, mut statement: Statement) -> Result<()> {
+        match statement.directive() {
+            Some(Directive::If(_)) => self.push_condition(State::Done, statement.head),
+            Some(arm @ (Directive::ElseIf | Directive::Else)) => {
+                self.next_arm(eval, arm, statement.head, &mut statement.operands)?
+            }
+            Some(Directive::EndIf) => self.end_condition(statement.head, &mut statement.operands)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn push_condition(&mut self, state: State, head: Line) {
+        self.conditions.push(Condition { state, opened_at: head.span(), has_else: false });
+    }
+
+    pub fn open_condition(
+        &mut self,
+        eval: &mut Evaluator,
+        test: Test,
+        head: Line,
+        line: &mut Line,
+    ) -> Result<()> {
+        let state = self.test(eval, test, line);
+        self.push_condition(*state.as_ref().unwrap_or(&State::Done), head);
+        state.map(drop)
+    }
+
+    /// While the answer is unknown, neither arm is taken.
+    fn test(&mut self, eval: &mut Evaluator, test: Test, line: &mut Line) -> Result<State> {
+        let holds = match test {
+            Test::True => match eval.constant(line)? {
+                Some(number) => is_true(number, self.rules),
+                None => return Ok(State::Done),
+            },
+            Test::Defined(wanted) => eval.is_defined(line)? == wanted,
+            Test::Blank(wanted) => line.take_rest().is_empty() == wanted,
+            Test::Constant(wanted) => self.is_constant(eval, line)? == wanted,
+        };
+        Ok(if holds { State::Taking } else { State::Waiting })
+    }
+
+    /// For dasm an expression is constant if an earlier pass knew it; for the others, if it is known here.
+    pub fn is_constant(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<bool> {
+        if line.peek() == Kind::End {
+            return Ok(false);
+        }
+        let value = eval.tentatively(|this| this.expression(line))?;
+        let is_above =
+            |step: &Step| !matches!(*step, Step::Symbol(id) if eval.symbols[id].definition.is_none());
+        Ok(value.base == Base::Constant
+            && (self.rules.symbols.outlive_pass || eval.steps.iter().all(is_above)))
+    }
+
+    /// The innermost condition, unless it was opened outside the current macro.
+    fn innermost(&mut self, head: Line) -> Result<&mut Condition> {
+        let outside = self.frames.last().map_or(0, |frame| frame.conditions);
+        let own = self.conditions.get_mut(outside..).and_then(<[_]>::last_mut);
+        own.ok_or_else(|| head.error(format!("`{}` has no `if`", head.text())))
+    }
+
+    pub fn next_arm(
+        &mut self,
+        eval: &mut Evaluator,
+        arm: Directive,
+        head: Line,
+        line: &mut Line,
+    ) -> Result<()> {
+        let condition = self.innermost(head)?;
+        if condition.has_else {
+            return Err(head
+                .error("this `if` already had its `else`")
+                .label(condition.opened_at, "opened here"));
+        }
+        condition.has_else = arm == Directive::Else;
+        let was_waiting = std::mem::replace(&mut condition.state, State::Done) == State::Waiting;
+        if was_waiting {
+            let state =
+                if arm == Directive::Else { State::Taking } else { self.test(eval, Test::True, line)? };
+            self.innermost(head)?.state = state;
+        }
+        line.take_rest();
+        Ok(())
+    }
+
+    /// Some sources repeat the condition after `endif`, as a comment.
+    pub fn end_condition(&mut self, head: Line, line: &mut Line) -> Result<()> {
+        self.innermost(head)?;
+        self.conditions.pop();
+        line.take_rest();
+        Ok(())
+    }
+
+    /// At the end of a file or macro, reports any condition beyond the first `outside`.
+    pub fn close_conditions(&mut self, eval: &mut Evaluator, outside: usize) {
+        if let Some(condition) = self.conditions.get(outside) {
+            eval.report(Diagnostic::error("this `if` has no `endif`").at(condition.opened_at));
+            self.conditions.truncate(outside);
+        }
+    }
+}

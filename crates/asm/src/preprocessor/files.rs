@@ -1,0 +1,94 @@
+//! `include` and `incbin`.
+
+use std::rc::Rc;
+
+use ply8_link::ADDRESS_SPACE;
+use ply8_source::FileId;
+use rustc_hash::FxHashMap;
+
+use super::Preprocessor;
+use crate::evaluator::Evaluator;
+
+use crate::Result;
+use crate::syntax::{File, Kind, Line};
+
+/// What the loader gave, by including file and path, so that each file is read once.
+#[derive(Default)]
+pub struct Files {
+    texts: FxHashMap<(String, String), FileId>,
+    binaries: FxHashMap<(String, String), Rc<[u8]>>,
+    /// From dasm's `incdir`.
+    folders: Vec<String>,
+    pub prepared: FxHashMap<FileId, Rc<File>>,
+}
+
+impl Preprocessor<'_, '_> {
+    pub fn include(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<()> {
+        let (key, place) = self.file_operand(line)?;
+        let file = match self.files.texts.get(&key) {
+            Some(&known) => known,
+            None => {
+                let (name, bytes) = self.load(&key, place)?;
+                self.budget.spend(bytes.len() / 8, place.origin())?;
+                let file = self.sources.add(name, &bytes).map_err(|error| error.at(place.span()))?;
+                *self.files.texts.entry(key).or_insert(file)
+            }
+        };
+        self.enter_file(eval, file, place.origin())
+    }
+
+    /// `incbin "file"[,start[,size]]`.
+    pub fn include_binary(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<Vec<u8>> {
+        let (key, place) = self.file_operand(line)?;
+        let bytes = match self.files.binaries.get(&key) {
+            Some(known) => known.clone(),
+            None => {
+                let (_, bytes) = self.load(&key, place)?;
+                self.files.binaries.entry(key).or_insert(bytes.into()).clone()
+            }
+        };
+        let mut bytes = &bytes[..];
+        if line.eat(b',') {
+            bytes = &bytes[eval.bounded(line, "a start", 0, bytes.len() as i64)? as usize..];
+        }
+        if line.eat(b',') {
+            bytes = &bytes[..eval.bounded(line, "a size", 0, bytes.len() as i64)? as usize];
+        }
+        if bytes.len() > ADDRESS_SPACE as usize {
+            return Err(place
+                .error(format!("this file gives {} bytes, and memory holds {ADDRESS_SPACE}", bytes.len())));
+        }
+        Ok(bytes.to_vec())
+    }
+
+    pub fn include_folder(&mut self, line: &mut Line) -> Result<()> {
+        let ((_, folder), _) = self.file_operand(line)?;
+        if !self.files.folders.contains(&folder) {
+            self.files.folders.push(folder);
+        }
+        Ok(())
+    }
+
+    /// Reads a path, with or without quotes, and gives it after the name of the including file.
+    fn file_operand<'a>(&self, line: &mut Line<'a>) -> Result<((String, String), Line<'a>)> {
+        let place = if line.peek() == Kind::Quoted { line.take(1) } else { line.take_operand() };
+        let path = place.text().trim_matches(['"', '\'']);
+        if path.is_empty() {
+            return Err(line.expected("a file's name"));
+        }
+        let from = self.sources.name(place.origin().file);
+        Ok(((from.to_owned(), path.replace('\\', "/")), place))
+    }
+
+    fn load(&mut self, (from, path): &(String, String), place: Line) -> Result<(String, Vec<u8>)> {
+        // A failed search costs the loader about as much as reading a page of text.
+        self.budget.spend(1000 * (1 + self.files.folders.len()), place.origin())?;
+        (self.loader)(path, from).or_else(|reason| {
+            let mut elsewhere =
+                self.files.folders.iter().map(|folder| (self.loader)(&format!("{folder}/{path}"), from));
+            elsewhere
+                .find_map(Result::ok)
+                .ok_or_else(|| place.error(format!("cannot include `{path}`: {reason}")))
+        })
+    }
+}
