@@ -45,3 +45,19 @@ fn main_is_found_despite_faults_but_not_in_comments() {
     assert!(has_main(&file("a.ply", "var = ; fn main( {")) && has_main(&file("a.ply", "use b::main;")));
     assert!(!has_main(&file("a.ply", "// fn main() {}\nfn mainly() { let main = 1; }")));
 }
+
+#[test]
+fn line_ends_padding_and_latin_1_comments_change_nothing() {
+    let text = b"// caf\xe9\nfn main() -> u16 { \"a\\\n   b\"[1] as u16 }\n\x1a\x1a rest of the sector";
+    for line_end in ["\n", "\r\n", "\r"] {
+        let bytes = text.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(line_end.as_bytes());
+        assert_eq!(outcome(&Request::new(&File { name: "a.ply".into(), bytes })), Ok(98));
+    }
+}
+
+#[test]
+fn a_string_that_is_not_utf_8_is_told_the_way_out() {
+    let root = File { name: "a.ply".into(), bytes: b"fn main() -> u16 { \"\xe9\"[0] as u16 }".into() };
+    let report = outcome(&Request::new(&root)).unwrap_err();
+    assert!(report.contains("not UTF-8") && report.contains(r"write the byte as \x with"), "{report}");
+}

@@ -4,7 +4,7 @@ use ply8_source::{Diagnostic, Sources, Span, Style, closest};
 fn an_error_shows_place_cause_and_way_out() {
     let mut sources = Sources::new();
     let file = sources.add("a.ply", b"var board;\r\nlet x = baord;\r\n").unwrap();
-    let span = Span::new(file, 19..24);
+    let span = Span::new(file, 20..25);
     let error = Diagnostic::error("unknown name").label(span, "not found").suggest("baord", ["x", "board"]);
     assert_eq!(sources.locate(span).unwrap().to_string(), "a.ply:2:9");
     assert_eq!(sources.line(file, 2), "let x = baord;");
