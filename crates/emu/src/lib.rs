@@ -9,11 +9,13 @@ mod bus;
 mod dispatch;
 mod f8;
 mod i8048;
+mod i8088;
 mod mos6502;
 mod z80;
 
 pub use bus::{Bus, Core};
 pub use f8::F8;
 pub use i8048::{I8048, Pins, TimerMode, UndefinedOpcode};
+pub use i8088::{I8088, Queue};
 pub use mos6502::Mos6502;
 pub use z80::{Last, Z80};

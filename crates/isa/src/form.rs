@@ -22,7 +22,7 @@ pub struct Form {
     /// T-states (Z80), cycles (6502), clocks (F8, 8086) or machine cycles (8048), with no branch taken.
     pub cycles: u8,
     /// The time when a conditional branch is taken or a block instruction repeats; otherwise `cycles`.
-    /// On the 8086 also the longest multiplication or division, and the time with a count of 1 in CL or CX,
+    /// On the 8086 also the longest time where that depends on the operands, and the time with a count of 1 in CL or CX,
     /// where `cycles` has a count of 0.
     pub cycles_taken: u8,
     /// Whether indexing or branching across a page boundary costs one cycle more (6502).

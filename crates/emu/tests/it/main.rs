@@ -1,4 +1,5 @@
 mod flat;
 mod i8048;
+mod i8088;
 mod programs;
 mod vectors;

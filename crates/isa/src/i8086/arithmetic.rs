@@ -20,19 +20,16 @@ const SHIFTS: [(&str, u8, Places, Places); 7] = [
 
 /// Mnemonic, number, and the least and most clocks with a byte and with a word in a register.
 const PRODUCTS: [(&str, u8, [[u8; 2]; 2]); 4] = [
-    ("mul", 4, [[70, 77], [118, 133]]),
-    ("imul", 5, [[80, 98], [128, 154]]),
+    ("mul", 4, [[70, 78], [118, 134]]),
+    ("imul", 5, [[80, 101], [128, 157]]),
     ("div", 6, [[80, 90], [144, 162]]),
-    ("idiv", 7, [[101, 112], [165, 184]]),
+    ("idiv", 7, [[100, 114], [164, 186]]),
 ];
 
 const SINGLES: &[Single] = &[
     ("cbw", 0x98, 2, AL, AH),
-    ("cwd", 0x99, 5, AH, DX),
     ("daa", 0x27, 4, AL | FLAG_A | FLAG_C, AL | FLAGS),
     ("das", 0x2f, 4, AL | FLAG_A | FLAG_C, AL | FLAGS),
-    ("aaa", 0x37, 8, AX | FLAG_A, AX | FLAGS),
-    ("aas", 0x3f, 8, AX | FLAG_A, AX | FLAGS),
     ("cmc", 0xf5, 2, FLAG_C, FLAG_C),
     ("clc", 0xf8, 2, 0, FLAG_C),
     ("stc", 0xf9, 2, 0, FLAG_C),
@@ -42,9 +39,16 @@ const SINGLES: &[Single] = &[
 
 pub fn add(rows: &mut Rows, operands: &[Operands; 2]) {
     add_singles(rows, SINGLES);
-    for (name, opcode, clocks, reads) in [("aam", 0xd4, 83, AL), ("aad", 0xd5, 60, AX)] {
-        rows.add(name, &[opcode, 10], clocks).reads(reads).writes(AX | FLAGS);
-        rows.add(format!("{name} {{n}}"), &[opcode], clocks).reads(reads).writes(AX | FLAGS);
+    rows.add("cwd", &[0x99], 5).taken(6).reads(AH).writes(DX);
+    for (syntax, encoding, [least, most], reads) in [
+        ("aaa", &[0x37][..], [8, 9], AX | FLAG_A),
+        ("aas", &[0x3f], [8, 9], AX | FLAG_A),
+        ("aam", &[0xd4, 10], [77, 83], AL),
+        ("aam {n}", &[0xd4], [77, 87], AL),
+        ("aad", &[0xd5, 10], [61, 61], AX),
+        ("aad {n}", &[0xd5], [59, 67], AX),
+    ] {
+        rows.add(syntax, encoding, least).taken(most).reads(reads).writes(AX | FLAGS);
     }
     for operands in operands {
         for (number, (name, carry)) in (0..).zip(BINARY) {
@@ -81,7 +85,7 @@ fn with_register(rows: &mut Rows, operands: &Operands, number: u8, name: &str, c
 fn with_immediate(rows: &mut Rows, operands: &Operands, number: u8, name: &str, carry: Places) {
     let (w, compares) = (operands.w, name == "cmp");
     let mut add = |to: &Operand, immediate: &str, encoding: &[u8]| {
-        let clocks = if compares { to.clocks(4, 10, 1) } else { to.clocks(4, 17, 2) };
+        let clocks = if compares { to.clocks(4, 11, 1) } else { to.clocks(4, 17, 2) };
         let row = rows.add(format!("{name} {},{immediate}", to.sized), encoding, clocks);
         row.reads(to.value() | carry).writes(if compares { FLAGS } else { to.place | FLAGS });
     };
@@ -129,16 +133,15 @@ fn unary(rows: &mut Rows, operands: &Operands) {
             }
         }
     }
-    for (name, opcode, number, in_memory, flags) in [
-        ("inc", 0xfe, 0, 15, STEP_FLAGS),
-        ("dec", 0xfe, 1, 15, STEP_FLAGS),
-        ("not", 0xf6, 2, 16, 0),
-        ("neg", 0xf6, 3, 16, FLAGS),
+    for (name, opcode, number, flags) in [
+        ("inc", 0xfe, 0, STEP_FLAGS),
+        ("dec", 0xfe, 1, STEP_FLAGS),
+        ("not", 0xf6, 2, 0),
+        ("neg", 0xf6, 3, FLAGS),
     ] {
         for operand in &operands.all {
             let encoding = [opcode | operands.w, operand.modrm(number)];
-            let row =
-                rows.add(format!("{name} {}", operand.sized), &encoding, operand.clocks(3, in_memory, 2));
+            let row = rows.add(format!("{name} {}", operand.sized), &encoding, operand.clocks(3, 15, 2));
             row.reads(operand.value()).writes(operand.place | flags);
         }
     }
@@ -166,7 +169,7 @@ fn products(rows: &mut Rows, operands: &Operands) {
         let input = if name.ends_with("div") { double } else { operands.accumulator().place };
         for operand in &operands.all {
             let [least, most] =
-                clocks[usize::from(operands.w)].map(|clocks| operand.clocks(clocks, clocks + 6, 1));
+                clocks[usize::from(operands.w)].map(|clocks| operand.clocks(clocks, clocks + 5, 1));
             let row = rows.add(
                 format!("{name} {}", operand.sized),
                 &[0xf6 | operands.w, operand.modrm(number)],

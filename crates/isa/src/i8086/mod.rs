@@ -4,8 +4,9 @@
 //! one that nasm chooses comes first. A segment override is a row of its own, as it is an instruction of
 //! its own to the chip: the row after it reads that segment in place of the one that it lists.
 //!
-//! Clocks are Intel's: those of the execution unit with a full queue, the effective address and 4 more
-//! for each transfer of a word. Fetching takes 4 clocks a byte at the same time, and usually lasts longer.
+//! Clocks are those of the execution unit when it never waits for code, with the effective address and
+//! 4 more for each transfer of a word. Where Intel's manual differs from the microcode, they follow the
+//! microcode. Fetching takes 4 clocks a byte at the same time, and usually lasts longer.
 //! Flags that Intel leaves undefined count as written.
 
 mod arithmetic;

@@ -118,7 +118,8 @@ fn strings(rows: &mut Rows, operands: &Operands) {
             if writes & FLAGS == 0 { &[("rep", 0xf3)] } else { &[("repe", 0xf3), ("repne", 0xf2)] };
         for &(prefix, byte) in prefixes {
             // With a count of 0 the registers and flags keep their values, so they are read too.
-            let row = rows.add(format!("{prefix} {name}{suffix}"), &[byte, opcode], 9).taken(9 + each + more);
+            let row =
+                rows.add(format!("{prefix} {name}{suffix}"), &[byte, opcode], 9).taken(11 + each + more);
             row.reads(reads | writes & !MEMORY).writes(writes).updates(CX);
         }
     }
@@ -132,7 +133,7 @@ fn segments(rows: &mut Rows, words: &Operands) {
             .writes(SP | STACK);
         for to in &words.all {
             let row =
-                rows.add(format!("mov {},{name}", to.text), &[0x8c, to.modrm(number)], to.clocks(2, 9, 1));
+                rows.add(format!("mov {},{name}", to.text), &[0x8c, to.modrm(number)], to.clocks(2, 8, 1));
             row.reads(segment | to.address).writes(to.place);
         }
         if segment == CS {
@@ -172,10 +173,10 @@ fn stack(rows: &mut Rows, words: &Operands) {
         row.reads(operand.address | STACK_POINTER | STACK).writes(SP | operand.place);
     };
     for register in words.registers() {
-        add(register, &[0x50 | register.number()], &[0x58 | register.number()], [15, 12]);
+        add(register, &[0x50 | register.number()], &[0x58 | register.number()], [14, 12]);
     }
     for operand in &words.all {
-        let clocks = [operand.clocks(15, 16, 2), operand.clocks(12, 17, 2)];
+        let clocks = [operand.clocks(15, 16, 2), operand.clocks(14, 17, 2)];
         add(operand, &[0xff, operand.modrm(6)], &[0x8f, operand.modrm(0)], clocks);
     }
 }

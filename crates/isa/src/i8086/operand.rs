@@ -53,7 +53,7 @@ impl Operand {
         self.bits | middle << 3
     }
 
-    /// From Intel's two figures for the 8086, and how often the instruction transfers this operand.
+    /// From the two figures for the 8086, and how often the instruction transfers this operand.
     pub fn clocks(&self, in_register: u8, in_memory: u8, transfers: u8) -> u8 {
         match self.is_memory() {
             true => in_memory + self.address_clocks + transfers * self.transfer_clocks,

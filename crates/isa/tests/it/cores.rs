@@ -3,9 +3,9 @@
 use std::ops::{Index, IndexMut};
 
 use fastrand::Rng;
-use ply8_emu::{Bus, Core, F8, I8048, Mos6502, Pins, TimerMode, Z80};
+use ply8_emu::{Bus, Core, F8, I8048, I8088, Mos6502, Pins, Queue, TimerMode, Z80};
 use ply8_isa::places::{MEMORY, PC, PORTS, STACK};
-use ply8_isa::{Cpu, Places, f8, i8048, mos6502, z80};
+use ply8_isa::{Cpu, Places, f8, i8048, i8086, mos6502, z80};
 
 pub const ADDRESS: u16 = 0x0580;
 /// The 8048's test of its interrupt pin, which must not start the handler here.
@@ -142,17 +142,40 @@ fn i8048_registers(cpu: &mut I8048, t: &mut Transfer) {
         u64::from_le_bytes([cpu.timer, cpu.timer_flag.into(), cpu.timer_mode as u8, 0, 0, 0, 0, 0]);
 }
 
+fn i8086_registers(cpu: &mut I8088, t: &mut Transfer) {
+    use i8086::*;
+    for ((_, place), register) in WORD_REGISTERS.into_iter().zip(&mut cpu.registers) {
+        if place.is_power_of_two() {
+            t.bits(place, register, 0xffff);
+        } else {
+            let low = 1 << place.trailing_zeros();
+            t.bits(low, register, 0xff);
+            t.bits(place - low, register, 0xff00);
+        }
+    }
+    for ((_, place), register) in SEGMENT_REGISTERS.into_iter().zip(&mut cpu.segments) {
+        t.bits(place, register, 0xffff);
+    }
+    let flags = [FLAG_C, FLAG_P, FLAG_A, FLAG_Z, FLAG_S, FLAG_T, FLAG_I, FLAG_D, FLAG_O];
+    for (place, bit) in flags.into_iter().zip([0, 2, 4, 6, 7, 8, 9, 10, 11]) {
+        t.bits(place, &mut cpu.flags, 1 << bit);
+    }
+    if t.to_core {
+        (cpu.ip, cpu.queue) = (ADDRESS, Queue::ENDLESS);
+    }
+}
+
 struct World<'a> {
     code: &'a [u8],
     state: State,
     /// Where a plain write counts as one to the stack, as those of `ex (sp),hl` do.
     stack_top: Option<u16>,
-    writes: Vec<(Places, u16, u8)>,
+    writes: Vec<(Places, u32, u8)>,
 }
 
 impl World<'_> {
-    fn get(&self, place: Places, address: u16) -> u8 {
-        let mut random = Rng::with_seed(self.state[place] ^ u64::from(address));
+    fn get(&self, place: Places, address: impl Into<u64>) -> u8 {
+        let mut random = Rng::with_seed(self.state[place] ^ address.into());
         [0, 0xff, random.u8(..), random.u8(..)][random.usize(..4)]
     }
 
@@ -161,8 +184,8 @@ impl World<'_> {
         code.unwrap_or_else(|| self.get(MEMORY, address))
     }
 
-    fn set(&mut self, place: Places, address: u16, value: u8) {
-        self.writes.push((place, address, value));
+    fn set(&mut self, place: Places, address: impl Into<u32>, value: u8) {
+        self.writes.push((place, address.into(), value));
     }
 }
 
@@ -193,6 +216,47 @@ impl Bus for World<'_> {
     }
 }
 
+/// The world at 20-bit addresses. Code is told from data by being read in order, since a segment may lie anywhere.
+struct Segmented<'a, 'b> {
+    world: &'a mut World<'b>,
+    code: &'b [u8],
+    next_code: u32,
+}
+
+impl Bus<u32> for Segmented<'_, '_> {
+    fn deadline(&self) -> u64 {
+        1
+    }
+
+    #[inline(never)]
+    fn read(&mut self, address: u32, _: u64) -> u8 {
+        match self.code {
+            [byte, rest @ ..] if address == self.next_code => {
+                (self.code, self.next_code) = (rest, (address + 1) & 0xf_ffff);
+                *byte
+            }
+            _ => self.world.get(MEMORY, address),
+        }
+    }
+
+    #[inline(never)]
+    fn write(&mut self, address: u32, value: u8, _: u64) {
+        self.world.set(MEMORY, address, value);
+    }
+
+    fn push(&mut self, address: u32, value: u8, _: u64) {
+        self.world.set(STACK, address, value);
+    }
+
+    fn input(&mut self, port: u16, _: u64) -> u8 {
+        self.world.get(PORTS, port)
+    }
+
+    fn output(&mut self, port: u16, value: u8, _: u64) {
+        self.world.set(PORTS, port, value);
+    }
+}
+
 impl Pins for World<'_> {
     fn program(&mut self, address: u16) -> u8 {
         self.memory(address)
@@ -203,19 +267,19 @@ impl Pins for World<'_> {
     }
 
     fn write_data(&mut self, address: u8, value: u8) {
-        self.set(MEMORY, address.into(), value);
+        self.set(MEMORY, address, value);
     }
 
     fn read_port(&mut self, port: u8) -> u8 {
-        self.get(PORTS, port.into())
+        self.get(PORTS, port)
     }
 
     fn write_port(&mut self, port: u8, value: u8) {
-        self.set(PORTS, port.into(), value);
+        self.set(PORTS, port, value);
     }
 
     fn t0(&mut self) -> bool {
-        self.get(PORTS, 0) < 128
+        self.get(PORTS, 0_u8) < 128
     }
 
     fn t1(&mut self) -> bool {
@@ -233,7 +297,7 @@ pub struct Run {
     pub after: State,
     pub cycles: u64,
     /// To memory, the stack and ports: the place, the address and the byte.
-    pub writes: Vec<(Places, u16, u8)>,
+    pub writes: Vec<(Places, u32, u8)>,
 }
 
 pub fn run(cpu: Cpu, code: &[u8], state: &State) -> Run {
@@ -251,7 +315,11 @@ pub fn run(cpu: Cpu, code: &[u8], state: &State) -> Run {
             observe(Z80::default(), World { stack_top, ..world }, z80_registers, on_bus)
         }
         Cpu::Mos6502 => observe(Mos6502::default(), world, mos6502_registers, on_bus),
-        Cpu::I8086 => unreachable!("it has no core"),
+        Cpu::I8086 => observe(I8088::default(), world, i8086_registers, |core, world| {
+            let end = ADDRESS + world.code.len() as u16;
+            core.run(&mut Segmented { next_code: core.code_address(), code: world.code, world });
+            (if core.is_repeating() { end } else { core.ip }, core.cycles)
+        }),
         Cpu::F8 => observe(F8::power_on(&mut Rng::with_seed(0)), world, f8_registers, on_bus),
         Cpu::I8048 => observe(I8048::new(|| 0), world, i8048_registers, |core, world| {
             let cycles = core.step(world).unwrap();
