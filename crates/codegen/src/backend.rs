@@ -76,6 +76,11 @@ pub trait Backend: Sync {
         None
     }
 
+    /// Needed if the absolute jump destroys the accumulator.
+    fn jump_spill(&self) -> Option<JumpSpill> {
+        None
+    }
+
     fn conditional_return(&self, _condition: Condition) -> Option<&'static Form> {
         None
     }
@@ -183,6 +188,14 @@ impl Reach {
     pub fn shortest(self) -> &'static Form {
         self.near.or(self.far).expect("a jump has a form")
     }
+}
+
+/// A cell that can keep the accumulator during a jump, and the moves to and from it. They change no flag.
+#[derive(Clone, Copy)]
+pub struct JumpSpill {
+    pub cell: Address,
+    pub store: &'static Form,
+    pub load: &'static Form,
 }
 
 pub struct Probe {

@@ -10,7 +10,7 @@ use crate::weights::Weight;
 
 define_index_type! { pub struct Label = u32; }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Arg {
     Number(i32),
     /// An address, counted from the start of this instruction.

@@ -30,7 +30,7 @@ use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
 
 use analyses::Analyses;
-use backend::Backend;
+use backend::{Backend, JumpSpill};
 use code::Codes;
 use mir::VarSet;
 pub use output::{FunctionCode, Line, Output, Placed};
@@ -64,22 +64,39 @@ pub struct Options {
 pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, Vec<Diagnostic>> {
     let backend = backend::for_cpu(options.cpu)
         .ok_or_else(|| Diagnostic::error(format!("Ply cannot be compiled for the {}", options.cpu)))?;
-    let program = lower_and_prepare(source, backend, options)?;
-    let analyses = Analyses::of(&program, backend, options);
+    let mut program = lower_and_prepare(source, backend, options)?;
+    if let Some(output) = compile(&program, backend, options, None)? {
+        return Ok(output);
+    }
+    // Some function is so tangled that its long jumps need a cell, which the variables must leave free.
+    let spill = backend.jump_spill().expect("only a jump that destroys a register can fail to be relaxed");
+    let cell = mir::Variable::scalar("jump spill".into());
+    program.vars.push(mir::Variable { pin: Some(spill.cell), exclusive: true, ..cell });
+    Ok(compile(&program, backend, options, Some(spill))?.expect("with spills, every jump can be relaxed"))
+}
+
+/// `None` if the code needs a `spill` cell and has been given none.
+fn compile(
+    program: &mir::Program,
+    backend: &dyn Backend,
+    options: &Options,
+    spill: Option<JumpSpill>,
+) -> Result<Option<Output>, Diagnostic> {
+    let analyses = Analyses::of(program, backend, options);
     let (plan, codes, used) = plan_and_select(&analyses)?;
     let context = analyses.context(&plan);
-    let (object, mut functions) =
-        finish::encode(&context, &finish::finish(&context, codes, options.goal), &used);
-    Ok(Output {
+    let Some(finished) = finish::finish(&context, codes, options.goal, spill) else { return Ok(None) };
+    let (object, mut functions) = finish::encode(&context, &finished, &used);
+    Ok(Some(Output {
         object,
         init: functions.pop().expect("the last function is `ply_init`"),
         functions,
-        tables: account::placed(&program, &plan, &used, account::is_table),
-        variables: account::placed(&program, &plan, &used, mir::Variable::is_ram),
-        ram_used: account::ram_used(&program, &plan, &used),
+        tables: account::placed(program, &plan, &used, account::is_table),
+        variables: account::placed(program, &plan, &used, mir::Variable::is_ram),
+        ram_used: account::ram_used(program, &plan, &used),
         stack: plan.stack.clone(),
         machine_ir: program.to_string(),
-    })
+    }))
 }
 
 fn lower_and_prepare(

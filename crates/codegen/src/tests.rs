@@ -75,7 +75,8 @@ fn a_branch_to_the_wrong_block_is_caught() {
         compiled(cpu, |analyses, _, codes| {
             let code = &codes[0];
             let mut items =
-                finish::relax::lay_out(code, &code.blocks.indices().collect::<Vec<_>>(), analyses.backend);
+                finish::relax::lay_out(code, &code.blocks.indices().collect::<Vec<_>>(), analyses.backend)
+                    .unwrap();
             assert_eq!(finish::check::layout(code, &items, analyses.backend), Ok(()));
             let Some(Item::Jump { to, .. }) = items.iter_mut().find(|item| matches!(item, Item::Jump { .. }))
             else {

@@ -1,5 +1,6 @@
 //! The quality of generated code, and the code generator's own errors.
 
+mod branches;
 #[path = "../../../benches/codegen/kernels.rs"]
 mod kernels;
 mod sorting;

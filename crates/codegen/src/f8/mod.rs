@@ -15,7 +15,7 @@ use std::sync::LazyLock;
 
 use ply8_isa::{Cpu, Form, Places};
 
-use crate::backend::{Backend, Facts, Links, Passing, Probe, Reach, Role, TablePlacement};
+use crate::backend::{Backend, Facts, JumpSpill, Links, Passing, Probe, Reach, Role, TablePlacement};
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Alu, Condition, Element, Index, Op, Place, SCRATCHPAD, Src, Test, Var};
 use crate::select::{Machine, Reg, Try};
@@ -216,6 +216,11 @@ impl Backend for F8 {
 
     fn branch(&self, condition: Condition) -> Reach {
         Reach { near: Some(self.forms.branch(condition)), far: None }
+    }
+
+    fn jump_spill(&self) -> Option<JumpSpill> {
+        let (store, load) = (self.forms.store.direct[9].form, self.forms.load.direct[9].form);
+        Some(JumpSpill { cell: SCRATCHPAD + 9, store, load })
     }
 
     fn apply_amendments(&self, lines: &mut Vec<Line>) {

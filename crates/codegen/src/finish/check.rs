@@ -1,44 +1,59 @@
 //! Dull checkers of finished code: that branches lead where the blocks say, and that the stack
 //! stays within its bound.
 
+use std::collections::hash_map::Entry;
+
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::FunctionId;
 use ply8_isa::places::{PC, STACK};
+use rustc_hash::FxHashMap;
 
 use super::Item;
-use crate::backend::Backend;
-use crate::code::{Arg, Code, Codes, Exit, Label, START};
+use crate::backend::{Backend, Reach};
+use crate::code::{Arg, Code, Codes, Exit, Label, Line, START};
 use crate::mir::Condition;
 use crate::select::Context;
 
 /// Each block's lines must stand in order after its label, and from there each outcome of its
 /// branch must lead, by jumps alone, to the block that it names.
 pub fn layout(code: &Code, items: &[Item], backend: &dyn Backend) -> Result<(), String> {
-    let position =
-        |label: Label| items.iter().position(|item| matches!(item, Item::Label(own) if *own == label));
-    // Where a run from `at` meets its next real instruction, if `holds` is true of the flags.
-    let run = |mut at: usize, holds: Option<Condition>| {
-        for _ in 0..items.len() {
-            at = match *items.get(at)? {
-                Item::Label(label) if label < code.blocks.next_idx() => return Some(label),
-                Item::Label(_) => at + 1,
-                Item::Line(_) => return None,
-                Item::Jump { form, to, .. } => {
-                    let is = |reach: crate::backend::Reach| [reach.near, reach.far].contains(&Some(form));
-                    let fuses = |condition| {
-                        code.lines().any(|line| backend.fused_branch(line.form, condition) == Some(form))
-                    };
-                    let taken = |condition| is(backend.branch(condition)) || fuses(condition);
-                    if is(backend.facts().jump) || taken(holds?) { position(to)? } else { at + 1 }
+    let positions = label_positions(items);
+    let position = |label: Label| positions.get(&label).copied();
+    let mut arrivals: FxHashMap<(usize, Option<Condition>), Option<Label>> = FxHashMap::default();
+    // The block that a run from `at` gets to by jumps alone, if `holds` is true of the flags.
+    let mut run = |mut at: usize, holds: Option<Condition>, last: Option<&Line>| {
+        let mut path = Vec::new();
+        let arrival = loop {
+            // A way that comes back to itself finds the `None`.
+            match arrivals.entry((at, holds)) {
+                Entry::Occupied(known) => break *known.get(),
+                Entry::Vacant(new) => new.insert(None),
+            };
+            path.push(at);
+            at = match items.get(at) {
+                Some(&Item::Label(label)) if label < code.blocks.next_idx() => break Some(label),
+                Some(Item::Label(_)) => at + 1,
+                Some(Item::Line(_)) | None => break None,
+                Some(&Item::Jump { form, to, .. }) => {
+                    let is = |reach: Reach| [reach.near, reach.far].contains(&Some(form));
+                    let fuses =
+                        |holds| last.is_some_and(|last| backend.fused_branch(last.form, holds) == Some(form));
+                    match holds {
+                        _ if is(backend.facts().jump) => position(to)?,
+                        Some(holds) if is(backend.branch(holds)) || fuses(holds) => position(to)?,
+                        Some(_) => at + 1,
+                        None => break None,
+                    }
                 }
             };
-        }
-        None
+        };
+        arrivals.extend(path.into_iter().map(|at| ((at, holds), arrival)));
+        arrival
     };
     for (label, block) in code.blocks.iter_enumerated() {
         let mut at = position(label).ok_or("a block is missing")? + 1;
         for (number, line) in block.lines.iter().enumerate() {
-            at = past_stones(items, at, backend);
+            at = skip_islands(items, &positions, at, backend);
             match (items.get(at), block.exit) {
                 (Some(Item::Line(found)), _) if found.key() == line.key() => at += 1,
                 (Some(Item::Jump { form, .. }), Exit::Branch { condition, .. })
@@ -56,23 +71,35 @@ pub fn layout(code: &Code, items: &[Item], backend: &dyn Backend) -> Result<(), 
             }
             Exit::Stop => Vec::new(),
         };
-        if let Some((_, to)) = ways.into_iter().find(|&(holds, to)| run(at, holds) != Some(to)) {
+        if let Some((_, to)) =
+            ways.into_iter().find(|&(holds, to)| run(at, holds, block.lines.last()) != Some(to))
+        {
             return Err(format!("block {} does not get to block {}", label.index(), to.index()));
         }
     }
     Ok(())
 }
 
-/// Steps over a stepping stone in the middle of a block, by the jump that leads round it.
-fn past_stones(items: &[Item], mut at: usize, backend: &dyn Backend) -> usize {
+fn label_positions(items: &[Item]) -> FxHashMap<Label, usize> {
+    let label = |(position, item): (usize, &Item)| {
+        if let Item::Label(label) = *item { Some((label, position)) } else { None }
+    };
+    items.iter().enumerate().filter_map(label).collect()
+}
+
+/// Steps over the branch islands in the middle of a block, by the jumps that lead round them.
+fn skip_islands(
+    items: &[Item],
+    positions: &FxHashMap<Label, usize>,
+    mut at: usize,
+    backend: &dyn Backend,
+) -> usize {
     loop {
         at = match items.get(at) {
             Some(Item::Label(_)) => at + 1,
             Some(&Item::Jump { form, to, .. }) if backend.facts().jump.near == Some(form) => {
-                let ahead =
-                    items[at..].iter().position(|item| matches!(item, Item::Label(own) if *own == to));
-                let Some(distance) = ahead else { return at };
-                at + distance
+                let Some(&ahead) = positions.get(&to).filter(|&&target| target > at) else { return at };
+                ahead
             }
             _ => return at,
         };
@@ -87,8 +114,12 @@ pub fn stack(context: &Context, codes: &Codes) -> Result<(), String> {
     if context.backend.facts().links.is_some() {
         return Ok(());
     }
+    let mut groups = index_vec![&[][..]; codes.len()];
+    for group in &program.groups {
+        group.functions.iter().for_each(|&id| groups[id] = &group.functions[..]);
+    }
     let mut walk =
-        StackWalk { context, codes, active: index_vec![0; codes.len()], known: Default::default() };
+        StackWalk { context, codes, groups, active: index_vec![0; codes.len()], known: Default::default() };
     match 2 + walk.deepest(main)? {
         depth if depth as usize > context.plan.stack.len() => Err(format!("the stack reaches {depth} bytes")),
         _ => Ok(()),
@@ -98,9 +129,12 @@ pub fn stack(context: &Context, codes: &Codes) -> Result<(), String> {
 struct StackWalk<'a> {
     context: &'a Context<'a>,
     codes: &'a Codes,
+    /// The functions that each one is mutually recursive with, itself included.
+    groups: IndexVec<FunctionId, &'a [FunctionId]>,
     /// The activations of each function that has a `max_depth`.
     active: IndexVec<FunctionId, u32>,
-    known: rustc_hash::FxHashMap<(FunctionId, IndexVec<FunctionId, u32>), i32>,
+    /// By the function, and the activations of its group.
+    known: FxHashMap<(FunctionId, Vec<u32>), i32>,
 }
 
 impl StackWalk<'_> {
@@ -109,7 +143,8 @@ impl StackWalk<'_> {
         if let ply8_ir::Linkage::Extern { stack } = function.linkage {
             return Ok(stack.into());
         }
-        if let Some(&known) = self.known.get(&(id, self.active.clone())) {
+        let key = (id, self.groups[id].iter().map(|&member| self.active[member]).collect());
+        if let Some(&known) = self.known.get(&key) {
             return Ok(known);
         }
         // Deeper recursion than this would take the checker too long.
@@ -149,7 +184,7 @@ impl StackWalk<'_> {
             waiting.extend(code.blocks[label].exit.successors().map(|next| (next, depth)));
         }
         self.active[id] -= counted;
-        self.known.insert((id, self.active.clone()), deepest);
+        self.known.insert(key, deepest);
         Ok(deepest)
     }
 }

@@ -133,11 +133,11 @@ impl Encoder<'_> {
 
     fn data(&mut self, used: &VarSet) {
         let Context { program, plan, .. } = *self.context;
-        let mut ram = crate::storage::Space::new(&[plan.stack.clone(), plan.reserved.clone()]);
+        let mut ram = vec![plan.stack.clone(), plan.reserved.clone()];
         for (var, variable) in program.vars.iter_enumerated().filter(|(var, _)| used.contains(var.index())) {
             let (home, size) = (plan.homes[var], variable.size());
             if variable.is_ram() {
-                ram.add(home..home + size);
+                ram.push(home..home + size);
             }
             let definition = match variable.array().map(|array| &array.memory) {
                 Some(Memory::Rom(bytes)) => {
@@ -160,7 +160,8 @@ impl Encoder<'_> {
                 ..Symbol::global(&variable.name, definition, size, SymbolKind::Data)
             });
         }
-        for range in ram.ranges().iter().filter(|range| range.start < SCRATCHPAD) {
+        for range in crate::storage::Space::new(&ram).ranges().iter().filter(|range| range.start < SCRATCHPAD)
+        {
             self.object.add_section(Section::ram(
                 format!(".bss.{:04x}", range.start),
                 range.end - range.start,

@@ -11,7 +11,7 @@ use crate::code::{Block, Code, Exit, Label, Line, START};
 pub fn simplify(code: &mut Code) {
     for label in code.blocks.indices() {
         let mut exit = code.blocks[label].exit;
-        exit.retarget(|to| beyond_empty_blocks(code, to));
+        exit.retarget(|to| skip_empty_blocks(code, to));
         code.blocks[label].exit = match exit {
             Exit::Branch { then, otherwise, .. } if then == otherwise => Exit::Jump(then),
             exit => exit,
@@ -34,14 +34,17 @@ pub fn simplify(code: &mut Code) {
     drop_unreachable(code);
 }
 
-fn beyond_empty_blocks(code: &Code, mut label: Label) -> Label {
-    // The count ends the walk round an empty endless loop.
-    for _ in 0..code.blocks.len() {
-        match code.blocks[label].exit {
-            Exit::Jump(next) if code.blocks[label].lines.is_empty() => label = next,
-            _ => break,
-        }
+/// Where a jump to `label` gets to. The empty blocks on the way go straight there from now on.
+fn skip_empty_blocks(code: &mut Code, mut label: Label) -> Label {
+    let mut skipped = Vec::new();
+    while let Exit::Jump(next) = code.blocks[label].exit
+        && code.blocks[label].lines.is_empty()
+    {
+        // This ends the walk round an empty endless loop.
+        code.blocks[*skipped.push_mut(label)].exit = Exit::Stop;
+        label = next;
     }
+    skipped.into_iter().for_each(|empty| code.blocks[empty].exit = Exit::Jump(label));
     label
 }
 
@@ -129,20 +132,25 @@ pub fn shorten(code: &mut Code, backend: &dyn Backend) {
 /// count as read by a call or a return, but for those in `dead_outside`.
 pub fn live_places(code: &Code, backend: &dyn Backend, dead_outside: Places) -> IndexVec<Label, Places> {
     let mut live: IndexVec<Label, Places> = index_vec![0; code.blocks.len()];
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (label, block) in code.blocks.iter_enumerated().rev() {
-            let mut places = block.exit.successors().fold(0, |all, to| all | live[to]);
-            if let Exit::Branch { condition, .. } = block.exit {
-                places |= backend.branch(condition).shortest().reads;
-            }
-            for line in block.lines.iter().rev() {
-                let leaves = line.form.writes & PC != 0 && !matches!(line.args[0], crate::code::Arg::Here(_));
-                let surely_written = if line.glued { 0 } else { line.form.writes };
-                places =
-                    (places | if leaves { !dead_outside } else { 0 }) & !surely_written | line.form.reads;
-            }
-            changed |= std::mem::replace(&mut live[label], places) != places;
+    let mut predecessors: IndexVec<Label, Vec<Label>> = index_vec![Vec::new(); code.blocks.len()];
+    for (from, block) in code.blocks.iter_enumerated() {
+        block.exit.successors().for_each(|to| predecessors[to].push(from));
+    }
+    // A set only grows, so a block comes back at most once for each place and successor.
+    let mut waiting: Vec<Label> = code.blocks.indices().collect();
+    while let Some(label) = waiting.pop() {
+        let block = &code.blocks[label];
+        let mut places = block.exit.successors().fold(0, |all, to| all | live[to]);
+        if let Exit::Branch { condition, .. } = block.exit {
+            places |= backend.branch(condition).shortest().reads;
+        }
+        for line in block.lines.iter().rev() {
+            let leaves = line.form.writes & PC != 0 && !matches!(line.args[0], crate::code::Arg::Here(_));
+            let surely_written = if line.glued { 0 } else { line.form.writes };
+            places = (places | if leaves { !dead_outside } else { 0 }) & !surely_written | line.form.reads;
+        }
+        if std::mem::replace(&mut live[label], places) != places {
+            waiting.extend(&predecessors[label]);
         }
     }
     live

@@ -8,11 +8,13 @@ mod frames;
 mod order;
 mod outline;
 pub mod relax;
+mod spill;
 mod tails;
 
 use index_vec::IndexVec;
 use ply8_ir::{FunctionId, Goal};
 
+use crate::backend::{Backend, JumpSpill};
 use crate::code::{Code, Codes};
 use crate::select::Context;
 pub use encode::encode;
@@ -25,7 +27,8 @@ pub struct Finished {
     pub shared: Vec<Item>,
 }
 
-pub fn finish(context: &Context, mut codes: Codes, goal: Goal) -> Finished {
+/// `None` if the code needs a `spill` cell and has been given none.
+pub fn finish(context: &Context, mut codes: Codes, goal: Goal, spill: Option<JumpSpill>) -> Option<Finished> {
     let (backend, thorough) = (context.backend, goal != Goal::None);
     frames::add(context, &mut codes);
     for code in codes.iter_mut().filter(|code| !code.blocks.is_empty()) {
@@ -38,21 +41,36 @@ pub fn finish(context: &Context, mut codes: Codes, goal: Goal) -> Finished {
     assert_eq!(check::stack(context, &codes), Ok(()));
     let shared = if thorough { outline::outline(&mut codes, backend) } else { Vec::new() };
     assert_eq!(check::stack(context, &codes), Ok(()));
-    let lay_out = |mut code: Code| {
-        if code.blocks.is_empty() {
-            return Vec::new();
-        }
-        let order = if thorough {
-            duplicate::duplicate_and_order(&mut code, backend)
-        } else {
-            order::chains(&code, backend)
-        };
-        let items = relax::lay_out(&code, &order, backend);
-        assert_eq!(check::layout(&code, &items, backend), Ok(()));
-        items
-    };
-    Finished {
-        functions: codes.into_iter().map(lay_out).collect(),
+    let functions = codes.into_iter().map(|code| lay_out(code, backend, thorough, spill));
+    Some(Finished {
+        functions: functions.collect::<Option<_>>()?,
         shared: shared.into_iter().map(Item::Line).collect(),
+    })
+}
+
+/// The best order may need too many branch islands. Then one with short edges is tried, and at last
+/// long jumps with spills, which need none.
+fn lay_out(
+    mut code: Code,
+    backend: &dyn Backend,
+    thorough: bool,
+    spill: Option<JumpSpill>,
+) -> Option<Vec<Item>> {
+    if code.blocks.is_empty() {
+        return Some(Vec::new());
     }
+    let best = if thorough {
+        duplicate::duplicate_and_order(&mut code, backend)
+    } else {
+        order::first(&code, backend)
+    };
+    let items = relax::lay_out(&code, &best, backend).or_else(|| {
+        let local = order::local(&code);
+        relax::lay_out(&code, &local, backend).or_else(|| {
+            let spilled = spill::spill_long_edges(&mut code, &local, backend, spill?);
+            relax::lay_out(&code, &spilled, backend)
+        })
+    })?;
+    assert_eq!(check::layout(&code, &items, backend), Ok(()));
+    Some(items)
 }

@@ -1,5 +1,10 @@
 //! The order of blocks. Chains are joined greedily along the hottest edges; then runs of blocks are
 //! moved about for as long as that makes the jumps and branches cheaper, long ones included.
+//!
+//! That search is quadratic. So a large function starts from an order with short edges, and is
+//! searched one window of blocks at a time.
+
+use std::ops::Range;
 
 use index_vec::{IndexVec, index_vec};
 
@@ -9,8 +14,11 @@ use crate::weights::{Cost, Weight};
 
 /// A relative branch is taken to reach this far, which leaves a little for growth.
 const REACH: i32 = 122;
-/// The search ends once it has priced this many blocks.
+/// The search of a window ends once it has priced this many blocks.
 const BUDGET: usize = 3_000_000;
+/// A function with more blocks than this is large.
+const MOST_AT_ONCE: usize = 384;
+const WINDOW: usize = 48;
 
 pub struct Order {
     pub blocks: Vec<Label>,
@@ -18,23 +26,64 @@ pub struct Order {
     pub cost: Cost,
 }
 
-/// Searches from the order `earlier`, briefly, or else from the greedy one.
+/// Searches from the order `earlier`, briefly, or else from the [`first`].
 pub fn order(code: &Code, backend: &dyn Backend, earlier: Option<&Order>) -> Order {
-    let order = earlier.map_or_else(|| chains(code, backend), |earlier| earlier.blocks.clone());
-    let prices = code.blocks.iter().map(|block| Prices::of(block, backend)).collect();
-    let spent = if earlier.is_some() { BUDGET - BUDGET / 8 } else { 0 };
-    let mut search = Search { prices, starts: index_vec![0; order.len()], order, cost: 0, spent };
-    search.cost = search.price();
-    let mut edges: Vec<(Label, Label)> = Vec::new();
-    code.blocks
-        .iter_enumerated()
-        .for_each(|(from, block)| edges.extend(block.exit.successors().map(|to| (from, to))));
-    edges.sort_by(|one, other| code.blocks[other.0].weight.0.total_cmp(&code.blocks[one.0].weight.0));
-    while edges.iter().filter(|&&(from, to)| search.shorten(from, to)).count() > 0 {}
-    Order { blocks: search.order, cost: search.cost }
+    let order = earlier.map_or_else(|| first(code, backend), |earlier| earlier.blocks.clone());
+    let (count, prices) = (order.len(), code.blocks.iter().map(|block| Prices::of(block, backend)).collect());
+    let mut search =
+        Search { prices, starts: index_vec![0; count], order, window: 0..count, cost: 0, spent: 0 };
+    search.price();
+    let width = if count > MOST_AT_ONCE { WINDOW } else { count };
+    for start in (0..count).step_by(width) {
+        search.window = start..count.min(start + width);
+        search.spent = if earlier.is_some() { BUDGET - BUDGET / 8 } else { 0 };
+        search.cost = search.price();
+        let sources = search.order[search.window.clone()].iter();
+        let mut edges: Vec<(Label, Label)> =
+            sources.flat_map(|&from| code.blocks[from].exit.successors().map(move |to| (from, to))).collect();
+        let weight = |edge: &(Label, Label)| code.blocks[edge.0].weight.0;
+        edges.sort_by(|one, other| weight(other).total_cmp(&weight(one)).then(one.0.cmp(&other.0)));
+        while edges.iter().filter(|&&(from, to)| search.shorten(from, to)).count() > 0 {}
+        // The next window must see where the blocks are, not where they were last tried.
+        search.price();
+    }
+    search.window = 0..count;
+    Order { cost: search.price(), blocks: search.order }
 }
 
-pub fn chains(code: &Code, backend: &dyn Backend) -> Vec<Label> {
+/// The order before any search.
+pub fn first(code: &Code, backend: &dyn Backend) -> Vec<Label> {
+    if code.blocks.len() > MOST_AT_ONCE { local(code) } else { chains(code, backend) }
+}
+
+/// A reverse postorder with the smaller side of each branch first, so that few edges pass any point.
+pub fn local(code: &Code) -> Vec<Label> {
+    let entrances = super::flow::entrances(code);
+    // The bytes of a block, and its share of all that follows it.
+    let mut sizes: IndexVec<Label, u32> = index_vec![0; code.blocks.len()];
+    for label in postorder(code, |_| 0) {
+        let block = &code.blocks[label];
+        let following: u32 = block.exit.successors().map(|to| sizes[to] / entrances[to]).sum();
+        sizes[label] = 1 + size_of(&block.lines) + following;
+    }
+    postorder(code, |label| sizes[label]).into_iter().rev().collect()
+}
+
+/// The successor with the higher `rank` is visited first.
+fn postorder(code: &Code, rank: impl Fn(Label) -> u32) -> Vec<Label> {
+    let mut seen = index_vec![false; code.blocks.len()];
+    seen[START] = true;
+    let (mut path, mut done) = (vec![START], Vec::new());
+    while let Some(&label) = path.last() {
+        match code.blocks[label].exit.successors().filter(|&to| !seen[to]).max_by_key(|&to| rank(to)) {
+            Some(next) => seen[*path.push_mut(next)] = true,
+            None => done.extend(path.pop()),
+        }
+    }
+    done
+}
+
+fn chains(code: &Code, backend: &dyn Backend) -> Vec<Label> {
     let jump = backend.facts().jump.shortest();
     let mut edges: Vec<(Cost, Label, Label)> = Vec::new();
     for (from, block) in code.blocks.iter_enumerated() {
@@ -119,20 +168,19 @@ struct Search {
     prices: IndexVec<Label, Prices>,
     order: Vec<Label>,
     starts: IndexVec<Label, i32>,
+    /// The positions that are searched. The first of them stays where it is.
+    window: Range<usize>,
     cost: Cost,
     spent: usize,
 }
 
 impl Search {
     fn price(&mut self) -> Cost {
-        self.spent += self.order.len();
+        self.spent += self.window.len();
         let with_next = || {
-            self.order
-                .iter()
-                .enumerate()
-                .map(|(position, &label)| (label, self.order.get(position + 1).copied()))
+            self.window.clone().map(|position| (self.order[position], self.order.get(position + 1).copied()))
         };
-        let mut offset = 0;
+        let mut offset = self.starts[self.order[self.window.start]];
         for (label, next) in with_next() {
             self.starts[label] = offset;
             offset += self.prices[label].bytes + 2 * self.prices[label].jumps(next);
@@ -154,26 +202,27 @@ impl Search {
         with_next().map(leaving).sum()
     }
 
-    /// Whether the block at this position runs into the next one.
+    /// Whether the block at this position runs into the next one of the window.
     fn falls_through(&self, position: usize) -> bool {
         self.prices[self.order[position]]
             .sides
             .iter()
-            .any(|side| self.order.get(position + 1) == Some(&side.to))
+            .any(|side| position + 1 < self.window.end && self.order[position + 1] == side.to)
     }
 
     /// Tries to bring the two ends of an edge together.
     fn shorten(&mut self, from: Label, to: Label) -> bool {
-        let position =
-            |label| self.order.iter().position(|&placed| placed == label).expect("every block is placed");
-        let (source, target) = (position(from), position(to));
+        let position = |label| self.window.clone().find(|&position| self.order[position] == label);
+        let (Some(source), Some(target)) = (position(from), position(to)) else { return false };
+        let first = self.window.start;
         if target == source + 1 || target == source || self.spent > BUDGET {
             return false;
         }
         let end_of_run = |at: usize| {
             (at..).find(|&at| !self.falls_through(at)).expect("the last block falls into none") + 1
         };
-        let start_of_run = |at: usize| (1..=at).rfind(|&at| !self.falls_through(at - 1)).unwrap_or(0);
+        let start_of_run =
+            |at: usize| (first + 1..=at).rfind(|&at| !self.falls_through(at - 1)).unwrap_or(first);
         let (source_run, target_run) =
             (start_of_run(source)..end_of_run(source), start_of_run(target)..end_of_run(target));
         let moves = [
@@ -192,8 +241,11 @@ impl Search {
         moves.into_iter().any(|(run, before)| self.try_move(run, before))
     }
 
-    fn try_move(&mut self, run: std::ops::Range<usize>, before: usize) -> bool {
-        if run.is_empty() || run.start == 0 || before == 0 || (run.start..=run.end).contains(&before) {
+    fn try_move(&mut self, run: Range<usize>, before: usize) -> bool {
+        if run.is_empty()
+            || run.start.min(before) == self.window.start
+            || (run.start..=run.end).contains(&before)
+        {
             return false;
         }
         let (part, turn) = if before < run.start {

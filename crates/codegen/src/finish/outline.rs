@@ -33,7 +33,7 @@ pub fn outline(codes: &mut Codes, backend: &dyn Backend) -> Vec<Line> {
     let mut tokens = tokens(codes, backend);
     let groups = recurring(&tokens, backend);
     let mut queue: BinaryHeap<(Cost, usize)> = (0..groups.len()).map(|group| (Cost::MAX, group)).collect();
-    let (mut shared, mut calls) = (Vec::new(), Vec::new());
+    let (mut shared, mut shared_bytes, mut calls) = (Vec::new(), 0, Vec::new());
     // Taking one run can only make the others worth less, so a gain is worked out anew when it is next.
     while let Some((promised, group)) = queue.pop() {
         let (length, starts) = &groups[group];
@@ -44,18 +44,30 @@ pub fn outline(codes: &mut Codes, backend: &dyn Backend) -> Vec<Line> {
             queue.push((gain, group));
             continue;
         }
-        let entry = size_of(&shared) as u16;
-        shared.extend(subroutine(&tokens[starts[0]..][..*length], backend));
+        let (entry, body) = (shared_bytes as u16, subroutine(&tokens[starts[0]..][..*length], backend));
+        shared_bytes += size_of(&body);
+        shared.extend(body);
         for start in starts {
             tokens[start..][..*length].iter_mut().for_each(|token| token.taken = true);
             calls.push((start, *length, entry));
         }
     }
     calls.sort_unstable();
-    for (start, length, entry) in calls.into_iter().rev() {
-        let Token { function, block, position, line, .. } = tokens[start];
-        let call = Line { span: line.span, ..Line::new(backend.facts().call.form, &[Arg::Shared(entry)]) };
-        codes[function].blocks[block].lines.splice(position..position + length, [call]);
+    let block_of = |start: usize| (tokens[start].function, tokens[start].block);
+    for calls in calls.chunk_by(|one, next| block_of(one.0) == block_of(next.0)) {
+        let (function, block) = block_of(calls[0].0);
+        let lines = &mut codes[function].blocks[block].lines;
+        let (old, mut copied) = (std::mem::take(lines), 0);
+        for &(start, length, entry) in calls {
+            let Token { position, line, .. } = tokens[start];
+            lines.extend(&old[copied..position]);
+            lines.push(Line {
+                span: line.span,
+                ..Line::new(backend.facts().call.form, &[Arg::Shared(entry)])
+            });
+            copied = position + length;
+        }
+        lines.extend(&old[copied..]);
     }
     shared
 }

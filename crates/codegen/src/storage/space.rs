@@ -15,13 +15,17 @@ pub fn within_page(at: Address, len: u32) -> bool {
 
 impl Space {
     pub fn new(ranges: &[Range<Address>]) -> Self {
-        let mut space = Space { free: Vec::new() };
-        ranges.iter().for_each(|range| space.add(range.clone()));
+        let mut space = Space { free: ranges.to_vec() };
+        space.merge();
         space
     }
 
     pub fn add(&mut self, range: Range<Address>) {
         self.free.push(range);
+        self.merge();
+    }
+
+    fn merge(&mut self) {
         self.free.retain(|range| !range.is_empty());
         self.free.sort_by_key(|range| range.start);
         self.free.dedup_by(|next, kept| {
