@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ply8_build::{Build, Opt, Options, Toolchain};
 use ply8_machine::{Bare, Call};
-use ply8_verify::boot;
+use ply8_verify::boot::Firmware;
 
 use crate::host::{rate_of, run, seconds_of};
 
@@ -24,7 +24,7 @@ pub fn compare(toolchain: &Toolchain) {
         let mut options = Options::default();
         (options.file, options.opt) = (Some(KERNEL.to_owned()), Some(Opt::Speed));
         let build = toolchain.build(&toolchain.target(cpu).unwrap(), &options).unwrap();
-        let setup = boot::setup(&build.media()[0], 0);
+        let setup = Firmware::first_of(&build).unwrap().setup(0);
         let call = || Bare::boot(cpu.parse().unwrap(), &setup).unwrap().call_main(1, u64::MAX).unwrap();
         let ours = rate_of(|| call().cycles as f64) / 1e6;
         print!("{cpu:<6}{ours:>8.0}");

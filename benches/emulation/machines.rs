@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ply8_build::{Build, Options, Target, Toolchain};
-use ply8_verify::boot;
+use ply8_verify::boot::Firmware;
 use ply8_verify::harness::Image;
 
 use crate::host::{rate_of, run, seconds_of};
@@ -20,8 +20,8 @@ pub fn compare_with_mame(toolchain: &Toolchain, targets: &[Target]) {
         let mut options = Options::default();
         options.stand_ins = true;
         let build = toolchain.build(target, &options).unwrap();
-        let medium = &build.media()[0];
-        let mut machine = boot::switch_on(target, medium.program, &boot::setup(medium, 0)).unwrap();
+        let firmware = Firmware::first_of(&build).unwrap();
+        let mut machine = firmware.switch_on(target, &firmware.setup(0)).unwrap();
         let ours = rate_of(|| machine.run_seconds(2.0).map(|_| 2.0).unwrap());
         let theirs = mame_speed(&build, tempfile::tempdir().unwrap().path());
         println!("{:<20}{ours:>8.0}{theirs:>8.1}{:>8.1}", target.name(), ours / theirs);
@@ -60,7 +60,7 @@ pub fn compare_harnesses(toolchain: &Toolchain, targets: &[Target]) {
 fn search_speed(toolchain: &Toolchain, target: &Target, engine: &str) -> f64 {
     let mut options = Options::default();
     options.engine = Some(engine.to_owned());
-    let image = Image::Emulated(Box::new(toolchain.harness(target, &options, None).unwrap()));
+    let image = Image::emulated(&toolchain.harness(target, &options, None).unwrap()).unwrap();
     let mut harness = image.start(0).unwrap();
     let seconds = rate_of(|| {
         harness.new_game().unwrap();

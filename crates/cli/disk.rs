@@ -11,49 +11,40 @@ use tempfile::TempPath;
 
 use crate::failure::{Failure, Outcome};
 
-pub fn toolchain(library: Option<PathBuf>) -> Toolchain {
-    let user = Folder(PathBuf::new());
-    match library {
-        Some(folder) => Toolchain::new(Folder(folder), user),
-        None => Toolchain::new(Embedded, user),
-    }
+pub fn toolchain(library: Option<&Path>) -> Toolchain {
+    let [library, user] = trees(library);
+    Toolchain::new(library, user)
+}
+
+/// The library and the user's files.
+pub fn trees(library: Option<&Path>) -> [Tree; 2] {
+    [library.map_or(Tree::Embedded, |folder| Tree::Folder(folder.to_owned())), Tree::Folder(PathBuf::new())]
 }
 
 static TARGETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/targets");
 static ENGINE_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/engine-src");
 
-struct Embedded;
+pub enum Tree {
+    Embedded,
+    Folder(PathBuf),
+}
 
-impl Embedded {
-    fn locate(path: &str) -> Option<(&'static Dir<'static>, &str)> {
-        match path.split_once('/').unwrap_or((path, "")) {
-            ("targets", rest) => Some((&TARGETS, rest)),
-            ("engine-src", rest) => Some((&ENGINE_SOURCES, rest)),
-            _ => None,
-        }
+fn embedded(path: &str) -> Option<(&'static Dir<'static>, &str)> {
+    match path.split_once('/').unwrap_or((path, "")) {
+        ("targets", rest) => Some((&TARGETS, rest)),
+        ("engine-src", rest) => Some((&ENGINE_SOURCES, rest)),
+        _ => None,
     }
 }
 
-impl Files for Embedded {
+impl Files for Tree {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
-        Ok(Self::locate(path)
-            .and_then(|(root, rest)| root.get_file(rest))
-            .map(|file| file.contents().to_vec()))
-    }
-
-    fn list(&self, folder: &str) -> Vec<String> {
-        let found = Self::locate(folder)
-            .and_then(|(root, rest)| if rest.is_empty() { Some(root) } else { root.get_dir(rest) });
-        let entries = found.into_iter().flat_map(Dir::entries);
-        entries.filter_map(|entry| Some(entry.path().file_name()?.to_str()?.to_owned())).collect()
-    }
-}
-
-struct Folder(PathBuf);
-
-impl Files for Folder {
-    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
-        match read_limited(&self.0.join(path)) {
+        let Tree::Folder(root) = self else {
+            return Ok(embedded(path)
+                .and_then(|(root, rest)| root.get_file(rest))
+                .map(|file| file.contents().to_vec()));
+        };
+        match read_limited(&root.join(path)) {
             Ok(bytes) => Ok(Some(bytes)),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
                 Ok(None)
@@ -63,8 +54,14 @@ impl Files for Folder {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.0.join(folder)).into_iter().flatten();
-        entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect()
+        if let Tree::Folder(root) = self {
+            let entries = fs::read_dir(root.join(folder)).into_iter().flatten();
+            return entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
+        }
+        let found = embedded(folder)
+            .and_then(|(root, rest)| if rest.is_empty() { Some(root) } else { root.get_dir(rest) });
+        let entries = found.into_iter().flat_map(Dir::entries);
+        entries.filter_map(|entry| Some(entry.path().file_name()?.to_str()?.to_owned())).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! The `ply8` command. All reading and writing of files, the clock and the terminal happens in this crate.
 
+mod cache;
 mod choices;
 mod commands;
 mod disk;
@@ -27,7 +28,7 @@ struct Cli {
 
 fn main() -> ExitCode {
     let cli = Cli::parse();
-    match cli.command.run(&disk::toolchain(cli.library)) {
+    match cli.command.run(cli.library.as_deref()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => failure.report(),
     }

@@ -43,6 +43,7 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ply8"));
         command.args(arguments.split_whitespace().map(|argument| argument.replace('␣', " ")));
         command.current_dir(self.0.path()).env_remove("PLY8_LIBRARY");
+        command.env("PLY8_CACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

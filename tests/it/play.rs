@@ -58,7 +58,55 @@ fn a_search_that_is_left_running_can_be_watched_and_cut_short() {
 fn a_set_up_position_is_saved_with_the_castling_rights_that_the_machine_assumes() {
     let folder = Folder::with(&[]);
     let script = "players 2\nfen 4k3/8/8/8/8/8/8/R3K3 w - - 7 30\nO-O-O\npgn game.pgn\n";
-    play(&folder, "--target videopac", script).exits(0);
+    play(&folder, "--target videopac", script).exits(0).tells(&["line 2: ", "White has lost the right", "halfmove clock"]);
     let game = String::from_utf8(folder.read("game.pgn")).unwrap();
     assert!(game.contains("[FEN \"4k3/8/8/8/8/8/8/R3K3 w Q - 0 1\"]") && game.contains("1. O-O-O"), "{game}");
+}
+
+#[test]
+fn a_set_up_says_what_the_machine_cannot_be_told() {
+    let script = "fen 4k3/8/8/3pP3/8/8/8/R3K3 w Q d6 0 30\nfen 4k3/8/8/3p4/8/8/8/R3K3 w Q d6 0 30\n";
+    let ran = play(&Folder::with(&[]), "--target cpm", script).exits(0);
+    assert_eq!(ran.stderr, "warning: line 1: the machine cannot be told the en passant square, so it refuses exd6\n");
+}
+
+#[test]
+fn what_a_machine_lacks_is_refused() {
+    let script = format!("players 2\ne4\nundo\nfen 4k3/8/8/8/8/8/8/R3K3 w\n{}\nd5\n", "e5 ".repeat(2000));
+    for target in ["microchess", "savant", "constellation", "videopac"] {
+        let ran = play(&Folder::with(&[]), &format!("--target {target}"), &script.replace("fen", if target == "microchess" { "fen" } else { "#" }));
+        let ran = ran.exits(1).tells(&["line 3: ", "cannot take back", "line 5: it is longer"]);
+        assert!(ran.stdout.starts_with("1. e4\n1... d5\n"), "{target}: {ran:?}");
+    }
+}
+
+#[test]
+fn an_undo_past_the_machines_memory_is_refused() {
+    let script = "players 2\ne4\ne5\nd4\nd5\nc4\nc5\nundo\nundo\nundo\nundo\nundo\nundo\nh3\nh6\n";
+    for target in ["constellation", "videopac"] {
+        let arguments = format!("play --target {target} --engine gambiet --opt size -D TAKE_BACK_PLIES=2");
+        let ran = Folder::with(&[]).run_with_input(&arguments, script).exits(1);
+        let ran = ran.tells(&["line 13: the machine cannot take back this move"]);
+        assert!(ran.stdout.contains("took back c4\n") && ran.stdout.contains("... h6\n"), "{target}: {ran:?}");
+    }
+}
+
+#[test]
+fn the_picture_has_room_for_the_longest_label() {
+    let folder = Folder::with(&[]);
+    play(&folder, "--target constellation --png board.png", "").exits(0);
+    let mut reader = png::Decoder::new(std::io::Cursor::new(folder.read("board.png"))).read_info().unwrap();
+    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
+    let width = reader.next_frame(&mut pixels).unwrap().width as usize;
+    // In a row through a key's lettering, both ends of the key are bare.
+    let (case, key) = (pixels[..3].to_vec(), [0x45, 0x42, 0x40]);
+    let rows = pixels.chunks(3 * width).map(|row| row.chunks(3).skip(520).collect::<Vec<_>>());
+    let mut keys = 0;
+    for row in rows.filter(|row| row[0] == key) {
+        for run in row.split(|pixel| *pixel == case).filter(|run| !run.is_empty()) {
+            assert!(run[..4].iter().chain(&run[run.len() - 4..]).all(|pixel| *pixel == key));
+            keys += 1;
+        }
+    }
+    assert!(keys > 100);
 }

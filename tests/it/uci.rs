@@ -1,6 +1,8 @@
 //! `uci`, as a script and as a GUI would use it.
 
+use std::fs;
 use std::io::{BufRead, BufReader, Write};
+use std::process::Child;
 
 use crate::folder::Folder;
 
@@ -41,21 +43,101 @@ fn limits_are_kept_in_emulated_time() {
     );
 }
 
+const BACK_RANK: &str = "position fen 6k1/5ppp/8/8/8/8/5PPP/3R2K1 w";
+
+fn best_moves(lines: &[String]) -> Vec<&str> {
+    lines.iter().filter_map(|line| line.strip_prefix("bestmove ")?.split(' ').next()).collect()
+}
+
 #[test]
-fn bad_lines_change_nothing() {
-    let bad = [
-        "hello",
-        "position",
-        "position startpos moves e2e5",
-        "position fen 8/8/8/8/8/8/8/8 w - -",
-        "go depth x",
-        "setoption name Hash value 1",
+fn what_is_not_understood_is_skipped_and_the_rest_obeyed() {
+    let fools = "f2f3 e7e5 g2g4";
+    let cases = [
+        (format!("{BACK_RANK} KQkq - 0 1\r"), "go depth 2", "d1d8"),
+        (format!("{BACK_RANK} - e6 -4 x"), "joho go fast depth 2", "d1d8"),
+        (format!("hello\nsetoption name Hash value 1\n{BACK_RANK}"), "go depth x", "d1d8"),
+        (BACK_RANK.to_owned(), "go nodes movetime 1500.5", "d1d8"),
+        (BACK_RANK.to_owned(), "go wtime -20 btime -20 winc -1", "d1d8"),
+        (format!("position startpos now moves {fools} please"), "go depth 2", "d8h4"),
+        ("position startpos moves f2f3 0000 g2g4 e7e5 0000".to_owned(), "go depth 2", "d8h4"),
+        ("position fen 8/8/8/8/8/5k2/r7/4K2R w K - moves e1h1 f3g3 f1f8 a2a3 g1h1 a3a2 f8h8".to_owned(), "go depth 2", "a2a1"),
+        // None of these may leave the position before it in force.
+        ("position".to_owned(), "go depth 2", "0000"),
+        (format!("position startpos moves {fools} e5e3"), "go depth 2", "0000"),
+        (format!("position startpos moves {fools} e5e9"), "go movetime 10", "0000"),
+        ("position fen 8/8/8/8/8/8/8/8 w - -".to_owned(), "go infinite\nstop", "0000"),
+        (format!("{BACK_RANK} - - moves {}", "g1h1 g8h8 h1g1 h8g8 ".repeat(60_000)), "go depth 2", "0000"),
     ];
-    let commands =
-        format!("position fen 6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1\r\n{}\ngo depth 2\nquit\n", bad.join("\n"));
+    let commands = cases.each_ref().map(|(position, go, _)| format!("{BACK_RANK}\n{position}\n{go}\n")).concat();
     let lines = script("microchess", &commands);
-    assert_eq!(lines.iter().filter(|line| line.starts_with("info string")).count(), bad.len(), "{lines:?}");
-    assert_eq!((finals(&lines, "mate"), lines.last().unwrap().as_str()), (vec![1], "bestmove a1a8"));
+    assert_eq!(best_moves(&lines), cases.map(|case| case.2), "{lines:#?}");
+}
+
+#[test]
+fn searchmoves_gives_the_best_of_those_moves() {
+    let cases = [
+        ("depth 2 searchmoves h2h3", "h2h3"),
+        ("searchmoves h2h3 d1d8 g2g3 depth 2", "d1d8"),
+        // The rook on a1 mates unless the king has a way out.
+        ("depth 3 searchmoves b2b3 g2g3 b2b4", "g2g3"),
+        ("searchmoves b2b3 h2h3 movetime 20000", "h2h3"),
+        ("nodes 1 searchmoves e1e2 b2b3", "b2b3"),
+        ("infinite searchmoves b2b4\nstop", "b2b4"),
+    ];
+    let threat = "position fen r5k1/5ppp/8/8/8/8/1P3PPP/6K1 w";
+    let commands = cases.iter().enumerate().map(|(index, (go, _))| format!("{}\ngo {go}\n", if index < 2 { BACK_RANK } else { threat }));
+    let commands: String = commands.collect();
+    for engine in ["micro", "mychess"] {
+        let lines = script(&format!("interp --engine {engine}"), &commands);
+        assert_eq!(best_moves(&lines), cases.map(|case| case.1), "{lines:#?}");
+        assert!(finals(&lines, "time")[3] <= 20_500, "{lines:#?}");
+    }
+}
+
+#[test]
+fn a_fault_is_told_once_and_its_search_answered() {
+    let folder = Folder::with(&[("faulty.ply", crate::own_work::FAILS_TO_THINK)]);
+    let ran = folder.run_with_input("uci faulty.ply --target interp", "go depth 1\n").exits(1);
+    assert!(ran.stderr.starts_with("error: index 9 is out of bounds") && ran.stderr.contains("faulty.ply:"), "{ran:?}");
+    assert!(ran.stdout.ends_with("\nbestmove 0000\n"), "{ran:?}");
+}
+
+#[test]
+fn a_cached_image_is_used_only_while_it_is_sound_and_its_inputs_are_the_same() {
+    let engine = "use \"micro/engine.ply\" as micro; pub use micro::*;";
+    let folder = Folder::with(&[("mine.ply", engine), ("a.pgn", "1. a3"), ("b.pgn", "1. b3")]);
+    let start = |book: &str| {
+        let mut command = folder.command(&format!("uci mine.ply --target 6502 --opt none -D BOOK={book}"));
+        let mut child = command.env("PLY8_CACHE", folder.path("cache")).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(b"go movetime 1000\n").unwrap();
+        child
+    };
+    let answer = |child: Child| String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
+    let plays = |book: &str, expected: &str| assert!(answer(start(book)).ends_with(&format!("bestmove {expected}\n")));
+    let entries = || fs::read_dir(folder.path("cache")).unwrap().map(|it| it.unwrap().path()).collect::<Vec<_>>();
+
+    for child in [start("a.pgn"), start("a.pgn")] {
+        assert!(answer(child).ends_with("bestmove a2a3\n"));
+    }
+    let [entry] = &entries()[..] else { panic!("{:?}", entries()) };
+    // An entry that is built again is a new file, which a link to the old one does not follow.
+    let (sound, link) = (fs::read(entry).unwrap(), folder.path("link"));
+    fs::hard_link(entry, &link).unwrap();
+    plays("a.pgn", "a2a3");
+    let mut damaged = sound.clone();
+    let digit = (sound.len() / 3..).find(|&at| sound[at] == b'1').unwrap();
+    damaged[digit] = b'0';
+    fs::write(&link, &damaged).unwrap();
+    assert!(fs::read(entry).unwrap() == damaged, "it was built again");
+    plays("a.pgn", "a2a3");
+    assert!(fs::read(entry).unwrap() == sound);
+
+    plays("b.pgn", "b2b3");
+    folder.write("a.pgn", "1. c3");
+    plays("a.pgn", "c2c3");
+    // This file was looked for before, and not found.
+    folder.write("micro/engine.ply", "broken");
+    assert_eq!(answer(start("a.pgn")), "");
 }
 
 #[test]
@@ -76,7 +158,7 @@ fn damaged_positions_are_refused_or_can_be_searched() {
         let lines = script(&format!("interp --engine {engine}"), &commands);
         let count = |start: &str| lines.iter().filter(|line| line.starts_with(start)).count();
         assert_eq!(count("bestmove"), rounds, "{engine}: {:?}", lines.last());
-        assert!((1..rounds).contains(&count("info string")));
+        assert!((1..rounds).contains(&count("bestmove 0000")));
     }
 }
 

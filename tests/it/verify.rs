@@ -97,6 +97,28 @@ fn wrong_claims_fail_and_deep_mates_are_skipped() {
     verify("--games bad.pgn").tells(&["bad.pgn:2", "game 1, move 2. `Ke3` is illegal"]);
 }
 
+#[test]
+fn an_unusable_item_is_named_and_skipped_and_the_rest_checked() {
+    let (shuffled, back_rank) = ("[Variant \"fischerandom\"]\n1. e4 *\n", "6k1/5ppp/8/8/8/8/5PPP/3R2K1 w - -");
+    let folder = Folder::with(&[
+        ("games.pgn", &format!("{shuffled}1. c4 e5 2. -- Nf6 3. g3 *")),
+        ("illegal.pgn", "1. e5 *\n1. e4 *"),
+        ("shuffled.pgn", shuffled),
+        ("mates.epd", &format!("{back_rank} bm #-1;\n{back_rank} bm #1; 00:00;")),
+        ("perft.epd", &format!("8/8 w - - ;D1 1\n{back_rank} 0 1; D1 20\0\n")),
+    ]);
+    for (files, status, passed, remark) in [
+        ("--games games.pgn", 0, 1, "null move"),
+        ("--games illegal.pgn", 1, 1, "illegal.pgn:1"),
+        ("--games shuffled.pgn", 1, 0, "every check was skipped"),
+        ("--mates mates.epd", 0, 1, "mates.epd:1"),
+        ("--perft perft.epd", 0, 1, "perft.epd:1"),
+    ] {
+        let summary = folder.run(&format!("verify --target interp --json {files}")).exits(status).tells(&[remark]).json();
+        assert_eq!([&summary["passed"], &summary["failed"], &summary["skipped"]], [passed, 0, 1], "{files}");
+    }
+}
+
 /// Runs `verify`, and gives the number of checks that passed and of those that were skipped.
 fn counts(arguments: &str) -> [u64; 2] {
     let summary = Folder::with(&[]).run(&format!("verify --json {arguments}")).exits(0).json();

@@ -30,6 +30,7 @@ impl Files for BTreeMap<String, Vec<u8>> {
     }
 }
 
+const SEPARATORS: [char; 2] = ['/', '\\'];
 const BUNDLED: &str = "ply8:";
 pub(crate) const ENGINE_SOURCES: &str = "ply8:engine-src";
 pub(crate) const TARGETS: &str = "ply8:targets";
@@ -86,29 +87,76 @@ impl Tree {
 }
 
 pub(crate) fn folder_of(name: &str) -> &str {
-    name.rfind(['/', '\\']).map_or("", |slash| &name[..slash.max(1)])
+    let end = name.rfind(SEPARATORS).unwrap_or(0);
+    // On other systems `//dir/file` is a file, and no share.
+    &name[..if root_length(name) < name.len() { end.max(root_length(name)) } else { end }]
 }
 
 pub(crate) fn file_name(name: &str) -> &str {
-    name.rsplit(['/', '\\']).next().unwrap_or(name)
+    name.rsplit(SEPARATORS).next().unwrap_or(name)
 }
 
 fn join(folder: &str, path: &str) -> String {
-    let is_absolute =
-        path.starts_with(['/', '\\']) || path.get(1..2) == Some(":") || path.starts_with(BUNDLED);
-    if is_absolute || folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
+    match folder {
+        _ if root_length(path) > 0 => path.to_owned(),
+        _ if folder.is_empty() || folder.ends_with(['/', '\\', ':']) => format!("{folder}{path}"),
+        _ => format!("{folder}/{path}"),
+    }
+}
+
+/// The length of what anchors a path: `ply8:`, `/`, or on Windows `\`, `C:`, `C:\` or `\\server\share\`.
+fn root_length(path: &str) -> usize {
+    match path.as_bytes() {
+        _ if path.starts_with(BUNDLED) => BUNDLED.len(),
+        [b'/' | b'\\', b'/' | b'\\', ..] => {
+            let parts = if path[2..].starts_with(r"?\UNC\") { 4 } else { 2 };
+            2 + path[2..].split_inclusive(SEPARATORS).take(parts).map(str::len).sum::<usize>()
+        }
+        [b'/' | b'\\', ..] => 1,
+        [drive, b':', b'/' | b'\\', ..] if drive.is_ascii_alphabetic() => 3,
+        [drive, b':', ..] if drive.is_ascii_alphabetic() => 2,
+        _ => 0,
+    }
 }
 
 /// Resolves `.` and `..`, so that a module reached in two ways is still one module.
 fn tidy(name: &str) -> String {
-    let root = [BUNDLED, "/"].into_iter().find(|root| name.starts_with(root)).unwrap_or("");
+    let (root, rest) = name.split_at(root_length(name));
     let mut parts = Vec::new();
-    for part in name[root.len()..].split(['/', '\\']) {
+    for part in rest.split(SEPARATORS) {
         match part {
             "" | "." => {}
             ".." if parts.last().is_some_and(|&last| last != "..") => drop(parts.pop()),
             _ => parts.push(part),
         }
     }
-    root.to_owned() + &parts.join("/")
+    // Windows takes `/` for a separator in every path but a verbatim one.
+    match root.starts_with(r"\\?\") {
+        true => root.to_owned() + &parts.join(r"\"),
+        false => root.replace('\\', "/") + &parts.join("/"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_keeps_its_root() {
+        for (file, beside) in [
+            ("dir/./engine.ply", "common/x.ply"),
+            ("/dir/engine.ply", "/common/x.ply"),
+            (r"\dir\engine.ply", "/common/x.ply"),
+            (r"C:\dir\engine.ply", "C:/common/x.ply"),
+            (r"C:\engine.ply", "C:/../common/x.ply"),
+            ("C:engine.ply", "C:../common/x.ply"),
+            (r"\\server\share\dir\engine.ply", "//server/share/common/x.ply"),
+            (r"\\?\C:\dir\engine.ply", r"\\?\C:\common\x.ply"),
+            (r"\\?\UNC\server\share\dir\engine.ply", r"\\?\UNC\server\share\common\x.ply"),
+            ("ply8:engine-src/micro/engine.ply", "ply8:engine-src/common/x.ply"),
+        ] {
+            assert_eq!(join("elsewhere", file) == file, file != "dir/./engine.ply");
+            assert_eq!(tidy(&join(folder_of(&tidy(file)), "../common/x.ply")), beside, "{file}");
+        }
+    }
 }

@@ -26,7 +26,8 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     };
     recipe.options.show(Stage::Ir, &compiled.program);
     warnings.extend(compiled.warnings);
-    let profile = if recipe.opt == Opt::Speed { training::profile(recipe, sources) } else { None };
+    let profile =
+        if recipe.opt == Opt::Speed { training::profile(recipe, sources, &mut warnings) } else { None };
 
     let mut failure = Vec::new();
     for effort in

@@ -192,30 +192,6 @@ impl Program {
         self.code.as_ref().map(|code| code.stack.clone()).filter(|stack| !stack.is_empty())
     }
 
-    /// The function and the source line of an instruction, as far as they are known.
-    #[doc(hidden)]
-    pub fn describe_address(&self, address: u16) -> Option<String> {
-        let functions = self.code.iter().flat_map(|code| code.functions.iter().chain([&code.init]));
-        for function in functions {
-            let Some(start) = self.linked.symbol(&function.name) else { continue };
-            let offset = u32::from(address).wrapping_sub(start.value as u32);
-            if offset < function.bytes {
-                let line = function.lines.iter().rfind(|line| line.offset <= offset);
-                let place = line.and_then(|line| self.sources.locate(line.span));
-                let place =
-                    place.map(|place| format!(" ({}:{})", place.file, place.line)).unwrap_or_default();
-                return Some(format!("`{}`{place}", function.name));
-            }
-        }
-        let labels = self
-            .linked
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.section.is_some())
-            .filter_map(|symbol| Some((address.checked_sub(symbol.address()?)?, &symbol.name)));
-        labels.min().map(|(offset, name)| format!("`{name}`+{offset}"))
-    }
-
     fn assembled_sections(&self) -> impl Iterator<Item = &PlacedSection> {
         let generated = self.code.as_ref().map(|code| &code.object.name);
         self.linked.sections.iter().filter(move |section| Some(&section.object) != generated)

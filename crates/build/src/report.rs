@@ -28,6 +28,13 @@ impl Report {
         self.diagnostics.first().filter(|_| is_all)?.message.lines().next()
     }
 
+    /// The first error and its place, on one line.
+    pub(crate) fn headline(&self) -> String {
+        let Some(error) = self.diagnostics.iter().find(|it| it.is_error()) else { return String::new() };
+        let place = self.sources.locate(error.span()).map(|place| format!(", at {place}"));
+        error.message.clone() + &place.unwrap_or_default()
+    }
+
     /// The text with a terminal's colour codes.
     pub fn coloured(&self) -> String {
         self.sources.render(&self.diagnostics, Style::Coloured)

@@ -8,7 +8,7 @@ use std::collections::VecDeque;
 use ply8_ir::Profile;
 use ply8_ir::Space;
 use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
-use ply8_source::{Sources, Span};
+use ply8_source::{Diagnostic, Sources, Span};
 
 use crate::pipeline;
 use crate::recipe::Recipe;
@@ -29,24 +29,35 @@ const SET_UP: u8 = 2;
 const THINK: u8 = 8;
 const NO_EN_PASSANT: u8 = 0x88;
 
-/// `sources` are those of the build that wants the counts. There are none if the engine goes wrong;
-/// telling how is left to `verify`.
-pub(crate) fn profile(recipe: &Recipe, sources: &Sources) -> Option<Profile> {
-    let lowered = pipeline::lower(&recipe.for_training()?).ok()?;
+/// `sources` are those of the build that wants the counts. There are none for a program without an engine.
+pub(crate) fn profile(recipe: &Recipe, sources: &Sources, warnings: &mut Vec<Diagnostic>) -> Option<Profile> {
+    let warning = |cause| {
+        Diagnostic::warning("the training run failed, so this speed build only guesses which code is hot")
+            .note(cause)
+            .help("`ply8 verify --target interp` runs the engine in the same way")
+    };
+    train(&recipe.for_training()?, sources).map_err(|cause| warnings.push(warning(cause))).ok()
+}
+
+fn train(recipe: &Recipe, sources: &Sources) -> Result<Profile, String> {
+    let lowered = pipeline::lower(recipe).map_err(|report| report.headline())?;
     let program = &lowered.compiled.program;
     let mut interpreter = Interpreter::new(program, &interpreter::Options { seed: 0, count_blocks: true });
     for (men, side, castling) in POSITIONS {
-        let men = ply8_chess::placement(men)
-            .ok()?
+        let men = ply8_chess::placement(men)?
             .map(|letter| b"_PNBRQK__pnbrqk".iter().position(|&man| man == letter).unwrap_or(0) as u8);
         let commands = [&[SET_UP][..], &men, &[side, castling, NO_EN_PASSANT, 0, THINK]].concat();
-        interpreter.start(program.function_named("main")?, &[]);
-        interpreter.run(&mut Trainer { commands: commands.into(), nodes: 0, answers: 0 }, STEPS).ok()?;
+        interpreter.start(program.function_named("main").ok_or("the harness has no `main`")?, &[]);
+        let run = interpreter.run(&mut Trainer { commands: commands.into(), nodes: 0, answers: 0 }, STEPS);
+        run.map_err(|trap| match lowered.sources.locate(trap.span) {
+            Some(place) => format!("{trap}, at {place}"),
+            None => trap.to_string(),
+        })?;
     }
     let same_file = |file| sources.files().find(|&other| sources.name(other) == lowered.sources.name(file));
     let files: Vec<_> = lowered.sources.files().map(same_file).collect();
     let moved = |span: Span| Some(Span { file: (*files.get(span.file.0 as usize)?)?, ..span });
-    Some(Profile::of_run(program, &interpreter).moved(moved))
+    Ok(Profile::of_run(program, &interpreter).moved(moved))
 }
 
 /// The host's end of the channel, at addresses 0 and 1. It does not read what the engine sends.

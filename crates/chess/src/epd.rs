@@ -1,8 +1,9 @@
 //! Extended Position Description: a position on each line, and what is claimed about it.
 
-use ply8_source::{Diagnostic, FileId, Span};
+use ply8_source::{Diagnostic, FileId, Span, is_line_end, without_padding};
 
-use crate::{Move, Position};
+use crate::item::is_blank;
+use crate::{Item, Move, Position};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
@@ -12,61 +13,70 @@ pub struct Record {
     pub perft: Vec<(u32, u64)>,
     /// `bm`
     pub best_moves: Vec<Move>,
-    /// `dm`
+    /// `dm`, or `bm #N`
     pub mate_in: Option<u32>,
     pub span: Span,
 }
 
-/// Reads every record of a file whose text `ply8_source` has decoded. A plain FEN is a record too.
-pub fn read(text: &str, file: FileId) -> Result<Vec<Record>, Vec<Diagnostic>> {
-    let (mut records, mut errors) = (Vec::new(), Vec::new());
-    let mut start = 0;
-    for line in ply8_source::with_line_feeds(text).split('\n') {
-        let span = Span::new(file, start..start + line.len());
-        start += line.len() + 1;
-        let line = line.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}');
+/// The records of a file, one for each line that is no comment. A plain FEN is a record too.
+pub fn records(text: &str, file: FileId) -> impl Iterator<Item = Item<Record>> {
+    let (mut end, mut number) = (0, 0);
+    without_padding(text).split_inclusive(is_line_end).filter_map(move |line| {
+        let start = end;
+        end += line.len();
+        number += usize::from(!(line == "\n" && text[..start].ends_with('\r')));
+        let span = Span::new(file, start..start + line.trim_end_matches(is_blank).len());
+        let line = line.trim_matches(is_blank);
         if line.is_empty() || line.starts_with(['#', ';', '%']) || line.starts_with("//") {
-            continue;
+            return None;
         }
-        match record(line, span) {
-            Ok(record) => records.push(record),
-            Err(cause) if errors.len() < 20 => errors.push(Diagnostic::error(cause).at(span)),
-            Err(_) => break,
-        }
-    }
-    if errors.is_empty() { Ok(records) } else { Err(errors) }
+        Some(match record(line, span) {
+            Ok(record) => Item::Whole(record),
+            Err(problem) => {
+                let message = format!("line {number}: {}", problem.message);
+                Item::Unusable(Diagnostic { message, ..problem }.at(span))
+            }
+        })
+    })
 }
 
-fn record(line: &str, span: Span) -> Result<Record, String> {
-    let line = line.replace(['“', '”'], "\"");
-    let mut operations = operations(&line)?;
+/// Reads a file in which every record must be sound.
+pub fn read(text: &str, file: FileId) -> Result<Vec<Record>, Diagnostic> {
+    records(text, file).map(Item::whole).collect()
+}
+
+fn record(line: &str, span: Span) -> Result<Record, Diagnostic> {
+    let line = line.replace(['“', '”'], "\"").replace(is_blank, " ");
+    let mut operations = operations(&line).map_err(Diagnostic::warning)?;
     // The position runs up to the first opcode; its two counters may be there or not.
     let first = &mut operations[0];
     let counters = first.iter().skip(4).take(2).take_while(|word| word.parse::<i64>().is_ok()).count();
     let fen: Vec<_> = first.drain(..first.len().min(4 + counters)).collect();
-    let position = Position::from_fen(&fen.join(" "))?;
+    let position = Position::from_fen(&fen.join(" ")).map_err(Diagnostic::warning)?;
 
     let mut record =
         Record { position, id: None, perft: Vec::new(), best_moves: Vec::new(), mate_in: None, span };
     for operation in &operations {
         let Some((&opcode, operands)) = operation.split_first() else { continue };
-        let number = || match operands {
-            [number] => {
-                number.parse::<u64>().map_err(|_| format!("`{opcode}` takes a number, not `{number}`"))
-            }
-            _ => Err(format!("`{opcode}` takes one number, and then a `;`")),
+        let number = || {
+            let number = match operands {
+                [number] => {
+                    number.parse().map_err(|_| format!("`{opcode}` takes a number, not `{number:.40}`"))
+                }
+                _ => Err(format!("`{opcode}` takes one number, and then a `;`")),
+            };
+            number.map_err(Diagnostic::warning)
         };
         match opcode.to_ascii_lowercase().as_str() {
             "id" => record.id = Some(operands.join(" ")),
-            "hmvc" => record.position.halfmove_clock = number()?.try_into().unwrap_or(u32::MAX),
-            "dm" => match number()? {
-                moves @ 1..=1000 => record.mate_in = Some(moves as u32),
-                moves => return Err(format!("`dm` is 1 to 1000 moves, not {moves}")),
-            },
+            "hmvc" => record.position.halfmove_clock = u32::try_from(number()?).unwrap_or(u32::MAX),
+            "dm" => record.mate_in = Some(mate_in(&operands.join(" "))?),
             "bm" => {
                 for text in operands.iter().map(|text| text.trim_end_matches(',')) {
-                    let best = record.position.parse_move(text);
-                    record.best_moves.push(best.map_err(|cause| format!("the best move `{text}` {cause}"))?);
+                    match text.starts_with('#') {
+                        true => record.mate_in = Some(mate_in(text)?),
+                        false => record.best_moves.push(best_move(&record.position, text)?),
+                    }
                 }
             }
             other => {
@@ -77,6 +87,18 @@ fn record(line: &str, span: Span) -> Result<Record, String> {
         }
     }
     Ok(record)
+}
+
+fn mate_in(text: &str) -> Result<u32, Diagnostic> {
+    match text.trim_start_matches('#').parse::<i32>() {
+        Ok(moves @ 1..=1000) => Ok(moves.unsigned_abs()),
+        Ok(..=-1) => Err(Diagnostic::warning(format!("`{text}` says that the side to move is mated"))),
+        _ => Err(Diagnostic::warning(format!("a mate takes 1 to 1000 moves, not `{text:.40}`"))),
+    }
+}
+
+fn best_move(position: &Position, text: &str) -> Result<Move, Diagnostic> {
+    position.parse_move(text).map_err(|cause| cause.diagnostic(format_args!("the best move `{text:.40}`")))
 }
 
 /// The words between the semicolons. Quotes make one word.

@@ -80,6 +80,35 @@ impl Position {
         Ok(Position { board, halfmove_clock: halfmove_clock.into() })
     }
 
+    /// Reads a FEN of which only the men and the side to move need be sound, as a GUI's board editor leaves
+    /// it. Also gives the castling rights and the other fields that were dropped.
+    pub fn from_stale_fen(fen: &str) -> Result<(Position, Vec<String>), String> {
+        let mut given = fen.split_whitespace();
+        let men_and_side = given.by_ref().take(2).collect::<Vec<_>>().join(" ");
+        let mut position = Position::from_fen(&men_and_side)?;
+        let rights = given.next().unwrap_or("").chars().map(|right| (0, right.to_string()));
+        let (mut kept, mut dropped) = ([const { String::new() }; 4], Vec::new());
+        for (field, part) in
+            rights.chain((1..4).zip(given.map(str::to_owned))).filter(|(_, part)| part != "-")
+        {
+            let mut tried = kept.clone();
+            tried[field] += &part;
+            let rest = tried.each_ref().map(|field| if field.is_empty() { "-" } else { field });
+            match Position::from_fen(&format!("{men_and_side} {}", rest.join(" "))) {
+                Ok(sound) if sound == position => {}
+                Ok(sound) => (position, kept) = (sound, tried),
+                Err(_) => dropped.push(part),
+            }
+        }
+        Ok((position, dropped))
+    }
+
+    /// The men and the side to move, which is all that a machine's set-up takes. Kings and rooks at home may castle.
+    pub fn as_set_up(&self) -> Position {
+        let men_and_side = self.to_fen().split(' ').take(2).collect::<Vec<_>>().join(" ");
+        Position::from_stale_fen(&format!("{men_and_side} KQkq")).expect("they were a position's").0
+    }
+
     pub fn to_fen(&self) -> String {
         let written = self.board.to_string();
         let fields: Vec<_> = written.split(' ').take(4).collect();
@@ -90,8 +119,9 @@ impl Position {
 fn grant_castling(builder: &mut BoardBuilder, right: char) -> Result<(), String> {
     let side = if right.is_ascii_uppercase() { Color::White } else { Color::Black };
     let file = match right.to_ascii_lowercase() {
-        'k' => File::H,
-        'q' => File::A,
+        'k' | 'h' => File::H,
+        'q' | 'a' => File::A,
+        'b'..='g' => return Err(format!("the castling right `{right}` is of the variant Chess960")),
         _ => return Err(format!("castling rights are some of `KQkq`, or `-`, not `{right}`")),
     };
     let [king, rook] = [File::E, file].map(|file| Square::new(file, Rank::First.relative_to(side)));

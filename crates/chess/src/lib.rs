@@ -2,9 +2,11 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+pub mod book;
 pub mod epd;
 mod fen;
 mod game;
+mod item;
 pub mod pgn;
 mod position;
 mod san;
@@ -12,5 +14,6 @@ mod san;
 pub use cozy_chess::{Color, File, Move, Piece, Rank, Square};
 pub use fen::placement;
 pub use game::{Ending, Game};
+pub use item::{Item, Problems};
 pub use position::{Castling, Position};
 pub use san::MoveError;

@@ -94,6 +94,14 @@ impl Position {
         self.is_legal(played).then(|| self.after_legal(played))
     }
 
+    /// The same men with the other side to move, or `None` in check.
+    pub fn after_null_move(&self) -> Option<Position> {
+        Some(Position {
+            board: self.board.null_move()?,
+            halfmove_clock: self.halfmove_clock.saturating_add(1),
+        })
+    }
+
     pub(crate) fn after_legal(&self, played: Move) -> Position {
         let Move { from, mut to, promotion } = played;
         if self.is_castling(played) {

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use cozy_chess::{File, Piece, Rank, Square};
+use ply8_source::Diagnostic;
 
 use crate::{Move, Position};
 
@@ -26,6 +27,16 @@ impl fmt::Display for MoveError {
 }
 
 impl std::error::Error for MoveError {}
+
+impl MoveError {
+    /// A move that cannot be read may be sound in another notation, so that is only a warning.
+    pub(crate) fn diagnostic(&self, subject: impl fmt::Display) -> Diagnostic {
+        match self {
+            MoveError::Unreadable => Diagnostic::warning(format!("{subject} {self}")),
+            MoveError::Illegal | MoveError::Ambiguous(_) => Diagnostic::error(format!("{subject} {self}")),
+        }
+    }
+}
 
 /// What a written move says; the position supplies the rest.
 #[derive(Default)]

@@ -15,9 +15,11 @@ mod test;
 mod uci;
 mod verify;
 
-use clap::Subcommand;
-use ply8_build::Toolchain;
+use std::path::Path;
 
+use clap::Subcommand;
+
+use crate::disk;
 use crate::failure::Outcome;
 
 #[derive(Subcommand)]
@@ -39,7 +41,9 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, toolchain: &Toolchain) -> Outcome {
+    /// `library` takes the place of the bundled targets and engines.
+    pub fn run(self, library: Option<&Path>) -> Outcome {
+        let toolchain = &disk::toolchain(library);
         match self {
             Self::Targets(args) => targets::run(args, toolchain),
             Self::Build(args) => build::run(args, toolchain),
@@ -50,7 +54,7 @@ impl Command {
             Self::Profile(args) => profile::run(args, toolchain),
             Self::Run(args) => run::run(args, toolchain),
             Self::Test(args) => test::run(args, toolchain),
-            Self::Uci(args) => uci::run(args, toolchain),
+            Self::Uci(args) => uci::run(args, toolchain, library),
             Self::Asm(args) => asm::run(args),
             Self::Link(args) => link::run(args, toolchain),
             Self::Disasm(args) => disasm::run(args),

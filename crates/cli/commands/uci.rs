@@ -1,4 +1,5 @@
 use std::io::{self, BufRead, Read};
+use std::path::Path;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -10,7 +11,7 @@ use ply8_verify::uci::{Gui, Heard, Session, Settings};
 
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
-use crate::terminal;
+use crate::{cache, terminal};
 
 /// Room for a game of a hundred thousand plies.
 const MAX_LINE_BYTES: u64 = 1 << 20;
@@ -41,7 +42,7 @@ pub struct Args {
     seed: u32,
 }
 
-pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
+pub fn run(args: Args, toolchain: &Toolchain, library: Option<&Path>) -> Outcome {
     let options = args.subject.options(toolchain)?;
     let is_interpreted = args.target == Runner::INTERPRETER;
     let target = choices::target(toolchain, if is_interpreted { Runner::INTERPRETED } else { &args.target })?;
@@ -54,7 +55,8 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let session = Session::open(&name, settings, &mut pipes);
     let image = match is_interpreted {
         true => Image::interpreter_alone(toolchain, &options)?,
-        false => Image::Emulated(Box::new(toolchain.harness(&target, &options, None)?)),
+        false if args.subject.compilation.emit.is_empty() => cache::harness(library, &args.target, &options)?,
+        false => Image::emulated(&toolchain.harness(&target, &options, None)?)?,
     };
     session.serve(&image).map_err(Failure::input)
 }
@@ -67,7 +69,10 @@ fn read_lines() -> Receiver<String> {
         let mut line = Vec::new();
         while (&mut input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
             if line.len() as u64 == MAX_LINE_BYTES && input.skip_until(b'\n').is_ok() {
-                line = b"(a_line_of_over_1_MiB)".to_vec();
+                // The command stays, so that a `go` is answered and a `position` leaves no earlier one in force.
+                let command =
+                    line.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default();
+                line = [&command[..command.len().min(16)], b" (a_line_of_over_1_MiB)"].concat();
             }
             if sender.send(String::from_utf8_lossy(&line).into_owned()).is_err() {
                 break;

@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use ply8_build::{Options, Report, Target, Toolchain};
-use ply8_chess::{epd, pgn};
-use ply8_source::{Diagnostic, FileId, Sources};
+use ply8_chess::{Item, Problems, epd, pgn};
+use ply8_source::{FileId, Sources};
 use ply8_verify::Runner;
-use ply8_verify::checks::{self, Finding, Group, Miss, Subject, Suite};
+use ply8_verify::checks::{Check, Finding, Group, Listed, Miss, Subject, Suite};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -58,7 +58,7 @@ pub struct Args {
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let start = Instant::now();
-    let suite = suite(&args)?;
+    let (suite, has_illegal_moves) = suite(&args)?;
     let options = args.subject.options(toolchain)?;
     let (interpreter, machines): (Vec<_>, Vec<_>) =
         args.targets.iter().cloned().partition(|name| name == Runner::INTERPRETER);
@@ -89,10 +89,11 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         return Err(Failure::usage("no check matches the filter"));
     }
     let bar = progress_bar("running", list.len(), "check");
-    let mut findings = checks::run(&list, &|finding| {
+    let findings = list.par_iter().with_max_len(1).map(Check::run).inspect(|finding| {
         bar.inc(1);
         bar.set_message(format!("{} {}", finding.target, finding.group));
     });
+    let mut findings: Vec<_> = findings.collect();
     bar.finish_and_clear();
 
     let names: Vec<_> =
@@ -124,44 +125,65 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         ))?;
         terminal::remark(format!("finished in {:.0} s", start.elapsed().as_secs_f64()));
     }
-    if summary.failed == 0 { Ok(()) } else { Err(Failure::Told) }
+    match (summary.failed, summary.passed) {
+        (1.., _) => Err(Failure::Told),
+        _ if has_illegal_moves => Err(Failure::input("the files have illegal or ambiguous moves")),
+        (_, 0) => Err(Failure::input("every check was skipped, so nothing has been verified")),
+        _ => Ok(()),
+    }
 }
 
-fn suite(args: &Args) -> Outcome<Suite> {
+/// Also whether the files have an illegal or ambiguous move.
+fn suite(args: &Args) -> Outcome<(Suite, bool)> {
+    let mut reader = Reader::default();
     let mut suite = if args.games.is_empty() && args.perft.is_empty() && args.mates.is_empty() {
         Suite::standard()
     } else {
+        let games = |text: &str, file| pgn::games(text, file).collect();
+        let records = |text: &str, file| epd::records(text, file).collect();
         Suite::of(
-            read_all(&args.games, pgn::read, "game with moves", |game| !game.moves().is_empty())?,
-            read_all(&args.perft, epd::read, "position with a count such as `;D1 20`", |record| {
-                !record.perft.is_empty()
+            reader.read(&args.games, games, "game with moves", |game| !game.moves().is_empty())?,
+            reader.read(&args.perft, records, "position with a count such as `;D1 20`", |it| {
+                !it.perft.is_empty()
             })?,
-            read_all(&args.mates, epd::read, "position with a `dm`", |record| record.mate_in.is_some())?,
+            reader.read(&args.mates, records, "position with a `dm` or `bm #`", |it| it.mate_in.is_some())?,
         )
     };
     suite.cap_perft(args.depth);
-    Ok(suite)
+    Ok((suite, reader.has_illegal_moves))
 }
 
-type Reader<T> = fn(&str, FileId) -> Result<Vec<T>, Vec<Diagnostic>>;
+#[derive(Default)]
+struct Reader {
+    has_illegal_moves: bool,
+}
 
-/// A file with nothing to check is an error, or it would pass.
-fn read_all<T>(
-    paths: &[PathBuf],
-    read: Reader<T>,
-    wanted: &str,
-    is_wanted: fn(&T) -> bool,
-) -> Outcome<Vec<T>> {
-    let (mut sources, mut all) = (Sources::new(), Vec::new());
-    for path in paths {
-        let file = disk::read_text(&mut sources, path)?;
-        let items = read(sources.text(file), file).map_err(|errors| Report::new(&sources, errors))?;
-        if !items.iter().any(is_wanted) {
-            return Err(Failure::input(format!("`{}` holds no {wanted}", path.display())));
+impl Reader {
+    /// A file of the wrong kind is an error, or it would pass.
+    fn read<T>(
+        &mut self,
+        paths: &[PathBuf],
+        items: fn(&str, FileId) -> Vec<Item<T>>,
+        wanted: &str,
+        is_wanted: fn(&T) -> bool,
+    ) -> Outcome<Vec<Listed<T>>> {
+        let mut all = Vec::new();
+        for path in paths {
+            let (mut sources, mut problems) = (Sources::new(), Problems::default());
+            let file = disk::read_text(&mut sources, path)?;
+            let items = items(sources.text(file), file).into_iter();
+            let items: Vec<_> = items
+                .map(|item| problems.sift(item).map_err(|why| format!("{}, {why}", path.display())))
+                .collect();
+            self.has_illegal_moves |= problems.has_errors();
+            terminal::tell(&Report::new(&sources, problems.into_diagnostics()));
+            if items.iter().all(|item| item.as_ref().is_ok_and(|item| !is_wanted(item))) {
+                return Err(Failure::input(format!("`{}` holds no {wanted}", path.display())));
+            }
+            all.extend(items);
         }
-        all.extend(items);
+        Ok(all)
     }
-    Ok(all)
 }
 
 fn subject(
@@ -225,22 +247,25 @@ fn table(targets: &[&str], findings: &[Finding]) -> String {
     terminal::table(&"<".repeat(groups.len() + 1), &rows)
 }
 
-/// One line for each target and reason.
+/// One line for each target and reason, up to a screenful.
 fn skipped(findings: &[Finding]) -> String {
-    let mut lines: Vec<(String, Vec<&str>)> = Vec::new();
+    const LINES: usize = 40;
+    let (mut lines, mut left_out) = (Vec::<(String, Vec<&str>)>::new(), 0);
     for finding in findings {
         let Err(Miss::Skipped(reason)) = &finding.verdict else { continue };
         let heading = format!("skipped on {}, as {reason}", finding.target);
-        match lines.iter_mut().find(|(earlier, _)| *earlier == heading) {
-            Some((_, names)) => names.push(&finding.name),
-            None => lines.push((heading, vec![&finding.name])),
+        match lines.iter().position(|(earlier, _)| *earlier == heading) {
+            Some(line) => lines[line].1.push(&finding.name),
+            None if lines.len() < LINES => lines.push((heading, vec![&finding.name])),
+            None => left_out += 1,
         }
     }
     let line = |(heading, names): &(String, Vec<&str>)| match names.len() {
         ..=4 => format!("{heading}: {}\n", names.join(", ")),
         count => format!("{heading}: {} and {} more\n", names[..3].join(", "), count - 3),
     };
-    lines.first().map_or("", |_| "\n").to_owned() + &lines.iter().map(line).collect::<String>()
+    let rest = (left_out > 0).then(|| format!("skipped {left_out} more, which `--json` lists\n"));
+    lines.first().map_or("", |_| "\n").to_owned() + &lines.iter().map(line).chain(rest).collect::<String>()
 }
 
 /// A skipped check is neither passed nor failed, so it has a list of its own.

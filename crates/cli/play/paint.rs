@@ -29,7 +29,8 @@ const LETTER_HEIGHT: usize = FONT.1.val();
 const SQUARE: usize = 56;
 const MARGIN: usize = 48;
 const BOARD_END: usize = MARGIN + 8 * SQUARE;
-const KEY_SIZE: (usize, usize) = (140, 24);
+const KEY_HEIGHT: usize = 24;
+const NARROWEST_KEY: usize = 140;
 
 pub fn square_colour(board: &Board, row: usize, file: usize) -> Rgb {
     (if board.is_lcd() { GLASS } else { WOOD })[(row + file) % 2]
@@ -70,8 +71,11 @@ fn terminal(lines: &[String]) -> Picture {
 
 fn chess_computer(title: &str, board: &Board, position: &Position) -> Picture {
     let panel = BOARD_END + MARGIN / 2;
-    let columns = [panel, panel + KEY_SIZE.0 + 8];
-    let mut canvas = Canvas::new(columns[1] + KEY_SIZE.0 + MARGIN / 2, BOARD_END + MARGIN + 8, CASE);
+    let labels = board.keys.iter().map(|label| label.chars().count() + 2);
+    let names = board.indicators().map(|lamp| lamp.name.chars().count() + 3);
+    let key_width = NARROWEST_KEY.max(labels.chain(names).max().unwrap_or(0) * LETTER_WIDTH);
+    let columns = [panel, panel + key_width + 8];
+    let mut canvas = Canvas::new(columns[1] + key_width + MARGIN / 2, BOARD_END + MARGIN + 8, CASE);
     canvas.write((MARGIN, (MARGIN - LETTER_HEIGHT) / 2), title, LETTERING);
     for (row, file) in (0..64).map(|square| (square / 8, square % 8)) {
         let corner = (MARGIN + file * SQUARE, MARGIN + row * SQUARE);
@@ -92,15 +96,11 @@ fn chess_computer(title: &str, board: &Board, position: &Position) -> Picture {
         canvas.write((x + 24, y), lamp.name, LETTERING);
     }
     let key_rows = board.keys.len().div_ceil(2);
-    let keys_top = BOARD_END + MARGIN / 2 - key_rows * KEY_SIZE.1;
+    let keys_top = BOARD_END + MARGIN / 2 - key_rows * KEY_HEIGHT;
     for (index, label) in board.keys.iter().enumerate() {
-        let (x, y) = (columns[index % 2], keys_top + index / 2 * KEY_SIZE.1);
-        canvas.fill((x, y), (KEY_SIZE.0, KEY_SIZE.1 - 4), KEY);
-        canvas.write(
-            (x + KEY_SIZE.0.saturating_sub(label.len() * LETTER_WIDTH) / 2, y + 2),
-            label,
-            LETTERING,
-        );
+        let (x, y) = (columns[index % 2], keys_top + index / 2 * KEY_HEIGHT);
+        canvas.fill((x, y), (key_width, KEY_HEIGHT - 4), KEY);
+        canvas.write((x + (key_width - label.chars().count() * LETTER_WIDTH) / 2, y + 2), label, LETTERING);
     }
     canvas.0
 }

@@ -3,15 +3,14 @@
 
 use std::io::{self, BufRead, Read};
 
-use ply8_source::{decode, with_line_feeds};
-
 use super::Session;
 use super::command::{Command, HELP};
 use super::session::{News, Setback};
 use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, row};
 
-const LONGEST_LINE: u64 = 4096;
+const LONGEST_LINE: usize = 4096;
+const MAX_READ: u64 = 1 << 20;
 /// In emulated seconds. One level thinks until it is stopped, and a script must not hang on that.
 const PATIENCE: f64 = 300.0;
 
@@ -19,29 +18,27 @@ pub fn run(session: &mut Session) -> Outcome {
     let mut script = Script { session, line_number: 0, has_failed: false };
     script.tell(Session::start)?;
     let mut input = io::stdin().lock();
-    'script: while let Some(text) = read_line(&mut input)? {
+    while let Some(line) = read_line(&mut input)
+        .map_err(|error| Failure::input(format!("cannot read standard input: {error}")))?
+    {
         // Lines that end in a lone carriage return come all at once.
-        for line in text.lines() {
+        for line in line.trim_end_matches(['\r', '\n']).split('\r') {
             script.line_number += 1;
             if !script.follow(line)? {
-                break 'script;
+                return script.finish();
             }
         }
     }
-    script.show()?;
-    if script.has_failed { Err(Failure::Told) } else { Ok(()) }
+    script.finish()
 }
 
-fn read_line(input: &mut impl BufRead) -> Outcome<Option<String>> {
+/// What is past [`MAX_READ`] is dropped, and leaves a line that is too long.
+fn read_line(input: &mut impl BufRead) -> io::Result<Option<String>> {
     let mut line = Vec::new();
-    let read = input.take(LONGEST_LINE).read_until(b'\n', &mut line);
-    match read.map_err(|error| Failure::input(format!("cannot read standard input: {error}")))? as u64 {
-        0 => Ok(None),
-        LONGEST_LINE => {
-            Err(Failure::input(format!("a line is longer than the limit of {LONGEST_LINE} bytes")))
-        }
-        _ => Ok(Some(with_line_feeds(&decode(&line)).into_owned())),
+    if input.take(MAX_READ).read_until(b'\n', &mut line)? as u64 == MAX_READ && !line.ends_with(b"\n") {
+        input.skip_until(b'\n')?;
     }
+    Ok((!line.is_empty()).then(|| ply8_source::decode(&line).into_owned()))
 }
 
 struct Script<'s, 'a> {
@@ -53,12 +50,13 @@ struct Script<'s, 'a> {
 impl<'a> Script<'_, 'a> {
     /// False if the line ends the script.
     fn follow(&mut self, line: &str) -> Outcome<bool> {
-        let line = line.trim();
+        let line = line.trim_matches(|c: char| c.is_whitespace() || c.is_control());
         let (line, leaves_thinking) = line.strip_suffix('&').map_or((line, false), |rest| (rest, true));
         if line.is_empty() || line.starts_with('#') {
             return Ok(true);
         }
-        match line.parse() {
+        let too_long = || Err(format!("it is longer than the limit of {LONGEST_LINE} bytes"));
+        match if line.len() > LONGEST_LINE { too_long() } else { line.parse() } {
             Ok(Command::Quit) => return Ok(false),
             Ok(Command::Show) => self.show()?,
             Ok(Command::Help) => {
@@ -94,6 +92,10 @@ impl<'a> Script<'_, 'a> {
 
     fn tell(&mut self, action: impl FnOnce(&mut Session<'a>) -> News) -> Outcome {
         match action(self.session) {
+            Ok(Some(warning)) if warning.starts_with("warning: ") => {
+                terminal::remark(warning.replacen(": ", &format!(": line {}: ", self.line_number), 1));
+                Ok(())
+            }
             Ok(news) => news.map_or(Ok(()), |news| terminal::print(news + "\n")),
             Err(Setback::Refused(reason)) => {
                 terminal::remark(format!("error: line {}: {reason}", self.line_number));
@@ -102,6 +104,11 @@ impl<'a> Script<'_, 'a> {
             }
             Err(Setback::Broken(trouble)) => Err(self.session.failure(trouble)),
         }
+    }
+
+    fn finish(mut self) -> Outcome {
+        self.show()?;
+        if self.has_failed { Err(Failure::Told) } else { Ok(()) }
     }
 
     fn show(&mut self) -> Outcome {

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use ply8_build::{Build, Program};
 use ply8_chess::{Color, Ending, Game, Move, MoveError, Position, pgn};
-use ply8_verify::boot;
+use ply8_verify::SourceMap;
+use ply8_verify::boot::Firmware;
 use ply8_verify::operator::{self, Operator, Status, Trouble};
 
 use super::command::Command;
@@ -35,7 +36,7 @@ pub enum Setback {
 impl From<Trouble> for Setback {
     fn from(trouble: Trouble) -> Self {
         match trouble {
-            Trouble::Unsupported(_) => Self::Refused(trouble.to_string()),
+            Trouble::Unsupported(_) | Trouble::Refused(_) => Self::Refused(trouble.to_string()),
             _ => Self::Broken(trouble),
         }
     }
@@ -65,8 +66,8 @@ impl<'a> Session<'a> {
         let media = build.media();
         let medium = media.first().ok_or_else(|| format!("`{}` has no image to boot", target.name()))?;
         let program = medium.program;
-        let machine =
-            boot::switch_on(target, program, &boot::setup(medium, seed)).map_err(|it| it.to_string())?;
+        let firmware = Firmware::of(medium);
+        let machine = firmware.switch_on(target, &firmware.setup(seed))?;
         let stage = Stage::new(target.title(), is_paced);
         let operator = operator::for_board(
             &target.description.board,
@@ -124,7 +125,10 @@ impl<'a> Session<'a> {
             }
             Command::SetUp(position) => {
                 self.operator.set_up(position.board())?;
-                self.begin(as_set_up(*position));
+                self.begin(position.as_set_up());
+                return Ok(
+                    untold(&position).map(|untold| format!("warning: the machine cannot be told {untold}"))
+                );
             }
             Command::Level(level) => self.operator.set_level(level)?,
             Command::TwoPlayers(on) => self.set_two_players(on)?,
@@ -253,19 +257,34 @@ impl<'a> Session<'a> {
     pub fn failure(&self, trouble: Trouble) -> Failure {
         Failure::input(match &trouble {
             Trouble::Fault(fault) => {
-                boot::explain(format!("the machine stopped on {fault}"), fault.pc, self.program)
+                SourceMap::of(self.program).explain(format!("the machine stopped on {fault}"), fault.pc)
             }
             _ => trouble.to_string(),
         })
     }
 }
 
-/// All that a set-up tells a machine is the men and the side to move. Kings and rooks at home may castle.
-fn as_set_up(position: Position) -> Position {
-    let men_and_side = position.to_fen().split(' ').take(2).collect::<Vec<_>>().join(" ");
-    let with = |rights: &str| Position::from_fen(&format!("{men_and_side} {rights} - 0 1"));
-    let rights: String = ["K", "Q", "k", "q"].into_iter().filter(|right| with(right).is_ok()).collect();
-    with(if rights.is_empty() { "-" } else { &rights }).unwrap_or(position)
+/// What a set-up loses of a position, and what follows from that.
+fn untold(position: &Position) -> Option<String> {
+    let (assumed, mut lost) = (position.as_set_up(), Vec::new());
+    for side in Color::ALL {
+        let (has, gets) = (position.castling(side), assumed.castling(side));
+        let wings = [("O-O", gets.short && !has.short), ("O-O-O", gets.long && !has.long)];
+        let wings: Vec<_> = wings.iter().filter(|(_, is_gained)| *is_gained).map(|(wing, _)| *wing).collect();
+        if !wings.is_empty() {
+            lost.push(format!(
+                "that {side:?} has lost the right to castle, so it allows {}",
+                wings.join(" and ")
+            ));
+        }
+    }
+    if let Some(capture) = position.legal_moves().into_iter().find(|&played| position.is_en_passant(played)) {
+        lost.push(format!("the en passant square, so it refuses {}", position.san(capture)));
+    }
+    if position.halfmove_clock() > 0 {
+        lost.push("the halfmove clock, so it counts the fifty moves from here".to_owned());
+    }
+    (!lost.is_empty()).then(|| lost.join("; nor "))
 }
 
 fn saved(path: &Path) -> Option<String> {

@@ -1,20 +1,64 @@
 //! Switches on the emulated board that a target names.
 
-use ply8_build::{Medium, Program, Target};
+use std::ops::Range;
+
+use ply8_build::{Build, Medium, Target};
 use ply8_image::Memory;
 use ply8_machine::{Bare, BootError, Generic, ImageFile, Machine, Place, Serial, Setup, Wiring};
 use ply8_target::Space;
+use serde::{Deserialize, Serialize};
 
-/// The medium in the machine, and the proved stack as its limit.
-pub fn setup(medium: &Medium, seed: u64) -> Setup {
-    let files =
-        medium.files.iter().map(|&(name, bytes)| ImageFile { name: name.to_owned(), bytes: bytes.to_vec() });
-    Setup { files: files.collect(), seed, stack: medium.program.stack(), ..Setup::default() }
+use crate::SourceMap;
+
+/// One medium of a build, with all else that booting it and explaining its faults needs. It can be stored.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Firmware {
+    /// Names without their folder, and contents.
+    files: Vec<(String, Vec<u8>)>,
+    /// The name of the target's program that holds the engine.
+    program: String,
+    lowest_address: u16,
+    stack: Option<Range<u32>>,
+    pub source_map: SourceMap,
 }
 
-pub fn switch_on(target: &Target, program: &Program, setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
-    let (target, lowest, program) =
-        (&target.description, program.linked.segments.first(), &program.description);
+impl Firmware {
+    pub fn of(medium: &Medium) -> Firmware {
+        let Medium { files, program, .. } = medium;
+        Firmware {
+            files: files.iter().map(|&(name, bytes)| (name.to_owned(), bytes.to_vec())).collect(),
+            program: program.name().to_owned(),
+            lowest_address: program.linked.segments.first().map_or(0, |segment| segment.address),
+            stack: program.stack(),
+            source_map: SourceMap::of(program),
+        }
+    }
+
+    pub fn first_of(build: &Build) -> Result<Firmware, String> {
+        let name = build.target().name();
+        build.media().first().map(Firmware::of).ok_or_else(|| format!("`{name}` has no image to start from"))
+    }
+
+    /// The medium in the machine, and the proved stack as its limit.
+    pub fn setup(&self, seed: u64) -> Setup {
+        let files = self.files.iter().cloned().map(|(name, bytes)| ImageFile { name, bytes }).collect();
+        Setup { files, seed, stack: self.stack.clone(), ..Setup::default() }
+    }
+
+    pub fn switch_on(&self, target: &Target, setup: &Setup) -> Result<Box<dyn Machine>, String> {
+        let program = target.description.programs.iter().find(|program| program.name == self.program);
+        let program = program.ok_or_else(|| format!("the target has no program `{}`", self.program))?;
+        switch_on(&target.description, program, self.lowest_address, setup)
+            .map_err(|error| error.to_string())
+    }
+}
+
+fn switch_on(
+    target: &ply8_target::Target,
+    program: &ply8_target::Program,
+    lowest: u16,
+    setup: &Setup,
+) -> Result<Box<dyn Machine>, BootError> {
     match target.board.as_str() {
         "bare" => Ok(Bare::boot(program.cpu, setup)?.into_machine()),
         "generic" => {
@@ -26,7 +70,7 @@ pub fn switch_on(target: &Target, program: &Program, setup: &Setup) -> Result<Bo
             });
             let (rom, ram) = (program.rom.clone(), program.ram.clone());
             let wiring = Wiring { cpu: program.cpu, clock: program.clock, rom, ram, serial };
-            let files = vec![whole_rom(target, lowest.map_or(0, |segment| segment.address), &setup.files)?];
+            let files = vec![whole_rom(target, lowest, &setup.files)?];
             Ok(Box::new(Generic::boot(&wiring, &Setup { files, ..setup.clone() })?))
         }
         board => ply8_machine::boot(board, setup),
@@ -60,10 +104,4 @@ pub(crate) fn place(space: Space, address: u16) -> Place {
         Space::Port => Place::Port(address as u8),
         Space::Memory => Place::Address(address),
     }
-}
-
-/// A fault's text, with the function and the source line that it happened in.
-pub fn explain(text: impl ToString, pc: u16, program: &Program) -> String {
-    let place = program.describe_address(pc).map(|place| format!(" in {place}"));
-    text.to_string() + &place.unwrap_or_default()
 }

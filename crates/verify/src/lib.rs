@@ -8,6 +8,8 @@ pub mod harness;
 pub mod operator;
 pub mod profile;
 mod runner;
+mod source_map;
 pub mod uci;
 
 pub use runner::{Call, Runner};
+pub use source_map::SourceMap;

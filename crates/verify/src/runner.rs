@@ -6,7 +6,7 @@ use ply8_ir::interpreter::{self, Host, Interpreter, Reply, Trap};
 use ply8_machine::{Bare, CallError, ImageFile, Setup, Stop};
 use ply8_source::{Diagnostic, Sources};
 
-use crate::boot;
+use crate::SourceMap;
 use crate::profile::{Profile, Profiler};
 
 pub enum Runner {
@@ -112,8 +112,8 @@ fn switch_on(program: &Program) -> Result<Bare, String> {
 
 fn explain(error: CallError, program: &Program) -> String {
     match &error {
-        CallError::Fault(fault) => boot::explain(&error, fault.pc, program),
-        CallError::OutOfCycles { pc, .. } => boot::explain(&error, *pc, program),
+        CallError::Fault(fault) => SourceMap::of(program).explain(&error, fault.pc),
+        CallError::OutOfCycles { pc, .. } => SourceMap::of(program).explain(&error, *pc),
     }
 }
 
@@ -136,7 +136,7 @@ fn interpret(lowered: &Lowered, input: u8, limit: u64, printed: &mut Vec<u8>) ->
     Ok(Call { result: results.first().map_or(0, |&result| result as u16), cycles: None })
 }
 
-pub(crate) fn report_trap(trap: &Trap, sources: &Sources) -> Report {
+fn report_trap(trap: &Trap, sources: &Sources) -> Report {
     let callers = trap.callers.iter().take(8).filter_map(|&span| sources.locate(span));
     let error = Diagnostic::error(trap.to_string()).at(trap.span);
     Report::new(sources, callers.fold(error, |error, caller| error.note(format!("called from {caller}"))))

@@ -3,110 +3,128 @@
 mod tokens;
 mod write;
 
+use std::iter::Peekable;
+
 use ply8_source::{Diagnostic, FileId, Span};
 
-use crate::{Color, Game, Position};
+use crate::{Color, Game, Item, Position};
 use tokens::{Token, Tokens};
 pub use write::write;
 
-/// More errors than this would only bury the first.
-const MAX_ERRORS: usize = 20;
+/// What a `Variant` tag may say of ordinary chess.
+const ORDINARY: [&str; 9] =
+    ["", "?", "-", "standard", "normal", "chess", "classical", "orthodox", "from position"];
 
-/// Reads every game of a file whose text `ply8_source` has decoded.
-pub fn read(text: &str, file: FileId) -> Result<Vec<Game>, Vec<Diagnostic>> {
-    let mut reader = Reader::default();
-    for token in Tokens::new(&ply8_source::with_line_feeds(text), file) {
-        match token {
-            Ok((token, span)) => reader.take(token, span),
-            Err(error) => reader.errors.push(error),
-        }
-        if reader.errors.len() >= MAX_ERRORS {
-            break;
-        }
-    }
-    reader.end_game();
-    if reader.errors.is_empty() { Ok(reader.games) } else { Err(reader.errors) }
+/// The games of a file, one at a time.
+pub fn games(text: &str, file: FileId) -> impl Iterator<Item = Item<Game>> {
+    let mut tokens = Tokens::new(text, file).peekable();
+    (1..).map_while(move |number| Reader { number, ..Reader::default() }.read(&mut tokens))
 }
 
+/// Reads a file in which every game must be sound.
+pub fn read(text: &str, file: FileId) -> Result<Vec<Game>, Diagnostic> {
+    games(text, file).map(Item::whole).collect()
+}
+
+/// Reads one game.
 #[derive(Default)]
 struct Reader {
-    games: Vec<Game>,
-    current: Game,
-    in_moves: bool,
-    /// After one bad move, the rest of that game means nothing.
-    is_spoilt: bool,
-    errors: Vec<Diagnostic>,
+    number: usize,
+    game: Game,
+    /// Counts those too that are not played.
+    plies: usize,
+    /// After either of these, the rest of the moves mean nothing.
+    flaw: Option<Diagnostic>,
+    null_move: Option<Diagnostic>,
 }
 
 impl Reader {
-    fn take(&mut self, token: Token<'_>, span: Span) {
+    fn read(mut self, tokens: &mut Peekable<Tokens>) -> Option<Item<Game>> {
+        while let Some((token, span)) = tokens.next_if(|(token, _)| !self.ends_before(token)) {
+            match token {
+                Token::Tag(name, value) => self.tag(name, value, span),
+                Token::Move(text) => self.play(text, span),
+                Token::Malformed(cause) => self.spoil(cause, span),
+                Token::Result(result) if self.has_begun() => {
+                    if self.game.tag("Result").is_none() {
+                        self.game.tags.push(("Result".to_owned(), result.to_owned()));
+                    }
+                    break;
+                }
+                Token::Result(_) | Token::FirstMoveNumber => {}
+            }
+        }
+        let has_begun = self.has_begun();
+        match (self.flaw, self.null_move) {
+            (Some(flaw), _) => Some(Item::Unusable(flaw)),
+            (None, Some(null_move)) => Some(Item::Partial(self.game, null_move)),
+            (None, None) => has_begun.then_some(Item::Whole(self.game)),
+        }
+    }
+
+    /// Whether a token belongs to the next game.
+    fn ends_before(&self, token: &Token) -> bool {
         match token {
-            Token::Tag(name, value) => {
-                if self.in_moves || (name == "Event" && self.current.tag(name).is_some()) {
-                    self.end_game();
-                }
-                if name.eq_ignore_ascii_case("FEN") && !value.trim().is_empty() {
-                    self.set_up(&value, span);
-                }
-                self.current.tags.push((name.to_owned(), value));
-            }
+            // What is malformed between two games spoils neither.
+            Token::Tag("Event", _) => self.plies > 0 || self.game.tag("Event").is_some() || self.is_litter(),
+            Token::Tag(..) => self.plies > 0,
             // Games without tags or results are parted only by their numbering.
-            Token::FirstMoveNumber if self.in_moves && self.current.position().move_number() > 1 => {
-                self.end_game()
+            Token::FirstMoveNumber => {
+                let is_past_first = self.game.position().move_number() > 1 || self.plies > 1;
+                self.plies > 0 && is_past_first || self.is_litter()
             }
-            Token::FirstMoveNumber => {}
-            Token::Move(text) => self.play(text, span),
-            Token::Result(result) if self.has_begun() => {
-                if self.current.tag("Result").is_none() {
-                    self.current.tags.push(("Result".to_owned(), result.to_owned()));
-                }
-                self.end_game();
-            }
-            Token::Result(_) => {}
+            _ => false,
         }
-    }
-
-    fn set_up(&mut self, fen: &str, span: Span) {
-        match Position::from_fen(fen) {
-            Ok(start) => {
-                let tags = std::mem::take(&mut self.current.tags);
-                self.current = Game::new(start);
-                self.current.tags = tags;
-            }
-            Err(cause) => {
-                self.spoil(Diagnostic::error(format!("game {}: {cause}", self.games.len() + 1)).at(span))
-            }
-        }
-    }
-
-    fn play(&mut self, text: &str, span: Span) {
-        self.in_moves = true;
-        if self.is_spoilt {
-            return;
-        }
-        let parsed = self.current.position().parse_move(text);
-        if let Err(cause) = parsed.and_then(|played| self.current.play(played)) {
-            let position = self.current.position();
-            let dots = if position.side_to_move() == Color::White { "." } else { "..." };
-            let (game, number) = (self.games.len() + 1, position.move_number());
-            let error = Diagnostic::error(format!("game {game}, move {number}{dots} `{text:.40}` {cause}"));
-            self.spoil(error.at(span).note(format!("the position is {}", position.to_fen())));
-        }
-    }
-
-    fn spoil(&mut self, error: Diagnostic) {
-        self.errors.push(error);
-        self.is_spoilt = true;
     }
 
     fn has_begun(&self) -> bool {
-        self.in_moves || !self.current.tags.is_empty()
+        self.plies > 0 || !self.game.tags.is_empty()
     }
 
-    fn end_game(&mut self) {
-        if self.has_begun() {
-            self.games.push(std::mem::take(&mut self.current));
+    fn is_litter(&self) -> bool {
+        self.flaw.is_some() && !self.has_begun()
+    }
+
+    fn tag(&mut self, name: &str, value: String, span: Span) {
+        let text = value.trim();
+        if name.eq_ignore_ascii_case("Variant") && !ORDINARY.contains(&text.to_lowercase().as_str()) {
+            // It explains whatever is wrong with the FEN.
+            self.flaw = None;
+            self.spoil(&format!("it is of the variant `{text:.40}`, not ordinary chess"), span);
+        } else if name.eq_ignore_ascii_case("FEN") && !text.is_empty() {
+            match Position::from_fen(text) {
+                Ok(start) => {
+                    let tags = std::mem::take(&mut self.game.tags);
+                    self.game = Game::new(start);
+                    self.game.tags = tags;
+                }
+                Err(cause) => self.spoil(&cause, span),
+            }
         }
-        (self.in_moves, self.is_spoilt) = (false, false);
+        self.game.tags.push((name.to_owned(), value));
+    }
+
+    fn play(&mut self, text: &str, span: Span) {
+        self.plies += 1;
+        if self.flaw.is_some() || self.null_move.is_some() {
+            return;
+        }
+        let parsed = self.game.position().parse_move(text);
+        let Err(cause) = parsed.and_then(|played| self.game.play(played)) else { return };
+        let position = self.game.position();
+        let dots = if position.side_to_move() == Color::White { "." } else { "..." };
+        let subject = format!("game {}, move {}{dots} `{text:.40}`", self.number, position.move_number());
+        if tokens::is_null_move(text) {
+            let message = format!("{subject} is a null move, so the game is used up to there");
+            self.null_move = Some(Diagnostic::warning(message).at(span));
+        } else {
+            let note = format!("the position is {}", position.to_fen());
+            self.flaw = Some(cause.diagnostic(subject).at(span).note(note));
+        }
+    }
+
+    fn spoil(&mut self, cause: &str, span: Span) {
+        self.flaw
+            .get_or_insert_with(|| Diagnostic::warning(format!("game {}: {cause}", self.number)).at(span));
     }
 }

@@ -1,7 +1,8 @@
 //! Splits PGN into the few things that matter to a main line.
 
-use ply8_source::{Diagnostic, FileId, Span};
+use ply8_source::{FileId, Span, is_line_end, without_padding};
 
+use crate::item::is_blank;
 use crate::san::looks_like_move;
 
 pub enum Token<'a> {
@@ -10,6 +11,8 @@ pub enum Token<'a> {
     FirstMoveNumber,
     Move(&'a str),
     Result(&'static str),
+    /// Why some text is none of these.
+    Malformed(&'static str),
 }
 
 pub struct Tokens<'a> {
@@ -20,6 +23,7 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str, file: FileId) -> Self {
+        let text = without_padding(text);
         Self { text, at: heading_length(text), file }
     }
 
@@ -28,51 +32,64 @@ impl<'a> Tokens<'a> {
     }
 
     fn line(&self) -> &'a str {
-        self.rest().lines().next().unwrap_or("")
+        self.rest().split(is_line_end).next().unwrap_or("")
     }
 
-    fn error(&self, start: usize, message: &str) -> Diagnostic {
-        Diagnostic::error(message).at(Span::new(self.file, start..start + 1))
+    fn is_at_line_start(&self) -> bool {
+        self.at == 0 || self.text[..self.at].ends_with(is_line_end)
+    }
+
+    /// The next character of a comment or a variation. One that is left open ends with its game.
+    fn next_in_game(&self) -> Option<char> {
+        let is_tag = || self.is_at_line_start() && split_tag(self.line()).is_some();
+        self.rest().chars().next().filter(|&next| next != '[' || !is_tag())
     }
 
     /// Reads one item, which is `None` if it is only a note.
-    fn item(&mut self, first: char) -> Result<Option<Token<'a>>, Diagnostic> {
-        let start = self.at;
+    fn item(&mut self, first: char) -> Result<Option<Token<'a>>, &'static str> {
         match first {
             '[' => return self.tag().map(Some),
             '{' => self.comment()?,
             '(' => self.variation()?,
             ';' => self.at += self.line().len(),
-            '%' if self.text[..start].ends_with('\n') || start == 0 => self.at += self.line().len(),
+            '%' if self.is_at_line_start() => self.at += self.line().len(),
             ')' | '}' => {
                 self.at += 1;
-                return Err(self.error(start, &format!("this `{first}` closes nothing")));
+                return Err(if first == ')' { "this `)` closes nothing" } else { "this `}` closes nothing" });
             }
-            _ if is_space(first) || first == '.' || first == '…' => self.at += first.len_utf8(),
+            _ if is_blank(first) || first == '.' || first == '…' => self.at += first.len_utf8(),
             _ => return Ok(self.word()),
         }
         Ok(None)
     }
 
-    fn tag(&mut self) -> Result<Token<'a>, Diagnostic> {
-        let (start, line) = (self.at, self.line());
+    fn tag(&mut self) -> Result<Token<'a>, &'static str> {
+        let line = self.line();
         let tag = split_tag(line);
         self.at += tag.as_ref().map_or(line.len(), |(.., length)| *length);
-        let (name, value, _) = tag.ok_or_else(|| self.error(start, "a tag is written `[Name \"value\"]`"))?;
+        let (name, value, _) = tag.ok_or("a tag is written `[Name \"value\"]`")?;
         Ok(Token::Tag(name, value))
     }
 
-    fn comment(&mut self) -> Result<(), Diagnostic> {
-        let start = self.at;
-        let length = self.rest().find('}');
-        self.at = length.map_or(self.text.len(), |length| start + length + 1);
-        length.map(drop).ok_or_else(|| self.error(start, "this comment is never closed by `}`"))
+    fn comment(&mut self) -> Result<(), &'static str> {
+        // A comment may quote tags, if it is closed before another is opened.
+        let inside = &self.rest()[1..];
+        if let Some(length) = inside.find(['{', '}']).filter(|&length| inside[length..].starts_with('}')) {
+            self.at += length + 2;
+            return Ok(());
+        }
+        while let Some(next) = self.next_in_game() {
+            self.at += next.len_utf8();
+            if next == '}' {
+                return Ok(());
+            }
+        }
+        Err("this comment is never closed by `}`")
     }
 
-    fn variation(&mut self) -> Result<(), Diagnostic> {
-        let (start, mut depth) = (self.at, 0usize);
-        // A tag means that the next game has begun.
-        while let Some(next) = self.rest().chars().next().filter(|_| !self.rest().starts_with("\n[Event")) {
+    fn variation(&mut self) -> Result<(), &'static str> {
+        let mut depth = 0usize;
+        while let Some(next) = self.next_in_game() {
             match next {
                 '{' => self.comment()?,
                 ';' => self.at += self.line().len(),
@@ -83,7 +100,7 @@ impl<'a> Tokens<'a> {
                 return Ok(());
             }
         }
-        Err(self.error(start, "this variation is never closed by `)`"))
+        Err("this variation is never closed by `)`")
     }
 
     fn word(&mut self) -> Option<Token<'a>> {
@@ -105,21 +122,22 @@ impl<'a> Tokens<'a> {
             text.is_empty() || word.starts_with('$') || ["e.p.", "e.p", "ep", "N", "mate"].contains(&text);
         match result {
             Some(result) => Some(Token::Result(result)),
-            // A pass has no meaning in a main line, so it must not go by as a note.
-            None if word == "--" => Some(Token::Move(word)),
+            None if is_null_move(word) => Some(Token::Move(word)),
             None => (!is_note).then_some(Token::Move(text)),
         }
     }
 }
 
 impl<'a> Iterator for Tokens<'a> {
-    type Item = Result<(Token<'a>, Span), Diagnostic>;
+    type Item = (Token<'a>, Span);
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
             let (start, first) = (self.at, self.rest().chars().next()?);
-            if let Some(token) = self.item(first).transpose() {
-                return Some(token.map(|token| (token, Span::new(self.file, start..self.at))));
+            match self.item(first) {
+                Ok(Some(token)) => return Some((token, Span::new(self.file, start..self.at))),
+                Ok(None) => {}
+                Err(cause) => return Some((Token::Malformed(cause), Span::new(self.file, start..start + 1))),
             }
         }
     }
@@ -127,14 +145,16 @@ impl<'a> Iterator for Tokens<'a> {
 
 /// The length of a title or a mail header before the first tag.
 fn heading_length(text: &str) -> usize {
-    let first_tag = text.find("\n[").filter(|_| !text.trim_start().starts_with(['[', '{']));
-    let has_moves = |heading: &str| heading.split(|c| is_space(c) || c == '.').any(looks_like_move);
-    first_tag.filter(|&length| !has_moves(&text[..length])).unwrap_or(0)
+    let mut brackets = text.match_indices('[').map(|(at, _)| at);
+    let first_tag = brackets.find(|&at| text[..at].ends_with(is_line_end));
+    let has_moves = |heading: &str| heading.split(|c| is_blank(c) || c == '.').any(looks_like_move);
+    let is_titled = !text.trim_start_matches(is_blank).starts_with(['[', '{']);
+    first_tag.filter(|&length| is_titled && !has_moves(&text[..length])).unwrap_or(0)
 }
 
-/// Joined files have byte-order marks in the middle.
-fn is_space(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}' || c == '\u{200b}'
+/// A pass, as analysis programs write it.
+pub fn is_null_move(word: &str) -> bool {
+    ["--", "Z0", "0000", "@@@@", "<>", "null", "pass"].contains(&word.trim_end_matches(['+', '!', '?']))
 }
 
 fn is_assessment(c: char) -> bool {
@@ -142,7 +162,7 @@ fn is_assessment(c: char) -> bool {
 }
 
 fn word_length(text: &str) -> usize {
-    let mut ends = text.char_indices().skip(1).filter(|&(_, c)| is_space(c) || "{}();[$*".contains(c));
+    let mut ends = text.char_indices().skip(1).filter(|&(_, c)| is_blank(c) || "{}();[$*".contains(c));
     let end = ends.next().map_or(text.len(), |(at, _)| at);
     let is_promotion =
         matches!(text.as_bytes()[end - 1..], [b'1' | b'8', b'(', b'Q' | b'R' | b'B' | b'N', b')', ..]);

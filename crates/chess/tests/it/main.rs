@@ -1,3 +1,5 @@
+mod book;
+mod collections;
 mod notation;
 mod published;
 mod referee;
@@ -9,9 +11,8 @@ use ply8_source::{FileId, Sources};
 fn read_pgn(bytes: &[u8]) -> Result<Vec<Game>, String> {
     let mut sources = Sources::new();
     let file: FileId = sources.add("games.pgn", bytes).map_err(|error| error.message)?;
-    pgn::read(sources.text(file), file).map_err(|errors| {
-        format!("{}: {}", sources.locate(errors[0].span()).unwrap().line, errors[0].message)
-    })
+    pgn::read(sources.text(file), file)
+        .map_err(|error| format!("{}: {}", sources.locate(error.span()).unwrap().line, error.message))
 }
 
 fn game(text: &str) -> Game {

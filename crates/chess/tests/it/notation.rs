@@ -58,9 +58,8 @@ fn errors_name_line_game_and_move() {
         (rich("Kg1"), "3: game 2, move 1. `Kg1` is illegal"),
         (rich("e6\n0-0-0"), "4: game 2, move 1... `0-0-0` is illegal"),
         (rich("Sf3"), "3: game 2, move 1. `Sf3` is not a move"),
-        (rich("--"), "3: game 2, move 1. `--` is not a move"),
-        (rich("e6 {"), "3: this comment is never closed by `}`"),
-        (rich("e6 (Kd2"), "3: this variation is never closed by `)`"),
+        (rich("e6 {"), "3: game 2: this comment is never closed by `}`"),
+        (rich("e6 (Kd2"), "3: game 2: this variation is never closed by `)`"),
         ("[FEN \"8/8/8/8/8/8/8/K7 w - -\"]".into(), "1: game 1: Black has 0 kings"),
     ] {
         assert_eq!(read_pgn(text.as_bytes()).unwrap_err(), expected);
@@ -81,6 +80,19 @@ fn bad_positions_say_why() {
     ] {
         let error = Position::from_fen(fen).expect_err(fen);
         assert!(error.contains(cause), "{fen}: {error}");
+    }
+}
+
+#[test]
+fn what_is_stale_in_a_fen_can_be_dropped() {
+    for (given, meant, dropped) in [
+        ("w KQkq d6 3 9", "w KQq d6 3 9", "k"),
+        ("w HAha e6 -1 x more", "w KQq - 0 1", "h e6 -1 x"),
+        ("b", "b - - 0 1", ""),
+    ] {
+        let men = RICH.split(' ').next().unwrap();
+        let (position, parts) = Position::from_stale_fen(&format!("{men} {given}")).unwrap();
+        assert_eq!((position.to_fen(), parts.join(" ").as_str()), (format!("{men} {meant}"), dropped));
     }
 }
 
@@ -130,8 +142,8 @@ fn damaged_files_are_read_or_refused_with_a_place() {
             text.splice(at..at + random.usize(..2), random.choice(noise.iter().copied()));
         }
         let text = String::from_iter(text);
-        let errors = [pgn::read(&text, FileId(0)).err(), epd::read(&text, FileId(0)).err()];
-        for error in errors.into_iter().flatten().flatten() {
+        let errors = pgn::games(&text, FileId(0)).filter_map(|game| game.whole().err());
+        for error in errors.chain(epd::records(&text, FileId(0)).filter_map(|record| record.whole().err())) {
             assert!(text.get(error.span().range()).is_some(), "{text}");
         }
         if let Ok(position) = Position::from_fen(&text) {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ply8_build::{Opt, Options, Report};
-use ply8_verify::boot;
+use ply8_verify::boot::Firmware;
 
 const PROGRAM: &str =
     "use sys; const TABLE: [u8; 3] = [1, 2, 4]; var row: [u8; 9]; #[persistent] var kept: u8;
@@ -76,9 +76,9 @@ fn build_and_run(board: &str) -> Result<(), Report> {
     (options.file, options.opt) = (Some("main.ply".into()), Some(Opt::None));
     let build = toolchain.build(&toolchain.target("target.toml")?, &options)?;
     assert!(!build.companions().is_empty());
-    for medium in build.media() {
+    for firmware in build.media().iter().map(Firmware::of) {
         // A board may be at odds with its own program; that is a fault of the run.
-        if let Ok(mut machine) = boot::switch_on(build.target(), medium.program, &boot::setup(&medium, 1)) {
+        if let Ok(mut machine) = firmware.switch_on(build.target(), &firmware.setup(1)) {
             let _ = machine.run_cycles(5000);
         }
     }

@@ -1,6 +1,6 @@
 //! The functions and names that need no declaration. A declaration of the same name hides one.
 
-use ply8_chess::{Color, Move, Position, pgn};
+use ply8_chess::{Color, Position};
 use ply8_ir::{Space, Storage};
 use ply8_source::{Diagnostic, Span};
 
@@ -33,6 +33,7 @@ impl Checker<'_> {
             "fen_state" => Self::fen_state,
             "include_bytes" => Self::include_bytes,
             "pgn" => Self::pgn,
+            "pgn_book" => Self::pgn_book,
             _ => return None,
         })
     }
@@ -110,7 +111,7 @@ impl Checker<'_> {
         self.table("fen_state", Int::U8, state, span)
     }
 
-    fn file(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<File> {
+    pub(super) fn file(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<File> {
         let argument = self.only(arguments, span)?;
         let text = self.text(argument)?;
         let path = text.text.plain();
@@ -126,28 +127,5 @@ impl Checker<'_> {
     fn include_bytes(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {
         let bytes = self.file(arguments, span)?.bytes;
         self.table("bytes", Int::U8, bytes.into_iter().map(u32::from).collect(), span)
-    }
-
-    fn pgn(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {
-        let File { name, bytes } = self.file(arguments, span)?;
-        let file = self.sources.add(&name, &bytes).map_err(|error| self.report(error.at(span)))?;
-        let games = match pgn::read(self.sources.text(file), file) {
-            Ok(games) => games,
-            Err(errors) => {
-                self.diagnostics.extend(errors);
-                return self.give_up();
-            }
-        };
-        if let Some(number) = games.iter().position(|game| *game.start() != Position::start()) {
-            let error = format!("game {} of `{name}` does not begin at the starting position", number + 1);
-            return self.fail(Diagnostic::error(error).at(span).note("`pgn` gives only the moves"));
-        }
-        let entry = |played: &Move| {
-            played.from as u32
-                | (played.to as u32) << 6
-                | played.promotion.map_or(0, |piece| piece as u32) << 12
-        };
-        let entries = games.iter().flat_map(|game| game.moves().iter().map(entry).chain([0]));
-        self.table("games", Int::U16, entries.collect(), span)
     }
 }

@@ -13,6 +13,7 @@ mod control;
 mod data;
 mod expr;
 mod functions;
+mod games;
 mod interface;
 mod literals;
 mod locals;

@@ -1,6 +1,6 @@
 //! The checks of `ply8 verify`. `docs/verification.md` says what each of them shows.
 //!
-//! Every check switches on a machine of its own, so they can run in any order and on all cores.
+//! Every check switches on a machine of its own, so the caller may run them in any order and on any thread.
 
 mod engine;
 mod features;
@@ -12,10 +12,9 @@ mod suite;
 use std::fmt;
 
 use ply8_build::{Build, Options, Report, Target, Toolchain};
-use rayon::prelude::*;
 
 use crate::harness::{Abilities, Harness, Image};
-pub use suite::Suite;
+pub use suite::{Listed, Suite};
 
 /// One target's builds, ready to be checked.
 pub struct Subject {
@@ -33,7 +32,7 @@ impl Subject {
         let shipped = toolchain.build(target, options)?;
         let (mut harness, mut reference) = (None, None);
         if target.description.main_program().harness.is_some() {
-            harness = Some(Image::Emulated(Box::new(toolchain.harness(target, options, Some(&shipped))?)));
+            harness = Some(Image::emulated(&toolchain.harness(target, options, Some(&shipped))?)?);
             reference = Some(Image::interpreted(toolchain.lower_harness(&shipped, options)?, target)?);
         }
         Ok(Subject { name: target.name().to_owned(), shipped: Some(shipped), harness, reference })
@@ -45,7 +44,7 @@ impl Subject {
         target: &Target,
         options: &Options,
     ) -> Result<Subject, Report> {
-        let harness = Image::Emulated(Box::new(toolchain.harness(target, options, None)?));
+        let harness = Image::emulated(&toolchain.harness(target, options, None)?)?;
         Ok(Subject { name: target.name().to_owned(), shipped: None, harness: Some(harness), reference: None })
     }
 
@@ -134,19 +133,15 @@ pub struct Finding {
     pub verdict: Verdict,
 }
 
-/// Runs checks on all cores. `progress` sees each as it ends; the findings are in the checks' order.
-pub fn run(checks: &[Check], progress: &(dyn Fn(&Finding) + Sync)) -> Vec<Finding> {
-    let run_one = |check: &Check| {
-        let finding = Finding {
-            target: check.target.to_owned(),
-            group: check.group,
-            name: check.name.clone(),
-            verdict: (check.run)(),
-        };
-        progress(&finding);
-        finding
-    };
-    checks.par_iter().with_max_len(1).map(run_one).collect()
+impl Check<'_> {
+    pub fn run(&self) -> Finding {
+        Finding {
+            target: self.target.to_owned(),
+            group: self.group,
+            name: self.name.clone(),
+            verdict: (self.run)(),
+        }
+    }
 }
 
 /// Adds to a failure the position and what was being done in it.

@@ -1,10 +1,12 @@
 //! The first layer: a shipped image, an operator at its keys, and the referee looking on.
 
-use ply8_build::{Build, Program};
-use ply8_chess::{Castling, Color, Ending, File, Game, Move, Piece, Position, Rank, Square};
+use ply8_build::Build;
+use ply8_chess::{Color, Ending, Game, Move, Piece, Position, Square};
+use ply8_machine::Setup;
 
 use super::{Miss, Verdict, describe, games, in_position, require};
-use crate::boot;
+use crate::SourceMap;
+use crate::boot::Firmware;
 use crate::operator::{self, Feature, Operator, Status, Trouble};
 
 /// Which image to boot, and how.
@@ -24,11 +26,12 @@ impl<'a> Station<'a> {
         let media = self.build.media();
         require!(!media.is_empty(), "the target has no image to start from");
         let medium = &media[self.medium % media.len()];
-        let setup = ply8_machine::Setup { battery, is_worst_case: true, ..boot::setup(medium, self.seed) };
-        let machine = boot::switch_on(self.build.target(), medium.program, &setup)
-            .map_err(|error| error.to_string())?;
+        let firmware = Firmware::of(medium);
+        let machine = firmware
+            .switch_on(self.build.target(), &Setup { battery, is_worst_case: true, ..firmware.setup(self.seed) })?;
         let operator = operator::for_board(&self.build.target().description.board, medium.program, machine);
-        let mut seat = Seat { operator, game: Game::default(), station: self, program: medium.program };
+        let mut seat =
+            Seat { operator, game: Game::default(), station: self, source_map: firmware.source_map };
         seat.act("switching on", |operator, _| operator.wait_until_ready())?;
         Ok(seat)
     }
@@ -51,7 +54,7 @@ pub struct Seat<'a> {
     /// What the machine should have on its board.
     pub game: Game,
     pub station: Station<'a>,
-    program: &'a Program,
+    source_map: SourceMap,
 }
 
 impl Seat<'_> {
@@ -62,8 +65,8 @@ impl Seat<'_> {
         action: impl FnOnce(&mut dyn Operator, &Position) -> Result<T, Trouble>,
     ) -> Result<T, Miss> {
         let result = action(self.operator.as_mut(), self.game.position()).map_err(|trouble| match trouble {
-            Trouble::Fault(fault) => Miss::Failed(boot::explain(&fault, fault.pc, self.program)),
-            Trouble::Unexpected(_) => Miss::Failed(trouble.to_string()),
+            Trouble::Fault(fault) => Miss::Failed(self.source_map.explain(&fault, fault.pc)),
+            Trouble::Unexpected(_) | Trouble::Refused(_) => Miss::Failed(trouble.to_string()),
             Trouble::Unsupported(_) => Miss::Skipped(trouble.to_string()),
         });
         in_position(result, self.game.position(), doing)
@@ -199,16 +202,7 @@ impl Seat<'_> {
     }
 }
 
-/// A set-up gives only the men and the side to move. Kings and rooks at home may then castle.
+/// Whether a set-up loses nothing of it.
 pub fn can_be_set_up(position: &Position) -> bool {
-    let implied = |side: Color| {
-        let has = |piece, file| {
-            position.piece_on(Square::new(file, Rank::First.relative_to(side))) == Some((side, piece))
-        };
-        let with = |file| has(Piece::King, File::E) && has(Piece::Rook, file);
-        Castling { short: with(File::H), long: with(File::A) }
-    };
-    Color::ALL.into_iter().all(|side| position.castling(side) == implied(side))
-        && !position.legal_moves().into_iter().any(|reply| position.is_en_passant(reply))
-        && position.halfmove_clock() == 0
+    position.as_set_up().repeats(position) && position.halfmove_clock() == 0
 }

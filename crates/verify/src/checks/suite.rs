@@ -14,37 +14,44 @@ const AGREEMENT_DEPTH: u8 = 2;
 /// A long game's searches are cut into checks of this many plies, to share them among the cores.
 const PLIES_PER_CHECK: usize = 64;
 
+/// A game or a position of a file, or why it cannot be used.
+pub type Listed<T> = Result<T, String>;
+
 /// The games and positions to check with.
 pub struct Suite {
     is_standard: bool,
-    games: Vec<Game>,
+    games: Vec<Listed<Game>>,
     rules: Vec<Game>,
-    perft: Vec<epd::Record>,
-    mates: Vec<epd::Record>,
+    perft: Vec<Listed<epd::Record>>,
+    mates: Vec<Listed<epd::Record>>,
 }
 
 impl Suite {
     pub fn standard() -> Suite {
         Suite {
             is_standard: true,
-            games: games::reference(),
+            games: games::reference().into_iter().map(Ok).collect(),
             rules: games::rules(),
-            perft: games::perft(),
-            mates: games::mates(),
+            perft: games::perft().into_iter().map(Ok).collect(),
+            mates: games::mates().into_iter().map(Ok).collect(),
         }
     }
 
     /// Just these games, perft counts and mates.
-    pub fn of(games: Vec<Game>, perft: Vec<epd::Record>, mates: Vec<epd::Record>) -> Suite {
+    pub fn of(
+        games: Vec<Listed<Game>>,
+        perft: Vec<Listed<epd::Record>>,
+        mates: Vec<Listed<epd::Record>>,
+    ) -> Suite {
         Suite { is_standard: false, games, rules: Vec::new(), perft, mates }
     }
 
     pub fn needs_images(&self) -> bool {
-        !self.games.is_empty()
+        self.games.iter().any(Result::is_ok)
     }
 
     pub fn cap_perft(&mut self, deepest: u32) {
-        for record in &mut self.perft {
+        for record in self.perft.iter_mut().flatten() {
             record.perft.retain(|&(depth, _)| (1..=deepest).contains(&depth));
             record.perft.sort();
         }
@@ -58,6 +65,7 @@ impl Suite {
             list.ownership();
         }
         for (index, game) in self.games.iter().enumerate() {
+            let Some(game) = list.usable(Group::Games, "game", index, game) else { continue };
             let name = game_name(index, game);
             list.replay(&name, game);
             if self.is_standard {
@@ -82,6 +90,7 @@ impl Suite {
             list.engine(Group::Rules, "taking back", |seed| engine::takes_back(subject, seed, &self.rules));
         }
         for (index, record) in self.perft.iter().enumerate() {
+            let Some(record) = list.usable(Group::Perft, "position", index, record) else { continue };
             list.engine(Group::Perft, record_name(index, record), move |seed| {
                 match record.perft.is_empty() {
                     true => Err(Miss::Skipped("it has no count within the depth".into())),
@@ -90,9 +99,10 @@ impl Suite {
             });
         }
         for (index, record) in self.mates.iter().enumerate() {
+            let Some(record) = list.usable(Group::Mates, "position", index, record) else { continue };
             list.engine(Group::Mates, record_name(index, record), move |seed| match record.mate_in {
                 Some(moves) => engine::mates(subject, seed, record, moves),
-                None => Err(Miss::Skipped("it has no `dm`".into())),
+                None => Err(Miss::Skipped("it has no `dm` or `bm #`".into())),
             });
         }
         list.checks.sort_by_key(|check| check.group);
@@ -132,6 +142,14 @@ impl<'a> List<'a> {
             name: name.into(),
             run: Box::new(move || run(seed)),
         });
+    }
+
+    /// What cannot be used counts as a skipped check.
+    fn usable<T>(&mut self, group: Group, kind: &str, index: usize, item: &'a Listed<T>) -> Option<&'a T> {
+        if let Err(reason) = item {
+            self.engine(group, format!("{kind} {}", index + 1), move |_| Err(Miss::Skipped(reason.clone())));
+        }
+        item.as_ref().ok()
     }
 
     fn station(&self, medium: usize, seed: u64) -> Option<Station<'a>> {

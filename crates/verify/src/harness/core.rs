@@ -1,13 +1,12 @@
 //! What runs a harness build: an emulated machine or the interpreter, behind one command channel.
 
-use ply8_build::{Build, Lowered, Program};
+use ply8_build::{Lowered, Program, Target};
 use ply8_ir::Space;
 use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
-use ply8_machine::{Channel, Fault, Machine, Place, Stop};
+use ply8_machine::{Channel, Fault, Machine, Place, Setup, Stop};
 
-use crate::boot;
+use crate::boot::{self, Firmware};
 use crate::profile::{Profile, Profiler};
-use crate::runner::report_trap;
 
 /// The interpreter has no clock, so its steps stand in for cycles at this rate.
 const STEPS_PER_SECOND: u32 = 1_000_000;
@@ -36,26 +35,23 @@ const ENDED: &str = "the harness has ended";
 
 pub struct Emulated<'a> {
     machine: Box<dyn Machine>,
-    program: &'a Program,
+    firmware: &'a Firmware,
     /// With the cycle at which to give up.
     profiler: Option<(Profiler<'a>, u64)>,
 }
 
 impl<'a> Emulated<'a> {
-    pub fn boot(build: &'a Build, seed: u64) -> Result<Self, String> {
-        let media = build.media();
-        let medium = media.first().ok_or("the target has no image to start from")?;
-        let channel = medium.program.description.harness.as_ref().ok_or("the target has no channel")?.channel;
-        let mut setup = boot::setup(medium, seed);
-        setup.channel = Some(Channel::new(boot::place(channel.space, channel.at)));
-        let mut machine =
-            boot::switch_on(build.target(), medium.program, &setup).map_err(|error| error.to_string())?;
+    pub fn boot(target: &Target, firmware: &'a Firmware, seed: u64) -> Result<Self, String> {
+        let harness = target.description.main_program().harness.as_ref();
+        let channel = harness.ok_or("the target has no channel")?.channel;
+        let channel = Some(Channel::new(boot::place(channel.space, channel.at)));
+        let mut machine = firmware.switch_on(target, &Setup { channel, ..firmware.setup(seed) })?;
         machine.processor_mut().channel().ok_or("this board offers no command channel")?;
-        Ok(Self { machine, program: medium.program, profiler: None })
+        Ok(Self { machine, firmware, profiler: None })
     }
 
-    pub fn profiled(self, limit: u64) -> Self {
-        Self { profiler: Some((Profiler::new(self.program), limit)), ..self }
+    pub fn profiled(self, program: &'a Program, limit: u64) -> Self {
+        Self { profiler: Some((Profiler::new(program), limit)), ..self }
     }
 
     fn advance(&mut self, cycle: u64) -> Result<Stop, Fault> {
@@ -73,7 +69,7 @@ impl Core for Emulated<'_> {
         if let Some(&(_, limit)) = self.profiler.as_ref().filter(|(_, limit)| self.cycles() >= *limit) {
             return Err(format!("the engine is still searching after the limit of {limit} cycles"));
         }
-        match self.advance(cycle).map_err(|fault| boot::explain(&fault, fault.pc, self.program))? {
+        match self.advance(cycle).map_err(|fault| self.firmware.source_map.explain(&fault, fault.pc))? {
             Stop::Elapsed | Stop::ChannelOutput | Stop::Breakpoint(_) => Ok(()),
             Stop::ChannelEmpty => Err(OUT_OF_TURN.into()),
             Stop::Exit => Err(ENDED.into()),
@@ -94,7 +90,7 @@ impl Core for Emulated<'_> {
 
     fn whereabouts(&self) -> String {
         let pc = self.machine.processor().pc();
-        boot::explain(format!("at ${pc:04X}"), pc, self.program)
+        self.firmware.source_map.explain(format!("at ${pc:04X}"), pc)
     }
 
     fn take_profile(&mut self) -> Option<Profile> {
@@ -123,7 +119,13 @@ impl Core for Interpreted<'_> {
     fn run_until(&mut self, cycle: u64) -> Result<(), String> {
         let steps = cycle.saturating_sub(self.cycles());
         let stop = self.interpreter.run(&mut self.registers, steps);
-        match stop.map_err(|trap| report_trap(&trap, &self.lowered.sources).to_string())? {
+        let explain = |trap: interpreter::Trap| {
+            let places = [trap.span].into_iter().chain(trap.callers.iter().copied().take(8));
+            let places: Vec<_> =
+                places.filter_map(|span| Some(self.lowered.sources.locate(span)?.to_string())).collect();
+            format!("{trap}, at {}", places.join(", called from "))
+        };
+        match stop.map_err(explain)? {
             interpreter::Stop::Returned(_) => Err(ENDED.into()),
             interpreter::Stop::Waiting if !self.registers.has_sent => Err(OUT_OF_TURN.into()),
             _ => Ok(()),

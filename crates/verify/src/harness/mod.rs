@@ -11,6 +11,7 @@ use ply8_source::Diagnostic;
 
 use self::core::{Core, Emulated, Interpreted};
 use self::wire::Command;
+use crate::boot::Firmware;
 use crate::profile::Profile;
 
 /// Mate in n plies scores this less n.
@@ -24,11 +25,19 @@ const SLICES_PER_SECOND: u64 = 50;
 
 /// A harness build, from which any number of engines can be started.
 pub enum Image {
-    Emulated(Box<Build>),
+    Emulated(Box<Target>, Firmware),
     Interpreted(Box<Lowered>, ply8_target::Channel),
 }
 
 impl Image {
+    /// `build` is the target's harness.
+    pub fn emulated(build: &Build) -> Result<Image, Report> {
+        Ok(Image::Emulated(
+            Box::new(build.target().clone()),
+            Firmware::first_of(build).map_err(Diagnostic::error)?,
+        ))
+    }
+
     /// The interpreter on the bare target whose parameters it takes when it runs on its own.
     pub fn interpreter_alone(toolchain: &Toolchain, options: &Options) -> Result<Image, Report> {
         let target = toolchain.target(crate::Runner::INTERPRETED)?;
@@ -45,7 +54,7 @@ impl Image {
     /// Switches on, with the noise of `seed` in memory, and begins a game.
     pub fn start(&self, seed: u64) -> Result<Harness<'_>, String> {
         let core: Box<dyn Core> = match self {
-            Image::Emulated(build) => Box::new(Emulated::boot(build, seed)?),
+            Image::Emulated(target, firmware) => Box::new(Emulated::boot(target, firmware, seed)?),
             Image::Interpreted(lowered, place) => Box::new(Interpreted::boot(lowered, *place, seed)?),
         };
         Harness::greet(core)
@@ -58,7 +67,9 @@ impl Image {
         depth: u8,
         limit: u64,
     ) -> Result<(Thought, Spent, Profile), String> {
-        let mut harness = Harness::greet(Box::new(Emulated::boot(build, 1)?.profiled(limit)))?;
+        let firmware = Firmware::first_of(build)?;
+        let core = Emulated::boot(build.target(), &firmware, 1)?.profiled(&build.programs()[0], limit);
+        let mut harness = Harness::greet(Box::new(core))?;
         harness.set_up(position)?;
         harness.core.take_profile();
         let (thought, spent) = harness.think_to_depth(depth)?;
@@ -68,11 +79,11 @@ impl Image {
 
 impl<'a> Harness<'a> {
     fn greet(core: Box<dyn Core + 'a>) -> Result<Self, String> {
-        let mut harness = Harness { core, abilities: Abilities::default() };
+        let mut harness = Harness { core, abilities: Abilities::default(), loaded: None };
         let [max_depth, flags, fixed_depth] = harness.ask(Command::Describe, &[])?;
         harness.abilities =
             Abilities { max_depth, fixed_depth, knows_draws: flags & 1 != 0, takes_back: flags & 2 != 0 };
-        harness.new_game()?;
+        harness.load(&Game::default())?;
         Ok(harness)
     }
 }
@@ -101,6 +112,17 @@ impl Thought {
         self.line[0]
     }
 
+    pub fn mate_by(played: Move) -> Thought {
+        Thought { depth: 1, score: MATE - 1, line: vec![played] }
+    }
+
+    /// The same from one ply earlier, if this is the reply to `played`.
+    pub fn after(self, played: Move) -> Thought {
+        let further = if self.mate_in().is_some() { self.score.signum() } else { 0 };
+        let line = [played].into_iter().chain(self.line).collect();
+        Thought { depth: self.depth.saturating_add(1), score: further.saturating_sub(self.score), line }
+    }
+
     /// In moves, and negative if the engine is the one to be mated.
     pub fn mate_in(&self) -> Option<i32> {
         let (score, plies) = (i32::from(self.score), i32::from(MATE) - i32::from(self.score).abs());
@@ -118,6 +140,18 @@ pub struct Spent {
 
 impl Spent {
     pub const UNLIMITED: Spent = Spent { nodes: u64::MAX, seconds: f64::INFINITY };
+
+    pub fn is_within(self, allowance: Spent) -> bool {
+        self.nodes < allowance.nodes && self.seconds < allowance.seconds
+    }
+}
+
+impl std::ops::Add for Spent {
+    type Output = Spent;
+
+    fn add(self, other: Spent) -> Spent {
+        Spent { nodes: self.nodes + other.nodes, seconds: self.seconds + other.seconds }
+    }
 }
 
 /// Decides how long a search goes on.
@@ -147,6 +181,8 @@ impl<F: FnMut(&Thought) -> bool> Supervisor for Until<F> {
 pub struct Harness<'a> {
     core: Box<dyn Core + 'a>,
     pub abilities: Abilities,
+    /// The engine's game, for as long as only [`Harness::load`] changes it.
+    loaded: Option<Game>,
 }
 
 impl Harness<'_> {
@@ -173,6 +209,18 @@ impl Harness<'_> {
                 return Err(format!("the engine refuses the legal move {played} in {}", position.to_fen()));
             }
         }
+        Ok(())
+    }
+
+    /// Tells the engine only the new moves of a game if it can, so that it keeps what it has learnt.
+    pub fn load(&mut self, game: &Game) -> Result<(), String> {
+        let loaded = self.loaded.take();
+        let known = loaded.filter(|it| it.start() == game.start() && game.moves().starts_with(it.moves()));
+        if known.is_none() {
+            self.set_up(game.start())?;
+        }
+        self.follow(game, known.map_or(0, |known| known.moves().len()))?;
+        self.loaded = Some(game.clone());
         Ok(())
     }
 
@@ -225,9 +273,7 @@ impl Harness<'_> {
             if is_iteration == 0 {
                 return Ok((thought, spent));
             }
-            let goes_on = supervisor.deepen(&thought, spent)
-                && spent.nodes < allowance.nodes
-                && spent.seconds < allowance.seconds;
+            let goes_on = supervisor.deepen(&thought, spent) && spent.is_within(allowance);
             self.core.channel().to_program.push_back(goes_on.into());
         }
     }
@@ -256,6 +302,9 @@ impl Harness<'_> {
     }
 
     fn send(&mut self, command: Command, arguments: &[u8]) {
+        if matches!(command, Command::NewGame | Command::SetUp | Command::Play | Command::TakeBack) {
+            self.loaded = None;
+        }
         let channel = self.core.channel();
         (channel.signals, channel.stop_at) = (0, u64::MAX);
         channel.to_program.push_back(command as u8);

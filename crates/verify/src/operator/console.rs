@@ -3,7 +3,7 @@
 use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_machine::{Machine, Stop};
 
-use super::{Feature, Men, Operator, Status, Trouble};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 120.0;
@@ -149,7 +149,10 @@ impl Operator for ConsoleOperator {
     }
 
     fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), Trouble> {
-        self.order("undo", FILES_LINE)
+        match self.order("undo", FILES_LINE) {
+            Err(Trouble::Unexpected(_)) if self.answer.contains("no move to take back") => Err(NO_TAKE_BACK),
+            done => done,
+        }
     }
 
     fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {

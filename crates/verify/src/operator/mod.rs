@@ -78,7 +78,11 @@ pub enum Trouble {
     /// The machine did not do what its manual says. The text gives what was expected and seen.
     Unexpected(String),
     Unsupported(Feature),
+    /// The machine declines as its manual allows, and is as it was before.
+    Refused(&'static str),
 }
+
+const NO_TAKE_BACK: Trouble = Trouble::Refused("the machine cannot take back this move");
 
 /// Moves are written as a person would say them: castling is the king's two steps, not
 /// cozy-chess's capture of the rook. `position` is always the position before the move.
@@ -148,12 +152,29 @@ pub trait Operator: Send {
     }
 }
 
+/// Completes "this machine cannot".
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::MoveNow => "be made to move now",
+            Self::TakeBack => "take back moves",
+            Self::Hint => "give hints",
+            Self::SetUp => "set up positions",
+            Self::ReadPosition => "show its position",
+            Self::Battery => "keep a game without power",
+            Self::Sound => "make a sound",
+            Self::Save => "save games",
+        })
+    }
+}
+
 impl fmt::Display for Trouble {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Fault(fault) => fault.fmt(f),
             Self::Unexpected(what) => f.write_str(what),
-            Self::Unsupported(feature) => write!(f, "this front end lacks the feature {feature:?}"),
+            Self::Unsupported(feature) => write!(f, "this machine cannot {feature}"),
+            Self::Refused(why) => f.write_str(why),
         }
     }
 }

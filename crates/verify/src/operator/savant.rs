@@ -6,7 +6,7 @@
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_machine::{InputError, Light, Machine};
 
-use super::{Feature, Men, Operator, Status, Trouble, as_played};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 10.0;
@@ -188,9 +188,10 @@ impl Operator for SavantOperator {
     fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), Trouble> {
         self.press("Trace Back")?;
         if self.shows("White") == (position.side_to_move() == Color::White) {
-            return Ok(());
+            Ok(())
+        } else {
+            Err(NO_TAKE_BACK)
         }
-        Err(self.unexpected("the other side to move"))
     }
 
     fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {

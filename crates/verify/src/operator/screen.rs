@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_machine::{Machine, Picture};
 
-use super::{Feature, Men, Operator, Status, Trouble};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 20.0;
@@ -270,7 +270,13 @@ impl Operator for ScreenOperator {
     }
 
     fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), Trouble> {
-        self.press_for_turn("T", position.side_to_move())
+        let is_done = |panel: &Panel| panel.waiting_side() == Some(position.side_to_move());
+        let is_answer = |panel: &Panel| is_done(panel) || panel.notice() == "NO MOVE LEFT";
+        if is_done(&self.press("T", "the other side's turn", is_answer)?) {
+            Ok(())
+        } else {
+            Err(NO_TAKE_BACK)
+        }
     }
 
     fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {

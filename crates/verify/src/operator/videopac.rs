@@ -6,7 +6,7 @@ use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_image::stand_ins::{VIDEOPAC_CHARACTERS, videopac_font};
 use ply8_machine::{Machine, Picture};
 
-use super::{Feature, Men, Operator, Status, Trouble, as_played};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 10.0;
@@ -97,6 +97,10 @@ impl Screen {
     /// Once a depth is done, the message starts with it.
     fn is_thinking(&self) -> bool {
         self.message() == "THINKING" || self.message().starts_with(|first: char| first.is_ascii_digit())
+    }
+
+    fn is_refusal(&self) -> bool {
+        self.message() == "NOT ALLOWED"
     }
 
     fn is_setting_up(&self, side: Color) -> bool {
@@ -208,16 +212,15 @@ impl Operator for VideopacOperator {
     }
 
     fn enter_move(&mut self, _position: &Board, Move { from, to, promotion }: Move) -> Result<bool, Trouble> {
-        let is_refusal = |screen: &Screen| screen.message() == "NOT ALLOWED";
         let is_question = |screen: &Screen| screen.message() == "Q R B N _";
         let is_answer =
-            |screen: &Screen| screen.status().is_some() || screen.is_thinking() || is_refusal(screen);
+            |screen: &Screen| screen.status().is_some() || screen.is_thinking() || screen.is_refusal();
         let mut screen =
             self.press(&format!("{from}{to}\n"), "an answer", |it| is_answer(it) || is_question(it))?;
         if is_question(&screen) {
             screen = self.press(&promotion.unwrap_or(Piece::Queen).to_string(), "an answer", is_answer)?;
         }
-        Ok(!is_refusal(&screen))
+        Ok(!screen.is_refusal())
     }
 
     fn go(&mut self) -> Result<(), Trouble> {
@@ -245,7 +248,9 @@ impl Operator for VideopacOperator {
     }
 
     fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), Trouble> {
-        self.press_for_status("U").map(drop)
+        let screen =
+            self.press("U", "an answer", |screen| screen.status().is_some() || screen.is_refusal())?;
+        if screen.is_refusal() { Err(NO_TAKE_BACK) } else { Ok(()) }
     }
 
     fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {

@@ -7,13 +7,17 @@
 mod budget;
 mod command;
 mod search;
+mod search_moves;
 
 use std::collections::VecDeque;
 
-use ply8_chess::Game;
+use ply8_chess::{Game, Move};
 
 use self::command::Command;
 use crate::harness::{Harness, Image};
+
+/// About one line.
+const MAX_REMARKS: usize = 8;
 
 /// The program at the other end.
 pub trait Gui {
@@ -74,10 +78,16 @@ impl<'a> Session<'a> {
     /// Serves until `quit` or the end of input. An error is a fault of the emulated machine.
     pub fn serve(self, image: &'a Image) -> Result<(), String> {
         let Self { name, settings, link } = self;
-        let (game, loaded) = Default::default();
-        let mut bridge = Bridge { image, engine: image.start(settings.seed)?, settings, link, game, loaded };
+        let game = Some(Game::default());
+        let mut bridge = Bridge { image, engine: image.start(settings.seed)?, settings, link, game };
         while let Some(command) = bridge.link.next() {
-            bridge.obey(command, name).inspect_err(|fault| bridge.link.inform(fault))?;
+            let is_owed_a_move = matches!(command, Command::Go(_));
+            bridge.obey(command, name).inspect_err(|fault| {
+                bridge.link.inform(fault);
+                if is_owed_a_move {
+                    bridge.link.best_move(&[]);
+                }
+            })?;
         }
         Ok(())
     }
@@ -88,10 +98,8 @@ struct Bridge<'a> {
     engine: Harness<'a>,
     settings: Settings,
     link: Link<'a>,
-    /// What the GUI has last described.
-    game: Game,
-    /// What the engine has been told.
-    loaded: Game,
+    /// What the GUI has last described, or `None` if that was no position.
+    game: Option<Game>,
 }
 
 impl Bridge<'_> {
@@ -102,17 +110,18 @@ impl Bridge<'_> {
             // Switching off and on leaves nothing of the last game, not even the phase of an interrupt.
             Command::NewGame => {
                 self.engine = self.image.start(self.settings.seed)?;
-                (self.game, self.loaded) = Default::default();
+                self.game = Some(Game::default());
             }
             Command::SetOption { name, value } => {
                 if let Err(cause) = self.set_option(&name, &value) {
                     self.link.inform(&cause);
                 }
             }
-            Command::Position(game) => self.game = *game,
+            Command::Position(game) => self.game = game.map(|game| *game),
             Command::Go(go) => {
-                self.load()?;
-                search::run(&mut self.engine, &self.game, &go, self.settings, &mut self.link)?;
+                let line =
+                    search::run(&mut self.engine, self.game.as_ref(), &go, self.settings, &mut self.link)?;
+                self.link.best_move(&line);
             }
             Command::Stop | Command::PonderHit | Command::Quit | Command::Nothing => {}
         }
@@ -133,18 +142,6 @@ impl Bridge<'_> {
         }
         Ok(())
     }
-
-    /// Tells the engine only the new moves if it can, so that it keeps what it has learnt.
-    fn load(&mut self) -> Result<(), String> {
-        let goes_on =
-            self.game.start() == self.loaded.start() && self.game.moves().starts_with(self.loaded.moves());
-        if !goes_on {
-            self.engine.set_up(self.game.start())?;
-        }
-        self.engine.follow(&self.game, if goes_on { self.loaded.moves().len() } else { 0 })?;
-        self.loaded = self.game.clone();
-        Ok(())
-    }
 }
 
 /// The GUI, and the commands that came during a search and must wait for its end.
@@ -162,13 +159,17 @@ impl Link<'_> {
         (command != Command::Quit).then_some(command)
     }
 
-    /// `None` at the end of input. A bad line is answered here, and does nothing.
+    /// `None` at the end of input. What is wrong with a line is answered here.
     fn hear(&mut self, wait: bool) -> Option<Command> {
         match self.gui.hear(wait) {
-            Heard::Line(line) => Some(Command::parse(&line).unwrap_or_else(|cause| {
-                self.inform(&cause);
-                Command::Nothing
-            })),
+            Heard::Line(line) => {
+                let mut remarks = Vec::new();
+                let command = Command::parse(&line, &mut remarks);
+                if !remarks.is_empty() {
+                    self.inform(&remarks[remarks.len().saturating_sub(MAX_REMARKS)..].join("; "));
+                }
+                Some(command)
+            }
             Heard::Nothing => Some(Command::Nothing),
             Heard::End => None,
         }
@@ -187,6 +188,14 @@ impl Link<'_> {
         ] {
             self.gui.say(&line);
         }
+    }
+
+    fn best_move(&mut self, line: &[Move]) {
+        self.gui.say(&match line {
+            [] => "bestmove 0000".to_owned(),
+            [best] => format!("bestmove {best}"),
+            [best, reply, ..] => format!("bestmove {best} ponder {reply}"),
+        });
     }
 
     fn inform(&mut self, text: &str) {

@@ -4,67 +4,47 @@ use ply8_chess::{Game, Move, Position};
 
 use super::budget::Budget;
 use super::command::{Command, Go};
-use super::{Link, Settings};
+use super::{Link, Settings, search_moves};
 use crate::harness::{Harness, Spent, Supervisor, Thought};
 
 /// After `quit`, a search with a limit gets this many more emulated seconds, which take a moment.
 /// So a script that is piped in with `quit` at its end still gets the answer that it asked for.
 const GRACE_SECONDS: f64 = 120.0;
 
+/// The line to give as `bestmove`, which is empty if there is no move. Returns only once the GUI may be told.
 pub fn run(
     engine: &mut Harness,
-    game: &Game,
+    game: Option<&Game>,
     go: &Go,
     settings: Settings,
     link: &mut Link,
-) -> Result<(), String> {
-    let position = game.position();
+) -> Result<Vec<Move>, String> {
+    let position = game.map_or_else(Position::start, |game| game.position().clone());
     let budget = Budget::of(go, position.side_to_move());
-    let may_recall =
-        settings.own_book && budget.is_timed() && !go.infinite && go.depth.is_none() && go.mate.is_none();
+    let is_infinite = go.infinite || (budget.is_unlimited() && !go.ponder);
+    // Nobody is left to end an open search.
+    let is_abandoned = (is_infinite || go.ponder) && link.waiting.contains(&Command::Quit);
     let mut search = Search {
-        is_infinite: go.infinite || (budget.is_unlimited() && !go.ponder),
+        is_infinite,
         is_pondering: go.ponder,
         budget,
         clock_start: 0.0,
-        stop_at: f64::INFINITY,
+        stop_at: if is_abandoned { 0.0 } else { f64::INFINITY },
         real_start: settings.real_time.then(|| link.gui.now()),
-        position,
+        position: &position,
         link,
     };
-
     let mut line = Vec::new();
-    if position.legal_moves().is_empty() {
-        search.link.gui.say(if position.in_check() {
-            "info depth 0 score mate 0"
-        } else {
-            "info depth 0 score cp 0"
-        });
-    } else {
-        let dice = fastrand::Rng::with_seed(settings.seed ^ position.board().hash()).u8(..);
-        let (thought, spent) = match if may_recall { engine.recall(dice)? } else { None } {
-            Some(thought) => (thought, Spent::default()),
-            None => engine.think(&mut search)?,
-        };
-        search.report(&thought, spent);
-        line = search.legal_part(&thought.line);
-        if line.is_empty() {
-            return Err(format!(
-                "the engine chooses the illegal move {} in {}",
-                thought.best(),
-                position.to_fen()
-            ));
-        }
+    match game {
+        None => search.link.inform("there is no position to search"),
+        Some(_) if position.is_checkmate() => search.link.gui.say("info depth 0 score mate 0"),
+        Some(_) if position.legal_moves().is_empty() => search.link.gui.say("info depth 0 score cp 0"),
+        Some(game) => line = search.choose(engine, game, go, settings)?,
     }
     while search.is_open_ended() {
         search.listen(true, 0.0);
     }
-    search.link.gui.say(&match line[..] {
-        [] => "bestmove 0000".to_owned(),
-        [best] => format!("bestmove {best}"),
-        [best, reply, ..] => format!("bestmove {best} ponder {reply}"),
-    });
-    Ok(())
+    Ok(line)
 }
 
 struct Search<'a, 'gui> {
@@ -81,6 +61,41 @@ struct Search<'a, 'gui> {
 }
 
 impl Search<'_, '_> {
+    fn choose(
+        &mut self,
+        engine: &mut Harness,
+        game: &Game,
+        go: &Go,
+        settings: Settings,
+    ) -> Result<Vec<Move>, String> {
+        let (listed, others): (Vec<_>, Vec<_>) =
+            self.position.legal_moves().into_iter().partition(|legal| go.search_moves.contains(legal));
+        let may_recall = settings.own_book
+            && self.budget.is_timed()
+            && !go.infinite
+            && go.depth.is_none()
+            && go.mate.is_none();
+        let (thought, spent) = if listed.is_empty() || others.is_empty() {
+            engine.load(game)?;
+            let dice = fastrand::Rng::with_seed(settings.seed ^ self.position.board().hash()).u8(..);
+            match if may_recall { engine.recall(dice)? } else { None } {
+                Some(thought) => (thought, Spent::default()),
+                None => engine.think(self)?,
+            }
+        } else {
+            search_moves::think(engine, game, &listed, self)?
+        };
+        self.report(&thought, spent);
+        match self.legal_part(&thought.line) {
+            line if line.is_empty() => Err(format!(
+                "the engine chooses the illegal move {} in {}",
+                thought.best(),
+                self.position.to_fen()
+            )),
+            line => Ok(line),
+        }
+    }
+
     /// Whether it is for the GUI to end the search.
     fn is_open_ended(&self) -> bool {
         (self.is_infinite || self.is_pondering) && self.stop_at.is_infinite()

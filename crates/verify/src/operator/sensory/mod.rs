@@ -6,7 +6,7 @@ mod lamps;
 use cozy_chess::{BitBoard, Board, Color, Move, Piece, Square};
 use ply8_machine::Machine;
 
-use super::{Feature, Men, Operator, Status, Trouble, as_played};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
 use hands::Hands;
 use lamps::Lamps;
 
@@ -34,6 +34,10 @@ impl SensoryOperator {
         let built = optional.into_iter().filter(|&(_, name, default)| parameter(name).unwrap_or(default));
         let features = built.map(|(feature, ..)| feature).chain([Feature::MoveNow, Feature::Sound]).collect();
         Self { hands: Hands { machine }, features, two_players: false, awaits_reply: false }
+    }
+
+    fn require(&self, feature: Feature) -> Result<(), Trouble> {
+        if self.offers(feature) { Ok(()) } else { Err(Trouble::Unsupported(feature)) }
     }
 
     /// Presses the one of these keys that this model has.
@@ -183,7 +187,11 @@ impl Operator for SensoryOperator {
     }
 
     fn take_back(&mut self, position: &Board, chess_move: Move) -> Result<(), Trouble> {
+        self.require(Feature::TakeBack)?;
         let mut lamps = self.hands.key("Take Back")?;
+        if lamps.square().is_none() && !lamps.shows_side(position.side_to_move()) {
+            return Err(NO_TAKE_BACK);
+        }
         let mut touched = BitBoard::EMPTY;
         // Castling takes the most presses: two squares to leave and two to return to.
         for _ in 0..4 {
@@ -205,6 +213,7 @@ impl Operator for SensoryOperator {
     }
 
     fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {
+        self.require(Feature::Hint)?;
         if !self.has_key("Hint") {
             self.hands.square(position.king(position.side_to_move()))?;
         }
@@ -217,6 +226,7 @@ impl Operator for SensoryOperator {
     }
 
     fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+        self.require(Feature::SetUp)?;
         let mut lamps = self.hands.key("Set Up")?;
         if lamps.shows("Verify") {
             lamps = self.hands.key("Set Up")?;
@@ -247,6 +257,7 @@ impl Operator for SensoryOperator {
 
     /// Asks in both ways that the machine offers, which must agree.
     fn read_position(&mut self) -> Result<Men, Trouble> {
+        self.require(Feature::ReadPosition)?;
         let lamps = self.hands.key("Verify")?;
         self.hands.expect(lamps.shows("Verify"), "Verify")?;
         let men = self.men_by_piece_keys()?;
