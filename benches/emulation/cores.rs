@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use ply8_build::{Build, Opt, Options, Toolchain};
+use ply8_drive::boot::Firmware;
 use ply8_machine::{Bare, Call};
-use ply8_verify::boot::Firmware;
 
 use crate::host::{rate_of, run, seconds_of};
 

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use ply8_build::{Build, Options, Target, Toolchain};
-use ply8_verify::boot::Firmware;
-use ply8_verify::harness::Image;
+use ply8_drive::boot::Firmware;
+use ply8_drive::harness::Image;
 
 use crate::host::{rate_of, run, seconds_of};
 

@@ -12,9 +12,9 @@ use std::{env, fs};
 
 use etcetera::BaseStrategy;
 use ply8_build::{Files, Options, Report, Toolchain};
+use ply8_drive::boot::Firmware;
+use ply8_drive::harness::Image;
 use ply8_source::Diagnostic;
-use ply8_verify::boot::Firmware;
-use ply8_verify::harness::Image;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{self, Tree};

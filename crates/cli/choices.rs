@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 use ply8_build::{Opt, Options, Stage, Target, Toolchain};
+use ply8_drive::Runner;
 use ply8_source::Diagnostic;
-use ply8_verify::Runner;
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal;

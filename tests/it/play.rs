@@ -58,7 +58,11 @@ fn a_search_that_is_left_running_can_be_watched_and_cut_short() {
 fn a_set_up_position_is_saved_with_the_castling_rights_that_the_machine_assumes() {
     let folder = Folder::with(&[]);
     let script = "players 2\nfen 4k3/8/8/8/8/8/8/R3K3 w - - 7 30\nO-O-O\npgn game.pgn\n";
-    play(&folder, "--target videopac", script).exits(0).tells(&["line 2: ", "White has lost the right", "halfmove clock"]);
+    play(&folder, "--target videopac", script).exits(0).tells(&[
+        "line 2: ",
+        "White has lost the right",
+        "halfmove clock",
+    ]);
     let game = String::from_utf8(folder.read("game.pgn")).unwrap();
     assert!(game.contains("[FEN \"4k3/8/8/8/8/8/8/R3K3 w Q - 0 1\"]") && game.contains("1. O-O-O"), "{game}");
 }
@@ -67,15 +71,18 @@ fn a_set_up_position_is_saved_with_the_castling_rights_that_the_machine_assumes(
 fn a_set_up_says_what_the_machine_cannot_be_told() {
     let script = "fen 4k3/8/8/3pP3/8/8/8/R3K3 w Q d6 0 30\nfen 4k3/8/8/3p4/8/8/8/R3K3 w Q d6 0 30\n";
     let ran = play(&Folder::with(&[]), "--target cpm", script).exits(0);
-    assert_eq!(ran.stderr, "warning: line 1: the machine cannot be told the en passant square, so it refuses exd6\n");
+    assert_eq!(
+        ran.stderr,
+        "warning: line 1: the machine cannot be told the en passant square, so it refuses exd6\n"
+    );
 }
 
 #[test]
 fn what_a_machine_lacks_is_refused() {
-    let script = format!("players 2\ne4\nundo\nfen 4k3/8/8/8/8/8/8/R3K3 w\n{}\nd5\n", "e5 ".repeat(2000));
+    let script = format!("players 2\ne4\nundo\n{}\nd5\n", "e5 ".repeat(2000));
     for target in ["microchess", "savant", "constellation", "videopac"] {
-        let ran = play(&Folder::with(&[]), &format!("--target {target}"), &script.replace("fen", if target == "microchess" { "fen" } else { "#" }));
-        let ran = ran.exits(1).tells(&["line 3: ", "cannot take back", "line 5: it is longer"]);
+        let ran = play(&Folder::with(&[]), &format!("--target {target}"), &script).exits(1);
+        let ran = ran.tells(&["line 3: ", "cannot take back", "line 4: it is longer"]);
         assert!(ran.stdout.starts_with("1. e4\n1... d5\n"), "{target}: {ran:?}");
     }
 }
@@ -87,7 +94,10 @@ fn an_undo_past_the_machines_memory_is_refused() {
         let arguments = format!("play --target {target} --engine gambiet --opt size -D TAKE_BACK_PLIES=2");
         let ran = Folder::with(&[]).run_with_input(&arguments, script).exits(1);
         let ran = ran.tells(&["line 13: the machine cannot take back this move"]);
-        assert!(ran.stdout.contains("took back c4\n") && ran.stdout.contains("... h6\n"), "{target}: {ran:?}");
+        assert!(
+            ran.stdout.contains("took back c4\n") && ran.stdout.contains("... h6\n"),
+            "{target}: {ran:?}"
+        );
     }
 }
 

@@ -1,8 +1,8 @@
 //! The Videopac and Savant programs: what they offer beyond the checks of `verify`, and how they fare in MAME.
 
 use ply8_chess::Square;
+use ply8_drive::operator::{Operator, SavantOperator, VideopacOperator};
 use ply8_machine::{InputError, Lamp, Light, Machine, Picture, SavantSegments};
-use ply8_verify::operator::{Operator, SavantOperator, VideopacOperator};
 
 use crate::folder::Folder;
 use crate::mame::{Mame, Panel, Remote, play_ten_moves};

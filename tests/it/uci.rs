@@ -60,7 +60,11 @@ fn what_is_not_understood_is_skipped_and_the_rest_obeyed() {
         (BACK_RANK.to_owned(), "go wtime -20 btime -20 winc -1", "d1d8"),
         (format!("position startpos now moves {fools} please"), "go depth 2", "d8h4"),
         ("position startpos moves f2f3 0000 g2g4 e7e5 0000".to_owned(), "go depth 2", "d8h4"),
-        ("position fen 8/8/8/8/8/5k2/r7/4K2R w K - moves e1h1 f3g3 f1f8 a2a3 g1h1 a3a2 f8h8".to_owned(), "go depth 2", "a2a1"),
+        (
+            "position fen 8/8/8/8/8/5k2/r7/4K2R w K - moves e1h1 f3g3 f1f8 a2a3 g1h1 a3a2 f8h8".to_owned(),
+            "go depth 2",
+            "a2a1",
+        ),
         // None of these may leave the position before it in force.
         ("position".to_owned(), "go depth 2", "0000"),
         (format!("position startpos moves {fools} e5e3"), "go depth 2", "0000"),
@@ -68,7 +72,8 @@ fn what_is_not_understood_is_skipped_and_the_rest_obeyed() {
         ("position fen 8/8/8/8/8/8/8/8 w - -".to_owned(), "go infinite\nstop", "0000"),
         (format!("{BACK_RANK} - - moves {}", "g1h1 g8h8 h1g1 h8g8 ".repeat(60_000)), "go depth 2", "0000"),
     ];
-    let commands = cases.each_ref().map(|(position, go, _)| format!("{BACK_RANK}\n{position}\n{go}\n")).concat();
+    let commands =
+        cases.each_ref().map(|(position, go, _)| format!("{BACK_RANK}\n{position}\n{go}\n")).concat();
     let lines = script("microchess", &commands);
     assert_eq!(best_moves(&lines), cases.map(|case| case.2), "{lines:#?}");
 }
@@ -85,7 +90,10 @@ fn searchmoves_gives_the_best_of_those_moves() {
         ("infinite searchmoves b2b4\nstop", "b2b4"),
     ];
     let threat = "position fen r5k1/5ppp/8/8/8/8/1P3PPP/6K1 w";
-    let commands = cases.iter().enumerate().map(|(index, (go, _))| format!("{}\ngo {go}\n", if index < 2 { BACK_RANK } else { threat }));
+    let commands = cases
+        .iter()
+        .enumerate()
+        .map(|(index, (go, _))| format!("{}\ngo {go}\n", if index < 2 { BACK_RANK } else { threat }));
     let commands: String = commands.collect();
     for engine in ["micro", "mychess"] {
         let lines = script(&format!("interp --engine {engine}"), &commands);
@@ -98,7 +106,10 @@ fn searchmoves_gives_the_best_of_those_moves() {
 fn a_fault_is_told_once_and_its_search_answered() {
     let folder = Folder::with(&[("faulty.ply", crate::own_work::FAILS_TO_THINK)]);
     let ran = folder.run_with_input("uci faulty.ply --target interp", "go depth 1\n").exits(1);
-    assert!(ran.stderr.starts_with("error: index 9 is out of bounds") && ran.stderr.contains("faulty.ply:"), "{ran:?}");
+    assert!(
+        ran.stderr.starts_with("error: index 9 is out of bounds") && ran.stderr.contains("faulty.ply:"),
+        "{ran:?}"
+    );
     assert!(ran.stdout.ends_with("\nbestmove 0000\n"), "{ran:?}");
 }
 
@@ -113,8 +124,11 @@ fn a_cached_image_is_used_only_while_it_is_sound_and_its_inputs_are_the_same() {
         child
     };
     let answer = |child: Child| String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
-    let plays = |book: &str, expected: &str| assert!(answer(start(book)).ends_with(&format!("bestmove {expected}\n")));
-    let entries = || fs::read_dir(folder.path("cache")).unwrap().map(|it| it.unwrap().path()).collect::<Vec<_>>();
+    let plays = |book: &str, expected: &str| {
+        assert!(answer(start(book)).ends_with(&format!("bestmove {expected}\n")))
+    };
+    let entries =
+        || fs::read_dir(folder.path("cache")).unwrap().map(|it| it.unwrap().path()).collect::<Vec<_>>();
 
     for child in [start("a.pgn"), start("a.pgn")] {
         assert!(answer(child).ends_with("bestmove a2a3\n"));

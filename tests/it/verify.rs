@@ -99,7 +99,8 @@ fn wrong_claims_fail_and_deep_mates_are_skipped() {
 
 #[test]
 fn an_unusable_item_is_named_and_skipped_and_the_rest_checked() {
-    let (shuffled, back_rank) = ("[Variant \"fischerandom\"]\n1. e4 *\n", "6k1/5ppp/8/8/8/8/5PPP/3R2K1 w - -");
+    let (shuffled, back_rank) =
+        ("[Variant \"fischerandom\"]\n1. e4 *\n", "6k1/5ppp/8/8/8/8/5PPP/3R2K1 w - -");
     let folder = Folder::with(&[
         ("games.pgn", &format!("{shuffled}1. c4 e5 2. -- Nf6 3. g3 *")),
         ("illegal.pgn", "1. e5 *\n1. e4 *"),
@@ -114,7 +115,11 @@ fn an_unusable_item_is_named_and_skipped_and_the_rest_checked() {
         ("--mates mates.epd", 0, 1, "mates.epd:1"),
         ("--perft perft.epd", 0, 1, "perft.epd:1"),
     ] {
-        let summary = folder.run(&format!("verify --target interp --json {files}")).exits(status).tells(&[remark]).json();
+        let summary = folder
+            .run(&format!("verify --target interp --json {files}"))
+            .exits(status)
+            .tells(&[remark])
+            .json();
         assert_eq!([&summary["passed"], &summary["failed"], &summary["skipped"]], [passed, 0, 1], "{files}");
     }
 }

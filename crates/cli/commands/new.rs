@@ -3,7 +3,7 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use ply8_build::{Options, Purpose, Toolchain};
-use ply8_verify::Runner;
+use ply8_drive::Runner;
 
 use super::build::for_shell;
 use crate::failure::{Failure, Outcome};

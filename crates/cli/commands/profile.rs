@@ -2,9 +2,9 @@ use std::path::PathBuf;
 
 use ply8_build::{Options, Purpose, Target, Toolchain};
 use ply8_chess::Position;
-use ply8_verify::Runner;
-use ply8_verify::harness::Image;
-use ply8_verify::profile::Profile;
+use ply8_drive::Runner;
+use ply8_drive::harness::Image;
+use ply8_drive::profile::Profile;
 use serde_json::json;
 
 use super::run::byte;

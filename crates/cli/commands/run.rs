@@ -1,6 +1,6 @@
 use ply8_build::{Purpose, Toolchain};
+use ply8_drive::Runner;
 use ply8_source::Diagnostic;
-use ply8_verify::Runner;
 use serde::Serialize;
 
 use crate::choices::Compilation;

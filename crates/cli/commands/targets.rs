@@ -1,5 +1,5 @@
 use ply8_build::{Target, Toolchain};
-use ply8_verify::Runner;
+use ply8_drive::Runner;
 use serde::Serialize;
 
 use crate::failure::Outcome;

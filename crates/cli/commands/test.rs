@@ -1,5 +1,5 @@
 use ply8_build::{Options, Purpose, Report, Toolchain};
-use ply8_verify::Runner;
+use ply8_drive::Runner;
 use rayon::prelude::*;
 use serde::Serialize;
 

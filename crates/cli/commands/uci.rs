@@ -5,9 +5,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use ply8_build::Toolchain;
-use ply8_verify::Runner;
-use ply8_verify::harness::Image;
-use ply8_verify::uci::{Gui, Heard, Session, Settings};
+use ply8_drive::Runner;
+use ply8_drive::harness::Image;
+use ply8_drive::uci::{Gui, Heard, Session, Settings};
 
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use ply8_build::{Build, Program};
 use ply8_chess::{Color, Ending, Game, Move, MoveError, Position, pgn};
-use ply8_verify::SourceMap;
-use ply8_verify::boot::Firmware;
-use ply8_verify::operator::{self, Operator, Status, Trouble};
+use ply8_drive::SourceMap;
+use ply8_drive::boot::Firmware;
+use ply8_drive::operator::{self, Operator, Status, Trouble};
 
 use super::command::Command;
 use super::paint;

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ply8_build::{Opt, Options, Purpose, Toolchain};
+use ply8_drive::Runner;
 use ply8_ir::interpreter::{Host, Interpreter, Reply};
 use ply8_ir::{Goal, Program, Space};
-use ply8_verify::Runner;
 
 use crate::glue::{Glued, glue};
 

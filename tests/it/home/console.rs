@@ -1,10 +1,10 @@
 use std::sync::LazyLock;
 
 use ply8_chess::{Game, Position, pgn};
+use ply8_drive::operator::{ConsoleOperator, Operator};
 use ply8_image::{File, ibm3740};
 use ply8_machine::{ImageFile, Stop};
 use ply8_source::Sources;
-use ply8_verify::operator::{ConsoleOperator, Operator};
 
 use super::{build, image, men, switch_on};
 

@@ -9,8 +9,8 @@ mod screen;
 use std::path::{Path, PathBuf};
 
 use cozy_chess::{Board, Move, Square};
+use ply8_drive::operator::{Men, Operator};
 use ply8_machine::{ImageFile, Machine, Setup};
-use ply8_verify::operator::{Men, Operator};
 
 use crate::folder::Folder;
 

@@ -5,8 +5,8 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use cozy_chess::Board;
+use ply8_drive::operator::{ScreenLayout, ScreenOperator};
 use ply8_machine::Picture;
-use ply8_verify::operator::{ScreenLayout, ScreenOperator};
 
 use super::{build, image, play, play_a_little};
 use crate::mame::{Mame, Panel, Remote};

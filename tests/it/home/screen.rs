@@ -1,8 +1,8 @@
 use std::sync::LazyLock;
 
 use cozy_chess::Board;
+use ply8_drive::operator::{Operator, ScreenLayout, ScreenOperator};
 use ply8_machine::ImageFile;
-use ply8_verify::operator::{Operator, ScreenLayout, ScreenOperator};
 
 use super::{build, image, men, play, switch_on};
 

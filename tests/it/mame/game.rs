@@ -1,7 +1,7 @@
 //! A short game, the same on every machine.
 
 use ply8_chess::Position;
-use ply8_verify::operator::Operator;
+use ply8_drive::operator::Operator;
 
 /// The machine refuses an illegal move, answers nine legal ones, and on Go makes a tenth move for the other
 /// side. Gives the position reached.

@@ -1,7 +1,7 @@
 //! Each shipped image plays in MAME, through its sensors and LEDs alone.
 
+use ply8_drive::operator::{Operator, SensoryOperator};
 use ply8_machine::{InputError, Lamp, Light};
-use ply8_verify::operator::{Operator, SensoryOperator};
 
 use crate::mame::{Mame, Panel, Remote, play_ten_moves};
 

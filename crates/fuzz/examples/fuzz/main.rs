@@ -20,7 +20,7 @@ struct Args {
     #[arg(long, default_value_t = 1000)]
     count: u64,
     /// Only these targets
-    #[arg(long, value_delimiter = ',', value_parser = ply8_verify::Runner::NAMES)]
+    #[arg(long, value_delimiter = ',', value_parser = ply8_drive::Runner::NAMES)]
     target: Vec<String>,
     /// `long` (150 lines or more) or `short`
     #[arg(long, default_value_t = Length::Long)]

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ply8_build::{Opt, Options, Report};
-use ply8_verify::boot::Firmware;
+use ply8_drive::boot::Firmware;
 
 const PROGRAM: &str =
     "use sys; const TABLE: [u8; 3] = [1, 2, 4]; var row: [u8; 9]; #[persistent] var kept: u8;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ply8_chess::{Ending, Game, Move, Piece, Position, Rank, Square, epd};
 
 use super::{Miss, Subject, Verdict, describe, games, in_position, require};
-use crate::harness::{Harness, Thought, Until};
+use ply8_drive::harness::{Harness, Thought, Until};
 
 /// After each move, the engine has the referee's position and verdict. Where the game has illegal
 /// moves to try, every other illegal move of a man is tried too.

@@ -4,7 +4,7 @@ use ply8_chess::{Game, Move, Position};
 
 use super::seat::Seat;
 use super::{Miss, Subject, Verdict, games, require};
-use crate::operator::Feature;
+use ply8_drive::operator::Feature;
 
 // The levels of `level.ply`.
 const QUICKEST: u8 = 0;

@@ -13,7 +13,7 @@ use std::fmt;
 
 use ply8_build::{Build, Options, Report, Target, Toolchain};
 
-use crate::harness::{Abilities, Harness, Image};
+use ply8_drive::harness::{Abilities, Harness, Image};
 pub use suite::{Listed, Suite};
 
 /// One target's builds, ready to be checked.
@@ -52,7 +52,7 @@ impl Subject {
     pub fn interpreted(toolchain: &Toolchain, options: &Options) -> Result<Subject, Report> {
         let harness = Image::interpreter_alone(toolchain, options)?;
         Ok(Subject {
-            name: crate::Runner::INTERPRETER.to_owned(),
+            name: ply8_drive::Runner::INTERPRETER.to_owned(),
             shipped: None,
             harness: Some(harness),
             reference: None,

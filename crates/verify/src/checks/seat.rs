@@ -5,9 +5,9 @@ use ply8_chess::{Color, Ending, Game, Move, Piece, Position, Square};
 use ply8_machine::Setup;
 
 use super::{Miss, Verdict, describe, games, in_position, require};
-use crate::SourceMap;
-use crate::boot::Firmware;
-use crate::operator::{self, Feature, Operator, Status, Trouble};
+use ply8_drive::SourceMap;
+use ply8_drive::boot::Firmware;
+use ply8_drive::operator::{self, Feature, Operator, Status, Trouble};
 
 /// Which image to boot, and how.
 #[derive(Clone, Copy)]
@@ -27,8 +27,10 @@ impl<'a> Station<'a> {
         require!(!media.is_empty(), "the target has no image to start from");
         let medium = &media[self.medium % media.len()];
         let firmware = Firmware::of(medium);
-        let machine = firmware
-            .switch_on(self.build.target(), &Setup { battery, is_worst_case: true, ..firmware.setup(self.seed) })?;
+        let machine = firmware.switch_on(
+            self.build.target(),
+            &Setup { battery, is_worst_case: true, ..firmware.setup(self.seed) },
+        )?;
         let operator = operator::for_board(&self.build.target().description.board, medium.program, machine);
         let mut seat =
             Seat { operator, game: Game::default(), station: self, source_map: firmware.source_map };

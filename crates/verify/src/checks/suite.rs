@@ -4,8 +4,8 @@ use ply8_chess::{Game, Position, epd};
 
 use super::seat::{Seat, Station, can_be_set_up};
 use super::{Check, Group, Miss, Subject, Verdict, engine, features, games};
-use crate::harness::Abilities;
-use crate::operator::{Feature, Operator};
+use ply8_drive::harness::Abilities;
+use ply8_drive::operator::{Feature, Operator};
 
 /// Each image is started with this many different noises in its RAM and registers.
 const NOISES: usize = 3;

@@ -48,8 +48,7 @@ impl Firmware {
     pub fn switch_on(&self, target: &Target, setup: &Setup) -> Result<Box<dyn Machine>, String> {
         let program = target.description.programs.iter().find(|program| program.name == self.program);
         let program = program.ok_or_else(|| format!("the target has no program `{}`", self.program))?;
-        switch_on(&target.description, program, self.lowest_address, setup)
-            .map_err(|error| error.to_string())
+        switch_on(&target.description, program, self.lowest_address, setup).map_err(|error| error.to_string())
     }
 }
 

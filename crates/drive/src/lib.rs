@@ -1,0 +1,14 @@
+//! Boots ply8 images and works them: by keys, by the harness, and as UCI engines.
+//!
+//! Internal to ply8: this API may change in any release.
+
+pub mod boot;
+pub mod harness;
+pub mod operator;
+pub mod profile;
+mod runner;
+mod source_map;
+pub mod uci;
+
+pub use runner::{Call, Runner};
+pub use source_map::SourceMap;
