@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ply8_build::{Build, Opt, Options, Toolchain};
 use ply8_drive::boot::Firmware;
-use ply8_machine::{Bare, Call};
+use ply8_machine::{Bare, Call, Setup, Wiring};
 
 use crate::host::{rate_of, run, seconds_of};
 
@@ -24,8 +24,10 @@ pub fn compare(toolchain: &Toolchain) {
         let mut options = Options::default();
         (options.file, options.opt) = (Some(KERNEL.to_owned()), Some(Opt::Speed));
         let build = toolchain.build(&toolchain.target(cpu).unwrap(), &options).unwrap();
-        let setup = Firmware::first_of(&build).unwrap().setup(0);
-        let call = || Bare::boot(cpu.parse().unwrap(), &setup).unwrap().call_main(1, u64::MAX).unwrap();
+        let program = &build.programs()[0].description;
+        let wiring = Some(Wiring::new(program, program.rom[0].start as u16));
+        let setup = Setup { wiring, ..Firmware::first_of(&build).unwrap().setup(0) };
+        let call = || Bare::boot(&setup).unwrap().call_main(1, u64::MAX).unwrap();
         let ours = rate_of(|| call().cycles as f64) / 1e6;
         print!("{cpu:<6}{ours:>8.0}");
         if let Some((name, time)) = peer {

@@ -5,7 +5,7 @@ use ply8_drive::operator::{Operator, SavantOperator, VideopacOperator};
 use ply8_machine::{InputError, Lamp, Light, Machine, Picture, SavantSegments};
 
 use crate::folder::Folder;
-use crate::mame::{Mame, Panel, Remote, play_ten_moves};
+use crate::mame::{Driver, Mame, Remote, play_ten_moves};
 
 fn switch_on(target: &str) -> Box<dyn Machine> {
     let folder = Folder::with(&[]);
@@ -44,18 +44,18 @@ const VIDEOPAC_DIALOGUE: &[(&str, &str)] = &[
 fn the_videopac_answers_each_key_on_its_line_of_text() {
     let mut machine = switch_on("videopac");
     for (keys, expected) in VIDEOPAC_DIALOGUE {
-        machine.type_text(keys).unwrap();
+        machine.panel_mut().type_text(keys).unwrap();
         machine.run_seconds(0.5 + 0.14 * keys.len() as f64).unwrap();
-        let line = machine.screen_text().unwrap()[9].clone();
+        let line = machine.panel().screen_text().unwrap()[9].clone();
         let padded = format!("  {expected:20}");
         assert!(
             line.chars().zip(padded.chars()).all(|(seen, wanted)| wanted == '~' || seen == wanted),
             "{keys:?}: {line}"
         );
     }
-    machine.type_text("R").unwrap();
+    machine.panel_mut().type_text("R").unwrap();
     machine.run_seconds(0.5).unwrap();
-    let top = machine.screen_text().unwrap().into_iter().take(2).map(|row| row.replace(' ', ""));
+    let top = machine.panel().screen_text().unwrap().into_iter().take(2).map(|row| row.replace(' ', ""));
     assert_eq!(top.collect::<Vec<_>>(), ["HGFEDCBA", "1RNBKQBNR"]);
 }
 
@@ -65,16 +65,16 @@ fn the_savant_turns_its_board_and_its_touch_squares_together() {
     let mut stroke = |name: &str| {
         for down in [true, false] {
             match name.parse::<Square>() {
-                Ok(place) => machine.set_square(place as u8, down).unwrap(),
-                Err(_) => machine.set_key(name, down).unwrap(),
+                Ok(place) => machine.panel_mut().set_square(place as u8, down).unwrap(),
+                Err(_) => machine.panel_mut().set_key(name, down).unwrap(),
             }
             machine.run_seconds(0.2).unwrap();
         }
-        let lit = machine.lamps().into_iter().filter(|lamp| lamp.light == Light::On);
+        let lit = machine.panel().lamps().into_iter().filter(|lamp| lamp.light == Light::On);
         (
-            machine.screen_text().unwrap(),
+            machine.panel().screen_text().unwrap(),
             lit.map(|lamp| lamp.name).collect::<Vec<_>>(),
-            machine.take_tones().len(),
+            machine.panel_mut().take_tones().len(),
         )
     };
     let (ranks, lit, _) = stroke("Change Color");
@@ -101,7 +101,7 @@ fn play_and_compare(operator: &mut dyn Operator) {
 
 struct Videopac;
 
-impl Panel for Videopac {
+impl Driver for Videopac {
     fn key(&self, label: &str) -> Option<(String, u32)> {
         let at = "0123456789~~ ?LP+WERTUIOQSDFGHJKAZXCVBM.-*/=YN\x08\n".find(label)?;
         Some((format!(":KEY.{}", at / 8), 1 << (at % 8)))
@@ -131,7 +131,7 @@ fn segments(mame: &Mame) -> SavantSegments {
     SavantSegments(std::array::from_fn(|row| u64::from_le_bytes(rows.as_chunks().0[row])))
 }
 
-impl Panel for Savant {
+impl Driver for Savant {
     fn key(&self, label: &str) -> Option<(String, u32)> {
         let keys = [("Return", 1, 4), ("Set Level", 2, 2), ("New Game", 2, 3), ("Go", 2, 4)];
         keys.iter().find(|key| key.0 == label).map(|(_, row, number)| (format!(":IN.{row}"), 1 << number))

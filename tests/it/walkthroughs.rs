@@ -33,7 +33,7 @@ fn the_examples_do_what_their_readme_says() {
     let setup = Setup { files: vec![ImageFile { name: "chess.com".into(), bytes }], ..Setup::default() };
     let mut machine = ply8_machine::boot("cpm", &setup).unwrap();
     assert_eq!(machine.run_seconds(1.0), Ok(Stop::Exit));
-    assert_eq!(machine.take_printed(), b"Hello from assembly.\r\n");
+    assert_eq!(machine.panel().printed(), b"Hello from assembly.\r\n");
 }
 
 fn copy_into(folder: &Folder, from: &Path, prefix: &str) {

@@ -54,13 +54,16 @@ pub(crate) fn pack(
         let Some(program) = programs.iter().find(|program| program.name() == image.program) else { continue };
         let own = image.file.iter().map(|file| format!("{}/{file}", target.name()));
         let paths: Vec<_> = own.chain(image.mame.iter().map(|path| format!("mame/{path}"))).collect();
-        let bytes = match &image.source {
-            Some(source) => match source.strip_prefix("builtin:") {
-                Some("videopac-list") => videopac_list(&images),
-                Some(name) => builtin(name)?,
-                None => tree.require(source, &target.search_path())?.bytes,
-            },
-            None => contents(image, program)
+        let bytes = match image.format {
+            Format::Copy => {
+                let source = image.source.as_deref().expect("a copy has been checked to have a source");
+                match source.strip_prefix("builtin:") {
+                    Some("videopac-list") => videopac_list(&images),
+                    Some(name) => builtin(name)?,
+                    None => tree.require(source, &target.search_path())?.bytes,
+                }
+            }
+            Format::Program(format) => contents(format, image, program)
                 .map_err(|cause| Diagnostic::error(format!("cannot make `{}`: {cause}", paths[0])))?,
         };
         images.extend(paths.into_iter().map(|path| Output { path, bytes: bytes.clone() }));
@@ -82,31 +85,17 @@ fn builtin(name: &str) -> Result<Vec<u8>, Diagnostic> {
     stand_ins::ALL.iter().find(|(known, _)| *known == name).map(|(_, make)| make()).ok_or_else(unknown)
 }
 
-fn contents(image: &Image, program: &Program) -> ply8_image::Result<Vec<u8>> {
+fn contents(format: ply8_image::Format, image: &Image, program: &Program) -> ply8_image::Result<Vec<u8>> {
     let segments = program.linked.segments.iter();
     let segments = segments.map(|segment| Segment { address: segment.address, bytes: segment.bytes.clone() });
     let memory = Memory::new(segments, program.entry)?;
-    match (packed_format(image.format), &image.window) {
-        (Some(format), _) => format.write(&image.label, &memory),
-        (None, Some(window)) => Ok(memory.window(window.start as u16, window.len(), image.fill)),
-        (None, None) => Ok(memory.flatten(image.fill)),
+    match (format, &image.window) {
+        (ply8_image::Format::Bin, Some(window)) => {
+            Ok(memory.window(window.start as u16, window.len(), image.fill))
+        }
+        (ply8_image::Format::Bin, None) => Ok(memory.flatten(image.fill)),
+        _ => format.write(&image.label, &memory),
     }
-}
-
-/// The writer and reader of a format that is more than plain bytes.
-pub fn packed_format(format: Format) -> Option<ply8_image::Format> {
-    Some(match format {
-        Format::Hex => ply8_image::Format::Hex,
-        Format::Com => ply8_image::Format::Com,
-        Format::CpmDisk => ply8_image::Format::Img,
-        Format::Cmd => ply8_image::Format::Cmd,
-        Format::Cas => ply8_image::Format::Cas,
-        Format::Jv1 => ply8_image::Format::Jv1,
-        Format::Prg => ply8_image::Format::Prg,
-        Format::D64 => ply8_image::Format::D64,
-        Format::Crt => ply8_image::Format::Crt,
-        _ => return None,
-    })
 }
 
 /// A program that is cut into chips must not lose a byte between them.
@@ -141,7 +130,7 @@ pub(crate) fn media<'a>(
         let program = programs.iter().find(|program| program.name() == image.program);
         let Some((output, program)) = output.zip(program) else { continue };
         let file = (name.as_str(), &output.bytes[..]);
-        match rom_set.filter(|_| image.format == Format::Raw) {
+        match rom_set.filter(|_| image.format == Format::RAW) {
             Some(index) => {
                 let set: &mut Medium = &mut media[index];
                 set.name = "ROM set";
@@ -151,7 +140,7 @@ pub(crate) fn media<'a>(
                 }
             }
             None => {
-                rom_set = rom_set.or((image.format == Format::Raw).then_some(media.len()));
+                rom_set = rom_set.or((image.format == Format::RAW).then_some(media.len()));
                 media.push(Medium { name, files: vec![file], program });
             }
         }

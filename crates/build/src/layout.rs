@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use ply8_link::{Layout, LinkError, Linked, Object, Placement, SectionKind};
 use ply8_source::Diagnostic;
-use ply8_target::Format;
 
 use crate::recipe::Recipe;
 
@@ -40,7 +39,7 @@ fn layout(recipe: &Recipe, assembled: &[Object]) -> Layout {
     // Where a loader puts the program in RAM, the user's own `org` may lie anywhere.
     let mut images =
         recipe.target.description.images.iter().filter(|image| image.program == recipe.program.name);
-    if recipe.is_users_assembly && !images.any(|image| matches!(image.format, Format::Raw | Format::Crt)) {
+    if recipe.is_users_assembly && !images.any(|image| image.format.is_rom()) {
         let sections = assembled.iter().flat_map(|object| &object.sections);
         layout.rom.extend(sections.filter_map(|section| match section.placement {
             Placement::Fixed(start) => Some(start.into()..u32::from(start) + section.bytes.len() as u32),

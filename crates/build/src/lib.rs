@@ -50,9 +50,9 @@ mod training;
 
 pub use files::Files;
 use files::Tree;
-pub use images::Output;
 #[doc(hidden)]
-pub use images::{Medium, packed_format};
+pub use images::Medium;
+pub use images::Output;
 pub use options::{Observer, Options, Stage};
 #[doc(hidden)]
 pub use pipeline::Lowered;

@@ -1,5 +1,7 @@
 //! Finds and reads a target's description.
 
+use std::collections::BTreeSet;
+
 use ply8_source::{Diagnostic, Sources, Span};
 
 use crate::Report;
@@ -41,7 +43,8 @@ impl Target {
 
     pub(crate) fn load(tree: &Tree, name: &str) -> Result<Target, Report> {
         let names = tree.target_names();
-        let file = if names.iter().any(|bundled| bundled == name) {
+        let is_bundled = names.iter().any(|bundled| bundled == name);
+        let file = if is_bundled {
             tree.require("target.toml", &[&format!("{TARGETS}/{name}")])?
         } else if name.to_ascii_lowercase().ends_with(".toml") {
             tree.require(name, &[""])?
@@ -62,8 +65,7 @@ impl Target {
                     problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
                 Report::new(&sources, errors.collect::<Vec<_>>())
             })?;
-        // Each real machine's emulator is named after its target.
-        let boards = [names, vec!["bare".into(), "generic".into()]].concat();
+        let boards = if is_bundled { vec![description.board.clone()] } else { board_names(tree) };
         for (key, name, place, known) in [
             ("board", &description.board, &description.board_place, boards),
             ("engine", &description.engine, &description.engine_place, tree.engine_names()),
@@ -78,4 +80,14 @@ impl Target {
         }
         Ok(Target { description, folder: folder_of(&file.name).to_owned() })
     }
+}
+
+/// There is a bundled target for every emulated board but the generic one.
+fn board_names(tree: &Tree) -> Vec<String> {
+    let board = |name: &String| {
+        let file = tree.require("target.toml", &[&format!("{TARGETS}/{name}")]).ok()?;
+        Some(ply8_target::Target::parse(str::from_utf8(&file.bytes).ok()?).ok()?.board)
+    };
+    let boards: BTreeSet<_> = tree.target_names().iter().filter_map(board).collect();
+    boards.into_iter().chain([ply8_target::Target::GENERIC.into()]).collect()
 }

@@ -1,7 +1,7 @@
 //! What a machine looks like at one moment.
 
 use ply8_chess::{Color, Piece, Position, Square};
-use ply8_machine::{Cell, Lamp, Light, Machine};
+use ply8_machine::{Cell, Lamp, Light, Panel, PanelKind};
 
 /// The lines of a terminal that stay in view.
 pub const PAPER_LINES: usize = 24;
@@ -43,14 +43,16 @@ impl Content {
 }
 
 impl Scene {
-    pub fn of(machine: &dyn Machine, printed: &str) -> Self {
-        let lamps = machine.lamps();
-        if !lamps.is_empty() {
-            return Self::Board(Board { lcd: machine.screen_text(), lamps, keys: machine.keys() });
-        }
-        match machine.screen_cells().zip(machine.screen_text()) {
-            Some((cells, text)) => Self::Screen { cells, text },
-            None => Self::Paper(printed.split('\n').map(str::to_owned).collect()),
+    pub fn of(kind: PanelKind, panel: &dyn Panel, printed: &str) -> Self {
+        match kind {
+            PanelKind::Chessboard => {
+                Self::Board(Board { lcd: panel.screen_text(), lamps: panel.lamps(), keys: panel.keys() })
+            }
+            PanelKind::Screen => Self::Screen {
+                cells: panel.screen_cells().unwrap_or_default(),
+                text: panel.screen_text().unwrap_or_default(),
+            },
+            PanelKind::Terminal => Self::Paper(printed.split('\n').map(str::to_owned).collect()),
         }
     }
 

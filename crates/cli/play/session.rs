@@ -68,12 +68,10 @@ impl<'a> Session<'a> {
         let program = medium.program;
         let firmware = Firmware::of(medium);
         let machine = firmware.switch_on(target, &firmware.setup(seed))?;
-        let stage = Stage::new(target.title(), is_paced);
-        let operator = operator::for_board(
-            &target.description.board,
-            program,
-            Box::new(Staged::new(machine, stage.clone())),
-        );
+        let board = ply8_machine::Board::named(&target.description.board).map_err(|it| it.to_string())?;
+        let stage = Stage::new(target.title(), board.panel, is_paced);
+        let operator = operator::for_target(target, program, Box::new(Staged::new(machine, stage.clone())))
+            .map_err(|it| it.to_string())?;
         let game = Game::default();
         Ok(Self { operator, program, stage, game, two_players: false, machine_has_played: [false; 2] })
     }
@@ -213,7 +211,7 @@ impl<'a> Session<'a> {
     fn press(&mut self, label: &str) -> Result<(), Setback> {
         let machine = self.operator.machine();
         for down in [true, false] {
-            machine.set_key(label, down).or_else(refuse)?;
+            machine.panel_mut().set_key(label, down).or_else(refuse)?;
             machine.run_seconds(KEY_STROKE_SECONDS).map_err(Trouble::Fault)?;
         }
         Ok(())
@@ -249,7 +247,8 @@ impl<'a> Session<'a> {
     pub fn save_picture(&mut self, path: &Path) -> Outcome {
         let mut view = self.stage.view();
         view.look_at(self.operator.machine());
-        let picture = self.operator.machine().picture().map_or_else(|| paint::scene(&view), paint::enlarged);
+        let picture =
+            self.operator.machine().panel().picture().map_or_else(|| paint::scene(&view), paint::enlarged);
         disk::write(path, &paint::png(&picture).map_err(Failure::input)?)
     }
 

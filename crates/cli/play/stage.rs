@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use ply8_chess::Game;
-use ply8_machine::{Cell, Fault, InputError, Lamp, Machine, Picture, Processor, Stop, Tone};
+use ply8_machine::{Controls, Fault, Panel, PanelKind, Stop};
 
 use super::scene::{PAPER_LINES, Scene};
 
@@ -20,6 +20,7 @@ pub struct Stage(Arc<Mutex<View>>);
 
 pub struct View {
     pub title: String,
+    kind: PanelKind,
     pub scene: Scene,
     /// What a console has printed lately.
     pub printed: String,
@@ -32,9 +33,10 @@ pub struct View {
 }
 
 impl Stage {
-    pub fn new(title: &str, is_paced: bool) -> Self {
+    pub fn new(title: &str, kind: PanelKind, is_paced: bool) -> Self {
         Self(Arc::new(Mutex::new(View {
             title: title.to_owned(),
+            kind,
             scene: Scene::Paper(Vec::new()),
             printed: String::new(),
             game: Game::default(),
@@ -66,33 +68,34 @@ impl View {
         }
     }
 
-    pub fn look_at(&mut self, machine: &dyn Machine) {
-        (self.scene, self.seconds) = (Scene::of(machine, &self.printed), machine.seconds());
+    pub fn look_at(&mut self, machine: &dyn Controls) {
+        (self.scene, self.seconds) =
+            (Scene::of(self.kind, machine.panel(), &self.printed), machine.seconds());
     }
 }
 
 pub struct Staged {
-    machine: Box<dyn Machine>,
+    machine: Box<dyn Controls>,
     stage: Stage,
-    /// What the operator has yet to read of the console.
-    printed: Vec<u8>,
+    /// How much of what the console has printed is on the stage.
+    bytes_shown: usize,
     /// When the real machine would have got as far as this one.
     due: Instant,
     shown_at: Instant,
 }
 
 impl Staged {
-    pub fn new(machine: Box<dyn Machine>, stage: Stage) -> Self {
+    pub fn new(machine: Box<dyn Controls>, stage: Stage) -> Self {
         let now = Instant::now();
-        Self { machine, stage, printed: Vec::new(), due: now, shown_at: now }
+        Self { machine, stage, bytes_shown: 0, due: now, shown_at: now }
     }
 
     fn follow(&mut self, seconds: f64) {
-        let printed = self.machine.take_printed();
+        let printed = &self.machine.panel().printed()[self.bytes_shown..];
         let mut view = self.stage.view();
         if !printed.is_empty() {
-            view.print(&printed);
-            self.printed.extend(printed);
+            view.print(printed);
+            self.bytes_shown += printed.len();
         }
         let now = Instant::now();
         if now >= self.shown_at + FRAME {
@@ -106,72 +109,29 @@ impl Staged {
     }
 }
 
-impl Machine for Staged {
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
-        let frame_cycles = (FRAME.as_secs_f64() * f64::from(self.clock_hz())) as u64;
-        let mut stop = Stop::Elapsed;
-        while stop == Stop::Elapsed && self.processor().cycles() < cycle {
+impl Controls for Staged {
+    fn panel(&self) -> &dyn Panel {
+        self.machine.panel()
+    }
+
+    fn panel_mut(&mut self) -> &mut dyn Panel {
+        self.machine.panel_mut()
+    }
+
+    fn seconds(&self) -> f64 {
+        self.machine.seconds()
+    }
+
+    fn run_seconds(&mut self, seconds: f64) -> Result<Stop, Fault> {
+        let end = self.seconds() + seconds;
+        loop {
             let start = self.seconds();
-            stop = self.machine.run_until(cycle.min(self.processor().cycles() + frame_cycles))?;
+            let stop = self.machine.run_seconds((end - start).min(FRAME.as_secs_f64()))?;
             self.follow(self.seconds() - start);
+            if stop != Stop::Elapsed || end - start <= FRAME.as_secs_f64() {
+                return Ok(stop);
+            }
         }
-        Ok(stop)
-    }
-
-    fn take_printed(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.printed)
-    }
-
-    fn processor(&self) -> &dyn Processor {
-        self.machine.processor()
-    }
-
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        self.machine.processor_mut()
-    }
-
-    fn clock_hz(&self) -> u32 {
-        self.machine.clock_hz()
-    }
-
-    fn keys(&self) -> Vec<&'static str> {
-        self.machine.keys()
-    }
-
-    fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
-        self.machine.set_key(label, down)
-    }
-
-    fn set_square(&mut self, square: u8, down: bool) -> Result<(), InputError> {
-        self.machine.set_square(square, down)
-    }
-
-    fn type_text(&mut self, text: &str) -> Result<(), InputError> {
-        self.machine.type_text(text)
-    }
-
-    fn is_typing(&self) -> bool {
-        self.machine.is_typing()
-    }
-
-    fn lamps(&self) -> Vec<Lamp> {
-        self.machine.lamps()
-    }
-
-    fn screen_text(&self) -> Option<Vec<String>> {
-        self.machine.screen_text()
-    }
-
-    fn screen_cells(&self) -> Option<Vec<Vec<Cell>>> {
-        self.machine.screen_cells()
-    }
-
-    fn picture(&self) -> Option<Picture> {
-        self.machine.picture()
-    }
-
-    fn take_tones(&mut self) -> Vec<Tone> {
-        self.machine.take_tones()
     }
 
     fn power_off(&mut self) -> Result<Option<Vec<u8>>, Fault> {

@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use ply8_build::{Build, Medium, Target};
-use ply8_image::Memory;
-use ply8_machine::{Bare, BootError, Generic, ImageFile, Machine, Place, Serial, Setup, Wiring};
-use ply8_target::Space;
+use ply8_machine::{ImageFile, Machine, Setup, Wiring};
 use serde::{Deserialize, Serialize};
 
 use crate::SourceMap;
@@ -48,59 +46,10 @@ impl Firmware {
     pub fn switch_on(&self, target: &Target, setup: &Setup) -> Result<Box<dyn Machine>, String> {
         let program = target.description.programs.iter().find(|program| program.name == self.program);
         let program = program.ok_or_else(|| format!("the target has no program `{}`", self.program))?;
-        switch_on(&target.description, program, self.lowest_address, setup).map_err(|error| error.to_string())
-    }
-}
-
-fn switch_on(
-    target: &ply8_target::Target,
-    program: &ply8_target::Program,
-    lowest: u16,
-    setup: &Setup,
-) -> Result<Box<dyn Machine>, BootError> {
-    match target.board.as_str() {
-        "bare" => Ok(Bare::boot(program.cpu, setup)?.into_machine()),
-        "generic" => {
-            let serial = target.serial.as_ref().map(|serial| Serial {
-                data: place(serial.space, serial.data),
-                status: place(serial.space, serial.status),
-                can_read: serial.can_read,
-                can_write: serial.can_write,
-            });
-            let (rom, ram) = (program.rom.clone(), program.ram.clone());
-            let wiring = Wiring { cpu: program.cpu, clock: program.clock, rom, ram, serial };
-            let files = vec![whole_rom(target, lowest, &setup.files)?];
-            Ok(Box::new(Generic::boot(&wiring, &Setup { files, ..setup.clone() })?))
-        }
-        board => ply8_machine::boot(board, setup),
-    }
-}
-
-/// A generic board's files, in whatever format or however cut into chips, as one that covers its ROM.
-fn whole_rom(target: &ply8_target::Target, lowest: u16, files: &[ImageFile]) -> Result<ImageFile, BootError> {
-    let rom = &target.main_program().rom;
-    let start = rom.iter().map(|region| region.start).min().unwrap_or(0) as usize;
-    let mut whole = vec![0xff; 0x1_0000];
-    for file in files {
-        let image = target.images.iter().find(|image| image.file.as_ref() == Some(&file.name));
-        let memory = match image.and_then(|image| ply8_build::packed_format(image.format)) {
-            Some(format) => format.read(&file.bytes),
-            None => {
-                let window = image.and_then(|image| image.window.as_ref());
-                Memory::at(window.map_or(lowest, |window| window.start as u16), &file.bytes[..])
-            }
-        };
-        let memory = memory
-            .map_err(|error| BootError::BadImage { file: file.name.clone(), problem: error.to_string() })?;
-        memory.bytes().for_each(|(address, byte)| whole[usize::from(address)] = byte);
-    }
-    let end = rom.iter().map(|region| region.end).max().unwrap_or(0) as usize;
-    Ok(ImageFile { name: "whole.rom".into(), bytes: whole[start..end].to_vec() })
-}
-
-pub(crate) fn place(space: Space, address: u16) -> Place {
-    match space {
-        Space::Port => Place::Port(address as u8),
-        Space::Memory => Place::Address(address),
+        let target = &target.description;
+        let (serial, images) = (target.serial.clone(), target.images.clone());
+        let wiring = Some(Wiring { serial, images, ..Wiring::new(program, self.lowest_address) });
+        ply8_machine::boot(&target.board, &Setup { wiring, ..setup.clone() })
+            .map_err(|error| error.to_string())
     }
 }

@@ -99,15 +99,19 @@ impl Runner {
 }
 
 fn switch_on(program: &Program) -> Result<Bare, String> {
-    let start = program.description.rom[0].start as usize;
+    let wiring = ply8_machine::Wiring::new(
+        &program.description,
+        program.linked.segments.first().map_or(0, |segment| segment.address),
+    );
+    let start = usize::from(wiring.origin);
     let mut bytes = Vec::new();
     for segment in &program.linked.segments {
         bytes.resize(usize::from(segment.address).saturating_sub(start), 0xff);
         bytes.extend(&segment.bytes);
     }
     let files = vec![ImageFile { name: "main.bin".into(), bytes }];
-    let setup = Setup { files, seed: 1, stack: program.stack(), ..Setup::default() };
-    Bare::boot(program.linked.cpu, &setup).map_err(|error| error.to_string())
+    let setup = Setup { files, wiring: Some(wiring), seed: 1, stack: program.stack(), ..Setup::default() };
+    Bare::boot(&setup).map_err(|error| error.to_string())
 }
 
 fn explain(error: CallError, program: &Program) -> String {
@@ -120,9 +124,8 @@ fn explain(error: CallError, program: &Program) -> String {
 fn emulate(program: &Program, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, String> {
     let mut board = switch_on(program)?;
     let call = board.call_main(input, limit);
-    printed.extend(board.machine().take_printed());
+    printed.extend(board.machine().panel().printed());
     let call = call.map_err(|error| explain(error, program))?;
-    printed.extend(call.printed);
     Ok(Call { result: call.result, cycles: Some(call.cycles) })
 }
 

@@ -9,7 +9,7 @@ pub enum Format {
     Hex,
     Com,
     /// An IBM 3740 disk that holds the `.com`.
-    Img,
+    CpmDisk,
     Cmd,
     Cas,
     Jv1,
@@ -22,15 +22,31 @@ pub enum Format {
 impl Format {
     pub const ALL: [Self; 10] = {
         use Format::*;
-        [Bin, Hex, Com, Img, Cmd, Cas, Jv1, Prg, D64, Crt]
+        [Bin, Hex, Com, CpmDisk, Cmd, Cas, Jv1, Prg, D64, Crt]
     };
+
+    /// As `target.toml` writes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Bin => "raw",
+            Self::CpmDisk => "cpm-disk",
+            Self::Hex | Self::Com | Self::Cmd | Self::Cas | Self::Jv1 | Self::Prg | Self::D64 | Self::Crt => {
+                self.extension()
+            }
+        }
+    }
+
+    /// Whether it holds the contents of ROM chips, so that its bytes cannot go to any other address.
+    pub fn is_rom(self) -> bool {
+        matches!(self, Self::Bin | Self::Crt)
+    }
 
     pub fn extension(self) -> &'static str {
         match self {
             Self::Bin => "bin",
             Self::Hex => "hex",
             Self::Com => "com",
-            Self::Img => "img",
+            Self::CpmDisk => "img",
             Self::Cmd => "cmd",
             Self::Cas => "cas",
             Self::Jv1 => "jv1",
@@ -44,9 +60,9 @@ impl Format {
         Self::ALL.into_iter().find(|format| format.extension().eq_ignore_ascii_case(extension))
     }
 
-    /// The format that a file's extension names.
-    pub fn of_file(name: &str) -> Option<Self> {
-        Self::from_extension(name.rsplit_once('.')?.1)
+    /// Whether a file's name ends in this format's extension.
+    pub fn is_named_by(self, file: &str) -> bool {
+        file.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case(self.extension()))
     }
 
     /// Packs `memory`. Formats that name their program take as much of `name` as they have room for.
@@ -55,7 +71,7 @@ impl Format {
             Self::Bin => Ok(memory.flatten(0)),
             Self::Hex => Ok(hex::write(memory).into_bytes()),
             Self::Com => com::write(memory),
-            Self::Img => {
+            Self::CpmDisk => {
                 ibm3740::write(&[File { name: plain_name(name, 8) + ".COM", bytes: com::write(memory)? }])
             }
             Self::Cmd => Ok(cmd::write(name, memory)),
@@ -74,7 +90,7 @@ impl Format {
             Self::Bin => Memory::at(0, image),
             Self::Hex => hex::read(image),
             Self::Com => com::read(image),
-            Self::Img => {
+            Self::CpmDisk => {
                 let program = ibm3740::read(image)?.into_iter().find(|file| file.name.ends_with(".COM"));
                 com::read(&first_program(program)?.bytes)
             }

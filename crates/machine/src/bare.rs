@@ -1,10 +1,23 @@
 //! The bare CPUs: generic boards with four more registers, through which start-up code fetches
 //! the input of `main` and reports its result.
 
-use ply8_isa::Cpu;
+use ply8_target::{FrontEnd, Target};
 use thiserror::Error;
 
-use crate::{Access, BootError, Fault, Generic, Machine, Place, Serial, Setup, Stop, Wiring};
+use crate::generic::{self, Generic, Serial};
+use crate::{Access, Board, BootError, Fault, Machine, PanelKind, Place, Setup, Stop, Wiring};
+
+pub(crate) const BOARD: Board = Board {
+    name: Target::BARE,
+    panel: PanelKind::Terminal,
+    front_end: FrontEnd::Console,
+    screens: &[],
+    boot: |setup| Ok(Bare::boot(setup)?.board),
+};
+
+/// Where the registers begin on a CPU with ports, and on one without.
+const FIRST_PORT: Place = Place::Port(0x10);
+const FIRST_ADDRESS: Place = Place::Address(0x5F00);
 
 const DATA: u8 = 0;
 const STATUS: u8 = 1;
@@ -15,11 +28,11 @@ const RESULT_LOW: u8 = 4;
 /// A write here ends the program.
 const RESULT_HIGH: u8 = 5;
 
-/// The size of a call instruction on all three CPUs.
+/// The size of a call instruction on every CPU.
 const CALL_BYTES: u16 = 3;
 
 pub struct Bare {
-    board: Generic,
+    board: Box<dyn Generic>,
 }
 
 /// One call of `main`.
@@ -28,7 +41,6 @@ pub struct Call {
     pub result: u16,
     /// From the first instruction of `main` through its return.
     pub cycles: u64,
-    pub printed: Vec<u8>,
 }
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
@@ -40,30 +52,17 @@ pub enum CallError {
 }
 
 impl Bare {
-    /// The numbers are those of the CPU's `target.toml`.
-    pub fn boot(cpu: Cpu, setup: &Setup) -> Result<Self, BootError> {
-        let (clock, rom, ram, base) = match cpu {
-            Cpu::Mos6502 => (1_000_000, 0x6000..0x1_0000, 0..0x5F00, Place::Address(0x5F00)),
-            Cpu::F8 => (2_000_000, 0..0xA000, 0xA000..0x1_0000, Place::Port(0x10)),
-            Cpu::Z80 => (4_000_000, 0..0xA000, 0xA000..0x1_0000, Place::Port(0x10)),
-            Cpu::I8048 | Cpu::I8086 => return Err(BootError::UnknownBoard(cpu.to_string())),
-        };
-        let serial =
-            Some(Serial { data: base.plus(DATA), status: base.plus(STATUS), can_read: 1, can_write: 2 });
-        let wiring = Wiring { cpu, clock, rom: vec![rom], ram: vec![ram], serial };
-        let mut board = Generic::boot(&wiring, setup)?;
-        board.registers.bench = Some(Bench { base, input: 0, calling: false, result_low: 0, result: None });
+    pub fn boot(setup: &Setup) -> Result<Self, BootError> {
+        let base = if Wiring::of(setup)?.cpu.info().ports { FIRST_PORT } else { FIRST_ADDRESS };
+        let serial = Serial { data: base.plus(DATA), status: base.plus(STATUS), can_read: 1, can_write: 2 };
+        let mut board = generic::wire(setup, Some(serial), false)?;
+        board.registers().bench = Some(Bench { base, input: 0, calling: false, result_low: 0, result: None });
         Ok(Self { board })
-    }
-
-    /// For a program that is used through its console or its command channel.
-    pub fn into_machine(self) -> Box<dyn Machine> {
-        Box::new(self.board)
     }
 
     /// For a caller that steps through `main` itself, after `enter_main`.
     pub fn machine(&mut self) -> &mut dyn Machine {
-        &mut self.board
+        self.board.as_mut()
     }
 
     /// Runs the program from power-on to its end, for at most `limit` cycles in all.
@@ -82,7 +81,7 @@ impl Bare {
         };
         // A program that quits from within never returns.
         let cycles = end.unwrap_or(self.board.processor().cycles()) - start;
-        Ok(Call { result, cycles, printed: self.board.take_printed() })
+        Ok(Call { result, cycles })
     }
 
     /// Runs up to the first instruction of `main`, and gives the address that it will return to.
@@ -104,7 +103,7 @@ impl Bare {
     }
 
     fn bench(&mut self) -> &mut Bench {
-        self.board.registers.bench.as_mut().expect("a bare board has these registers")
+        self.board.registers().bench.as_mut().expect("a bare board has these registers")
     }
 }
 

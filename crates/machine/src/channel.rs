@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use ply8_target::Space;
+
 use crate::Stop;
 
 /// Where a device register answers.
@@ -12,6 +14,13 @@ pub enum Place {
 }
 
 impl Place {
+    pub fn new(space: Space, address: u16) -> Self {
+        match space {
+            Space::Port => Self::Port(address as u8),
+            Space::Memory => Self::Address(address),
+        }
+    }
+
     pub(crate) fn plus(self, offset: u8) -> Self {
         match self {
             Self::Port(port) => Self::Port(port.wrapping_add(offset)),

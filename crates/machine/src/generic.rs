@@ -5,24 +5,25 @@ use std::ops::Range;
 
 use ply8_emu::{Core, F8, Mos6502, Z80};
 use ply8_isa::Cpu;
+use ply8_target::{FrontEnd, Target};
 
+use crate::bare::Bench;
 use crate::{
-    Access, BootError, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory, Place, Processor,
-    Setup, Stop, System,
+    Access, Board, BootError, Computer, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory,
+    Panel, PanelKind, Place, Processor, Schedule, Setup, Stop, System, Wiring,
 };
 
-#[derive(Clone, Debug)]
-pub struct Wiring {
-    pub cpu: Cpu,
-    pub clock: u32,
-    pub rom: Vec<Range<u32>>,
-    pub ram: Vec<Range<u32>>,
-    pub serial: Option<Serial>,
-}
+pub(crate) const BOARD: Board = Board {
+    name: Target::GENERIC,
+    panel: PanelKind::Terminal,
+    front_end: FrontEnd::Console,
+    screens: &[],
+    boot,
+};
 
 /// A serial port in the style of a 6850 or an 8251, with a terminal that is never busy.
 #[derive(Clone, Copy, Debug)]
-pub struct Serial {
+pub(crate) struct Serial {
     pub data: Place,
     /// Writes here, which would set the port up, are ignored.
     pub status: Place,
@@ -32,89 +33,93 @@ pub struct Serial {
     pub can_write: u8,
 }
 
-pub struct Generic {
-    system: Box<dyn AnySystem>,
-    clock: u32,
-    pub(crate) registers: Registers,
+#[derive(Default)]
+pub(crate) struct Registers {
+    serial: Option<Serial>,
+    typed: VecDeque<u8>,
+    printed: Vec<u8>,
+    pub bench: Option<Bench>,
 }
 
-impl Generic {
-    /// A single file starts at the lowest address of ROM; several files fill a region each.
-    pub fn boot(wiring: &Wiring, setup: &Setup) -> Result<Self, BootError> {
-        let mut noise = setup.noise();
-        let mut memory = Memory::new(&mut noise);
-        for region in &wiring.ram {
-            memory.map(addresses(region), Mapping::Ram);
-        }
-        load_rom(&mut memory, &wiring.rom, setup)?;
-        for place in wiring.serial.iter().flat_map(|serial| [serial.data, serial.status]) {
-            memory.make_way_for(place);
-        }
-        let system: Box<dyn AnySystem> = match wiring.cpu {
-            Cpu::Z80 => Box::new(System::<Z80>::new(memory, setup, &mut noise)),
-            Cpu::F8 => Box::new(System::<F8>::new(memory, setup, &mut noise)),
-            Cpu::Mos6502 => {
-                let mut system = System::<Mos6502>::new(memory, setup, &mut noise);
-                system.cpu.reset(&system.memory.bytes);
-                Box::new(system)
-            }
-            Cpu::I8048 | Cpu::I8086 => return Err(BootError::UnknownBoard(wiring.cpu.to_string())),
-        };
-        Ok(Self {
-            system,
-            clock: wiring.clock,
-            registers: Registers { serial: wiring.serial, ..Default::default() },
-        })
+/// A generic board with any CPU.
+pub(crate) trait Generic: Machine {
+    fn registers(&mut self) -> &mut Registers;
+
+    /// Like `run_until`, but returns when a device asks for it.
+    fn run_slice(&mut self, cycle: u64) -> Result<Stop, Fault>;
+}
+
+fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+    let wiring = Wiring::of(setup)?;
+    let serial = wiring.serial.as_ref().map(|serial| Serial {
+        data: Place::new(serial.space, serial.data),
+        status: Place::new(serial.space, serial.status),
+        can_read: serial.can_read,
+        can_write: serial.can_write,
+    });
+    Ok(wire(setup, serial, true)?)
+}
+
+/// Unless `has_whole_rom`, only what the files cover is mapped, so a run past their end is a fault.
+pub(crate) fn wire(
+    setup: &Setup,
+    serial: Option<Serial>,
+    has_whole_rom: bool,
+) -> Result<Box<dyn Generic>, BootError> {
+    let wiring = Wiring::of(setup)?;
+    let mut noise = setup.noise();
+    let mut memory = Memory::new(&mut noise);
+    for region in &wiring.ram {
+        memory.map(addresses(region), Mapping::Ram);
     }
+    let contents = wiring.contents(&setup.files)?;
+    let covered = if has_whole_rom { 0..0x1_0000 } else { contents.start().into()..contents.end() };
+    for region in wiring.rom.iter().map(addresses) {
+        let (start, end) = (region.start.max(covered.start), region.end.min(covered.end));
+        if start < end {
+            memory.load(start, &contents.window(start as u16, end - start, 0xff), Mapping::Rom);
+        }
+    }
+    for place in serial.iter().flat_map(|serial| [serial.data, serial.status]) {
+        memory.make_way_for(place);
+    }
+    let (parts, clock_hz) = (Registers { serial, ..Registers::default() }, wiring.clock);
+    Ok(match wiring.cpu {
+        Cpu::Z80 => {
+            Box::new(Computer { system: System::<Z80>::new(memory, setup, &mut noise), parts, clock_hz })
+        }
+        Cpu::F8 => {
+            Box::new(Computer { system: System::<F8>::new(memory, setup, &mut noise), parts, clock_hz })
+        }
+        Cpu::Mos6502 => {
+            let mut system = System::<Mos6502>::new(memory, setup, &mut noise);
+            system.cpu.reset(&system.memory.bytes);
+            Box::new(Computer { system, parts, clock_hz })
+        }
+        Cpu::I8048 | Cpu::I8086 => {
+            return Err(BootError::BadWiring(format!("this board is not emulated with the {}", wiring.cpu)));
+        }
+    })
 }
 
 fn addresses(region: &Range<u32>) -> Range<usize> {
-    region.start.min(0x1_0000) as usize..region.end.min(0x1_0000) as usize
+    region.start as usize..region.end as usize
 }
 
-fn load_rom(memory: &mut Memory, rom: &[Range<u32>], setup: &Setup) -> Result<(), BootError> {
-    let mut regions: Vec<_> = rom.iter().map(addresses).collect();
-    regions.sort_by_key(|region| region.start);
-    let sockets = match (setup.files.as_slice(), regions.first().zip(regions.last())) {
-        ([], _) => return Err(BootError::MissingFile("*.bin".to_owned())),
-        ([_], Some((first, last))) => std::iter::once(first.start..last.end).collect(),
-        (files, _) if files.len() == regions.len() => regions.clone(),
-        (files, _) => {
-            let problem = format!("{} files cannot fill {} regions of ROM", files.len(), regions.len());
-            return Err(BootError::BadImage { file: files[0].name.clone(), problem });
-        }
-    };
-    for (file, socket) in setup.files.iter().zip(sockets) {
-        if file.bytes.len() > socket.len() {
-            let problem = format!("it has {} bytes, but the ROM holds {}", file.bytes.len(), socket.len());
-            return Err(BootError::BadImage { file: file.name.clone(), problem });
-        }
-        // Only what the file covers is mapped, so a run past its end is a fault.
-        for (address, &byte) in socket.zip(&file.bytes) {
-            if regions.iter().any(|region| region.contains(&address)) {
-                memory.load(address, &[byte], Mapping::Rom);
-            }
-        }
+impl<C: Core> Generic for Computer<System<C>, Registers> {
+    fn registers(&mut self) -> &mut Registers {
+        &mut self.parts
     }
-    Ok(())
+
+    fn run_slice(&mut self, cycle: u64) -> Result<Stop, Fault> {
+        self.system.run(&mut self.parts, cycle)
+    }
 }
 
-impl Machine for Generic {
-    fn processor(&self) -> &dyn Processor {
-        self.system.as_ref()
-    }
-
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        self.system.as_mut()
-    }
-
-    fn clock_hz(&self) -> u32 {
-        self.clock
-    }
-
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
+impl<C: Core> Schedule for Computer<System<C>, Registers> {
+    fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
         loop {
-            if self.registers.bench.as_ref().is_some_and(|bench| bench.result.is_some()) {
+            if self.parts.bench.as_ref().is_some_and(|bench| bench.result.is_some()) {
                 return Ok(Stop::Exit);
             }
             let stop = self.run_slice(cycle)?;
@@ -123,47 +128,24 @@ impl Machine for Generic {
             }
         }
     }
+}
 
+impl<S> Panel for Computer<S, Registers> {
     fn type_text(&mut self, text: &str) -> Result<(), InputError> {
-        if let Some(character) = text.chars().find(|c| !c.is_ascii() || self.registers.serial.is_none()) {
+        if let Some(character) = text.chars().find(|c| !c.is_ascii() || self.parts.serial.is_none()) {
             return Err(InputError::NoSuchCharacter(character));
         }
-        self.registers.typed.extend(text.replace('\n', "\r").bytes());
+        self.parts.typed.extend(text.replace('\n', "\r").bytes());
         Ok(())
     }
 
     fn is_typing(&self) -> bool {
-        !self.registers.typed.is_empty()
+        !self.parts.typed.is_empty()
     }
 
-    fn take_printed(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.registers.printed)
+    fn printed(&self) -> &[u8] {
+        &self.parts.printed
     }
-}
-
-impl Generic {
-    /// Like `run_until`, but returns when a device asks for it.
-    pub(crate) fn run_slice(&mut self, cycle: u64) -> Result<Stop, Fault> {
-        self.system.run(&mut self.registers, cycle)
-    }
-}
-
-trait AnySystem: Processor + Send {
-    fn run(&mut self, devices: &mut dyn Devices, cycle: u64) -> Result<Stop, Fault>;
-}
-
-impl<C: Core> AnySystem for System<C> {
-    fn run(&mut self, devices: &mut dyn Devices, cycle: u64) -> Result<Stop, Fault> {
-        System::run(self, devices, cycle)
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Registers {
-    serial: Option<Serial>,
-    typed: VecDeque<u8>,
-    printed: Vec<u8>,
-    pub(crate) bench: Option<crate::bare::Bench>,
 }
 
 impl Registers {

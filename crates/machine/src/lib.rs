@@ -1,13 +1,15 @@
 //! Emulated chess computers and home computers for ply8.
 //!
-//! A board is a [`System`] (a core with its [`Memory`]) and the [`Devices`] wired to it. From
-//! outside it is a [`Machine`], which offers what a person at the real one can do and see.
+//! A board is a core with its memory, and the devices wired to it. From outside it is a [`Machine`], with a CPU
+//! side for harnesses and profilers, and a panel side, its [`Controls`], which offers only what a person at the
+//! real one can do and see.
 //! Machines are strict: RAM and registers start as noise, and whatever the hardware would let
 //! pass unnoticed ends the run with a [`Fault`].
 //!
 //! Internal to ply8: this API may change in any release.
 
 mod bare;
+mod board;
 mod c64;
 mod channel;
 mod cpm;
@@ -19,52 +21,46 @@ mod machine;
 mod memory;
 pub mod mk3870;
 mod novag;
+mod panel;
 mod savant;
-mod senses;
 mod setup;
 mod sextant;
 mod speaker;
 mod system;
 mod trs80;
 mod videopac;
-
-use ply8_isa::Cpu;
+mod wiring;
 
 pub use bare::{Bare, Call, CallError};
+pub use board::{Board, PanelKind};
 pub use channel::{Channel, Place};
 pub use disk::Disk;
 pub use fault::{Fault, FaultKind};
-pub use generic::{Generic, Serial, Wiring};
-pub use machine::{InputError, Machine, Processor, Stop};
+use machine::{Computer, Schedule};
+pub use machine::{Machine, Processor, Stop};
 pub use memory::{Mapping, Memory};
+pub use panel::{Cell, Controls, InputError, Lamp, Light, Panel, Picture, Tone};
 pub use savant::Segments as SavantSegments;
-pub use senses::{Cell, Lamp, Light, Picture, Tone};
 pub use setup::{BootError, ImageFile, Setup};
-pub use speaker::Speaker;
+use speaker::Speaker;
 pub use system::{Access, Devices, System};
+pub use wiring::Wiring;
 
-type Boot = fn(&Setup) -> Result<Box<dyn Machine>, BootError>;
-
-const BOARDS: &[(&str, Boot)] = &[
-    ("z80", |setup| Bare::boot(Cpu::Z80, setup).map(Bare::into_machine)),
-    ("6502", |setup| Bare::boot(Cpu::Mos6502, setup).map(Bare::into_machine)),
-    ("f8", |setup| Bare::boot(Cpu::F8, setup).map(Bare::into_machine)),
-    ("cpm", cpm::boot),
-    ("trs80", trs80::boot),
-    ("c64", c64::boot),
-    ("videopac", videopac::boot),
-    ("savant", savant::boot),
-    ("microchess", novag::boot_micro_chess),
-    ("constellation", |setup| novag::CONSTELLATION.boot(setup)),
-    ("super-constellation", |setup| novag::SUPER_CONSTELLATION.boot(setup)),
-    ("super-sensor-iv", |setup| novag::SUPER_SENSOR_IV.boot(setup)),
+pub const BOARDS: &[Board] = &[
+    bare::BOARD,
+    generic::BOARD,
+    cpm::BOARD,
+    trs80::BOARD,
+    c64::BOARD,
+    videopac::BOARD,
+    savant::BOARD,
+    novag::micro_chess::BOARD,
+    novag::constellation::CONSTELLATION_BOARD,
+    novag::constellation::SUPER_CONSTELLATION_BOARD,
+    novag::constellation::SUPER_SENSOR_IV_BOARD,
 ];
 
-/// Switches on the board called `name`, with the files of `setup` in its sockets or drive.
+/// Switches on the board called `name`.
 pub fn boot(name: &str, setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
-    let (_, boot) = BOARDS
-        .iter()
-        .find(|(board, _)| *board == name)
-        .ok_or_else(|| BootError::UnknownBoard(name.to_owned()))?;
-    boot(setup)
+    (Board::named(name)?.boot)(setup)
 }

@@ -8,12 +8,8 @@ use crate::FaultKind;
 const CONTROL: u8 = 6;
 const TIMER: u8 = 7;
 
-const EXTERNAL_INTERRUPT_ON: u8 = 0x01;
 const TIMER_INTERRUPT_ON: u8 = 0x02;
 const TIMER_RUNS: u8 = 0x08;
-
-pub const TIMER_VECTOR: u16 = 0x020;
-pub const EXTERNAL_VECTOR: u16 = 0x0A0;
 
 pub struct Ports {
     /// By port number. That of the timer is its reload value.
@@ -53,10 +49,6 @@ impl Ports {
         }
         self.latches[usize::from(port)] = value;
         Ok(())
-    }
-
-    pub fn external_interrupt_is_on(&self) -> bool {
-        self.latch(CONTROL) & EXTERNAL_INTERRUPT_ON != 0
     }
 
     /// The first clock after `now` at which the timer asks for an interrupt.

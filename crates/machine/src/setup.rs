@@ -5,7 +5,7 @@ use std::ops::Range;
 use ply8_image::Format;
 use thiserror::Error;
 
-use crate::Channel;
+use crate::{Channel, Wiring};
 
 /// A file as `build` wrote it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,9 +25,11 @@ impl ImageFile {
 pub struct Setup {
     /// One image: a single file, or all the chips of a ROM set. Names tell the board the format.
     pub files: Vec<ImageFile>,
+    /// For the boards that are wired as their target says. The others ignore it.
+    pub wiring: Option<Wiring>,
     /// Chooses what RAM and registers hold at power-on.
     pub seed: u64,
-    /// From [`Machine::power_off`](crate::Machine::power_off). Without it, battery RAM is noise.
+    /// From [`Controls::power_off`](crate::Controls::power_off). Without it, battery RAM is noise.
     pub battery: Option<Vec<u8>>,
     /// Wired to the CPU that runs the engine.
     pub channel: Option<Channel>,
@@ -47,7 +49,7 @@ impl Setup {
 
     /// The first file in one of `formats`.
     pub fn image(&self, formats: &[Format]) -> Result<(&ImageFile, Format), BootError> {
-        let format = |file: &ImageFile| Format::of_file(&file.name).filter(|format| formats.contains(format));
+        let format = |file: &ImageFile| formats.iter().copied().find(|format| format.is_named_by(&file.name));
         self.files.iter().find_map(|file| Some((file, format(file)?))).ok_or_else(|| {
             let names: Vec<_> = formats.iter().map(|format| format!("*.{}", format.extension())).collect();
             BootError::MissingFile(names.join("` or `"))
@@ -81,6 +83,8 @@ impl Setup {
 pub enum BootError {
     #[error("there is no emulated board called `{0}`")]
     UnknownBoard(String),
+    #[error("{0}")]
+    BadWiring(String),
     #[error("the image has no file `{0}`")]
     MissingFile(String),
     #[error("cannot boot `{file}`: {problem}")]

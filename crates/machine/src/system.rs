@@ -187,7 +187,7 @@ impl Bus for StrictBus<'_> {
     #[inline(always)]
     fn stray_read(&mut self, address: u16, now: u64) {
         if !self.memory.permits(address, READ) {
-            self.brush_device(address, now);
+            self.dummy_read(address, now);
         }
     }
 
@@ -265,7 +265,7 @@ impl StrictBus<'_> {
 
     /// A read that the program did not ask for has its effect on a device, but is no fault.
     #[cold]
-    fn brush_device(&mut self, address: u16, now: u64) {
+    fn dummy_read(&mut self, address: u16, now: u64) {
         self.access(now, |devices, access| Ok(devices.read(address, access).unwrap_or_default()));
     }
 

@@ -10,16 +10,25 @@ use crate::{
     Channel, Encoding, Format, Harness, Image, Param, Problem, Program, Settings, Space, Target, syntax,
 };
 
-const GENERIC: &str = "generic";
-
 /// The clocks that the emulators' time keeping is made for.
 const CLOCKS: Range<u32> = 10_000..100_000_001;
 
 pub fn target(mut file: syntax::Target) -> Result<Target, Vec<Problem>> {
-    if file.board.as_ref().is_none_or(|board| board.get_ref() == GENERIC) {
+    if file.board.as_ref().is_none_or(|board| board.get_ref() == Target::GENERIC) {
         complete_generic(&mut file);
     }
+    // A bare target's name stands for its board.
+    if let Some(board) =
+        file.board.as_mut().filter(|board| Cpu::with_back_end().any(|cpu| cpu.info().name == board.get_ref()))
+    {
+        *board.get_mut() = Target::BARE.into();
+    }
     let mut checker = Checker::default();
+    for screen in file.screen.iter().filter(|screen| !screen.get_ref().is_sound()) {
+        let message =
+            "the board must lie within `picture`, `margin` within a square, and `prompt_row` below two rows";
+        checker.refuse(screen.span(), message);
+    }
     let name = checker.name(&file.name);
     for program in file.program {
         checker.program(program);
@@ -54,8 +63,10 @@ pub fn target(mut file: syntax::Target) -> Result<Target, Vec<Problem>> {
         name,
         board_place: file.board.as_ref().map(Spanned::span),
         engine_place: file.engine.as_ref().map(Spanned::span),
-        board: file.board.map_or_else(|| GENERIC.to_owned(), Spanned::into_inner),
+        board: file.board.map_or_else(|| Target::GENERIC.to_owned(), Spanned::into_inner),
         engine: file.engine.map_or_else(|| "micro".to_owned(), Spanned::into_inner),
+        front_end: file.front_end,
+        screens: file.screen.into_iter().map(Spanned::into_inner).collect(),
         start: file.start,
         serial: file.serial.map(Spanned::into_inner),
         programs: checker.programs,
@@ -254,12 +265,12 @@ impl Checker {
     fn image(&mut self, written: Spanned<syntax::Image>, target: &str) -> Image {
         let place = written.span();
         let written = written.into_inner();
-        let format = written.format.unwrap_or(Format::Raw);
+        let format = written.format.unwrap_or(Format::RAW);
         if written.file.is_none() && written.mame.is_empty() {
             self.refuse(place.clone(), "an image needs `file` or `mame`");
         }
         for (key, is_given, its_format, is_needed) in [
-            ("window", written.window.is_some(), Format::Raw, false),
+            ("window", written.window.is_some(), Format::RAW, false),
             ("source", written.source.is_some(), Format::Copy, true),
         ] {
             if is_given && format != its_format {

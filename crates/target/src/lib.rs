@@ -4,14 +4,17 @@
 
 mod check;
 mod encoding;
+mod format;
 mod model;
 mod syntax;
 
 use std::ops::Range;
 
 pub use encoding::{Alphabet, Encoding};
+pub use format::Format;
 pub use model::{
-    Channel, Format, Harness, Image, Opt, Param, Program, Serial, Settings, Space, Start, Target, size_of,
+    Channel, FrontEnd, Harness, Image, Opt, Param, Program, ScreenLayout, Serial, Settings, Space, Start,
+    Target, size_of,
 };
 
 /// A fault in a target description.

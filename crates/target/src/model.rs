@@ -7,7 +7,7 @@ use std::ops::Range;
 use ply8_isa::Cpu;
 use serde::Deserialize;
 
-use crate::Encoding;
+use crate::{Encoding, Format};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Target {
@@ -20,6 +20,9 @@ pub struct Target {
     /// Where `board` and `engine` are written, if they are. Only the reader's caller knows which exist.
     pub board_place: Option<Range<usize>>,
     pub engine_place: Option<Range<usize>>,
+    /// What the player meets. If this or `screens` is not given, the board's descriptor says.
+    pub front_end: Option<FrontEnd>,
+    pub screens: Vec<ScreenLayout>,
     pub start: Start,
     pub serial: Option<Serial>,
     /// The first one holds the engine.
@@ -28,6 +31,10 @@ pub struct Target {
 }
 
 impl Target {
+    /// The two boards that are wired as their target says.
+    pub const BARE: &str = "bare";
+    pub const GENERIC: &str = "generic";
+
     /// The program that sizes, the harness and UCI refer to.
     pub fn main_program(&self) -> &Program {
         &self.programs[0]
@@ -39,7 +46,7 @@ impl Target {
 
     /// Whether this is a CPU on its own and not a machine that someone could own.
     pub fn is_bare(&self) -> bool {
-        self.board == "bare"
+        self.board == Self::BARE
     }
 }
 
@@ -49,6 +56,34 @@ impl Target {
 pub struct Start {
     pub mame: Vec<String>,
     pub machine: Vec<String>,
+}
+
+/// Where the screen front end's display has what, on one kind of screen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScreenLayout {
+    /// The width and height of the emulator's picture, by which several screens are told apart.
+    pub picture: (u16, u16),
+    /// The top left pixel of the board, and the size of a square.
+    pub corner: (u16, u16),
+    pub square: (u16, u16),
+    /// The pixels at each side of a square that hold marks and not the man.
+    pub margin: u16,
+    /// The column and row of the top rank's label.
+    pub top_label: (u16, u16),
+    pub prompt_row: u16,
+}
+
+impl ScreenLayout {
+    pub(crate) fn is_sound(&self) -> bool {
+        let fits = |corner: u16, square: u16, picture: u16| {
+            square > 0 && u32::from(corner) + 8 * u32::from(square) <= picture.into()
+        };
+        fits(self.corner.0, self.square.0, self.picture.0)
+            && fits(self.corner.1, self.square.1, self.picture.1)
+            && self.margin < self.square.0.div_ceil(2)
+            && self.prompt_row >= 2
+    }
 }
 
 /// The serial port of a generic board.
@@ -199,16 +234,10 @@ macro_rules! words {
 
 words!(Opt { None = "none", Size = "size", Speed = "speed" });
 words!(Space { Memory = "memory", Port = "port" });
-words!(Format {
-    Raw = "raw",
-    Hex = "hex",
-    Com = "com",
-    CpmDisk = "cpm-disk",
-    Cmd = "cmd",
-    Cas = "cas",
-    Jv1 = "jv1",
-    Prg = "prg",
-    D64 = "d64",
-    Crt = "crt",
-    Copy = "copy",
+words!(FrontEnd {
+    Console = "console",
+    Screen = "screen",
+    Sensory = "sensory",
+    Savant = "savant",
+    Videopac = "videopac",
 });

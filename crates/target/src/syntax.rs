@@ -6,7 +6,7 @@ use ply8_isa::Cpu;
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::{Alphabet, Format, Opt, Param, Serial, Settings, Space, Start};
+use crate::{Alphabet, Format, FrontEnd, Opt, Param, ScreenLayout, Serial, Settings, Space, Start};
 
 /// The first and the last address.
 pub type Region = Spanned<(u16, u16)>;
@@ -18,6 +18,9 @@ pub struct Target {
     pub title: Option<String>,
     pub board: Option<Spanned<String>>,
     pub engine: Option<Spanned<String>>,
+    pub front_end: Option<FrontEnd>,
+    #[serde(default)]
+    pub screen: Vec<Spanned<ScreenLayout>>,
     #[serde(default)]
     pub start: Start,
     pub serial: Option<Spanned<Serial>>,

@@ -28,7 +28,7 @@ fn console(others: &[File]) -> ConsoleOperator {
 }
 
 fn file(console: &mut ConsoleOperator, name: &str) -> Option<String> {
-    let file = console.machine().disk()?.file(name)?.clone();
+    let file = console.machine().panel().disk()?.file(name)?.clone();
     Some(String::from_utf8(file.bytes).unwrap().trim_end_matches('\x1a').to_owned())
 }
 
@@ -116,7 +116,7 @@ fn an_older_file_is_replaced_only_by_consent_and_never_lost_to_a_full_disk() {
         assert!(console.command("save").unwrap().contains("Replace it"));
         assert!(console.command(answer).unwrap().contains(outcome));
         assert_eq!(file(&mut console, "GAME.PGN").unwrap() == "older", outcome != "Saved.");
-        assert_eq!(console.machine().disk().unwrap().files.len(), 3);
+        assert_eq!(console.machine().panel().disk().unwrap().files.len(), 3);
     }
 }
 
@@ -147,7 +147,7 @@ fn lines_are_taken_as_people_type_them() {
         assert!(printed.contains(answer) && printed.ends_with("1. White? "), "{line:?} gave {printed:?}");
     }
     assert_eq!(console.read_position().unwrap(), men(&Default::default()));
-    console.machine().type_text("quit\n").unwrap();
+    console.machine().panel_mut().type_text("quit\n").unwrap();
     assert_eq!(console.machine().run_seconds(1.0), Ok(Stop::Exit));
 }
 
@@ -156,8 +156,8 @@ fn lines_typed_ahead_of_a_search_are_kept() {
     let mut console = console(&[]);
     console.set_two_players(false).unwrap();
     console.set_level(6).unwrap();
-    console.machine().type_text("a2a3\nh2h3\nlevel 1\n").unwrap();
+    console.machine().panel_mut().type_text("a2a3\nh2h3\nlevel 1\n").unwrap();
     console.machine().run_seconds(20.0).unwrap();
-    let printed = String::from_utf8(console.machine().take_printed()).unwrap();
+    let printed = String::from_utf8_lossy(console.machine().panel().printed());
     assert!(printed.matches("My move").count() == 2 && printed.contains("3. White? level 1"), "{printed}");
 }

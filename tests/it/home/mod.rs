@@ -9,8 +9,8 @@ mod screen;
 use std::path::{Path, PathBuf};
 
 use cozy_chess::{Board, Move, Square};
-use ply8_drive::operator::{Men, Operator};
-use ply8_machine::{ImageFile, Machine, Setup};
+use ply8_drive::operator::{Men, Operator, ScreenOperator};
+use ply8_machine::{Controls, ImageFile, Machine, Setup};
 
 use crate::folder::Folder;
 
@@ -29,6 +29,13 @@ fn image(folder: &Path, target: &str, name: &str) -> ImageFile {
 
 fn switch_on(board: &str, image: ImageFile) -> Box<dyn Machine> {
     ply8_machine::boot(board, &Setup { files: vec![image], seed: 1, ..Setup::default() }).unwrap()
+}
+
+/// At the screen that a bundled target describes.
+fn screen_operator(target: &str, machine: Box<dyn Controls>) -> ScreenOperator {
+    let path = format!("{}/targets/{target}/target.toml", env!("CARGO_MANIFEST_DIR"));
+    let target = ply8_target::Target::parse(&std::fs::read_to_string(path).unwrap()).unwrap();
+    ScreenOperator::new(machine, &target.screens).unwrap()
 }
 
 fn men(position: &Board) -> Men {

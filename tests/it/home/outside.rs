@@ -5,11 +5,10 @@ use std::process::Command;
 use std::sync::LazyLock;
 
 use cozy_chess::Board;
-use ply8_drive::operator::{ScreenLayout, ScreenOperator};
 use ply8_machine::Picture;
 
-use super::{build, image, play, play_a_little};
-use crate::mame::{Mame, Panel, Remote};
+use super::{build, image, play, play_a_little, screen_operator};
+use crate::mame::{Driver, Mame, Remote};
 
 static SHIPPED: LazyLock<PathBuf> =
     LazyLock::new(|| build("shipped", "--target cpm --target trs80 --target c64 --stand-ins"));
@@ -21,7 +20,7 @@ fn matrix_key(matrix: &str, port: &str, label: &str) -> Option<(String, u32)> {
 
 struct Trs80;
 
-impl Panel for Trs80 {
+impl Driver for Trs80 {
     fn key(&self, label: &str) -> Option<(String, u32)> {
         matrix_key("@ABCDEFGHIJKLMNOPQRSTUVWXYZ.....0123456789", ":LINE", label)
     }
@@ -41,7 +40,7 @@ struct C64 {
     font: Vec<u8>,
 }
 
-impl Panel for C64 {
+impl Driver for C64 {
     fn key(&self, label: &str) -> Option<(String, u32)> {
         matrix_key("........3WA4ZSE.5RD6CFTX7YG8BHUV9IJ0MKON.PL.............1..2..Q.", ":ROW", label)
     }
@@ -65,7 +64,7 @@ impl Panel for C64 {
         let Picture { width, pixels, .. } = mame.picture();
         let corner = pixels.iter().position(|&pixel| pixel != pixels[0]).unwrap_or(0);
         let pixel = |x: usize, y: usize| pixels.get((corner + y * width + x).wrapping_sub(32 * width + 32));
-        Some(Picture::draw(352, 232, |x, y| pixel(x, y).copied().unwrap_or_default()))
+        Some(Picture::draw(384, 264, |x, y| pixel(x, y).copied().unwrap_or_default()))
     }
 }
 
@@ -86,14 +85,14 @@ fn play_on_trs80(machine: &str, slot: &str, image: &str) {
         String::from_utf8_lossy(&mame.read(":maincpu", 0x3c00, 1024)).contains("NEW GAME")
     };
     (0..120).find(is_loaded).expect("the program loads");
-    play_a_little(&mut ScreenOperator::new(Box::new(Remote::new(mame, Trs80)), ScreenLayout::TRS80));
+    play_a_little(&mut screen_operator("trs80", Box::new(Remote::new(mame, Trs80))));
 }
 
 fn play_on_c64(slot: &str, image: &str) {
     let folder = tempfile::tempdir().unwrap();
     let mame = start(folder.path(), &["c64p", "-iec8", ""], slot, image);
     let font = std::fs::read(SHIPPED.join("mame/c64/901225-01.u5")).unwrap();
-    play_a_little(&mut ScreenOperator::new(Box::new(Remote::new(mame, C64 { font })), ScreenLayout::C64));
+    play_a_little(&mut screen_operator("c64", Box::new(Remote::new(mame, C64 { font }))));
 }
 
 #[test]

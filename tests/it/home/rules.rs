@@ -1,6 +1,9 @@
 //! `verify` fails a driver that would harm a real machine or lose a game.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+
+use ply8_target::Target;
 
 use crate::folder::{Folder, Ran};
 
@@ -54,4 +57,25 @@ fn build_names_the_stand_ins_where_mame_needs_them() {
         let ran = folder.run(&format!("build main.ply --target {arguments}")).exits(0);
         assert_eq!(ran.stdout.contains("--stand-ins"), is_named, "{}", ran.stdout);
     }
+}
+
+#[test]
+fn a_target_that_names_no_front_end_has_its_boards() {
+    let layout = "[[screen]]\npicture = [384, 192]\ncorner = [0, 0]\nsquare = [36, 24]\nmargin = 6\ntop_label = [48, 1]\nprompt_row = 6";
+    for line in ["front_end = \"screen\"", layout] {
+        verify_with("trs80", ("target.toml", line, ""), "--filter cas,␣noise␣1").exits(0);
+    }
+    verify_with("trs80", ("target.toml", "[384, 192]", "[400, 200]"), "--filter cas,␣noise␣1")
+        .exits(1)
+        .tells(&["no `[[screen]]`", "384 by 192"]);
+}
+
+#[test]
+fn every_board_but_the_generic_one_has_a_bundled_target() {
+    let bundled = Path::new(env!("CARGO_MANIFEST_DIR")).join("targets").read_dir().unwrap();
+    let texts =
+        bundled.filter_map(|entry| std::fs::read_to_string(entry.unwrap().path().join("target.toml")).ok());
+    let named: BTreeSet<_> =
+        texts.map(|text| Target::parse(&text).unwrap().board).chain([Target::GENERIC.into()]).collect();
+    assert_eq!(named, ply8_machine::BOARDS.iter().map(|board| board.name.to_owned()).collect());
 }

@@ -1,10 +1,10 @@
 use std::sync::LazyLock;
 
 use cozy_chess::Board;
-use ply8_drive::operator::{Operator, ScreenLayout, ScreenOperator};
+use ply8_drive::operator::{Operator, ScreenOperator};
 use ply8_machine::ImageFile;
 
-use super::{build, image, men, play, switch_on};
+use super::{build, image, men, play, screen_operator, switch_on};
 
 static IMAGES: LazyLock<[ImageFile; 2]> = LazyLock::new(|| {
     let folder = build("screen", "--target trs80 --target c64 --opt size");
@@ -28,16 +28,15 @@ impl Player {
             ("c64", "JOY2 ", "JOY2 FIRE"),
         ];
         devices.map(|(board, directions, select)| {
-            let (layout, image) =
-                if board == "c64" { (ScreenLayout::C64, 1) } else { (ScreenLayout::TRS80, 0) };
-            let mut operator = ScreenOperator::new(switch_on(board, IMAGES[image].clone()), layout);
+            let image = IMAGES[usize::from(board == "c64")].clone();
+            let mut operator = screen_operator(board, switch_on(board, image));
             operator.wait_until_ready().unwrap();
             Self { operator, directions, select }
         })
     }
 
     fn hold(&mut self, key: &str, down: bool, seconds: f64) {
-        self.operator.machine().set_key(key, down).unwrap();
+        self.operator.machine().panel_mut().set_key(key, down).unwrap();
         self.operator.machine().run_seconds(seconds).unwrap();
     }
 
@@ -61,7 +60,7 @@ impl Player {
 
     #[track_caller]
     fn sees(&mut self, text: &str) {
-        let screen = self.operator.machine().screen_text().unwrap().join("\n");
+        let screen = self.operator.machine().panel().screen_text().unwrap().join("\n");
         assert!(screen.contains(text), "no {text:?} with {}:\n{screen}", self.select);
     }
 
@@ -100,7 +99,7 @@ fn a_held_direction_repeats_and_no_other_key_does() {
         player.hold(&right, true, 0.6);
         player.hold(&right, false, 0.2);
         player.work("*");
-        let screen = player.operator.machine().screen_text().unwrap().concat();
+        let screen = player.operator.machine().panel().screen_text().unwrap().concat();
         assert!(!screen.contains("WHITE F2-") && !screen.contains("WHITE TO MOVE"), "{screen}");
     }
 }

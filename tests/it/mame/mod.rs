@@ -10,7 +10,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 pub use game::play_ten_moves;
 use ply8_machine::Picture;
-pub use remote::{Panel, Remote};
+pub use remote::{Driver, Remote};
 
 const OPTIONS: &str =
     "-noreadconfig -video none -sound none -nothrottle -skip_gameinfo -autoboot_script serve.lua";

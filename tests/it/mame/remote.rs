@@ -1,15 +1,14 @@
 //! A machine in MAME, from outside.
 
-use ply8_machine::{Channel, Fault, InputError, Lamp, Machine, Picture, Processor, Stop};
+use ply8_machine::{Controls, Fault, InputError, Lamp, Panel, Picture, Stop};
 
 use super::Mame;
 
-const MICROSECONDS: u32 = 1_000_000;
 /// A typed key is held this long, and the typist rests as long.
 const STROKE_SECONDS: f64 = 0.08;
 
 /// Where MAME has one machine's keys and display.
-pub trait Panel: Send {
+pub trait Driver: Send {
     /// The input port and mask of a key, by its label or by the character that it types.
     fn key(&self, label: &str) -> Option<(String, u32)>;
 
@@ -31,97 +30,71 @@ pub trait Panel: Send {
     }
 }
 
-pub struct Remote<P> {
+pub struct Remote<D> {
     mame: Mame,
-    panel: P,
-    clock: Clock,
-}
-
-/// Of the processor, only time can be seen from outside.
-struct Clock {
+    driver: D,
     seconds: f64,
 }
 
-impl<P: Panel> Remote<P> {
-    pub fn new(mame: Mame, panel: P) -> Self {
-        Self { clock: Clock { seconds: mame.run_seconds(0.0) }, mame, panel }
+impl<D: Driver> Remote<D> {
+    pub fn new(mame: Mame, driver: D) -> Self {
+        Self { seconds: mame.run_seconds(0.0), mame, driver }
     }
 }
 
-impl<P: Panel> Machine for Remote<P> {
-    fn processor(&self) -> &dyn Processor {
-        &self.clock
+impl<D: Driver> Controls for Remote<D> {
+    fn panel(&self) -> &dyn Panel {
+        self
     }
 
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut self.clock
+    fn panel_mut(&mut self) -> &mut dyn Panel {
+        self
     }
 
-    fn clock_hz(&self) -> u32 {
-        MICROSECONDS
+    fn seconds(&self) -> f64 {
+        self.seconds
     }
 
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
-        self.clock.seconds =
-            self.mame.run_seconds(cycle as f64 / f64::from(MICROSECONDS) - self.clock.seconds);
+    fn run_seconds(&mut self, seconds: f64) -> Result<Stop, Fault> {
+        self.seconds = self.mame.run_seconds(seconds);
         Ok(Stop::Elapsed)
     }
 
+    fn power_off(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        Ok(None)
+    }
+}
+
+impl<D: Driver> Panel for Remote<D> {
     fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
-        let (port, mask) = self.panel.key(label).ok_or_else(|| InputError::NoSuchKey(label.to_owned()))?;
+        let (port, mask) = self.driver.key(label).ok_or_else(|| InputError::NoSuchKey(label.to_owned()))?;
         self.mame.set_input(&port, mask, down);
         Ok(())
     }
 
     fn set_square(&mut self, square: u8, down: bool) -> Result<(), InputError> {
-        self.panel.set_square(&self.mame, square, down)
+        self.driver.set_square(&self.mame, square, down)
     }
 
     fn type_text(&mut self, text: &str) -> Result<(), InputError> {
         for character in text.to_uppercase().chars() {
             for down in [true, false] {
                 self.set_key(&character.to_string(), down)?;
-                self.clock.seconds = self.mame.run_seconds(STROKE_SECONDS);
+                self.seconds = self.mame.run_seconds(STROKE_SECONDS);
             }
         }
         Ok(())
     }
 
     fn lamps(&self) -> Vec<Lamp> {
-        self.panel.lamps(&self.mame)
+        self.driver.lamps(&self.mame)
     }
 
     fn screen_text(&self) -> Option<Vec<String>> {
-        self.panel.screen_text(&self.mame)
+        self.driver.screen_text(&self.mame)
     }
 
     fn picture(&self) -> Option<Picture> {
-        self.panel.picture(&self.mame)
-    }
-}
-
-impl Processor for Clock {
-    fn cycles(&self) -> u64 {
-        (self.seconds * f64::from(MICROSECONDS)) as u64
-    }
-
-    fn pc(&self) -> u16 {
-        unreachable!("an operator looks at the display alone")
-    }
-
-    fn stack_pointer(&self) -> Option<u16> {
-        None
-    }
-
-    fn peek(&self, _address: u16) -> u8 {
-        unreachable!("an operator looks at the display alone")
-    }
-
-    fn set_breakpoint(&mut self, _address: u16, _set: bool) {
-        unreachable!("an operator uses the keys alone")
-    }
-
-    fn channel(&mut self) -> Option<&mut Channel> {
-        None
+        self.driver.picture(&self.mame)
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use cozy_chess::Square;
-use ply8_machine::{Light, Machine};
+use ply8_machine::{Controls, Light};
 
 const HOLD_SECONDS: f64 = 0.15;
 /// Longer than any beep and any check of a move.
@@ -16,18 +16,18 @@ fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
-fn press(machine: &mut dyn Machine, name: &str) {
+fn press(machine: &mut dyn Controls, name: &str) {
     for (down, seconds) in [(true, HOLD_SECONDS), (false, REST_SECONDS)] {
         match name.parse::<Square>() {
-            Ok(square) => machine.set_square(square as u8, down).unwrap(),
-            Err(_) => machine.set_key(name, down).unwrap(),
+            Ok(square) => machine.panel_mut().set_square(square as u8, down).unwrap(),
+            Err(_) => machine.panel_mut().set_key(name, down).unwrap(),
         }
         machine.run_seconds(seconds).unwrap();
     }
 }
 
-fn lit(machine: &dyn Machine) -> BTreeSet<&'static str> {
-    machine.lamps().iter().filter(|lamp| lamp.light != Light::Off).map(|lamp| lamp.name).collect()
+fn lit(machine: &dyn Controls) -> BTreeSet<&'static str> {
+    machine.panel().lamps().iter().filter(|lamp| lamp.light != Light::Off).map(|lamp| lamp.name).collect()
 }
 
 fn check(target: &str, script: &str) {
@@ -38,7 +38,7 @@ fn check(target: &str, script: &str) {
         let title = dialogue.lines().next().unwrap();
         for line in dialogue.lines().filter(|line| !line.starts_with('#')) {
             let (presses, lamps) = line.split_once("->").expect("a line has an arrow");
-            machine.take_tones();
+            machine.panel_mut().take_tones();
             items(presses).for_each(|name| press(machine.as_mut(), name));
             let mut expected: BTreeSet<_> = items(lamps).collect();
             let is_silent = expected.remove("(silence)");
@@ -47,7 +47,11 @@ fn check(target: &str, script: &str) {
                 machine.run_seconds(0.1).unwrap();
             }
             assert_eq!(lit(machine.as_ref()), expected, "{title}\n{line}");
-            assert_eq!(machine.take_tones().is_empty(), is_silent, "the sound of: {title}\n{line}");
+            assert_eq!(
+                machine.panel_mut().take_tones().is_empty(),
+                is_silent,
+                "the sound of: {title}\n{line}"
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 use ply8_drive::operator::{Operator, SensoryOperator};
 use ply8_machine::{InputError, Lamp, Light};
 
-use crate::mame::{Mame, Panel, Remote, play_ten_moves};
+use crate::mame::{Driver, Mame, Remote, play_ten_moves};
 
 /// MAME's names for a board's LEDs and keys.
 struct Layout {
@@ -33,7 +33,7 @@ const CONSTELLATION: Layout = Layout {
     keys: &[("Level", 6, 2), ("Go", 7, 1), ("New Game", 0, 1)],
 };
 
-impl Panel for Layout {
+impl Driver for Layout {
     fn key(&self, label: &str) -> Option<(String, u32)> {
         self.keys.iter().find(|key| key.0 == label).map(|&(_, port, mask)| (format!(":IN.{port}"), mask))
     }

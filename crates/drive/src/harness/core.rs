@@ -5,7 +5,7 @@ use ply8_ir::Space;
 use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
 use ply8_machine::{Channel, Fault, Machine, Place, Setup, Stop};
 
-use crate::boot::{self, Firmware};
+use crate::boot::Firmware;
 use crate::profile::{Profile, Profiler};
 
 /// The interpreter has no clock, so its steps stand in for cycles at this rate.
@@ -44,7 +44,7 @@ impl<'a> Emulated<'a> {
     pub fn boot(target: &Target, firmware: &'a Firmware, seed: u64) -> Result<Self, String> {
         let harness = target.description.main_program().harness.as_ref();
         let channel = harness.ok_or("the target has no channel")?.channel;
-        let channel = Some(Channel::new(boot::place(channel.space, channel.at)));
+        let channel = Some(Channel::new(ply8_machine::Place::new(channel.space, channel.at)));
         let mut machine = firmware.switch_on(target, &Setup { channel, ..firmware.setup(seed) })?;
         machine.processor_mut().channel().ok_or("this board offers no command channel")?;
         Ok(Self { machine, firmware, profiler: None })

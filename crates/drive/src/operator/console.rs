@@ -1,7 +1,7 @@
 //! A person at the console front end, who types lines and reads what is printed.
 
 use cozy_chess::{Board, Color, Move, Piece, Square};
-use ply8_machine::{Machine, Stop};
+use ply8_machine::{Controls, Stop};
 
 use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble};
 
@@ -11,15 +11,16 @@ const GLANCE: f64 = 0.02;
 const FILES_LINE: &str = "a b c d e f g h";
 
 pub struct ConsoleOperator {
-    machine: Box<dyn Machine>,
+    machine: Box<dyn Controls>,
     /// All that has been printed since the last line was typed.
     answer: String,
+    bytes_read: usize,
     status: Status,
 }
 
 impl ConsoleOperator {
-    pub fn new(machine: Box<dyn Machine>) -> Self {
-        Self { machine, answer: String::new(), status: Status::Playing }
+    pub fn new(machine: Box<dyn Controls>) -> Self {
+        Self { machine, answer: String::new(), bytes_read: 0, status: Status::Playing }
     }
 
     /// Types a line, and gives all that is printed up to the next prompt.
@@ -31,7 +32,7 @@ impl ConsoleOperator {
 
     fn send(&mut self, line: &str) -> Result<(), Trouble> {
         self.answer.clear();
-        Ok(self.machine.type_text(&format!("{line}\n"))?)
+        Ok(self.machine.panel_mut().type_text(&format!("{line}\n"))?)
     }
 
     /// Whether the answer comes to satisfy `is_ready` within `seconds`.
@@ -42,7 +43,9 @@ impl ConsoleOperator {
                 return Ok(false);
             }
             let stop = self.machine.run_seconds(GLANCE)?;
-            self.answer.extend(self.machine.take_printed().into_iter().map(char::from));
+            let unread = &self.machine.panel().printed()[self.bytes_read..];
+            self.answer.extend(unread.iter().copied().map(char::from));
+            self.bytes_read += unread.len();
             if stop == Stop::Exit {
                 return Err(self.unexpected("the program to go on"));
             }
@@ -84,14 +87,14 @@ fn is_prompt_or_search(answer: &str) -> bool {
 }
 
 impl Operator for ConsoleOperator {
-    fn machine(&mut self) -> &mut dyn Machine {
+    fn machine(&mut self) -> &mut dyn Controls {
         self.machine.as_mut()
     }
 
     fn offers(&self, feature: Feature) -> bool {
         match feature {
             Feature::Battery | Feature::Sound => false,
-            Feature::Save => self.machine.disk().is_some(),
+            Feature::Save => self.machine.panel().disk().is_some(),
             _ => true,
         }
     }
@@ -145,7 +148,7 @@ impl Operator for ConsoleOperator {
     }
 
     fn move_now(&mut self) -> Result<(), Trouble> {
-        Ok(self.machine.type_text(" ")?)
+        Ok(self.machine.panel_mut().type_text(" ")?)
     }
 
     fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), Trouble> {
@@ -192,7 +195,7 @@ impl Operator for ConsoleOperator {
             self.expect("a prompt", has_stopped)?;
         }
         if is_system_error(&self.answer) {
-            self.machine.type_text("\x03")?;
+            self.machine.panel_mut().type_text("\x03")?;
             self.expect("a prompt", is_prompt)?;
         }
         Ok(self.answer.contains("Saved."))

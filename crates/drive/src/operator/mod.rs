@@ -12,28 +12,31 @@ mod videopac;
 use std::fmt;
 
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
-use ply8_build::Program;
-use ply8_machine::{Fault, InputError, Machine};
+use ply8_build::{Program, Target};
+use ply8_machine::{BootError, Controls, Fault, InputError};
+use ply8_target::FrontEnd;
 
 pub use console::ConsoleOperator;
 pub use savant::SavantOperator;
-pub use screen::{ScreenLayout, ScreenOperator};
+pub use screen::ScreenOperator;
 pub use sensory::SensoryOperator;
 pub use videopac::VideopacOperator;
 
-/// The operator who knows the front end that ships on this board.
-pub fn for_board(board: &str, program: &Program, machine: Box<dyn Machine>) -> Box<dyn Operator> {
+/// The operator who knows the target's front end.
+pub fn for_target(
+    target: &Target,
+    program: &Program,
+    machine: Box<dyn Controls>,
+) -> Result<Box<dyn Operator>, BootError> {
     let switch = |name: &str| program.parameter(name)?.trim().parse().ok();
-    match board {
-        "trs80" => Box::new(ScreenOperator::new(machine, ScreenLayout::TRS80)),
-        "c64" => Box::new(ScreenOperator::new(machine, ScreenLayout::C64)),
-        "microchess" | "constellation" | "super-constellation" | "super-sensor-iv" => {
-            Box::new(SensoryOperator::new(machine, switch))
-        }
-        "videopac" => Box::new(VideopacOperator::new(machine)),
-        "savant" => Box::new(SavantOperator::new(machine)),
-        _ => Box::new(ConsoleOperator::new(machine)),
-    }
+    let (board, target) = (ply8_machine::Board::named(&target.description.board)?, &target.description);
+    Ok(match board.front_end(target) {
+        FrontEnd::Console => Box::new(ConsoleOperator::new(machine)),
+        FrontEnd::Screen => Box::new(ScreenOperator::new(machine, board.screens(target))?),
+        FrontEnd::Sensory => Box::new(SensoryOperator::new(machine, switch)),
+        FrontEnd::Savant => Box::new(SavantOperator::new(machine)),
+        FrontEnd::Videopac => Box::new(VideopacOperator::new(machine)),
+    })
 }
 
 /// The move between two squares. If it promotes, that is to `piece`, or for want of one to a queen.
@@ -87,7 +90,7 @@ const NO_TAKE_BACK: Trouble = Trouble::Refused("the machine cannot take back thi
 /// Moves are written as a person would say them: castling is the king's two steps, not
 /// cozy-chess's capture of the rook. `position` is always the position before the move.
 pub trait Operator: Send {
-    fn machine(&mut self) -> &mut dyn Machine;
+    fn machine(&mut self) -> &mut dyn Controls;
 
     fn offers(&self, feature: Feature) -> bool;
 

@@ -4,7 +4,7 @@
 //! display is up to date.
 
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
-use ply8_machine::{InputError, Light, Machine};
+use ply8_machine::{Controls, InputError, Light, Panel};
 
 use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
 
@@ -19,16 +19,22 @@ const BLINK_GLANCES: usize = 10;
 const PIECE_KEYS: [&str; Piece::NUM] = ["Pawn", "Knight", "Bishop", "Rook", "Queen", "Promote"];
 
 pub struct SavantOperator {
-    machine: Box<dyn Machine>,
+    machine: Box<dyn Controls>,
 }
 
 impl SavantOperator {
-    pub fn new(machine: Box<dyn Machine>) -> Self {
+    pub fn new(machine: Box<dyn Controls>) -> Self {
         Self { machine }
     }
 
     fn lit(&self) -> Vec<&'static str> {
-        self.machine.lamps().iter().filter(|lamp| lamp.light != Light::Off).map(|lamp| lamp.name).collect()
+        self.machine
+            .panel()
+            .lamps()
+            .iter()
+            .filter(|lamp| lamp.light != Light::Off)
+            .map(|lamp| lamp.name)
+            .collect()
     }
 
     fn shows(&self, indicator: &str) -> bool {
@@ -37,7 +43,7 @@ impl SavantOperator {
 
     /// What the LCD has on each square, from a1. White stays at the bottom, as nobody turns the board.
     fn glass(&self) -> Vec<char> {
-        let ranks = self.machine.screen_text().unwrap_or_default();
+        let ranks = self.machine.panel().screen_text().unwrap_or_default();
         ranks.iter().rev().flat_map(|rank| rank.chars()).collect()
     }
 
@@ -63,10 +69,10 @@ impl SavantOperator {
 
     fn stroke(
         &mut self,
-        set: impl Fn(&mut dyn Machine, bool) -> Result<(), InputError>,
+        set: impl Fn(&mut dyn Panel, bool) -> Result<(), InputError>,
     ) -> Result<(), Trouble> {
         for down in [true, false] {
-            set(self.machine.as_mut(), down)?;
+            set(self.machine.panel_mut(), down)?;
             self.machine.run_seconds(TOUCH)?;
         }
         if self.wait(PATIENCE, &["Your Move", "Winner", "Computing"])? {
@@ -76,11 +82,11 @@ impl SavantOperator {
     }
 
     fn press(&mut self, key: &str) -> Result<(), Trouble> {
-        self.stroke(|machine, down| machine.set_key(key, down))
+        self.stroke(|panel, down| panel.set_key(key, down))
     }
 
     fn touch(&mut self, square: Square) -> Result<(), Trouble> {
-        self.stroke(|machine, down| machine.set_square(square as u8, down))
+        self.stroke(|panel, down| panel.set_square(square as u8, down))
     }
 
     fn blinking_square(&mut self) -> Result<Square, Trouble> {
@@ -99,7 +105,7 @@ impl SavantOperator {
     }
 
     fn unexpected(&self, expected: &str) -> Trouble {
-        let ranks = self.machine.screen_text().unwrap_or_default().join("/");
+        let ranks = self.machine.panel().screen_text().unwrap_or_default().join("/");
         Trouble::Unexpected(format!("expected {expected}, but the LCD shows {ranks} and {:?}", self.lit()))
     }
 }
@@ -117,7 +123,7 @@ fn move_between(position: &Board, men: &Men) -> Option<Move> {
 }
 
 impl Operator for SavantOperator {
-    fn machine(&mut self) -> &mut dyn Machine {
+    fn machine(&mut self) -> &mut dyn Controls {
         self.machine.as_mut()
     }
 

@@ -1,62 +1,42 @@
 //! A person at the screen front end, who types and looks.
 //!
-//! The panel is read as text, and the board from the picture. Like a person, the operator learns what the men look
+//! The sidebar is read as text, and the board from the picture. Like a person, the operator learns what the men look
 //! like from the starting position, so two men that look alike are a fault. The front end draws its prompt last:
 //! once that shows what is awaited, the rest of the screen is up to date.
 
 use std::collections::HashMap;
 
 use cozy_chess::{Board, Color, Move, Piece, Square};
-use ply8_machine::{Machine, Picture};
+use ply8_machine::{BootError, Controls, Picture};
+use ply8_target::ScreenLayout;
 
 use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 20.0;
 const GLANCE: f64 = 0.1;
-const PANEL_WIDTH: usize = 14;
+const SIDEBAR_WIDTH: usize = 14;
 
-/// Where a machine's screen has what.
-#[derive(Clone, Copy, Debug)]
-pub struct ScreenLayout {
-    /// The top left pixel of the board, and the size of a square.
-    corner: (usize, usize),
-    square: (usize, usize),
-    /// The pixels at each side of a square that hold marks and not the man.
-    margin: usize,
-    /// The column and row of the top rank's label.
-    top_label: (usize, usize),
-    prompt_row: usize,
-}
-
-impl ScreenLayout {
-    pub const TRS80: Self =
-        Self { corner: (0, 0), square: (36, 24), margin: 6, top_label: (48, 1), prompt_row: 6 };
-    pub const C64: Self =
-        Self { corner: (32, 32), square: (24, 24), margin: 0, top_label: (24, 1), prompt_row: 14 };
-
-    /// What stands on a square: its pixels, but for those of the colour in its corner.
-    fn figure(&self, picture: &Picture, square: Square, is_turned: bool) -> Figure {
-        let place = if is_turned { square.flip_file() } else { square.flip_rank() };
-        let (width, height) = self.square;
-        let left = self.corner.0 + place.file() as usize * width;
-        let top = self.corner.1 + place.rank() as usize * height;
-        let row =
-            |y: usize| &picture.pixels[(top + y) * picture.width + left..][self.margin..width - self.margin];
-        let ground = row(0)[0];
-        (0..height).flat_map(row).map(|&pixel| (pixel != ground).then_some(pixel)).collect()
-    }
+/// What stands on a square: its pixels, but for those of the colour in its corner.
+fn figure(layout: &ScreenLayout, picture: &Picture, square: Square, is_turned: bool) -> Figure {
+    let place = if is_turned { square.flip_file() } else { square.flip_rank() };
+    let [width, height, margin] = [layout.square.0, layout.square.1, layout.margin].map(usize::from);
+    let left = usize::from(layout.corner.0) + place.file() as usize * width;
+    let top = usize::from(layout.corner.1) + place.rank() as usize * height;
+    let row = |y: usize| &picture.pixels[(top + y) * picture.width + left..][margin..width - margin];
+    let ground = row(0)[0];
+    (0..height).flat_map(row).map(|&pixel| (pixel != ground).then_some(pixel)).collect()
 }
 
 type Figure = Vec<Option<[u8; 3]>>;
 
 /// The lines of text beside the board.
-struct Panel {
+struct Sidebar {
     lines: Vec<String>,
     prompt_row: usize,
 }
 
-impl Panel {
+impl Sidebar {
     fn prompt(&self) -> &str {
         &self.lines[self.prompt_row]
     }
@@ -92,45 +72,67 @@ impl Panel {
 }
 
 pub struct ScreenOperator {
-    machine: Box<dyn Machine>,
+    machine: Box<dyn Controls>,
     layout: ScreenLayout,
     figures: HashMap<Figure, Option<(Color, Piece)>>,
 }
 
 impl ScreenOperator {
-    pub fn new(machine: Box<dyn Machine>, layout: ScreenLayout) -> Self {
-        Self { machine, layout, figures: HashMap::new() }
+    /// Takes the one of `layouts` that has the size of the machine's picture.
+    pub fn new(machine: Box<dyn Controls>, layouts: &[ScreenLayout]) -> Result<Self, BootError> {
+        let size = machine.panel().picture().map(|picture| (picture.width, picture.height));
+        let fits = |layout: &&ScreenLayout| {
+            let rows = machine.panel().screen_text().map_or(0, |rows| rows.len());
+            size == Some((layout.picture.0.into(), layout.picture.1.into()))
+                && usize::from(layout.prompt_row.max(layout.top_label.1)) < rows
+        };
+        let Some(&layout) = layouts.iter().find(fits) else {
+            return Err(BootError::BadWiring(match size {
+                Some((width, height)) => {
+                    format!("the target has no `[[screen]]` that fits a picture of {width} by {height}")
+                }
+                None => "the front end is `screen`, but this board has none".to_owned(),
+            }));
+        };
+        Ok(Self { machine, layout, figures: HashMap::new() })
     }
 
     fn screen(&self) -> Result<Vec<String>, Trouble> {
-        self.machine.screen_text().ok_or_else(|| Trouble::Unexpected("the machine has no screen".into()))
+        self.machine
+            .panel()
+            .screen_text()
+            .ok_or_else(|| Trouble::Unexpected("the machine has no screen".into()))
     }
 
     fn picture(&self) -> Result<Picture, Trouble> {
-        self.machine.picture().ok_or_else(|| Trouble::Unexpected("the machine has no picture".into()))
+        self.machine.panel().picture().ok_or_else(|| Trouble::Unexpected("the machine has no picture".into()))
     }
 
-    fn panel(&self) -> Result<Panel, Trouble> {
+    fn sidebar(&self) -> Result<Sidebar, Trouble> {
         let right_end = |row: &String| {
-            let end: String = row.chars().skip(row.chars().count().saturating_sub(PANEL_WIDTH)).collect();
+            let end: String = row.chars().skip(row.chars().count().saturating_sub(SIDEBAR_WIDTH)).collect();
             end.trim_end().to_owned()
         };
-        Ok(Panel {
+        Ok(Sidebar {
             lines: self.screen()?.iter().map(right_end).collect(),
-            prompt_row: self.layout.prompt_row,
+            prompt_row: self.layout.prompt_row.into(),
         })
     }
 
-    /// The panel, if it comes to satisfy `is_ready` within `seconds` of the last key.
-    fn wait(&mut self, seconds: f64, is_ready: impl Fn(&Panel) -> bool) -> Result<Option<Panel>, Trouble> {
-        while self.machine.is_typing() {
+    /// The sidebar, if it comes to satisfy `is_ready` within `seconds` of the last key.
+    fn wait(
+        &mut self,
+        seconds: f64,
+        is_ready: impl Fn(&Sidebar) -> bool,
+    ) -> Result<Option<Sidebar>, Trouble> {
+        while self.machine.panel().is_typing() {
             self.machine.run_seconds(GLANCE)?;
         }
         let end = self.machine.seconds() + seconds;
         loop {
-            let panel = self.panel()?;
-            if is_ready(&panel) {
-                return Ok(Some(panel));
+            let sidebar = self.sidebar()?;
+            if is_ready(&sidebar) {
+                return Ok(Some(sidebar));
             }
             if self.machine.seconds() >= end {
                 return Ok(None);
@@ -139,43 +141,48 @@ impl ScreenOperator {
         }
     }
 
-    /// Types `keys`, and waits until the panel satisfies `is_ready`.
-    fn press(&mut self, keys: &str, what: &str, is_ready: impl Fn(&Panel) -> bool) -> Result<Panel, Trouble> {
-        self.machine.type_text(keys)?;
+    /// Types `keys`, and waits until the sidebar satisfies `is_ready`.
+    fn press(
+        &mut self,
+        keys: &str,
+        what: &str,
+        is_ready: impl Fn(&Sidebar) -> bool,
+    ) -> Result<Sidebar, Trouble> {
+        self.machine.panel_mut().type_text(keys)?;
         self.wait(PATIENCE, is_ready)?.ok_or_else(|| self.unexpected(&format!("{what} after {keys:?}")))
     }
 
     fn press_for_prompt(&mut self, keys: &str, prompt: &str) -> Result<(), Trouble> {
-        self.press(keys, &format!("{prompt:?}"), |panel| panel.prompt() == prompt).map(drop)
+        self.press(keys, &format!("{prompt:?}"), |sidebar| sidebar.prompt() == prompt).map(drop)
     }
 
     fn press_for_turn(&mut self, keys: &str, side: Color) -> Result<(), Trouble> {
-        self.press(keys, &format!("{}'s turn", name(side)), |panel| panel.waiting_side() == Some(side))
+        self.press(keys, &format!("{}'s turn", name(side)), |sidebar| sidebar.waiting_side() == Some(side))
             .map(drop)
     }
 
     /// Presses an item's key until its setting is `wanted`.
     fn select(&mut self, item: &str, wanted: u8) -> Result<(), Trouble> {
         for _ in 0..8 {
-            let before = self.panel()?.setting(item);
+            let before = self.sidebar()?.setting(item);
             if before == Some(wanted) {
                 return Ok(());
             }
-            self.press(&item[..1], "another setting", |panel| panel.setting(item) != before)?;
+            self.press(&item[..1], "another setting", |sidebar| sidebar.setting(item) != before)?;
         }
         Err(self.unexpected(&format!("\"{item}{wanted}\"")))
     }
 
     fn choose_colour(&mut self, colour: Color) -> Result<(), Trouble> {
         let prompt = format!("SET UP {}", name(colour));
-        if self.panel()?.prompt() == prompt { Ok(()) } else { self.press_for_prompt("O", &prompt) }
+        if self.sidebar()?.prompt() == prompt { Ok(()) } else { self.press_for_prompt("O", &prompt) }
     }
 
     fn learn_figures(&mut self) -> Result<(), Trouble> {
         let (picture, start) = (self.picture()?, Board::default());
         for square in Square::ALL {
             let man = start.color_on(square).zip(start.piece_on(square));
-            if *self.figures.entry(self.layout.figure(&picture, square, false)).or_insert(man) != man {
+            if *self.figures.entry(figure(&self.layout, &picture, square, false)).or_insert(man) != man {
                 return Err(
                     self.unexpected(&format!("the starting position, with {square} unlike other men"))
                 );
@@ -185,7 +192,7 @@ impl ScreenOperator {
     }
 
     fn unexpected(&self, expected: &str) -> Trouble {
-        let lines = self.panel().map_or(Vec::new(), |panel| panel.lines);
+        let lines = self.sidebar().map_or(Vec::new(), |sidebar| sidebar.lines);
         let seen: Vec<_> = lines.into_iter().filter(|line| !line.is_empty()).collect();
         Trouble::Unexpected(format!("expected {expected}, but the screen shows {:?}", seen.join(" | ")))
     }
@@ -196,7 +203,7 @@ fn name(colour: Color) -> &'static str {
 }
 
 impl Operator for ScreenOperator {
-    fn machine(&mut self) -> &mut dyn Machine {
+    fn machine(&mut self) -> &mut dyn Controls {
         self.machine.as_mut()
     }
 
@@ -215,7 +222,7 @@ impl Operator for ScreenOperator {
 
     fn new_game(&mut self) -> Result<(), Trouble> {
         // The prompt may read the same before and after, but not by way of the set-up.
-        self.press("S", "the set-up", |panel| panel.prompt().starts_with("SET UP"))?;
+        self.press("S", "the set-up", |sidebar| sidebar.prompt().starts_with("SET UP"))?;
         self.press_for_turn("N", Color::White)?;
         self.set_two_players(false)
     }
@@ -232,33 +239,37 @@ impl Operator for ScreenOperator {
         let (file, rank) = (to.file(), to.rank());
         let echo = format!("{} {from}-{file}", name(position.side_to_move())).to_uppercase();
         self.press_for_prompt(&format!("{from}{file}"), &echo)?;
-        let is_answer = |panel: &Panel| panel.is_thinking() || panel.waiting_side().is_some();
-        let is_question = |panel: &Panel| panel.prompt() == "PROMOTE TO?";
-        let mut panel = self.press(&rank.to_string(), "an answer", |it| is_answer(it) || is_question(it))?;
-        if is_question(&panel) {
-            panel = self.press(&promotion.unwrap_or(Piece::Queen).to_string(), "an answer", is_answer)?;
+        let is_answer = |sidebar: &Sidebar| sidebar.is_thinking() || sidebar.waiting_side().is_some();
+        let is_question = |sidebar: &Sidebar| sidebar.prompt() == "PROMOTE TO?";
+        let mut sidebar =
+            self.press(&rank.to_string(), "an answer", |it| is_answer(it) || is_question(it))?;
+        if is_question(&sidebar) {
+            sidebar = self.press(&promotion.unwrap_or(Piece::Queen).to_string(), "an answer", is_answer)?;
         }
-        Ok(panel.notice() != "ILLEGAL MOVE")
+        Ok(sidebar.notice() != "ILLEGAL MOVE")
     }
 
     fn go(&mut self) -> Result<(), Trouble> {
-        let side = self.panel()?.waiting_side();
-        let has_begun = |panel: &Panel| panel.is_thinking() || panel.waiting_side() == side.map(|side| !side);
+        let side = self.sidebar()?.waiting_side();
+        let has_begun =
+            |sidebar: &Sidebar| sidebar.is_thinking() || sidebar.waiting_side() == side.map(|side| !side);
         self.press("X", "a search or a move", has_begun).map(drop)
     }
 
     fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
         let next = Some(!position.side_to_move());
-        let Some(panel) = self.wait(seconds, |panel| panel.waiting_side() == next)? else { return Ok(None) };
-        panel.last_move().map(Some).ok_or_else(|| self.unexpected("a move in the list"))
+        let Some(sidebar) = self.wait(seconds, |sidebar| sidebar.waiting_side() == next)? else {
+            return Ok(None);
+        };
+        sidebar.last_move().map(Some).ok_or_else(|| self.unexpected("a move in the list"))
     }
 
     fn status(&mut self) -> Result<Status, Trouble> {
-        let panel = self.panel()?;
-        Ok(match panel.prompt().split_once(' ').map(|(_, state)| state) {
+        let sidebar = self.sidebar()?;
+        Ok(match sidebar.prompt().split_once(' ').map(|(_, state)| state) {
             Some("WINS") => Status::Mate,
             Some("NO MOVE") => Status::Draw,
-            _ if panel.notice().starts_with("DRAW") => Status::Draw,
+            _ if sidebar.notice().starts_with("DRAW") => Status::Draw,
             Some("IN CHECK") => Status::Check,
             Some("TO MOVE") => Status::Playing,
             _ => return Err(self.unexpected("a side to move")),
@@ -266,12 +277,13 @@ impl Operator for ScreenOperator {
     }
 
     fn move_now(&mut self) -> Result<(), Trouble> {
-        Ok(self.machine.type_text(if self.panel()?.is_thinking() { "M" } else { "" })?)
+        let keys = if self.sidebar()?.is_thinking() { "M" } else { "" };
+        Ok(self.machine.panel_mut().type_text(keys)?)
     }
 
     fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), Trouble> {
-        let is_done = |panel: &Panel| panel.waiting_side() == Some(position.side_to_move());
-        let is_answer = |panel: &Panel| is_done(panel) || panel.notice() == "NO MOVE LEFT";
+        let is_done = |sidebar: &Sidebar| sidebar.waiting_side() == Some(position.side_to_move());
+        let is_answer = |sidebar: &Sidebar| is_done(sidebar) || sidebar.notice() == "NO MOVE LEFT";
         if is_done(&self.press("T", "the other side's turn", is_answer)?) {
             Ok(())
         } else {
@@ -280,16 +292,17 @@ impl Operator for ScreenOperator {
     }
 
     fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {
-        let is_hint = |panel: &Panel| panel.notice().starts_with("HINT ") && panel.waiting_side().is_some();
-        let panel = self.press("?", "a hint", is_hint)?;
-        panel.notice()["HINT ".len()..]
+        let is_hint =
+            |sidebar: &Sidebar| sidebar.notice().starts_with("HINT ") && sidebar.waiting_side().is_some();
+        let sidebar = self.press("?", "a hint", is_hint)?;
+        sidebar.notice()["HINT ".len()..]
             .to_lowercase()
             .parse()
             .map_err(|_| self.unexpected("a move as the hint"))
     }
 
     fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
-        self.press("SX", "the set-up", |panel| panel.prompt().starts_with("SET UP"))?;
+        self.press("SX", "the set-up", |sidebar| sidebar.prompt().starts_with("SET UP"))?;
         for colour in Color::ALL {
             self.choose_colour(colour)?;
             for piece in Piece::ALL {
@@ -306,11 +319,11 @@ impl Operator for ScreenOperator {
 
     fn read_position(&mut self) -> Result<Men, Trouble> {
         let (column, row) = self.layout.top_label;
-        let is_turned = self.screen()?[row].chars().nth(column) == Some('1');
+        let is_turned = self.screen()?[usize::from(row)].chars().nth(column.into()) == Some('1');
         let picture = self.picture()?;
         let mut men = [None; Square::NUM];
         for square in Square::ALL {
-            let man = self.figures.get(&self.layout.figure(&picture, square, is_turned));
+            let man = self.figures.get(&figure(&self.layout, &picture, square, is_turned));
             men[square as usize] =
                 *man.ok_or_else(|| self.unexpected(&format!("a known figure on {square}")))?;
         }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_image::stand_ins::{VIDEOPAC_CHARACTERS, videopac_font};
-use ply8_machine::{Machine, Picture};
+use ply8_machine::{Controls, Picture};
 
 use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
 
@@ -114,16 +114,16 @@ fn parse_move(text: &str) -> Option<Move> {
 }
 
 pub struct VideopacOperator {
-    machine: Box<dyn Machine>,
+    machine: Box<dyn Controls>,
 }
 
 impl VideopacOperator {
-    pub fn new(machine: Box<dyn Machine>) -> Self {
+    pub fn new(machine: Box<dyn Controls>) -> Self {
         Self { machine }
     }
 
     fn look(&self) -> Result<Screen, Trouble> {
-        let picture = self.machine.picture();
+        let picture = self.machine.panel().picture();
         Ok(Screen::read(&picture.ok_or_else(|| Trouble::Unexpected("the machine has no picture".into()))?))
     }
 
@@ -144,8 +144,8 @@ impl VideopacOperator {
     }
 
     fn type_keys(&mut self, keys: &str) -> Result<(), Trouble> {
-        self.machine.type_text(keys)?;
-        while self.machine.is_typing() {
+        self.machine.panel_mut().type_text(keys)?;
+        while self.machine.panel().is_typing() {
             self.machine.run_seconds(GLANCE / 4.0)?;
         }
         Ok(())
@@ -178,7 +178,7 @@ impl VideopacOperator {
 }
 
 impl Operator for VideopacOperator {
-    fn machine(&mut self) -> &mut dyn Machine {
+    fn machine(&mut self) -> &mut dyn Controls {
         self.machine.as_mut()
     }
 

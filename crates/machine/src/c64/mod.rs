@@ -10,6 +10,7 @@ mod vic;
 
 use ply8_emu::{Core, Mos6502};
 use ply8_image::{Format, crt};
+use ply8_target::{FrontEnd, ScreenLayout};
 
 use self::banks::{Banks, Chip};
 use self::cia::Cia;
@@ -17,8 +18,23 @@ use self::sid::Sid;
 use self::vic::Vic;
 use crate::keyboard::{Keyboard, Layout};
 use crate::{
-    Access, BootError, Cell, Devices, Fault, FaultKind, InputError, Machine, Memory, Picture, Processor,
-    Setup, Stop, System, Tone,
+    Access, Board, BootError, Cell, Computer, Devices, Fault, FaultKind, InputError, Machine, Memory, Panel,
+    PanelKind, Picture, Processor, Schedule, Setup, Stop, System, Tone,
+};
+
+pub(crate) const BOARD: Board = Board {
+    name: "c64",
+    panel: PanelKind::Screen,
+    front_end: FrontEnd::Screen,
+    screens: &[ScreenLayout {
+        picture: (384, 264),
+        corner: (32, 32),
+        square: (24, 24),
+        margin: 0,
+        top_label: (24, 1),
+        prompt_row: 14,
+    }],
+    boot,
 };
 
 const CLOCK_HZ: u32 = 985_248;
@@ -53,11 +69,7 @@ const KEYS: Layout = Layout {
     erase: "DEL",
 };
 
-struct C64 {
-    system: System<Mos6502>,
-    parts: Parts,
-    bad_line: u64,
-}
+type C64 = Computer<System<Mos6502>, Parts>;
 
 struct Parts {
     banks: Banks,
@@ -65,13 +77,15 @@ struct Parts {
     sid: Sid,
     cias: [Cia; 2],
     keyboard: Keyboard,
+    /// When the next one starts.
+    bad_line: u64,
 }
 
 fn not_emulated(what: &str) -> FaultKind {
     FaultKind::Board(format!("the use of {what}, which is not emulated"))
 }
 
-pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let (file, format) = setup.image(&[Format::Prg, Format::D64, Format::Crt])?;
     let mut noise = setup.noise();
     let mut memory = Memory::new(&mut noise);
@@ -89,8 +103,15 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let keyboard = Keyboard::new(&KEYS, CLOCK_HZ, noise);
     // A cartridge starts before the KERNAL has set up the keyboard and released the serial bus.
     let cias = if format == Format::Crt { [[0; 4]; 2] } else { [[0x7f, 0, 0xff, 0], [0x07, 0, 0x3f, 0]] };
-    let parts = Parts { banks, vic, sid: Sid::default(), cias: cias.map(Cia::with_ports), keyboard };
-    Ok(Box::new(C64 { system, bad_line: parts.vic.next_bad_line(0), parts }))
+    let parts = Parts {
+        bad_line: vic.next_bad_line(0),
+        banks,
+        vic,
+        sid: Sid::default(),
+        cias: cias.map(Cia::with_ports),
+        keyboard,
+    };
+    Ok(Box::new(C64 { system, parts, clock_hz: CLOCK_HZ }))
 }
 
 impl C64 {
@@ -192,34 +213,25 @@ impl Devices for Parts {
     }
 }
 
-impl Machine for C64 {
-    fn processor(&self) -> &dyn Processor {
-        &self.system
-    }
-
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut self.system
-    }
-
-    fn clock_hz(&self) -> u32 {
-        CLOCK_HZ
-    }
-
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
+impl Schedule for C64 {
+    fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
         loop {
-            let stop = self.system.run(&mut self.parts, cycle.min(self.bad_line))?;
-            if self.system.cycles() >= self.bad_line {
+            let until = cycle.min(self.parts.bad_line);
+            let stop = self.system.run(&mut self.parts, until)?;
+            if self.system.cycles() >= self.parts.bad_line {
                 if self.parts.vic.is_on() {
                     self.system.cpu.stall(vic::BAD_LINE_CYCLES);
                 }
-                self.bad_line = self.parts.vic.next_bad_line(self.bad_line);
+                self.parts.bad_line = self.parts.vic.next_bad_line(self.parts.bad_line);
             }
             if stop != Stop::Elapsed || self.system.cycles() >= cycle {
                 return Ok(stop);
             }
         }
     }
+}
 
+impl Panel for C64 {
     fn keys(&self) -> Vec<&'static str> {
         [self.parts.keyboard.labels(), vec![RESTORE]].concat()
     }

@@ -9,12 +9,16 @@ use std::collections::VecDeque;
 
 use ply8_emu::{Core, Z80};
 use ply8_image::{Format, com, ibm3740};
+use ply8_target::FrontEnd;
 
 use self::drive::Drive;
 use crate::{
-    BootError, Devices, Disk, Fault, FaultKind, InputError, Machine, Mapping, Memory, Processor, Setup, Stop,
-    System,
+    Board, BootError, Computer, Devices, Disk, Fault, FaultKind, InputError, Machine, Mapping, Memory, Panel,
+    PanelKind, Processor, Schedule, Setup, Stop, System,
 };
+
+pub(crate) const BOARD: Board =
+    Board { name: "cpm", panel: PanelKind::Terminal, front_end: FrontEnd::Console, screens: &[], boot };
 
 const CLOCK_HZ: u32 = 4_000_000;
 const BDOS: u16 = 0xac06;
@@ -30,8 +34,9 @@ const CALL_CYCLES: u64 = 300;
 /// Ten bits at 9,600 baud.
 const CHARACTER_CYCLES: u64 = CLOCK_HZ as u64 / 960;
 
-struct Cpm {
-    system: System<Z80>,
+type Cpm = Computer<System<Z80>, Bdos>;
+
+struct Bdos {
     noise: fastrand::Rng,
     typed: VecDeque<u8>,
     printed: Vec<u8>,
@@ -55,13 +60,13 @@ enum Service {
     Exit,
 }
 
-pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
-    let (file, format) = setup.image(&[Format::Com, Format::Img])?;
+fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+    let (file, format) = setup.image(&[Format::Com, Format::CpmDisk])?;
     let program = format.read(&file.bytes).map_err(|error| file.refuse(error))?;
     if let excess @ 1.. = program.end().saturating_sub(usize::from(ENTRY_STACK & 0xff00)) {
         return Err(file.refuse(format!("it is {excess} bytes too long for a system of 48 KB")));
     }
-    let files = if format == Format::Img { ibm3740::read(&file.bytes) } else { Ok(Vec::new()) };
+    let files = if format == Format::CpmDisk { ibm3740::read(&file.bytes) } else { Ok(Vec::new()) };
     let drive =
         Drive::new(setup.is_worst_case.into(), Disk::with(files.map_err(|error| file.refuse(error))?));
 
@@ -87,15 +92,8 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let mut system = System::<Z80>::new(memory, &Setup { stack, ..setup.clone() }, &mut noise);
     (system.cpu.pc, system.cpu.sp) = (com::ORIGIN, ENTRY_STACK);
     let (typed, printed) = Default::default();
-    Ok(Box::new(Cpm {
-        system,
-        noise,
-        typed,
-        printed,
-        drive,
-        is_aborting: false,
-        borrows_stack: borrowed > 0,
-    }))
+    let parts = Bdos { noise, typed, printed, drive, is_aborting: false, borrows_stack: borrowed > 0 };
+    Ok(Box::new(Cpm { system, parts, clock_hz: CLOCK_HZ }))
 }
 
 fn no_room_for_interrupts() -> String {
@@ -107,35 +105,35 @@ impl Cpm {
         let Z80 { c: function, d, e, .. } = self.system.cpu;
         let argument = u16::from_le_bytes([e, d]);
         let result = match function {
-            _ if self.is_aborting => {
-                self.is_aborting = self.typed.pop_front().is_none();
-                return Ok(if self.is_aborting { Service::AwaitKey } else { Service::WarmBoot });
+            _ if self.parts.is_aborting => {
+                self.parts.is_aborting = self.parts.typed.pop_front().is_none();
+                return Ok(if self.parts.is_aborting { Service::AwaitKey } else { Service::WarmBoot });
             }
             0 => return Ok(Service::Exit),
             1 => {
-                let Some(key) = self.typed.pop_front() else { return Ok(Service::AwaitKey) };
+                let Some(key) = self.parts.typed.pop_front() else { return Ok(Service::AwaitKey) };
                 if key >= b' ' || b"\r\n\t\x08".contains(&key) {
                     self.print(key);
                 }
                 key
             }
-            6 if e == 0xff => self.typed.pop_front().unwrap_or(0),
+            6 if e == 0xff => self.parts.typed.pop_front().unwrap_or(0),
             2 | 6 => self.print(e),
             9 => self.print_string(argument)?,
             10 => return self.read_line(argument),
             // Systems differ in which value other than zero they give.
-            11 => self.noise.u8(1..) * u8::from(!self.typed.is_empty()),
+            11 => self.parts.noise.u8(1..) * u8::from(!self.parts.typed.is_empty()),
             12 => 0x22,
-            _ => return self.drive.serve(function, argument, &mut self.system.memory),
+            _ => return self.parts.drive.serve(function, argument, &mut self.system.memory),
         };
         Ok(Service::Return(result.into()))
     }
 
     /// Gives the noise that such a call returns.
     fn print(&mut self, byte: u8) -> u8 {
-        self.printed.push(byte);
+        self.parts.printed.push(byte);
         self.system.cpu.stall(CHARACTER_CYCLES);
-        self.noise.u8(..)
+        self.parts.noise.u8(..)
     }
 
     fn print_string(&mut self, start: u16) -> Result<u8, FaultKind> {
@@ -145,17 +143,18 @@ impl Cpm {
                 byte => self.print(byte),
             };
         }
-        Ok(self.noise.u8(..))
+        Ok(self.parts.noise.u8(..))
     }
 
     /// Takes a line once all of it has been typed.
     fn read_line(&mut self, buffer: u16) -> Result<Service, FaultKind> {
         let room = usize::from(program_memory(&mut self.system.memory, buffer, 1)?[0]);
-        let end = self.typed.iter().take(room).position(|key| b"\r\n".contains(key));
-        let Some(length) = end.or((self.typed.len() >= room).then_some(room)) else {
+        let end = self.parts.typed.iter().take(room).position(|key| b"\r\n".contains(key));
+        let Some(length) = end.or((self.parts.typed.len() >= room).then_some(room)) else {
             return Ok(Service::AwaitKey);
         };
-        let line: Vec<u8> = self.typed.drain(..length + usize::from(end.is_some())).take(length).collect();
+        let line: Vec<u8> =
+            self.parts.typed.drain(..length + usize::from(end.is_some())).take(length).collect();
         let buffer = program_memory(&mut self.system.memory, buffer, 2 + length)?;
         buffer[1] = length as u8;
         buffer[2..].copy_from_slice(&line);
@@ -167,7 +166,7 @@ impl Cpm {
 
     fn run_program(&mut self, cycle: u64) -> Result<Stop, Fault> {
         self.system.run(&mut NoDevices, cycle).map_err(|fault| match fault.kind {
-            FaultKind::StackOverflow { address, .. } if self.borrows_stack => {
+            FaultKind::StackOverflow { address, .. } if self.parts.borrows_stack => {
                 let kind =
                     FaultKind::Board(format!("a push to ${address:04X} that {}", no_room_for_interrupts()));
                 Fault { kind, ..fault }
@@ -184,9 +183,9 @@ impl Cpm {
     fn return_with(&mut self, result: u16) {
         let (pc, sp) = (self.return_address(), self.system.cpu.sp);
         let cpu = &mut self.system.cpu;
-        cpu.scramble(&mut self.noise);
+        cpu.scramble(&mut self.parts.noise);
         cpu.stall(CALL_CYCLES);
-        (cpu.pc, cpu.sp, cpu.r) = (pc, sp.wrapping_add(2), self.noise.u8(..));
+        (cpu.pc, cpu.sp, cpu.r) = (pc, sp.wrapping_add(2), self.parts.noise.u8(..));
         [cpu.l, cpu.h] = result.to_le_bytes();
         [cpu.a, cpu.b] = result.to_le_bytes();
     }
@@ -203,20 +202,8 @@ fn program_memory(memory: &mut Memory, address: u16, length: usize) -> Result<&m
     Ok(&mut memory.bytes[start..start + length])
 }
 
-impl Machine for Cpm {
-    fn processor(&self) -> &dyn Processor {
-        &self.system
-    }
-
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut self.system
-    }
-
-    fn clock_hz(&self) -> u32 {
-        CLOCK_HZ
-    }
-
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
+impl Schedule for Cpm {
+    fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
         while self.system.cycles() < cycle {
             let service = match self.run_program(cycle)? {
                 Stop::Breakpoint(BDOS) => self.serve(),
@@ -228,8 +215,8 @@ impl Machine for Cpm {
                 Service::Return(result) => self.return_with(result),
                 Service::AwaitKey => self.system.cpu.stall(cycle.saturating_sub(self.system.cycles())),
                 Service::Abort(message) => {
-                    self.printed.extend(message.bytes());
-                    self.is_aborting = true;
+                    self.parts.printed.extend(message.bytes());
+                    self.parts.is_aborting = true;
                 }
                 Service::WarmBoot => {
                     self.return_with(0);
@@ -240,29 +227,31 @@ impl Machine for Cpm {
         }
         Ok(Stop::Elapsed)
     }
+}
 
+impl Panel for Cpm {
     fn type_text(&mut self, text: &str) -> Result<(), InputError> {
         if let Some(foreign) = text.chars().find(|c| !c.is_ascii()) {
             return Err(InputError::NoSuchCharacter(foreign));
         }
-        self.typed.extend(text.replace('\n', "\r").bytes());
+        self.parts.typed.extend(text.replace('\n', "\r").bytes());
         Ok(())
     }
 
     fn is_typing(&self) -> bool {
-        !self.typed.is_empty()
+        !self.parts.typed.is_empty()
     }
 
-    fn take_printed(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.printed)
+    fn printed(&self) -> &[u8] {
+        &self.parts.printed
     }
 
     fn disk(&self) -> Option<&Disk> {
-        Some(self.drive.disk())
+        Some(self.parts.drive.disk())
     }
 
     fn insert_disk(&mut self, disk: Disk) -> Result<(), InputError> {
-        self.drive.insert(disk);
+        self.parts.drive.insert(disk);
         Ok(())
     }
 }

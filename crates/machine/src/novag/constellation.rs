@@ -2,13 +2,23 @@
 //! pitch, and a divider that pulses IRQ.
 
 use ply8_emu::Mos6502;
+use ply8_target::FrontEnd;
 
 use super::contacts::Contacts;
-use super::eye::Eye;
+use super::lamps::Leds;
 use crate::{
-    Access, BootError, Devices, Fault, FaultKind, InputError, Lamp, Machine, Mapping, Memory, Processor,
-    Setup, Stop, System, Tone,
+    Access, Board, BootError, Computer, Controls, Devices, Fault, FaultKind, InputError, Lamp, Machine,
+    Mapping, Memory, Panel, PanelKind, Processor, Schedule, Setup, Stop, System, Tone,
 };
+
+pub(crate) const CONSTELLATION_BOARD: Board = board("constellation", |setup| CONSTELLATION.boot(setup));
+pub(crate) const SUPER_CONSTELLATION_BOARD: Board =
+    board("super-constellation", |setup| SUPER_CONSTELLATION.boot(setup));
+pub(crate) const SUPER_SENSOR_IV_BOARD: Board = board("super-sensor-iv", |setup| SUPER_SENSOR_IV.boot(setup));
+
+const fn board(name: &'static str, boot: fn(&Setup) -> Result<Box<dyn Machine>, BootError>) -> Board {
+    Board { name, panel: PanelKind::Chessboard, front_end: FrontEnd::Sensory, screens: &[], boot }
+}
 
 const TICK_CYCLES: u64 = 8192;
 const BEEPER_HERTZ: f64 = 976.0;
@@ -24,7 +34,7 @@ const LAMPS: &[&str] = &[
     "a", "b", "c", "d", "e", "f", "g", "h",
 ];
 
-pub(crate) struct Model {
+struct Model {
     clock_hz: u32,
     ram: usize,
     has_battery: bool,
@@ -45,7 +55,7 @@ struct Chip {
 }
 
 #[rustfmt::skip]
-pub(crate) const CONSTELLATION: Model = Model {
+const CONSTELLATION: Model = Model {
     clock_hz: 2_000_000,
     ram: 2048,
     has_battery: false,
@@ -64,7 +74,7 @@ pub(crate) const CONSTELLATION: Model = Model {
 };
 
 #[rustfmt::skip]
-pub(crate) const SUPER_CONSTELLATION: Model = Model {
+const SUPER_CONSTELLATION: Model = Model {
     clock_hz: 4_000_000,
     ram: 4096,
     has_battery: true,
@@ -85,7 +95,7 @@ pub(crate) const SUPER_CONSTELLATION: Model = Model {
 };
 
 #[rustfmt::skip]
-pub(crate) const SUPER_SENSOR_IV: Model = Model {
+const SUPER_SENSOR_IV: Model = Model {
     clock_hz: 2_000_000,
     ram: 1024,
     has_battery: true,
@@ -103,23 +113,20 @@ pub(crate) const SUPER_SENSOR_IV: Model = Model {
 /// No model decodes ROM below this, though the Super Constellation's low chip has bytes there.
 const LOWEST_ROM: usize = 0x2000;
 
-struct Constellation {
-    system: System<Mos6502>,
-    panel: Panel,
-}
+type Constellation = Computer<System<Mos6502>, Parts>;
 
-struct Panel {
+struct Parts {
     model: &'static Model,
     mux: u8,
     control: u8,
     contacts: Contacts,
-    eye: Eye,
+    leds: Leds,
     beeping_since: u64,
     tones: Vec<Tone>,
 }
 
 impl Model {
-    pub(crate) fn boot(&'static self, setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+    fn boot(&'static self, setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         let mut noise = setup.noise();
         let mut memory = Memory::new(&mut noise);
         for chip in self.chips {
@@ -132,21 +139,21 @@ impl Model {
         }
         let mut system = System::<Mos6502>::new(memory, setup, &mut noise);
         system.cpu.reset(&system.memory.bytes);
-        let mut panel = Panel {
+        let mut parts = Parts {
             model: self,
             mux: noise.u8(..),
             control: 0,
             contacts: Contacts::new(self.keys, self.clock_hz),
-            eye: Eye::new(LAMPS, self.clock_hz),
+            leds: Leds::new(LAMPS, self.clock_hz),
             beeping_since: 0,
             tones: Vec::new(),
         };
-        panel.set_control(noise.u8(..) & !BEEPER_ON, 0);
-        Ok(Box::new(Constellation { system, panel }))
+        parts.set_control(noise.u8(..) & !BEEPER_ON, 0);
+        Ok(Box::new(Constellation { system, parts, clock_hz: self.clock_hz }))
     }
 }
 
-impl Panel {
+impl Parts {
     fn set_control(&mut self, control: u8, now: u64) {
         if self.control & BEEPER_ON == 0 {
             self.beeping_since = now;
@@ -161,11 +168,11 @@ impl Panel {
 
     fn light_lamps(&mut self, now: u64) {
         let row = |bit: u8| if self.control >> bit & 1 != 0 { self.mux } else { 0 };
-        self.eye.drive(u32::from_le_bytes([row(4), row(5), row(6), 0]), now);
+        self.leds.drive(u32::from_le_bytes([row(4), row(5), row(6), 0]), now);
     }
 }
 
-impl Devices for Panel {
+impl Devices for Parts {
     fn read(&mut self, address: u16, access: &mut Access) -> Result<u8, FaultKind> {
         let (ranks, keys) = self.contacts.sense(access.now);
         if address == self.model.control {
@@ -194,28 +201,16 @@ impl Devices for Panel {
     }
 }
 
-impl Machine for Constellation {
-    fn processor(&self) -> &dyn Processor {
-        &self.system
-    }
-
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut self.system
-    }
-
-    fn clock_hz(&self) -> u32 {
-        self.panel.model.clock_hz
-    }
-
+impl Schedule for Constellation {
     /// The pulse is not latched: IRQ is low for the last cycles of each tick and no longer.
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
+    fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
         while self.system.cycles() < cycle {
             let now = self.system.cycles();
             let pulse_ends = (now + 1).next_multiple_of(TICK_CYCLES);
-            let pulse_begins = pulse_ends - self.panel.model.irq_pulse_cycles;
+            let pulse_begins = pulse_ends - self.parts.model.irq_pulse_cycles;
             self.system.cpu.irq = now >= pulse_begins;
             let edge = if self.system.cpu.irq { pulse_ends } else { pulse_begins };
-            let stop = self.system.run(&mut self.panel, edge.min(cycle))?;
+            let stop = self.system.run(&mut self.parts, edge.min(cycle))?;
             if stop != Stop::Elapsed {
                 return Ok(stop);
             }
@@ -223,33 +218,35 @@ impl Machine for Constellation {
         Ok(Stop::Elapsed)
     }
 
-    fn keys(&self) -> Vec<&'static str> {
-        self.panel.contacts.labels()
-    }
-
-    fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
-        self.panel.contacts.set_key(label, down, self.system.cycles())
-    }
-
-    fn set_square(&mut self, square: u8, down: bool) -> Result<(), InputError> {
-        self.panel.contacts.set_square(square, down, self.system.cycles())
-    }
-
-    fn lamps(&self) -> Vec<Lamp> {
-        self.panel.eye.lamps(self.system.cycles())
-    }
-
-    fn take_tones(&mut self) -> Vec<Tone> {
-        std::mem::take(&mut self.panel.tones)
-    }
-
-    fn power_off(&mut self) -> Result<Option<Vec<u8>>, Fault> {
-        let model = self.panel.model;
+    fn power_down(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        let model = self.parts.model;
         if !model.has_battery {
             return Ok(None);
         }
         self.system.cpu.nmi = true;
         self.run_seconds(POWER_DOWN_SECONDS)?;
         Ok(Some(self.system.memory.bytes[..model.ram].to_vec()))
+    }
+}
+
+impl Panel for Constellation {
+    fn keys(&self) -> Vec<&'static str> {
+        self.parts.contacts.labels()
+    }
+
+    fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
+        self.parts.contacts.set_key(label, down, self.system.cycles())
+    }
+
+    fn set_square(&mut self, square: u8, down: bool) -> Result<(), InputError> {
+        self.parts.contacts.set_square(square, down, self.system.cycles())
+    }
+
+    fn lamps(&self) -> Vec<Lamp> {
+        self.parts.leds.lamps(self.system.cycles())
+    }
+
+    fn take_tones(&mut self) -> Vec<Tone> {
+        std::mem::take(&mut self.parts.tones)
     }
 }

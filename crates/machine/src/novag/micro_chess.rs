@@ -1,13 +1,22 @@
 //! The Micro Chess: one MK3875 whose port pins scan the squares, drive the LEDs and move the buzzer.
 
 use ply8_emu::F8;
+use ply8_target::FrontEnd;
 
 use super::contacts::Contacts;
-use super::eye::Eye;
+use super::lamps::Leds;
 use crate::mk3870::Ports;
 use crate::{
-    Access, BootError, Devices, Fault, FaultKind, InputError, Lamp, Machine, Mapping, Memory, Processor,
-    Setup, Speaker, Stop, System, Tone,
+    Access, Board, BootError, Computer, Devices, Fault, FaultKind, InputError, Lamp, Machine, Mapping,
+    Memory, Panel, PanelKind, Processor, Schedule, Setup, Speaker, Stop, System, Tone,
+};
+
+pub(crate) const BOARD: Board = Board {
+    name: "microchess",
+    panel: PanelKind::Chessboard,
+    front_end: FrontEnd::Sensory,
+    screens: &[],
+    boot,
 };
 
 const CLOCK_HZ: u32 = 2_250_000;
@@ -43,19 +52,16 @@ const ROW_LINES: [(u8, u8); 3] = [(5, 6), (5, 7), (4, 0)];
 const SIDE_LINES: [(u8, u8); 2] = [(4, 1), (4, 3)];
 const BUZZER_LINE: (u8, u8) = (4, 7);
 
-struct MicroChess {
-    system: System<F8>,
-    panel: Panel,
-}
+type MicroChess = Computer<System<F8>, Parts>;
 
-struct Panel {
+struct Parts {
     ports: Ports,
     contacts: Contacts,
-    eye: Eye,
+    leds: Leds,
     buzzer: Speaker,
 }
 
-pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let mut noise = setup.noise();
     let mut memory = Memory::new(&mut noise);
     // The file has the size of the address space, but RAM hides its end.
@@ -64,16 +70,16 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     if let Some(saved) = setup.battery(RAM.len())? {
         memory.bytes[RAM].copy_from_slice(saved);
     }
-    let panel = Panel {
+    let parts = Parts {
         ports: Ports::power_on(&mut noise),
         contacts: Contacts::new(KEYS, CLOCK_HZ),
-        eye: Eye::new(LAMPS, CLOCK_HZ),
+        leds: Leds::new(LAMPS, CLOCK_HZ),
         buzzer: Speaker::new(CLOCK_HZ),
     };
-    Ok(Box::new(MicroChess { system: System::new(memory, setup, &mut noise), panel }))
+    Ok(Box::new(MicroChess { system: System::new(memory, setup, &mut noise), parts, clock_hz: CLOCK_HZ }))
 }
 
-impl Panel {
+impl Parts {
     fn is_driven(&self, (port, bit): (u8, u8)) -> bool {
         self.ports.latch(port) >> bit & 1 != 0
     }
@@ -93,7 +99,7 @@ impl Panel {
     }
 }
 
-impl Devices for Panel {
+impl Devices for Parts {
     fn input(&mut self, port: u16, access: &mut Access) -> Result<u8, FaultKind> {
         let pulled = if port == 1 { self.pressed(access.now) } else { 0 };
         self.ports.read(port as u8, pulled, access.now)
@@ -106,50 +112,40 @@ impl Devices for Panel {
                 "the timer's interrupt was turned on, which MAME never delivers".into(),
             ));
         }
-        self.eye.drive(self.driven_lamps(), access.now);
+        self.leds.drive(self.driven_lamps(), access.now);
         self.buzzer.drive(self.is_driven(BUZZER_LINE), access.now);
         Ok(())
     }
 }
 
-impl Machine for MicroChess {
-    fn processor(&self) -> &dyn Processor {
-        &self.system
+impl Schedule for MicroChess {
+    fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
+        self.system.run(&mut self.parts, cycle)
     }
 
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut self.system
+    fn power_down(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        Ok(Some(self.system.memory.bytes[RAM].to_vec()))
     }
+}
 
-    fn clock_hz(&self) -> u32 {
-        CLOCK_HZ
-    }
-
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
-        self.system.run(&mut self.panel, cycle)
-    }
-
+impl Panel for MicroChess {
     fn keys(&self) -> Vec<&'static str> {
-        self.panel.contacts.labels()
+        self.parts.contacts.labels()
     }
 
     fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
-        self.panel.contacts.set_key(label, down, self.system.cycles())
+        self.parts.contacts.set_key(label, down, self.system.cycles())
     }
 
     fn set_square(&mut self, square: u8, down: bool) -> Result<(), InputError> {
-        self.panel.contacts.set_square(square, down, self.system.cycles())
+        self.parts.contacts.set_square(square, down, self.system.cycles())
     }
 
     fn lamps(&self) -> Vec<Lamp> {
-        self.panel.eye.lamps(self.system.cycles())
+        self.parts.leds.lamps(self.system.cycles())
     }
 
     fn take_tones(&mut self) -> Vec<Tone> {
-        self.panel.buzzer.take_tones(self.system.cycles())
-    }
-
-    fn power_off(&mut self) -> Result<Option<Vec<u8>>, Fault> {
-        Ok(Some(self.system.memory.bytes[RAM].to_vec()))
+        self.parts.buzzer.take_tones(self.system.cycles())
     }
 }

@@ -39,10 +39,10 @@ const RANK_LINES: [u8; 8] = [0, 4, 1, 5, 2, 6, 3, 7];
 
 pub struct Controller {
     system: System<F8>,
-    pub panel: Panel,
+    pub peripherals: Peripherals,
 }
 
-pub struct Panel {
+pub struct Peripherals {
     ports: Ports,
     pub contacts: Contacts,
     pub lcd: Lcd,
@@ -63,14 +63,14 @@ impl Controller {
     pub fn new(rom: &[u8], noise: &mut fastrand::Rng) -> Self {
         let mut memory = Memory::new(noise);
         memory.load(0, rom, Mapping::Rom);
-        let panel = Panel {
+        let peripherals = Peripherals {
             ports: Ports::power_on(noise),
             contacts: Contacts::new(KEYS, CLOCK_HZ),
             lcd: Lcd::new(CLOCK_HZ, noise),
             speaker: Speaker::new(CLOCK_HZ),
             exchange: Exchange::Idle,
         };
-        Self { system: System::new(memory, &Setup::default(), noise), panel }
+        Self { system: System::new(memory, &Setup::default(), noise), peripherals }
     }
 
     pub fn now(&self) -> u64 {
@@ -78,19 +78,19 @@ impl Controller {
     }
 
     pub fn status(&self) -> bool {
-        self.panel.ports.latch(CONTROL) & STATUS != 0
+        self.peripherals.ports.latch(CONTROL) & STATUS != 0
     }
 
     /// The address in a fault is the 3870's.
     pub fn run_until(&mut self, clock: u64) -> Result<(), Fault> {
-        self.system.run(&mut self.panel, clock).map(drop).map_err(on_the_3870)
+        self.system.run(&mut self.peripherals, clock).map(drop).map_err(on_the_3870)
     }
 
     /// Runs until the 3870 has answered `request` and let the Z80 go on.
     pub fn exchange(&mut self, request: u8) -> Result<u8, Fault> {
-        self.panel.exchange = Exchange::Asked(request);
+        self.peripherals.exchange = Exchange::Asked(request);
         self.run_until(self.now() + u64::from(CLOCK_HZ))?;
-        match std::mem::replace(&mut self.panel.exchange, Exchange::Idle) {
+        match std::mem::replace(&mut self.peripherals.exchange, Exchange::Idle) {
             Exchange::Over(reply) => Ok(reply),
             _ => Err(on_the_3870(self.system.fault(broken("the Z80 was kept waiting for a second")))),
         }
@@ -105,7 +105,7 @@ fn broken(rule: &str) -> FaultKind {
     FaultKind::Board(rule.to_owned())
 }
 
-impl Panel {
+impl Peripherals {
     /// Files a to d, and keys 0 to 3, answer on bits 4 to 7; the rest on bits 3 down to 0.
     fn pressed(&self, now: u64) -> u8 {
         let (ranks, keys) = self.contacts.sense(now);
@@ -140,7 +140,7 @@ impl Panel {
     }
 }
 
-impl Devices for Panel {
+impl Devices for Peripherals {
     fn input(&mut self, port: u16, access: &mut Access) -> Result<u8, FaultKind> {
         let pulled = match (port as u8, self.exchange) {
             (BUS, Exchange::Asked(request)) => !request,

@@ -9,13 +9,17 @@ mod lcd;
 use std::ops::Range;
 
 use ply8_emu::Z80;
+use ply8_target::FrontEnd;
 
 use self::controller::Controller;
 pub use self::lcd::Segments;
 use crate::{
-    Access, BootError, Devices, Fault, FaultKind, InputError, Lamp, Machine, Mapping, Memory, Processor,
-    Setup, Stop, System, Tone,
+    Access, Board, BootError, Computer, Devices, Fault, FaultKind, InputError, Lamp, Machine, Mapping,
+    Memory, Panel, PanelKind, Processor, Schedule, Setup, Stop, System, Tone,
 };
+
+pub(crate) const BOARD: Board =
+    Board { name: "savant", panel: PanelKind::Chessboard, front_end: FrontEnd::Savant, screens: &[], boot };
 
 const CLOCK_HZ: u32 = 6_000_000;
 const CYCLES_PER_3870_CLOCK: u64 = (CLOCK_HZ / controller::CLOCK_HZ) as u64;
@@ -30,7 +34,7 @@ const IGNORED_PORT_BITS: u8 = 0x38;
 const EXCHANGE_PORT: u8 = 0xC0;
 const STATUS_PORT: u8 = 0xC4;
 
-pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let mut noise = setup.noise();
     let mut memory = Memory::new(&mut noise);
     for (socket, chip) in CHIPS.iter().enumerate() {
@@ -45,19 +49,21 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     // A harness build never speaks to the 3870, and so runs without it.
     let is_alone = setup.channel.is_some();
     let rom = if is_alone { &[] } else { setup.chip("u29.rom", controller::ROM_SIZE)? };
-    let parts =
-        Parts { controller: Controller::new(rom, &mut noise), battery_ram, fault: None, noise: noise.fork() };
-    Ok(Box::new(Savant { system: System::new(memory, setup, &mut noise), parts, is_alone }))
+    let parts = Parts {
+        controller: Controller::new(rom, &mut noise),
+        battery_ram,
+        is_alone,
+        fault: None,
+        noise: noise.fork(),
+    };
+    Ok(Box::new(Savant { system: System::new(memory, setup, &mut noise), parts, clock_hz: CLOCK_HZ }))
 }
 
-struct Savant {
-    system: System<Z80>,
-    parts: Parts,
-    is_alone: bool,
-}
+type Savant = Computer<System<Z80>, Parts>;
 
 struct Parts {
     controller: Controller,
+    is_alone: bool,
     battery_ram: [u8; 256],
     /// The 3870's, found during an access of the Z80's.
     fault: Option<Fault>,
@@ -126,20 +132,8 @@ impl Savant {
     }
 }
 
-impl Machine for Savant {
-    fn processor(&self) -> &dyn Processor {
-        &self.system
-    }
-
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut self.system
-    }
-
-    fn clock_hz(&self) -> u32 {
-        CLOCK_HZ
-    }
-
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
+impl Schedule for Savant {
+    fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
         let mut stop = Stop::Elapsed;
         while stop == Stop::Elapsed && self.system.cycles() < cycle {
             stop = self.system.run(&mut self.parts, cycle)?;
@@ -147,40 +141,42 @@ impl Machine for Savant {
                 return Err(fault);
             }
         }
-        if !self.is_alone {
+        if !self.parts.is_alone {
             self.parts.catch_up(self.system.cycles())?;
         }
         Ok(stop)
     }
 
+    fn power_down(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        Ok(Some(self.parts.battery_ram.to_vec()))
+    }
+}
+
+impl Panel for Savant {
     fn keys(&self) -> Vec<&'static str> {
-        self.parts.controller.panel.contacts.labels()
+        self.parts.controller.peripherals.contacts.labels()
     }
 
     fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
         let now = self.now();
-        self.parts.controller.panel.contacts.set_key(label, down, now)
+        self.parts.controller.peripherals.contacts.set_key(label, down, now)
     }
 
     fn set_square(&mut self, square: u8, down: bool) -> Result<(), InputError> {
         let now = self.now();
-        self.parts.controller.panel.contacts.set_square(square, down, now)
+        self.parts.controller.peripherals.contacts.set_square(square, down, now)
     }
 
     fn lamps(&self) -> Vec<Lamp> {
-        self.parts.controller.panel.lcd.segments(self.now()).indicators()
+        self.parts.controller.peripherals.lcd.segments(self.now()).indicators()
     }
 
     fn screen_text(&self) -> Option<Vec<String>> {
-        Some(self.parts.controller.panel.lcd.segments(self.now()).board())
+        Some(self.parts.controller.peripherals.lcd.segments(self.now()).board())
     }
 
     fn take_tones(&mut self) -> Vec<Tone> {
         let now = self.now();
-        self.parts.controller.panel.speaker.take_tones(now)
-    }
-
-    fn power_off(&mut self) -> Result<Option<Vec<u8>>, Fault> {
-        Ok(Some(self.parts.battery_ram.to_vec()))
+        self.parts.controller.peripherals.speaker.take_tones(now)
     }
 }

@@ -11,13 +11,29 @@ use std::ops::Range;
 
 use ply8_emu::Z80;
 use ply8_image::{Format, jv1};
+use ply8_target::{FrontEnd, ScreenLayout};
 
 use self::floppy::Floppy;
 use crate::keyboard::{Keyboard, Layout};
 use crate::speaker::Speaker;
 use crate::{
-    Access, BootError, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory, Picture, Processor,
-    Setup, Stop, System, Tone,
+    Access, Board, BootError, Computer, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory,
+    Panel, PanelKind, Picture, Processor, Schedule, Setup, Stop, System, Tone,
+};
+
+pub(crate) const BOARD: Board = Board {
+    name: "trs80",
+    panel: PanelKind::Screen,
+    front_end: FrontEnd::Screen,
+    screens: &[ScreenLayout {
+        picture: (384, 192),
+        corner: (0, 0),
+        square: (36, 24),
+        margin: 6,
+        top_label: (48, 1),
+        prompt_row: 6,
+    }],
+    boot,
 };
 
 const CLOCK_HZ: u32 = 1_774_083;
@@ -47,10 +63,7 @@ const KEYS: Layout = Layout {
     erase: "CLEAR",
 };
 
-struct Trs80 {
-    system: System<Z80>,
-    parts: Parts,
-}
+type Trs80 = Computer<System<Z80>, Parts>;
 
 struct Parts {
     keyboard: Keyboard,
@@ -61,7 +74,7 @@ struct Parts {
     unset_modes: Vec<u8>,
 }
 
-pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let (file, format) = setup.image(&[Format::Cmd, Format::Cas, Format::Jv1])?;
     let (program, floor) = match format {
         Format::Jv1 => {
@@ -90,7 +103,7 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         cassette: Speaker::new(CLOCK_HZ),
         unset_modes: if setup.is_worst_case { vec![CASSETTE_PORT, MODE_PORT] } else { Vec::new() },
     };
-    Ok(Box::new(Trs80 { system, parts }))
+    Ok(Box::new(Trs80 { system, parts, clock_hz: CLOCK_HZ }))
 }
 
 impl Devices for Parts {
@@ -137,23 +150,13 @@ impl Devices for Parts {
     }
 }
 
-impl Machine for Trs80 {
-    fn processor(&self) -> &dyn Processor {
-        &self.system
-    }
-
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut self.system
-    }
-
-    fn clock_hz(&self) -> u32 {
-        CLOCK_HZ
-    }
-
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
+impl Schedule for Trs80 {
+    fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
         self.system.run(&mut self.parts, cycle)
     }
+}
 
+impl Panel for Trs80 {
     fn keys(&self) -> Vec<&'static str> {
         self.parts.keyboard.labels()
     }

@@ -12,12 +12,16 @@ mod video;
 use std::ops::Range;
 
 use ply8_emu::{Core, Z80};
+use ply8_target::FrontEnd;
 
 use self::console::Console;
 use crate::{
-    Access, BootError, Cell, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory, Picture,
-    Processor, Setup, Stop, System, Tone,
+    Access, Board, BootError, Cell, Computer, Devices, Fault, FaultKind, InputError, Machine, Mapping,
+    Memory, Panel, PanelKind, Picture, Processor, Schedule, Setup, Stop, System, Tone,
 };
+
+pub(crate) const BOARD: Board =
+    Board { name: "videopac", panel: PanelKind::Screen, front_end: FrontEnd::Videopac, screens: &[], boot };
 
 const CLOCK_HZ: u32 = 4_433_619;
 const CONSOLE_ROM_SIZE: usize = 0x800;
@@ -28,7 +32,7 @@ const MASK_PORT: u8 = 0xBB;
 /// The module is at most this many cycles late in noticing a reset.
 const SLICE: u64 = 2048;
 
-pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
+fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let mut noise = setup.noise();
     let mut memory = Memory::new(&mut noise);
     memory.load(0, setup.chip("module.rom", MODULE_ROM_SIZE)?, Mapping::Rom);
@@ -38,13 +42,10 @@ pub(crate) fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let cartridge =
         if is_alone { &[0; CONSOLE_ROM_SIZE] } else { setup.chip("console.rom", CONSOLE_ROM_SIZE)? };
     let link = Link { console: Console::new(cartridge, &mut noise), is_alone, fault: None };
-    Ok(Box::new(Videopac { module: System::new(memory, setup, &mut noise), link }))
+    Ok(Box::new(Videopac { system: System::new(memory, setup, &mut noise), parts: link, clock_hz: CLOCK_HZ }))
 }
 
-struct Videopac {
-    module: System<Z80>,
-    link: Link,
-}
+type Videopac = Computer<System<Z80>, Link>;
 
 /// The console, as the module sees it.
 struct Link {
@@ -93,74 +94,64 @@ impl Devices for Link {
     }
 }
 
-impl Machine for Videopac {
-    fn processor(&self) -> &dyn Processor {
-        &self.module
-    }
-
-    fn processor_mut(&mut self) -> &mut dyn Processor {
-        &mut self.module
-    }
-
-    fn clock_hz(&self) -> u32 {
-        CLOCK_HZ
-    }
-
-    fn run_until(&mut self, cycle: u64) -> Result<Stop, Fault> {
-        if self.link.is_alone {
-            return self.module.run(&mut self.link, cycle);
+impl Schedule for Videopac {
+    fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
+        if self.parts.is_alone {
+            return self.system.run(&mut self.parts, cycle);
         }
         let mut stop = Stop::Elapsed;
-        while stop == Stop::Elapsed && self.module.cycles() < cycle {
-            let slice = SLICE.min(cycle - self.module.cycles());
-            if self.link.console.holds_module() {
-                self.module.cpu.stall(slice);
+        while stop == Stop::Elapsed && self.system.cycles() < cycle {
+            let slice = SLICE.min(cycle - self.system.cycles());
+            if self.parts.console.holds_module() {
+                self.system.cpu.stall(slice);
             } else {
-                stop = self.module.run(&mut self.link, self.module.cycles() + slice)?;
+                stop = self.system.run(&mut self.parts, self.system.cycles() + slice)?;
             }
-            self.link.catch_up(self.module.cycles());
-            if let Some(fault) = self.link.fault.take() {
+            self.parts.catch_up(self.system.cycles());
+            if let Some(fault) = self.parts.fault.take() {
                 return Err(fault);
             }
-            if std::mem::take(&mut self.link.console.board.has_reset_module) {
-                (self.module.cpu.pc, self.module.cpu.iff1, self.module.cpu.iff2) = (0, false, false);
+            if std::mem::take(&mut self.parts.console.board.has_reset_module) {
+                (self.system.cpu.pc, self.system.cpu.iff1, self.system.cpu.iff2) = (0, false, false);
             }
         }
         Ok(stop)
     }
+}
 
+impl Panel for Videopac {
     fn keys(&self) -> Vec<&'static str> {
-        self.link.console.board.keyboard.labels()
+        self.parts.console.board.keyboard.labels()
     }
 
     fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
-        let board = &mut self.link.console.board;
+        let board = &mut self.parts.console.board;
         board.keyboard.set(label, down, board.video.now())
     }
 
     fn type_text(&mut self, text: &str) -> Result<(), InputError> {
-        let board = &mut self.link.console.board;
+        let board = &mut self.parts.console.board;
         board.keyboard.type_text(text, board.video.now())
     }
 
     fn is_typing(&self) -> bool {
-        let board = &self.link.console.board;
+        let board = &self.parts.console.board;
         board.keyboard.is_typing(board.video.now())
     }
 
     fn screen_text(&self) -> Option<Vec<String>> {
-        Some(screen::text(self.link.console.board.video.frame()))
+        Some(screen::text(self.parts.console.board.video.frame()))
     }
 
     fn screen_cells(&self) -> Option<Vec<Vec<Cell>>> {
-        Some(screen::cells(self.link.console.board.video.frame()))
+        Some(screen::cells(self.parts.console.board.video.frame()))
     }
 
     fn picture(&self) -> Option<Picture> {
-        Some(screen::picture(self.link.console.board.video.frame()))
+        Some(screen::picture(self.parts.console.board.video.frame()))
     }
 
     fn take_tones(&mut self) -> Vec<Tone> {
-        std::mem::take(&mut self.link.console.board.sound.ended)
+        std::mem::take(&mut self.parts.console.board.sound.ended)
     }
 }

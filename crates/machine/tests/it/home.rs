@@ -81,11 +81,11 @@ fn a_program_too_large_for_the_machine_is_not_loaded() {
 fn the_bdos_waits_for_a_line_and_keeps_no_register() {
     let echo = "ld ix,1|ld a,9|ld (2000h),a|ld c,10|ld de,2000h|call 5|ld (3000h),ix";
     let mut machine = boot("cpm", &format!("{echo}|ld a,'$'|ld (2004h),a|ld c,9|ld de,2002h|call 5"));
-    machine.type_text("hi").unwrap();
+    machine.panel_mut().type_text("hi").unwrap();
     assert_eq!(machine.run_seconds(1.0), Ok(Stop::Elapsed));
-    machine.type_text("\n").unwrap();
+    machine.panel_mut().type_text("\n").unwrap();
     assert_eq!(machine.run_seconds(1.0), Ok(Stop::Exit));
-    assert_eq!(machine.take_printed(), b"hi\rhi");
+    assert_eq!(machine.panel().printed(), b"hi\rhi");
     assert_ne!([0x3000, 0x3001].map(|address| machine.processor().peek(address)), [1, 0]);
 }
 
@@ -123,7 +123,7 @@ fn a_key_bounces_and_then_settles() {
     // Counts the changes of row 0 in 4000h, and leaves the row in 4001h.
     let count = "ld hl,0|ld (4000h),hl|ld a,(3801h)|cp h|jr z,$-4|ld h,a|inc l|jr $-13";
     let mut machine = boot("trs80", count);
-    machine.set_key("E", true).unwrap();
+    machine.panel_mut().set_key("E", true).unwrap();
     machine.run_seconds(0.02).unwrap();
     assert!(machine.processor().peek(0x4000) > 3);
     assert_eq!(machine.processor().peek(0x4001), 0x20);
@@ -133,8 +133,8 @@ fn a_key_bounces_and_then_settles() {
 fn the_trs80_shows_characters_and_blocks() {
     let mut machine = boot("trs80", "ld hl,0A141h|ld (3C40h),hl");
     machine.run_seconds(0.01).unwrap();
-    assert!(machine.screen_text().unwrap()[1].starts_with("A\u{1fb1f}"));
-    let picture = machine.picture().unwrap();
+    assert!(machine.panel().screen_text().unwrap()[1].starts_with("A\u{1fb1f}"));
+    let picture = machine.panel().picture().unwrap();
     let is_lit =
         |block: usize| picture.pixels[(12 + block / 2 * 4) * picture.width + 6 + block % 2 * 3][0] > 0x80;
     assert_eq!(std::array::from_fn(is_lit), [true, false, false, false, false, true]);
@@ -179,8 +179,11 @@ fn the_c64_shows_text_from_its_character_rom_and_sounds_a_note() {
     let note = "lda #15|sta $D418|lda #$1D|sta $D401|lda #$45|sta $D400|lda #$11|sta $D404";
     let mut machine = boot("c64", &format!("{text}|{note}"));
     machine.run_seconds(0.01).unwrap();
-    assert!(machine.screen_text().unwrap()[0].starts_with('A'));
-    assert_eq!(machine.take_tones().iter().map(|tone| tone.hertz.round()).collect::<Vec<_>>(), [440.0]);
+    assert!(machine.panel().screen_text().unwrap()[0].starts_with('A'));
+    assert_eq!(
+        machine.panel_mut().take_tones().iter().map(|tone| tone.hertz.round()).collect::<Vec<_>>(),
+        [440.0]
+    );
 }
 
 #[test]
@@ -188,7 +191,7 @@ fn the_c64s_second_character_set_has_capitals() {
     let mode = "lda #$16|sta $D018|lda #$1B|sta $D011|lda #0|sta $D021|lda #1|sta $D800|sta $D801";
     let mut machine = boot("c64", &format!("{mode}|lda #65|sta $0400|lda #90|sta $0401"));
     machine.run_seconds(0.01).unwrap();
-    assert!(machine.screen_text().unwrap()[0].starts_with("AZ"));
+    assert!(machine.panel().screen_text().unwrap()[0].starts_with("AZ"));
 }
 
 #[test]
@@ -204,12 +207,15 @@ fn the_bdos_ends_a_program_that_deletes_from_a_changed_disk_or_a_read_only_file(
         let delete = "ld c,19|ld de,$+16|call 5|ld c,2|ld e,'!'|call 5|jp 0|db 0,\"A       B  \"|ds 24,0";
         let mut machine = boot("cpm", &format!("{before}|{delete}"));
         let files = vec![File { name: "A.B".into(), bytes: Vec::new() }];
-        machine.insert_disk(Disk { read_only: vec![read_only.into()], ..Disk::with(files) }).unwrap();
-        machine.type_text(" ").unwrap();
+        machine
+            .panel_mut()
+            .insert_disk(Disk { read_only: vec![read_only.into()], ..Disk::with(files) })
+            .unwrap();
+        machine.panel_mut().type_text(" ").unwrap();
         assert_eq!(machine.run_seconds(1.0), Ok(Stop::Exit));
         let expected = if error.is_empty() { "!".to_owned() } else { format!("\r\nBdos Err On A: {error}") };
-        assert_eq!(machine.take_printed(), expected.as_bytes());
-        assert_eq!(machine.disk().unwrap().files.is_empty(), error.is_empty());
+        assert_eq!(machine.panel().printed(), expected.as_bytes());
+        assert_eq!(machine.panel().disk().unwrap().files.is_empty(), error.is_empty());
     }
 }
 

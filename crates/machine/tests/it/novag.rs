@@ -23,7 +23,7 @@ fn super_sensor(program: &[u8], handler: &[u8], battery: Option<Vec<u8>>) -> Box
 
 fn lit_after(machine: &mut dyn Machine, seconds: f64) -> Vec<&'static str> {
     machine.run_seconds(seconds).unwrap();
-    machine.lamps().iter().filter(|lamp| lamp.light != Light::Off).map(|lamp| lamp.name).collect()
+    machine.panel().lamps().iter().filter(|lamp| lamp.light != Light::Off).map(|lamp| lamp.name).collect()
 }
 
 #[test]
@@ -32,8 +32,8 @@ fn the_micro_chess_reads_its_own_latch_with_the_squares() {
     for (latch, expected) in [(0, &["b"][..]), (4, &["b", "c"])] {
         let mut machine =
             micro_chess(&[0x70 | latch, 0xB1, 0x20, 0x80, 0xB0, 0xA1, 0x22, 0x40, 0xB5, 0x90, 0xFB]);
-        machine.set_square(12, true).unwrap();
-        machine.set_square(3, true).unwrap();
+        machine.panel_mut().set_square(12, true).unwrap();
+        machine.panel_mut().set_square(3, true).unwrap();
         assert_eq!(lit_after(machine.as_mut(), 0.1), expected);
     }
 }
@@ -43,7 +43,7 @@ fn toggling_the_buzzer_is_heard_as_one_tone() {
     // 256 rounds of 46 clocks, each of which inverts bit 7 of port 4.
     let mut machine = micro_chess(&[0x70, 0x50, 0x23, 0x80, 0xB4, 0x30, 0x94, 0xFB, 0x90, 0xFF]);
     machine.run_seconds(0.2).unwrap();
-    let pitches: Vec<_> = machine.take_tones().iter().map(|tone| tone.hertz.round()).collect();
+    let pitches: Vec<_> = machine.panel_mut().take_tones().iter().map(|tone| tone.hertz.round()).collect();
     assert_eq!(pitches, [(2_250_000.0_f64 / 92.0).round()]);
 }
 
@@ -62,8 +62,8 @@ fn the_constellation_family_has_its_files_reversed_between_sensors_and_leds() {
     let scan = [0xA0, 0, 0x8C, 0x00, 0x80, 0xA9, 0x40, 0x8D, 0x00, 0x60, 0xAA, 0xAD, 0x00, 0x80, 0x49, 0xFF];
     let show = [0x8D, 0x00, 0x60, 0x8E, 0x00, 0x80, 0x88, 0xD0, 0xFD, 0x4C, 0x00, 0xE0];
     let mut machine = super_sensor(&[&scan[..], &show].concat(), &[], None);
-    machine.set_square(9, true).unwrap();
-    machine.set_square(0, true).unwrap();
+    machine.panel_mut().set_square(9, true).unwrap();
+    machine.panel_mut().set_square(0, true).unwrap();
     assert_eq!(lit_after(machine.as_mut(), 0.1), ["g"]);
 }
 

@@ -65,7 +65,7 @@ fn a_register_written_between_two_lines_changes_only_those_below() {
 top: video $A3,$20 / clr a / mov t,a / strt cnt /wait: mov a,t / xrl a,#100 / jnz wait / jmp frame";
     let mut machine = videopac(split, "nop");
     machine.run_seconds(0.1).unwrap();
-    let picture = machine.picture().unwrap();
+    let picture = machine.panel().picture().unwrap();
     let [red, blue] = [[0xB6, 0, 0], [0, 0, 0xB6]];
     assert_eq!([0, 100, 101, 242].map(|line| picture.pixels[line * picture.width]), [red, red, blue, blue]);
 }
@@ -75,10 +75,10 @@ fn sprites_are_drawn_from_bit_0_and_in_front_of_characters() {
     let sprite = "video $00,16 / video $01,23 / video $02,$08 / video $80,$01";
     let mut machine = videopac(&format!("{DIGIT} / {sprite} / video $A0,$20"), "nop");
     machine.run_seconds(0.1).unwrap();
-    let picture = machine.picture().unwrap();
+    let picture = machine.panel().picture().unwrap();
     let top_row = [27, 28, 29, 30].map(|x| picture.pixels[16 * picture.width + 2 * x]);
     assert_eq!(top_row, [[0; 3], [0xFF, 0x49, 0x49], [0xFF; 3], [0; 3]]);
-    assert_eq!(machine.screen_text().unwrap()[0].trim(), "1");
+    assert_eq!(machine.panel().screen_text().unwrap()[0].trim(), "1");
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn the_bios_reports_each_press_once_and_the_latch_carries_it_to_the_module() {
     let mut machine =
         videopac(&format!("sel rb1 / mov r3,#0 / {console}"), "copy: in a,(7) / ld ($F800),a / jr copy");
     for (keys, press_count_and_key) in [("W", 0x40 | 0x11), ("W", 0x80 | 0x11), ("\n", 0xC0 | 0x2F)] {
-        machine.type_text(keys).unwrap();
+        machine.panel_mut().type_text(keys).unwrap();
         machine.run_seconds(0.2).unwrap();
         assert_eq!(machine.processor().peek(0xE000), press_count_and_key);
     }
@@ -154,6 +154,6 @@ fn the_savants_lcd_fades_unless_it_is_refreshed() {
     let mut machine = savant("nop", &format!("{row} li $10 / outs 1 / clr / outs 1"));
     for e1 in ["P", "."] {
         machine.run_seconds(0.03).unwrap();
-        assert_eq!(&machine.screen_text().unwrap()[7][4..5], e1);
+        assert_eq!(&machine.panel().screen_text().unwrap()[7][4..5], e1);
     }
 }

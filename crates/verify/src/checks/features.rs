@@ -218,10 +218,10 @@ fn battery(seat: &mut Seat) -> Verdict {
 
 fn sound(seat: &mut Seat) -> Verdict {
     seat.set_level(QUICKEST)?;
-    seat.operator.machine().take_tones();
+    seat.operator.machine().panel_mut().take_tones();
     seat.refuse(squares("e2e5"))?;
     answers(seat)?;
-    let tones = seat.operator.machine().take_tones();
+    let tones = seat.operator.machine().panel_mut().take_tones();
     let is_audible = tones.iter().any(|tone| (50.0..8000.0).contains(&tone.hertz) && tone.seconds >= 0.01);
     require!(is_audible, "an illegal move, a legal one and the reply make no audible tone: {tones:?}");
     Ok(())

@@ -23,9 +23,12 @@ pub fn save(seat: &mut Seat) -> Verdict {
     ] {
         let doing = format!("saving after a change to {kind}");
         let (is_saved, files) = seat.act(&doing, |operator, _| {
-            operator.machine().insert_disk(disk)?;
+            operator.machine().panel_mut().insert_disk(disk)?;
             let is_saved = operator.save()?;
-            Ok((is_saved, operator.machine().disk().map(|disk| disk.files.clone()).unwrap_or_default()))
+            Ok((
+                is_saved,
+                operator.machine().panel().disk().map(|disk| disk.files.clone()).unwrap_or_default(),
+            ))
         })?;
         let claim = if is_saved { "saved" } else { "not saved" };
         seat.expect(is_saved == has_room, format_args!("the machine says that the game is {claim}"), &doing)?;

@@ -31,7 +31,8 @@ impl<'a> Station<'a> {
             self.build.target(),
             &Setup { battery, is_worst_case: true, ..firmware.setup(self.seed) },
         )?;
-        let operator = operator::for_board(&self.build.target().description.board, medium.program, machine);
+        let operator = operator::for_target(self.build.target(), medium.program, machine)
+            .map_err(|error| error.to_string())?;
         let mut seat =
             Seat { operator, game: Game::default(), station: self, source_map: firmware.source_map };
         seat.act("switching on", |operator, _| operator.wait_until_ready())?;

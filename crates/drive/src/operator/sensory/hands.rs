@@ -1,7 +1,7 @@
 //! Pressing and watching, at a brisk person's pace.
 
 use cozy_chess::Square;
-use ply8_machine::Machine;
+use ply8_machine::Controls;
 
 use super::lamps::Lamps;
 use crate::operator::Trouble;
@@ -14,14 +14,14 @@ const STEADY_GLANCES: u32 = 6;
 const PATIENCE_SECONDS: f64 = 10.0;
 
 pub(super) struct Hands {
-    pub(super) machine: Box<dyn Machine>,
+    pub(super) machine: Box<dyn Controls>,
 }
 
 impl Hands {
     /// Presses a key, and returns what the machine shows next.
     pub(super) fn key(&mut self, label: &str) -> Result<Lamps, Trouble> {
         for down in [true, false] {
-            self.machine.set_key(label, down)?;
+            self.machine.panel_mut().set_key(label, down)?;
             self.machine.run_seconds(HOLD_SECONDS)?;
         }
         self.look()
@@ -30,7 +30,7 @@ impl Hands {
     /// Presses a square, and returns what the machine shows next.
     pub(super) fn square(&mut self, square: Square) -> Result<Lamps, Trouble> {
         for down in [true, false] {
-            self.machine.set_square(square as u8, down)?;
+            self.machine.panel_mut().set_square(square as u8, down)?;
             self.machine.run_seconds(HOLD_SECONDS)?;
         }
         self.look()
@@ -81,6 +81,6 @@ impl Hands {
     }
 
     fn glance(&self) -> Lamps {
-        Lamps::new(&self.machine.lamps())
+        Lamps::new(&self.machine.panel().lamps())
     }
 }

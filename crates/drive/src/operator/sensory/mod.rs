@@ -4,7 +4,7 @@ mod hands;
 mod lamps;
 
 use cozy_chess::{BitBoard, Board, Color, Move, Piece, Square};
-use ply8_machine::Machine;
+use ply8_machine::Controls;
 
 use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
 use hands::Hands;
@@ -23,7 +23,7 @@ pub struct SensoryOperator {
 
 impl SensoryOperator {
     /// `parameter` gives what the build set a `bool` parameter of the front end to, if anything.
-    pub fn new(machine: Box<dyn Machine>, parameter: impl Fn(&str) -> Option<bool>) -> Self {
+    pub fn new(machine: Box<dyn Controls>, parameter: impl Fn(&str) -> Option<bool>) -> Self {
         let optional = [
             (Feature::TakeBack, "HAS_TAKE_BACK", true),
             (Feature::Hint, "HAS_HINT", true),
@@ -46,7 +46,7 @@ impl SensoryOperator {
     }
 
     fn has_key(&self, name: &str) -> bool {
-        self.hands.machine.keys().iter().any(|label| label.split(" / ").any(|part| part == name))
+        self.hands.machine.panel().keys().iter().any(|label| label.split(" / ").any(|part| part == name))
     }
 
     fn piece_key(&mut self, piece: Piece) -> Result<Lamps, Trouble> {
@@ -93,7 +93,7 @@ impl SensoryOperator {
 }
 
 impl Operator for SensoryOperator {
-    fn machine(&mut self) -> &mut dyn Machine {
+    fn machine(&mut self) -> &mut dyn Controls {
         self.hands.machine.as_mut()
     }
 
