@@ -19,6 +19,8 @@ pub enum FaultKind {
     UnmappedRead(u16),
     #[error("a write to unmapped address ${0:04X}")]
     UnmappedWrite(u16),
+    #[error("an access to unmapped address ${0:05X}, outside the program's segment")]
+    UnmappedFar(u32),
     #[error("a jump to ${0:04X}, where there is no memory")]
     WildJump(u16),
     #[error("a read of unconnected port ${0:02X}")]

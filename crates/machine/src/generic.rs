@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use ply8_emu::{Core, F8, Mos6502, Z80};
+use ply8_emu::{Core, F8, I8088, Mos6502, Z80};
 use ply8_isa::Cpu;
 use ply8_target::{FrontEnd, Target};
 
 use crate::bare::Bench;
+use crate::system::Address;
 use crate::{
     Access, Board, BootError, Computer, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory,
     Panel, PanelKind, Place, Processor, Schedule, Setup, Stop, System, Wiring,
@@ -96,7 +97,13 @@ pub(crate) fn wire(
             system.cpu.reset(&system.memory.bytes);
             Box::new(Computer { system, parts, clock_hz })
         }
-        Cpu::I8048 | Cpu::I8086 => {
+        // It starts as a Z80 does, in one segment at address 0.
+        Cpu::I8086 => {
+            let mut system = System::<I8088, u32>::new(memory, setup, &mut noise);
+            system.cpu.segments = [0; 4];
+            Box::new(Computer { system, parts, clock_hz })
+        }
+        Cpu::I8048 => {
             return Err(BootError::BadWiring(format!("this board is not emulated with the {}", wiring.cpu)));
         }
     })
@@ -106,7 +113,7 @@ fn addresses(region: &Range<u32>) -> Range<usize> {
     region.start as usize..region.end as usize
 }
 
-impl<C: Core> Generic for Computer<System<C>, Registers> {
+impl<A: Address, C: Core<A>> Generic for Computer<System<C, A>, Registers> {
     fn registers(&mut self) -> &mut Registers {
         &mut self.parts
     }
@@ -116,7 +123,7 @@ impl<C: Core> Generic for Computer<System<C>, Registers> {
     }
 }
 
-impl<C: Core> Schedule for Computer<System<C>, Registers> {
+impl<A: Address, C: Core<A>> Schedule for Computer<System<C, A>, Registers> {
     fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
         loop {
             if self.parts.bench.as_ref().is_some_and(|bench| bench.result.is_some()) {

@@ -2,7 +2,10 @@
 //!
 //! There is one bus type for all boards, so each core is compiled once and runs as fast in any
 //! machine. Only accesses that miss RAM and ROM pay for a call to the board's [`Devices`].
+//!
+//! An 8088's [`Memory`] is the one segment that holds the program. The rest of its megabyte is a device.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
 use ply8_emu::{Bus, Core};
@@ -28,6 +31,15 @@ pub trait Devices {
     fn output(&mut self, port: u16, _value: u8, _access: &mut Access) -> Result<(), FaultKind> {
         Err(FaultKind::UnmappedOutput(port as u8))
     }
+
+    /// An 8088's read outside the program's segment. If it sets [`Access::hold`], an instruction there does not run.
+    fn read_far(&mut self, address: u32, _access: &mut Access) -> Result<u8, FaultKind> {
+        Err(FaultKind::UnmappedFar(address))
+    }
+
+    fn write_far(&mut self, address: u32, _value: u8, _access: &mut Access) -> Result<(), FaultKind> {
+        Err(FaultKind::UnmappedFar(address))
+    }
 }
 
 /// What a device can know and do during one access.
@@ -51,10 +63,32 @@ impl Access<'_> {
     }
 }
 
-pub struct System<C> {
+pub struct System<C, A = u16> {
     pub cpu: C,
     pub memory: Box<Memory>,
+    /// Where `memory` begins among a CPU's wider addresses.
+    pub base: u32,
     monitor: Monitor,
+    address: PhantomData<A>,
+}
+
+/// What a core puts on its address pins.
+pub trait Address: Sized + Send {
+    fn run(cpu: &mut impl Core<Self>, bus: &mut StrictBus);
+}
+
+impl Address for u16 {
+    #[inline(always)]
+    fn run(cpu: &mut impl Core<u16>, bus: &mut StrictBus) {
+        cpu.run(bus);
+    }
+}
+
+impl Address for u32 {
+    #[inline(always)]
+    fn run(cpu: &mut impl Core<u32>, bus: &mut StrictBus) {
+        cpu.run(bus);
+    }
 }
 
 /// What watches the bus on the host's behalf.
@@ -67,7 +101,7 @@ struct Monitor {
     resume_at: Option<u16>,
 }
 
-impl<C: Core> System<C> {
+impl<A: Address, C: Core<A>> System<C, A> {
     /// Powers on with the channel and the stack of `setup`. Map `memory` first.
     pub fn new(mut memory: Box<Memory>, setup: &Setup, noise: &mut fastrand::Rng) -> Self {
         for place in setup.channel.iter().flat_map(|channel| [channel.data, channel.signal]) {
@@ -76,7 +110,7 @@ impl<C: Core> System<C> {
         let stack = setup.stack.clone().filter(|stack| !stack.is_empty());
         let trusted_pushes = if stack.is_some() { 0..0 } else { 0..0x1_0000 };
         let monitor = Monitor { channel: setup.channel.clone(), stack, trusted_pushes, resume_at: None };
-        Self { cpu: C::power_on(noise), memory, monitor }
+        Self { cpu: C::power_on(noise), memory, base: 0, monitor, address: PhantomData }
     }
 
     /// Runs until `cycle`. A device that sets [`Access::hold`] ends the run early, also with
@@ -85,6 +119,7 @@ impl<C: Core> System<C> {
     pub fn run(&mut self, devices: &mut dyn Devices, cycle: u64) -> Result<Stop, Fault> {
         let mut bus = StrictBus {
             memory: &mut self.memory,
+            base: self.base,
             deadline: cycle,
             instruction: self.cpu.pc(),
             monitor: &mut self.monitor,
@@ -92,7 +127,7 @@ impl<C: Core> System<C> {
             held: 0,
             outcome: Ok(Stop::Elapsed),
         };
-        self.cpu.run(&mut bus);
+        A::run(&mut self.cpu, &mut bus);
         self.cpu.stall(bus.held);
         bus.outcome.map_err(|kind| Fault { kind, pc: bus.instruction, cycle: self.cpu.cycles() })
     }
@@ -103,7 +138,7 @@ impl<C: Core> System<C> {
     }
 }
 
-impl<C: Core> Processor for System<C> {
+impl<A, C: Core<A>> Processor for System<C, A> {
     fn cycles(&self) -> u64 {
         self.cpu.cycles()
     }
@@ -129,8 +164,9 @@ impl<C: Core> Processor for System<C> {
     }
 }
 
-struct StrictBus<'a> {
+pub struct StrictBus<'a> {
     memory: &'a mut Memory,
+    base: u32,
     deadline: u64,
     /// The address of the running instruction.
     instruction: u16,
@@ -215,7 +251,85 @@ impl Bus for StrictBus<'_> {
     }
 }
 
+/// The bus above within the program's segment, and the devices outside it.
+impl Bus<u32> for StrictBus<'_> {
+    #[inline(always)]
+    fn deadline(&self) -> u64 {
+        self.deadline
+    }
+
+    #[inline(always)]
+    fn opcode(&mut self, address: u32, now: u64) -> Option<u8> {
+        match self.offset(address) {
+            Some(offset) => self.opcode(offset, now),
+            None => Some(self.read_far(address, now)).filter(|_| self.deadline != 0),
+        }
+    }
+
+    #[inline(always)]
+    fn read(&mut self, address: u32, now: u64) -> u8 {
+        match self.offset(address) {
+            Some(offset) => self.read(offset, now),
+            None => self.read_far(address, now),
+        }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, address: u32, value: u8, now: u64) {
+        match self.offset(address) {
+            Some(offset) => self.write(offset, value, now),
+            None => self.write_far(address, value, now),
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, address: u32, value: u8, now: u64) {
+        match self.offset(address) {
+            Some(offset) => self.push(offset, value, now),
+            None => self.write_far(address, value, now),
+        }
+    }
+
+    /// The channel's ports are among the first 256.
+    fn input(&mut self, port: u16, now: u64) -> u8 {
+        match port {
+            ..0x100 => Bus::<u16>::input(self, port, now),
+            _ => self.access(now, |devices, access| devices.input(port, access)),
+        }
+    }
+
+    fn output(&mut self, port: u16, value: u8, now: u64) {
+        match port {
+            ..0x100 => Bus::<u16>::output(self, port, value, now),
+            _ => self.access(now, |devices, access| devices.output(port, value, access)),
+        }
+    }
+
+    fn undocumented(&mut self) {
+        Bus::<u16>::undocumented(self);
+    }
+
+    fn halt(&mut self) {
+        Bus::<u16>::halt(self);
+    }
+}
+
 impl StrictBus<'_> {
+    #[inline(always)]
+    fn offset(&self, address: u32) -> Option<u16> {
+        address.wrapping_sub(self.base).try_into().ok()
+    }
+
+    #[cold]
+    fn read_far(&mut self, address: u32, now: u64) -> u8 {
+        self.access(now, |devices, access| devices.read_far(address, access))
+    }
+
+    #[cold]
+    fn write_far(&mut self, address: u32, value: u8, now: u64) {
+        self.access(now, |devices, access| devices.write_far(address, value, access));
+    }
+
     /// Ends the run after this instruction. The first fault stands.
     fn end(&mut self, outcome: Result<Stop, FaultKind>) {
         self.deadline = 0;

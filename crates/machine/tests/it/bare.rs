@@ -154,3 +154,19 @@ fn the_clock_and_the_memory_are_the_targets() {
     let fault = ply8_machine::boot("bare", &setup).unwrap().step().unwrap_err();
     assert_eq!(fault.kind, FaultKind::UnmappedWrite(0xA000));
 }
+
+#[test]
+fn an_8086_program_stays_in_its_segment() {
+    // mov sp,$B000 / in al,$12 / out $13,al / call main / out $14,al / mov al,ah / out $15,al
+    let start = [0xBC, 0x00, 0xB0, 0xE4, 0x12, 0xE6, 0x13, 0xE8, 6, 0, 0xE6, 0x14, 0x88, 0xE0, 0xE6, 0x15];
+    let with = |main: &[u8]| setup_for(Cpu::I8086, &[&start, main].concat());
+    // mov ah,1 / ret
+    assert_eq!(call(&with(&[0xB4, 1, 0xC3])).unwrap().0, 0x107);
+    // mov [1],al
+    assert_eq!(fault(&with(&[0xA2, 1, 0])), (FaultKind::RomWrite(1), 0x10));
+    // mov ax,$1000 / mov ds,ax / mov al,[2]
+    assert_eq!(
+        fault(&with(&[0xB8, 0, 0x10, 0x8E, 0xD8, 0xA0, 2, 0])),
+        (FaultKind::UnmappedFar(0x1_0002), 0x15)
+    );
+}
