@@ -9,7 +9,7 @@ use std::ops::Range;
 use ply8_isa::{Cpu, Form, Places};
 
 use crate::code::Line;
-use crate::mir::{Address, Alu, Condition, Element, Op, Src, Test, Var};
+use crate::mir::{Address, Alu, Condition, Element, Op, Src, Test, Var, Width};
 use crate::select::{Machine, Reg, Regs, Tracked, Try};
 use crate::storage::{Layout, Plan};
 
@@ -38,13 +38,18 @@ pub trait Backend: Sync {
     /// Registers worth keeping a variable in from block to block. Those in one list are alike.
     fn keepers(&self, role: Role) -> &'static [&'static [Reg]];
 
+    /// Where a recursive function leaves its only result, if most callers restore a frame before they use it.
+    fn result_register_across_pops(&self) -> Option<Reg> {
+        None
+    }
+
     /// The registers that `from` can be copied to in one instruction, best first.
     fn spares(&self, from: Reg) -> &'static [Reg];
 
     // The next five write a register that the machine has already made free.
 
     fn copy(&self, m: &mut Machine, to: Reg, from: Reg) -> Try;
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u8) -> Try;
+    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try;
     fn load_home(&self, m: &mut Machine, to: Reg, var: Var) -> Try;
     /// Writes a variable that is in a register to its home.
     fn store_home(&self, m: &mut Machine, var: Var) -> Try;
@@ -103,11 +108,13 @@ pub trait Backend: Sync {
 pub struct Facts {
     pub cpu: Cpu,
     pub tracked: Tracked,
+    /// The widest value that a variable may hold. If that is a byte, words are split.
+    pub widest: Width,
     /// The registers that hold values. The first is the accumulator.
     pub registers: &'static [Reg],
-    /// Register pairs, low byte first, if the CPU moves words between them and memory.
-    pub pairs: &'static [[Reg; 2]],
-    /// Where the bytes of arguments and results go in calls to and from assembly.
+    /// The registers that move the two halves of a split word to and from memory at once.
+    pub pairs: &'static [Reg],
+    /// Where the parts of arguments and results go in calls to and from assembly.
     pub passing: Vec<Passing>,
     /// Cells that only scalars use, with the bytes that an access takes. They are the first addresses
     /// that [`Backend::lay_out`] returns.
@@ -120,7 +127,7 @@ pub struct Facts {
     /// It subtracts with a borrow, and so compares words and signed values in one go.
     pub subtracts: bool,
     pub shifts_words: bool,
-    /// How many bytes wide an operation may be and still take an element as an operand.
+    /// How many parts an operation may have and still take an element as an operand.
     pub element_operands: usize,
     /// Whether it pays to change an element in place with this operation and operand.
     pub changes_in_place: fn(Alu, Src) -> bool,
@@ -139,6 +146,8 @@ pub struct Facts {
     pub transient_stack: u32,
     /// What entering a handler pushes at most; `None` if there can be no handlers.
     pub interrupt_stack: Option<u32>,
+    /// The least time that an instruction takes for each of its bytes, if fetching sets the pace.
+    pub fetch_cycles: u8,
     /// The time of an ordinary instruction for each of its bytes.
     pub cycles_per_byte: f64,
     /// The bytes and cycles of an ordinary access to a variable's home, and of a register copy.
@@ -157,6 +166,7 @@ pub enum TablePlacement {
 
 #[derive(Clone, Copy)]
 pub enum Passing {
+    /// A byte goes in the low half of a word register.
     Register(Reg),
     Cell(Address),
 }
@@ -169,6 +179,7 @@ pub struct Links {
 /// How a variable is used, as far as that bears on the choice of its register.
 #[derive(Clone, Copy, Default)]
 pub struct Role {
+    pub width: Width,
     pub index: bool,
     pub counts_down: bool,
     /// It lives across only a few borders, so even the accumulator may do.
@@ -211,6 +222,13 @@ pub struct Insn {
     pub form: &'static Form,
     pub inputs: Regs,
     pub clobbers: Regs,
+}
+
+impl Insn {
+    /// For a use whose outcome does not depend on these inputs.
+    pub fn ignoring(self, inputs: impl Into<Regs>) -> Insn {
+        Insn { inputs: self.inputs - inputs, ..self }
+    }
 }
 
 /// Looks up instructions by their syntax.

@@ -5,6 +5,7 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+mod abi;
 mod account;
 mod analyses;
 mod backend;
@@ -17,10 +18,12 @@ mod mos6502;
 mod output;
 mod prepare;
 mod select;
+mod split;
 mod storage;
 #[cfg(test)]
 mod tests;
 mod weights;
+mod words;
 mod z80;
 
 use std::ops::Range;
@@ -32,7 +35,7 @@ use ply8_source::Diagnostic;
 use analyses::Analyses;
 use backend::{Backend, JumpSpill};
 use code::Codes;
-use mir::VarSet;
+use mir::{VarSet, Width};
 pub use output::{FunctionCode, Line, Output, Placed};
 use prepare::Saving;
 use select::select;
@@ -105,7 +108,12 @@ fn lower_and_prepare(
     options: &Options,
 ) -> Result<mir::Program, Vec<Diagnostic>> {
     let with = |saving| {
-        let mut program = lower::lower(source, backend, options.goal)?;
+        let mut program = lower::lower(source, backend, options.goal);
+        match backend.facts().widest {
+            Width::Byte => split::split_words(&mut program, backend.facts()),
+            Width::Word => words::keep_words(&mut program),
+        }
+        abi::connect(&mut program, backend)?;
         prepare::prepare(&mut program, backend, options.goal, saving);
         Ok(program)
     };

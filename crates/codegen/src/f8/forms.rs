@@ -11,19 +11,12 @@ use crate::select::Tracked;
 /// The first pointer is the data counter; the second is ISAR, when it depends on a variable.
 pub const TABLE: Table = Table {
     cpu: Cpu::F8,
-    tracked: Tracked([
-        isa::A,
-        isa::register(10),
-        isa::register(11),
-        isa::ISAR_HIGH,
-        isa::ISAR_LOW,
-        0,
-        0,
+    tracked: Tracked::new(
+        &[isa::A, isa::register(10), isa::register(11), isa::ISAR_HIGH, isa::ISAR_LOW],
         isa::FLAG_Z | isa::FLAG_S,
         isa::FLAG_C,
-        isa::DC0,
-        isa::ISAR,
-    ]),
+        [isa::DC0, isa::ISAR],
+    ),
 };
 
 /// One operation with each of its operands.

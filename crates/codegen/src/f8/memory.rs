@@ -178,8 +178,8 @@ impl F8 {
         let (forms, array, base) = (&self.forms, element.array, m.base(element));
         let index = match element.index {
             Index::None => return self.reach(m, base, array),
-            Index::Byte(index) => index,
-            Index::Word(low, high) => {
+            Index::Var(index) => index,
+            Index::Pair(low, high) => {
                 return self
                     .word_address(m, base, low, high)
                     .and_then(|()| m.emit(forms.h_to_dc))
@@ -319,13 +319,13 @@ impl F8 {
                     self.move_byte(m, m.base(element), element.array, true)
                 }
             }
-            Index::Word(low, high) => {
+            Index::Pair(low, high) => {
                 self.word_address(m, m.base(element), low, high)?;
                 m.keeping([HU, HL], |m| m.load(A, src))?;
                 m.emit(forms.h_to_dc)?;
                 self.apply(m, &forms.store, Operand::AtDc(element.array))
             }
-            Index::Byte(_) => {
+            Index::Var(_) => {
                 let aside = self.set_aside(m, src)?;
                 let operand = m.keeping(aside, |m| self.aim(m, element))?;
                 m.keeping(operand.regs(), |m| m.load(A, src))?;

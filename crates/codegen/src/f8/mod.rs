@@ -17,17 +17,17 @@ use ply8_isa::{Cpu, Form, Places};
 
 use crate::backend::{Backend, Facts, JumpSpill, Links, Passing, Probe, Reach, Role, TablePlacement};
 use crate::code::{Arg, Line};
-use crate::mir::{Address, Alu, Condition, Element, Index, Op, Place, SCRATCHPAD, Src, Test, Var};
+use crate::mir::{Address, Alu, Condition, Element, Index, Op, Place, SCRATCHPAD, Src, Test, Var, Width};
 use crate::select::{Machine, Reg, Try};
 use crate::storage::{ArrayBlock, Layout, Plan, Space};
 use forms::{Forms, TABLE};
 
-const A: Reg = Reg(0);
-const HU: Reg = Reg(1);
-const HL: Reg = Reg(2);
+const A: Reg = Reg::unit(0);
+const HU: Reg = Reg::unit(1);
+const HL: Reg = Reg::unit(2);
 /// The digits of ISAR hold no values, only known constants.
-const ISAR_HIGH: Reg = Reg(3);
-const ISAR_LOW: Reg = Reg(4);
+const ISAR_HIGH: Reg = Reg::unit(3);
+const ISAR_LOW: Reg = Reg::unit(4);
 
 const K: [Address; 2] = [SCRATCHPAD + 13, SCRATCHPAD + 12];
 const Q: [Address; 2] = [SCRATCHPAD + 15, SCRATCHPAD + 14];
@@ -54,6 +54,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
     facts: Facts {
         cpu: Cpu::F8,
         tracked: TABLE.tracked,
+        widest: Width::Byte,
         registers: &[A, HU, HL],
         pairs: &[],
         passing: (0..6).map(|n| Passing::Cell(SCRATCHPAD + n)).collect(),
@@ -74,6 +75,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         push_bytes: 0,
         transient_stack: 0,
         interrupt_stack: None,
+        fetch_cycles: 0,
         cycles_per_byte: 5.0,
         access: (1, 5),
         copy: (1, 4),
@@ -156,7 +158,8 @@ impl Backend for F8 {
         })
     }
 
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u8) -> Try {
+    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try {
+        let value = u8::try_from(value).ok()?;
         self.constant(m, to, value)
     }
 
@@ -196,9 +199,13 @@ impl Backend for F8 {
                 m.access(self.forms.save_link, &[], link[0])?;
                 link.iter().try_for_each(|&var| m.define_in(var, crate::select::Regs::NONE, false))
             }
-            Op::Binary { .. } | Op::Push(_) | Op::Pop(_) | Op::Forget(_) | Op::Call(_) | Op::Clobber(_) => {
-                None
-            }
+            Op::Binary { .. }
+            | Op::Push(_)
+            | Op::Pop(_)
+            | Op::Wide { .. }
+            | Op::Forget(_)
+            | Op::Call(_)
+            | Op::Clobber(_) => None,
         }
     }
 

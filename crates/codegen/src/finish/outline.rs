@@ -111,7 +111,7 @@ fn tokens(codes: &Codes, backend: &dyn Backend) -> Vec<Token> {
 /// Each run that occurs more than once: its length, and where it starts.
 fn recurring(tokens: &[Token], backend: &dyn Backend) -> Vec<(usize, Vec<usize>)> {
     let call = backend.facts().call.form;
-    let lost = call.writes & backend.facts().tracked.0[0];
+    let lost = call.writes & backend.facts().tracked.places(backend.facts().registers[0].into());
     let survives_call = |start: usize| {
         let run = tokens[start..].iter().take(tokens[start].room).map(|token| token.line.form);
         lost == 0

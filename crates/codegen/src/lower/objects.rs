@@ -1,12 +1,12 @@
-//! Objects become variables, one for each byte of the element.
+//! Objects become variables.
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir as ir;
 use ply8_ir::{FunctionId, ObjectId, Storage};
 
-use crate::mir::{Array, Bytes, Kind, Memory, Program, Var, Variable};
+use crate::mir::{Array, Kind, Memory, Program, Var, Variable};
 
-pub type Objects = IndexVec<ObjectId, Bytes<Var>>;
+pub type Objects = IndexVec<ObjectId, Var>;
 
 pub fn declare(source: &ir::Program, foreign: &IndexVec<FunctionId, bool>, program: &mut Program) -> Objects {
     let mut exposed = index_vec![false; source.objects.len()];
@@ -17,41 +17,38 @@ pub fn declare(source: &ir::Program, foreign: &IndexVec<FunctionId, bool>, progr
             }
         }
     }
-    let declare = |(id, object): (ObjectId, &ir::Object)| {
-        (0..object.element.bytes())
-            .map(|byte| program.vars.push(variable(object, byte, exposed[id])))
-            .collect()
-    };
-    source.objects.iter_enumerated().map(declare).collect()
-}
-
-/// One byte of each of the object's first values.
-pub fn initial_bytes(object: &ir::Object, byte: u32) -> Vec<u8> {
-    object.initial.iter().map(|value| (value >> (8 * byte)) as u8).collect()
+    let objects = source.objects.iter_enumerated();
+    objects.map(|(id, object)| program.vars.push(variable(object, exposed[id]))).collect()
 }
 
 /// An `exposed` object is used by a function that assembly calls.
-fn variable(object: &ir::Object, byte: u32, exposed: bool) -> Variable {
+fn variable(object: &ir::Object, exposed: bool) -> Variable {
     let exclusive = exposed || object.is_pinned() || object.storage != Storage::Ram;
-    let len = object.len.max(1);
+    let width = super::width_of(object.element);
+    let len = object.len.max(1) * width.bytes();
+    let bytes = |value: &u32| value.to_le_bytes().into_iter().take(width.bytes() as usize);
+    let mut initial: Vec<u8> = object.initial.iter().flat_map(bytes).collect();
     let memory = match object.storage {
         Storage::Rom => {
-            let mut bytes = initial_bytes(object, byte);
-            bytes.resize(len as usize, 0);
-            Memory::Rom(bytes)
+            initial.resize(len as usize, 0);
+            Memory::Rom(std::mem::take(&mut initial))
         }
         Storage::Ram => Memory::Ram,
         Storage::Persistent => Memory::Battery,
         Storage::Shared => Memory::Volatile,
         Storage::Device(space) => Memory::Device(space),
     };
+    if !matches!(memory, Memory::Ram | Memory::Volatile) {
+        initial.clear();
+    }
     let array = Array { len, memory, align: object.align, public: object.is_pinned() };
-    let suffix = if object.element == ir::Ty::I8 { "" } else { [".low", ".high"][byte as usize] };
     Variable {
-        name: format!("{}{suffix}", object.name),
-        kind: if len == 1 && !exclusive { Kind::Scalar } else { Kind::Array(array) },
-        pin: object.at.map(|address| u32::from(address) + byte * len),
+        kind: if object.len <= 1 && !exclusive { Kind::Scalar } else { Kind::Array(array) },
+        width,
+        initial,
+        pin: object.at.map(u32::from),
         exclusive,
         global: true,
+        ..Variable::scalar(object.name.clone())
     }
 }

@@ -6,9 +6,9 @@
 
 use ply8_ir::{Cond, Goal};
 
-use super::function::{Lowering, constant_bytes};
+use super::function::Lowering;
 use crate::backend::Backend;
-use crate::mir::{BlockId, Condition, Exit, Flag, Src, Test};
+use crate::mir::{BlockId, Condition, Exit, Flag, Src, Test, Width};
 
 /// About what a comparison with a constant takes on any of the CPUs, without its branch.
 const COMPARE_BYTES: u32 = 2;
@@ -37,55 +37,57 @@ struct Peeling {
 }
 
 impl Lowering<'_> {
-    pub fn switch(&mut self, value: &[Src], arms: &[(&[u32], BlockId)], default: Option<BlockId>) {
-        let &[byte] = value else { return self.word_switch(value, arms, default) };
+    pub fn switch(&mut self, value: Src, arms: &[(&[u32], BlockId)], default: Option<BlockId>) {
+        if self.out.width(value) == Width::Word {
+            return self.word_switch(value, arms, default);
+        }
         let target =
             |value: u8| arms.iter().find(|arm| arm.0.contains(&value.into())).map(|arm| arm.1).or(default);
         let cases: Vec<(u8, BlockId)> = (0..=255).filter_map(|value| Some((value, target(value)?))).collect();
         if cases.is_empty() {
-            return self.finish(Exit::Unreachable);
+            return self.out.finish(Exit::Unreachable);
         }
         let tree = Tree::of(&runs(&cases), self.goal);
         let branch_bytes = self.backend.branch(Flag::Zero.is(true)).shortest().size.into();
-        let peeling = (self.goal != Goal::None && byte.constant().is_none())
+        let peeling = (self.goal != Goal::None && value.constant().is_none())
             .then(|| best_peeling(&cases, self.backend));
         match peeling.flatten().filter(|peeling| peeling.bytes < tree.bytes(None, branch_bytes)) {
-            Some(peeling) => self.peel(byte, &peeling),
-            None => self.walk(byte, &tree),
+            Some(peeling) => self.peel(value, &peeling),
+            None => self.walk(value, &tree),
         }
     }
 
-    fn word_switch(&mut self, value: &[Src], arms: &[(&[u32], BlockId)], default: Option<BlockId>) {
+    fn word_switch(&mut self, value: Src, arms: &[(&[u32], BlockId)], default: Option<BlockId>) {
         let Some(rest) = default.or(arms.last().map(|arm| arm.1)) else {
-            return self.finish(Exit::Unreachable);
+            return self.out.finish(Exit::Unreachable);
         };
         for &(cases, target) in arms.iter().filter(|arm| arm.1 != rest) {
             let mut cases = cases.to_vec();
             cases.sort_unstable();
             for run in cases.chunk_by(|one, next| one + 1 == *next) {
-                let next = self.new_block();
+                let next = self.out.new_block();
                 if let &[case] = run {
-                    self.compare(Cond::Eq, value, &constant_bytes(case, 2), target, next);
+                    self.compare(Cond::Eq, value, Src::Word(case as u16), target, next);
                 } else {
-                    let upper = self.new_block();
-                    self.compare(Cond::UGe, value, &constant_bytes(run[0], 2), upper, next);
-                    self.current = upper;
-                    self.compare(Cond::ULe, value, &constant_bytes(run[run.len() - 1], 2), target, next);
+                    let upper = self.out.new_block();
+                    self.compare(Cond::UGe, value, Src::Word(run[0] as u16), upper, next);
+                    self.out.current = upper;
+                    self.compare(Cond::ULe, value, Src::Word(run[run.len() - 1] as u16), target, next);
                 }
-                self.current = next;
+                self.out.current = next;
             }
         }
-        self.finish(Exit::Jump(rest));
+        self.out.finish(Exit::Jump(rest));
     }
 
     fn walk(&mut self, byte: Src, tree: &Tree) {
         match tree {
-            Tree::Leaf(target) => self.finish(Exit::Jump(*target)),
+            Tree::Leaf(target) => self.out.finish(Exit::Jump(*target)),
             Tree::Fork { cond, value, yes, no } => {
-                let (first, second) = (self.new_block(), self.new_block());
-                self.compare(*cond, &[byte], &[Src::Const(*value)], first, second);
+                let (first, second) = (self.out.new_block(), self.out.new_block());
+                self.compare(*cond, byte, Src::Const(*value), first, second);
                 for (block, side) in [(first, yes), (second, no)] {
-                    self.current = block;
+                    self.out.current = block;
                     self.walk(byte, side);
                 }
             }
@@ -98,11 +100,11 @@ impl Lowering<'_> {
                 0 => Test::Probe { src, probe: peeling.probe, operand: peeling.operand, condition },
                 _ => Test::Flag(condition),
             };
-            let next = self.new_block();
-            self.branch(test, target, next);
-            self.current = next;
+            let next = self.out.new_block();
+            self.out.branch(test, target, next);
+            self.out.current = next;
         }
-        self.finish(Exit::Jump(peeling.rest));
+        self.out.finish(Exit::Jump(peeling.rest));
     }
 }
 

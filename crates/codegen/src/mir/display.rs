@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::{Bytes, Condition, Element, Exit, Index, Op, Program, Src, Test, Var};
+use super::{Condition, Element, Exit, Index, Op, Parts, Program, Src, Test, Var};
 
 impl Program {
     fn show_var(&self, var: Var) -> String {
@@ -13,8 +13,8 @@ impl Program {
     fn show_element(&self, element: Element) -> String {
         let index = match element.index {
             Index::None => return format!("{}[{}]", self.show_var(element.array), element.offset),
-            Index::Byte(var) => self.show_var(var),
-            Index::Word(low, high) => format!("{}:{}", self.show_var(high), self.show_var(low)),
+            Index::Var(var) => self.show_var(var),
+            Index::Pair(low, high) => format!("{}:{}", self.show_var(high), self.show_var(low)),
         };
         let offset = if element.offset == 0 { String::new() } else { format!("{:+}", element.offset) };
         format!("{}[{index}{offset}]", self.show_var(element.array))
@@ -23,9 +23,11 @@ impl Program {
     fn show_src(&self, src: Src) -> String {
         match src {
             Src::Const(value) => value.to_string(),
+            Src::Word(value) => format!("{value}w"),
+            Src::Address(var) => format!("address({})", self.show_var(var)),
             Src::Var(var) => self.show_var(var),
             Src::Element(element) => self.show_element(element),
-            Src::AddressOf(var, byte) => format!("address({}).{byte}", self.show_var(var)),
+            Src::AddressByte(var, byte) => format!("address({}).{byte}", self.show_var(var)),
         }
     }
 
@@ -34,12 +36,18 @@ impl Program {
     }
 
     fn show_op(&self, op: &Op) -> String {
-        let word = |bytes: &Bytes<Src>| self.show(bytes.iter().copied());
+        let word = |bytes: &Parts<Src>| self.show(bytes.iter().copied());
         let dst = self.show(op.places().into_iter().map(Src::from));
         match op {
             Op::Move { src, .. } => format!("{dst} = {}", word(src)),
             Op::Binary { alu, left, right, .. } => format!("{dst} = {alu:?} {}, {}", word(left), word(right)),
             Op::Shift { shift, src, count, .. } => format!("{dst} = Shift{shift:?} {}, {count}", word(src)),
+            Op::Wide { op, args, .. } => {
+                format!(
+                    "{dst} = {op:?} {}",
+                    args.iter().map(|&arg| self.show_src(arg)).collect::<Vec<_>>().join(", ")
+                )
+            }
             Op::Aim(element) => format!("aim {}", self.show_element(*element)),
             Op::Forget(_) => format!("forget {dst}"),
             Op::Call(callee) => format!("call {}", self.functions[*callee].name),
@@ -51,7 +59,7 @@ impl Program {
     }
 
     fn show_test(&self, test: &Test) -> String {
-        let word = |bytes: &Bytes<Src>| self.show(bytes.iter().copied());
+        let word = |bytes: &Parts<Src>| self.show(bytes.iter().copied());
         let flag =
             |condition: &Condition| format!("{}{:?}", if condition.set { "" } else { "!" }, condition.flag);
         match test {

@@ -1,9 +1,10 @@
-//! The machine IR: operations on bytes, in variables that each have one fixed address.
+//! The machine IR: operations on bytes and words, in variables that each have one fixed address.
 //!
 //! It is not in SSA form. Globals, locals, parameters and results are all plain variables of the
-//! whole program, so one liveness analysis and one interference graph serve them all. A 16-bit
-//! value is two variables; an operation that needs a carry takes both at once, low byte first.
+//! whole program, so one liveness analysis and one interference graph serve them all. Where words
+//! have been split, an operation that needs a carry takes both bytes at once, as its [`Parts`].
 
+pub mod builder;
 mod display;
 pub mod flow;
 pub mod interference;
@@ -14,7 +15,7 @@ use index_vec::{IndexVec, define_index_type};
 use ply8_ir::{FunctionId, Linkage, Space};
 use ply8_source::Span;
 
-pub use op::{Alu, Bytes, Condition, Element, Flag, Index, Op, Place, Shift, Src, Test};
+pub use op::{Alu, Condition, Element, Flag, Index, Op, Parts, Place, Shift, Src, Test, WideOp, Width, one};
 
 define_index_type! { pub struct Var = u32; }
 define_index_type! { pub struct BlockId = u32; }
@@ -42,6 +43,12 @@ pub struct Group {
 pub struct Variable {
     pub name: String,
     pub kind: Kind,
+    /// Of the scalar, or of each element.
+    pub width: Width,
+    /// Its first bytes at start, until `ply_init` has been made to store them.
+    pub initial: Vec<u8>,
+    /// As lowering left it, it has one definition, which comes before its uses.
+    pub temporary: bool,
     /// The address that the source or a calling convention demands.
     pub pin: Option<Address>,
     /// Something that the analysis cannot see uses it, so it shares its bytes with nothing.
@@ -51,14 +58,15 @@ pub struct Variable {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Kind {
-    /// One byte, which may be cached in registers.
+    /// One value, which may be cached in registers.
     Scalar,
-    /// Bytes that are reached only as [`Element`]s.
+    /// Values that are reached only as [`Element`]s.
     Array(Array),
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
+    /// In bytes.
     pub len: u32,
     pub memory: Memory,
     pub align: Option<u32>,
@@ -78,12 +86,21 @@ pub enum Memory {
 
 /// A place in memory, or, from [`SCRATCHPAD`] on, in a register file that is not mapped there.
 pub type Address = u32;
-/// It does not touch the end of memory, so that no run of bytes can lie in both.
+/// A gap after the end of memory keeps the two from merging into one free range.
 pub const SCRATCHPAD: Address = 0x1_1000;
 
 impl Variable {
     pub fn scalar(name: String) -> Self {
-        Variable { name, kind: Kind::Scalar, pin: None, exclusive: false, global: false }
+        Variable {
+            name,
+            kind: Kind::Scalar,
+            width: Width::Byte,
+            initial: Vec::new(),
+            temporary: false,
+            pin: None,
+            exclusive: false,
+            global: false,
+        }
     }
 
     pub fn array(&self) -> Option<&Array> {
@@ -94,7 +111,7 @@ impl Variable {
     }
 
     pub fn size(&self) -> u32 {
-        self.array().map_or(1, |array| array.len)
+        self.array().map_or(self.width.bytes(), |array| array.len)
     }
 
     /// Only the program's own, visible accesses matter, so they may be moved, merged or dropped.
@@ -151,17 +168,17 @@ pub enum Exit {
     },
     /// `link` holds the return address, if the CPU has no stack for it and calls have replaced it.
     Return {
-        link: Bytes<Var>,
+        link: Parts<Var>,
     },
     Unreachable,
 }
 
 impl Exit {
-    pub fn successors(&self) -> Bytes<BlockId> {
+    pub fn successors(&self) -> Parts<BlockId> {
         match *self {
             Exit::Jump(to) => [to].into_iter().collect(),
             Exit::Branch { then, otherwise, .. } => [then, otherwise].into(),
-            Exit::Return { .. } | Exit::Unreachable => Bytes::new(),
+            Exit::Return { .. } | Exit::Unreachable => Parts::new(),
         }
     }
 
@@ -241,10 +258,6 @@ impl Function {
 }
 
 impl Program {
-    pub fn new_scalar(&mut self, name: String) -> Var {
-        self.vars.push(Variable::scalar(name))
-    }
-
     pub fn var_set(&self) -> VarSet {
         VarSet::with_capacity(self.vars.len())
     }

@@ -1,20 +1,43 @@
 //! Operations of the machine IR, and what they read and write.
 
+use index_vec::IndexVec;
 use ply8_ir::FunctionId;
 use smallvec::SmallVec;
 
-use super::Var;
+use super::{Var, Variable};
 
-/// The bytes of a value, low first.
-pub type Bytes<T> = SmallVec<[T; 2]>;
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Width {
+    #[default]
+    Byte,
+    Word,
+}
+
+impl Width {
+    pub fn bytes(self) -> u32 {
+        self as u32 + 1
+    }
+}
+
+/// A value as one part of either width or, if it has been split, as its two bytes, low first.
+pub type Parts<T> = SmallVec<[T; 2]>;
+
+pub fn one<T>(part: T) -> Parts<T> {
+    std::iter::once(part).collect()
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Src {
+    /// A constant byte.
     Const(u8),
+    /// A constant word.
+    Word(u16),
     Var(Var),
     Element(Element),
-    /// A byte of an array's address: 0 is the low one.
-    AddressOf(Var, u8),
+    /// An array's address, as a word.
+    Address(Var),
+    /// A byte of that: 0 is the low one.
+    AddressByte(Var, u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +46,8 @@ pub enum Place {
     Element(Element),
 }
 
-/// Byte `index + offset` of an array. The sum does not wrap, and lies within the array.
+/// The element at `index + offset`. The sum does not wrap, and lies within the array. Lowering counts
+/// it in elements; once words have been split or kept, it counts bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Element {
     pub array: Var,
@@ -34,8 +58,10 @@ pub struct Element {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Index {
     None,
-    Byte(Var),
-    Word(Var, Var),
+    /// Unsigned, and of either width.
+    Var(Var),
+    /// The low and the high byte of a word.
+    Pair(Var, Var),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -57,47 +83,75 @@ pub enum Shift {
     IntoCarry,
 }
 
+/// An operation that splitting removes, or that only a CPU with words has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum WideOp {
+    /// The low byte of a word.
+    Low,
+    High,
+    /// A word from its low and its high byte.
+    Concat,
+    SignExtend,
+    /// The product wraps.
+    Multiply,
+    /// Unsigned, by anything but zero.
+    Quotient,
+    Remainder,
+    /// By a byte of at most [`WideOp::LONGEST_SHIFT`].
+    Shift(Shift),
+}
+
+impl WideOp {
+    pub const LONGEST_SHIFT: u8 = 16;
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Op {
-    /// Two bytes are moved at once only between variables, or from constants.
+    /// Two parts are moved at once only between variables, or from constants.
     Move {
-        dst: Bytes<Place>,
-        src: Bytes<Src>,
+        dst: Parts<Place>,
+        src: Parts<Src>,
     },
-    /// Only sums and differences have two bytes. An element is `dst` only if it is `left` too.
+    /// Only sums and differences have two parts. An element is `dst` only if it is `left` too.
     Binary {
         alu: Alu,
-        dst: Bytes<Place>,
-        left: Bytes<Src>,
-        right: Bytes<Src>,
+        dst: Parts<Place>,
+        left: Parts<Src>,
+        right: Parts<Src>,
     },
-    /// `count` is from 1 to 7. With two bytes in and one out, the low one is kept.
+    /// Once words have been split or kept, `count` is from 1 to 7. With two parts in and one out, the
+    /// low one is kept.
     Shift {
         shift: Shift,
-        dst: Bytes<Var>,
-        src: Bytes<Src>,
+        dst: Parts<Var>,
+        src: Parts<Src>,
         count: u8,
+    },
+    Wide {
+        op: WideOp,
+        dst: Var,
+        args: Parts<Src>,
     },
     /// A hint that the element is wanted soon, and that the accumulator is free now to address it.
     Aim(Element),
     /// The array's contents are dead.
     Forget(Var),
     Call(FunctionId),
-    Push(Bytes<Src>),
-    Pop(Bytes<Var>),
+    Push(Parts<Src>),
+    Pop(Parts<Var>),
     /// Copies the return address from where a call leaves it.
-    SaveLink(Bytes<Var>),
+    SaveLink(Parts<Var>),
     /// Code that is not ours writes these.
     Clobber(Vec<Var>),
 }
 
-/// The condition of a branch.
+/// The condition of a branch: a comparison, which the back end maps to a [`Condition`] on its flags.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Test {
     Equal(Src, Src),
-    Below(Bytes<Src>, Bytes<Src>),
+    Below(Parts<Src>, Parts<Src>),
     /// Signed.
-    Less(Bytes<Src>, Bytes<Src>),
+    Less(Parts<Src>, Parts<Src>),
     Negative(Src),
     /// The two have no set bit in common.
     Disjoint(Src, Src),
@@ -112,6 +166,7 @@ pub enum Test {
     Flag(Condition),
 }
 
+/// A flag, or a function of several that the CPU can branch on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Flag {
     Zero,
@@ -119,6 +174,10 @@ pub enum Flag {
     Negative,
     /// Even parity or overflow, as the CPU has it.
     Overflow,
+    CarryOrZero,
+    /// The sign differs from the overflow.
+    Less,
+    LessOrZero,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -128,6 +187,7 @@ pub struct Condition {
 }
 
 impl Flag {
+    /// Those that are one bit.
     pub const ALL: [Flag; 4] = [Flag::Zero, Flag::Carry, Flag::Negative, Flag::Overflow];
 
     pub fn is(self, set: bool) -> Condition {
@@ -161,8 +221,8 @@ impl Index {
     pub fn each_var(self, mut visit: impl FnMut(Var)) {
         match self {
             Index::None => {}
-            Index::Byte(var) => visit(var),
-            Index::Word(low, high) => [low, high].into_iter().for_each(visit),
+            Index::Var(var) => visit(var),
+            Index::Pair(low, high) => [low, high].into_iter().for_each(visit),
         }
     }
 }
@@ -172,13 +232,38 @@ impl Element {
         self.array = map(self.array);
         self.index = match self.index {
             Index::None => Index::None,
-            Index::Byte(var) => Index::Byte(map(var)),
-            Index::Word(low, high) => Index::Word(map(low), map(high)),
+            Index::Var(var) => Index::Var(map(var)),
+            Index::Pair(low, high) => Index::Pair(map(low), map(high)),
         };
     }
 }
 
 impl Src {
+    /// A constant, cut to the width.
+    pub fn number(width: Width, value: u32) -> Src {
+        match width {
+            Width::Byte => Src::Const(value as u8),
+            Width::Word => Src::Word(value as u16),
+        }
+    }
+
+    /// A constant of either width.
+    pub fn value(self) -> Option<u16> {
+        if let Src::Word(value) = self { Some(value) } else { self.constant().map(u16::from) }
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.value() == Some(0)
+    }
+
+    pub fn width(self, vars: &IndexVec<Var, Variable>) -> Width {
+        match self {
+            Src::Const(_) | Src::AddressByte(..) => Width::Byte,
+            Src::Word(_) | Src::Address(_) => Width::Word,
+            Src::Var(var) | Src::Element(Element { array: var, .. }) => vars[var].width,
+        }
+    }
+
     pub fn var(self) -> Option<Var> {
         if let Src::Var(var) = self { Some(var) } else { None }
     }
@@ -193,8 +278,8 @@ impl Src {
 
     pub fn each_var(self, mut visit: impl FnMut(Var)) {
         match self {
-            Src::Const(_) => {}
-            Src::Var(var) | Src::AddressOf(var, _) => visit(var),
+            Src::Const(_) | Src::Word(_) => {}
+            Src::Var(var) | Src::Address(var) | Src::AddressByte(var, _) => visit(var),
             Src::Element(element) => {
                 visit(element.array);
                 element.index.each_var(visit);
@@ -204,8 +289,8 @@ impl Src {
 
     pub(super) fn rename(&mut self, map: &impl Fn(Var) -> Var) {
         match self {
-            Src::Const(_) => {}
-            Src::Var(var) | Src::AddressOf(var, _) => *var = map(*var),
+            Src::Const(_) | Src::Word(_) => {}
+            Src::Var(var) | Src::Address(var) | Src::AddressByte(var, _) => *var = map(*var),
             Src::Element(element) => element.rename(map),
         }
     }
@@ -232,46 +317,48 @@ impl From<Place> for Src {
 
 impl Op {
     pub fn copy(dst: Place, src: Src) -> Op {
-        Op::Move { dst: [dst].into_iter().collect(), src: [src].into_iter().collect() }
+        Op::Move { dst: one(dst), src: one(src) }
     }
 
     pub fn binary(alu: Alu, dst: Place, left: Src, right: Src) -> Op {
-        let one = |src| [src].into_iter().collect();
-        Op::Binary { alu, dst: [dst].into_iter().collect(), left: one(left), right: one(right) }
+        Op::Binary { alu, dst: one(dst), left: one(left), right: one(right) }
     }
 
     pub fn callee(&self) -> Option<FunctionId> {
         if let Op::Call(callee) = *self { Some(callee) } else { None }
     }
 
-    /// Visits each source with the number of its byte.
+    /// Visits each source with the number of its part.
     pub fn each_source(&self, mut visit: impl FnMut(usize, Src)) {
-        let mut all = |bytes: &Bytes<Src>| bytes.iter().enumerate().for_each(|(n, &src)| visit(n, src));
+        let mut all = |bytes: &Parts<Src>| bytes.iter().enumerate().for_each(|(n, &src)| visit(n, src));
         match self {
             Op::Move { src, .. } | Op::Shift { src, .. } | Op::Push(src) => all(src),
             Op::Binary { left, right, .. } => [left, right].into_iter().for_each(all),
+            Op::Wide { args, .. } => args.iter().for_each(|&arg| visit(0, arg)),
             Op::Aim(_) | Op::Forget(_) | Op::Call(_) | Op::Pop(_) | Op::SaveLink(_) | Op::Clobber(_) => {}
         }
     }
 
     pub fn each_source_mut(&mut self, visit: impl FnMut(&mut Src)) {
         match self {
-            Op::Move { src, .. } | Op::Shift { src, .. } | Op::Push(src) => src.iter_mut().for_each(visit),
+            Op::Move { src, .. } | Op::Shift { src, .. } | Op::Push(src) | Op::Wide { args: src, .. } => {
+                src.iter_mut().for_each(visit)
+            }
             Op::Binary { left, right, .. } => left.iter_mut().chain(right).for_each(visit),
             Op::Aim(_) | Op::Forget(_) | Op::Call(_) | Op::Pop(_) | Op::SaveLink(_) | Op::Clobber(_) => {}
         }
     }
 
-    /// What the operation writes, in the order of its bytes. A call's effects are its callee's.
-    pub fn places(&self) -> Bytes<Place> {
+    /// What the operation writes, in the order of its parts. A call's effects are its callee's.
+    pub fn places(&self) -> Parts<Place> {
         match self {
             Op::Move { dst, .. } | Op::Binary { dst, .. } => dst.clone(),
             Op::Shift { dst, .. } | Op::Pop(dst) | Op::SaveLink(dst) => {
                 dst.iter().copied().map(Place::Var).collect()
             }
             Op::Clobber(vars) => vars.iter().copied().map(Place::Var).collect(),
-            Op::Forget(array) => [Place::Var(*array)].into_iter().collect(),
-            Op::Aim(_) | Op::Call(_) | Op::Push(_) => Bytes::new(),
+            Op::Forget(var) | Op::Wide { dst: var, .. } => one(Place::Var(*var)),
+            Op::Aim(_) | Op::Call(_) | Op::Push(_) => Parts::new(),
         }
     }
 
@@ -320,7 +407,7 @@ impl Op {
             }),
             Op::Shift { dst, .. } | Op::Pop(dst) | Op::SaveLink(dst) => dst.iter_mut().for_each(rename),
             Op::Clobber(vars) => vars.iter_mut().for_each(rename),
-            Op::Forget(array) => rename(array),
+            Op::Forget(var) | Op::Wide { dst: var, .. } => rename(var),
             Op::Aim(element) => element.rename(map),
             Op::Call(_) | Op::Push(_) => {}
         }

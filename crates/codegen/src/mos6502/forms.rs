@@ -9,7 +9,7 @@ use crate::select::Tracked;
 
 pub const TABLE: Table = Table {
     cpu: Cpu::Mos6502,
-    tracked: Tracked([isa::A, isa::X, isa::Y, 0, 0, 0, 0, isa::FLAG_Z | isa::FLAG_N, isa::FLAG_C, 0, 0]),
+    tracked: Tracked::new(&[isa::A, isa::X, isa::Y], isa::FLAG_Z | isa::FLAG_N, isa::FLAG_C, [0, 0]),
 };
 
 /// One operation in each addressing mode that it has.

@@ -89,14 +89,14 @@ impl Mos6502 {
         let base = m.base(element);
         let index = match element.index {
             Index::None => None,
-            Index::Byte(var) => {
+            Index::Var(var) => {
                 let holder = indices.iter().copied().find(|&reg| m.holds(reg, Src::Var(var)));
                 let reg = holder.or_else(|| m.workplace(Some(var), Src::Var(var), indices))?;
                 m.load(reg, Src::Var(var))?;
                 m.consume(Src::Var(var));
                 Some(reg)
             }
-            Index::Word(low, high) => {
+            Index::Pair(low, high) => {
                 m.load(Y, Src::Var(low))?;
                 m.consume(Src::Var(low));
                 m.keeping(Y, |m| {

@@ -16,15 +16,15 @@ use ply8_isa::{Cpu, Form, Places, mos6502 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
 use crate::code::{Arg, Line};
-use crate::mir::{Address, Alu, Condition, Element, Op, Place, Src, Test, Var};
+use crate::mir::{Address, Alu, Condition, Element, Op, Place, Src, Test, Var, Width};
 use crate::select::{Machine, Reg, Try};
 use crate::storage::{Layout, Plan, within_page};
 use forms::{Forms, TABLE};
 use memory::Operand;
 
-const A: Reg = Reg(0);
-const X: Reg = Reg(1);
-const Y: Reg = Reg(2);
+const A: Reg = Reg::unit(0);
+const X: Reg = Reg::unit(1);
+const Y: Reg = Reg::unit(2);
 const REGISTERS: [Reg; 3] = [A, X, Y];
 
 const ZERO_PAGE_END: Address = 0x100;
@@ -40,6 +40,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
     facts: Facts {
         cpu: Cpu::Mos6502,
         tracked: TABLE.tracked,
+        widest: Width::Byte,
         registers: &REGISTERS,
         pairs: &[],
         passing: REGISTERS.map(Passing::Register).into(),
@@ -60,6 +61,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         push_bytes: 1,
         transient_stack: 2,
         interrupt_stack: Some(6),
+        fetch_cycles: 0,
         cycles_per_byte: 1.6,
         access: (2, 3),
         copy: (1, 2),
@@ -107,6 +109,11 @@ impl Backend for Mos6502 {
         if role.brief { &[&[X], &[Y], &[A]] } else { &[&[X], &[Y]] }
     }
 
+    /// `pla` needs the accumulator.
+    fn result_register_across_pops(&self) -> Option<Reg> {
+        Some(Y)
+    }
+
     fn spares(&self, from: Reg) -> &'static [Reg] {
         if from == A { &[X, Y] } else { &[A] }
     }
@@ -121,7 +128,8 @@ impl Backend for Mos6502 {
         Some(())
     }
 
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u8) -> Try {
+    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try {
+        let value = u8::try_from(value).ok()?;
         let holder = m.regs_of(Src::Const(value)).iter().find(|&holder| (holder == A) != (to == A));
         match (holder, m.state.constant(to).map(|old| value.wrapping_sub(old))) {
             (Some(holder), _) => return m.copy(to, holder),
@@ -180,7 +188,9 @@ impl Backend for Mos6502 {
                 m.signs_follow(A);
                 m.define(var, A)
             }),
-            Op::Aim(_) | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,
+            Op::Aim(_) | Op::Wide { .. } | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => {
+                None
+            }
         }
     }
 

@@ -33,7 +33,7 @@ fn access(block: &Block, position: usize) -> Option<(Element, Src)> {
     }
     let element = sources
         .iter()
-        .find_map(|src| src.element().filter(|element| matches!(element.index, Index::Byte(_))))?;
+        .find_map(|src| src.element().filter(|element| matches!(element.index, Index::Var(_))))?;
     Some((element, sources.into_iter().find(|src| src.var().is_some())?))
 }
 

@@ -93,11 +93,13 @@ impl Joiner<'_> {
         let Op::Move { dst, src } = &self.block.insts[at].op else { return None };
         let (var, element) = (dst[0].var()?, src[0].element()?);
         let reader = self.only_use(at, var).filter(|&reader| self.can_delay(at, reader))?;
-        (!matches!(element.index, Index::Word(..))).then_some((var, element, reader))
+        (!matches!(element.index, Index::Pair(..))).then_some((var, element, reader))
     }
 
     fn masks(&mut self) {
-        let Exit::Branch { test: Test::Equal(Src::Var(masked), Src::Const(0)), .. } = self.block.exit else {
+        let Exit::Branch { test: Test::Equal(Src::Var(masked), Src::Const(0) | Src::Word(0)), .. } =
+            self.block.exit
+        else {
             return;
         };
         let end = self.block.insts.len();
@@ -108,7 +110,7 @@ impl Joiner<'_> {
             self.block.insts.remove(at);
             if let Exit::Branch { test, then, otherwise } = &mut self.block.exit {
                 *test = joined;
-                if let Test::Disjoint(src, Src::Const(0x80)) = *test {
+                if let Test::Disjoint(src, Src::Const(0x80) | Src::Word(0x8000)) = *test {
                     *test = Test::Negative(src);
                     std::mem::swap(then, otherwise);
                 }
@@ -186,8 +188,10 @@ impl Joiner<'_> {
     fn sink(&mut self) {
         for at in (0..self.block.insts.len()).rev() {
             let op = &self.block.insts[at].op;
-            let (Op::Move { .. } | Op::Binary { .. } | Op::Shift { .. }, &[Place::Var(var)]) =
-                (op, op.places().as_slice())
+            let (
+                Op::Move { .. } | Op::Binary { .. } | Op::Shift { .. } | Op::Wide { .. },
+                &[Place::Var(var)],
+            ) = (op, op.places().as_slice())
             else {
                 continue;
             };

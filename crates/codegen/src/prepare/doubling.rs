@@ -36,11 +36,15 @@ pub fn double_before_branch(function: &mut Function) {
 fn sign_test(block: &Block) -> Option<(Src, BlockId, BlockId)> {
     let Exit::Branch { test, then, otherwise } = &block.exit else { return None };
     match (test, block.insts.last().map(|inst| &inst.op)) {
-        (Test::Negative(src), _) => Some((*src, *then, *otherwise)),
-        (Test::Equal(masked, Src::Const(0)), Some(Op::Binary { alu: Alu::And, dst, left, right })) => {
-            (Src::from(dst[0]) == *masked && right[0] == Src::Const(0x80))
-                .then_some((left[0], *otherwise, *then))
+        (Test::Less(left, right), _) if matches!(right[..], [zero] if zero.is_zero()) => {
+            Some((left[0], *then, *otherwise))
         }
+        (Test::Negative(src), _) => Some((*src, *then, *otherwise)),
+        (
+            Test::Equal(masked, Src::Const(0) | Src::Word(0)),
+            Some(Op::Binary { alu: Alu::And, dst, left, right }),
+        ) => (Src::from(dst[0]) == *masked && matches!(right[0], Src::Const(0x80) | Src::Word(0x8000)))
+            .then_some((left[0], *otherwise, *then)),
         _ => None,
     }
 }

@@ -8,7 +8,7 @@ use index_vec::{IndexVec, index_vec};
 use ply8_ir::FunctionId;
 
 use crate::backend::Links;
-use crate::mir::{Address, Bytes, ENTRY, Exit, Inst, Op, Place, Program, Src, Var, Variable};
+use crate::mir::{Address, ENTRY, Exit, Inst, Op, Parts, Place, Program, Src, Var, Variable};
 
 /// Makes the return address two locals, so that recursive calls save it like any other.
 pub fn keep_in_locals(program: &mut Program, id: FunctionId) {
@@ -39,7 +39,7 @@ pub fn save_return_addresses(program: &mut Program, links: &Links) {
     }
 }
 
-fn pair(program: &mut Program, id: FunctionId, pins: Option<[Address; 2]>) -> Bytes<Var> {
+fn pair(program: &mut Program, id: FunctionId, pins: Option<[Address; 2]>) -> Parts<Var> {
     let function = &program.functions[id];
     let byte = |pin| Variable {
         pin,
@@ -53,7 +53,7 @@ fn pair(program: &mut Program, id: FunctionId, pins: Option<[Address; 2]>) -> By
         .collect()
 }
 
-fn save(program: &mut Program, id: FunctionId, saved: Bytes<Var>) {
+fn save(program: &mut Program, id: FunctionId, saved: Parts<Var>) {
     let function = &mut program.functions[id];
     function.blocks[ENTRY].insts.insert(0, Inst { op: Op::SaveLink(saved.clone()), span: function.span });
     for block in &mut function.blocks {
@@ -69,7 +69,7 @@ fn through_first_pair(program: &mut Program, id: FunctionId, first: [Address; 2]
         return;
     }
     let staging = pair(program, id, Some(first));
-    let copy = |dst: &Bytes<Var>, src: &Bytes<Var>| Op::Move {
+    let copy = |dst: &Parts<Var>, src: &Parts<Var>| Op::Move {
         dst: dst.iter().copied().map(Place::Var).collect(),
         src: src.iter().copied().map(Src::Var).collect(),
     };

@@ -12,8 +12,8 @@ use super::tidy::tidy;
 use crate::backend::Backend;
 use crate::mir::liveness::Liveness;
 use crate::mir::{
-    Alu, Array, Block, BlockId, Bytes, ENTRY, Element, Exit, Function, Index, Inst, Kind, Memory, Op, Place,
-    Program, Src, Test, Var, VarSet, Variable, members,
+    Alu, Array, Block, BlockId, ENTRY, Element, Exit, Function, Index, Inst, Kind, Memory, Op, Parts, Place,
+    Program, Src, Test, Var, VarSet, Variable, Width, members, one,
 };
 
 /// A call within a recursive group, alone in its block, and the locals that must survive it.
@@ -150,15 +150,16 @@ fn surround(block: &mut Block, call: usize, saved: &[Var], saves: Vec<Op>, resto
 
 fn push_around(program: &mut Program, site: &Site, group: &[FunctionId], backend: &dyn Backend) {
     let partners = crate::storage::partners(program);
-    let (mut words, mut singles): (Vec<Bytes<Var>>, Vec<Var>) = Default::default();
+    let (mut words, mut singles): (Vec<Parts<Var>>, Vec<Var>) = Default::default();
     for &var in &site.saved {
         match partners.high_of(var).filter(|high| site.saved.contains(high)) {
             Some(high) => words.push([var, high].into()),
+            None if program.vars[var].width == Width::Word => words.push(one(var)),
             None if partners.low_of(var).is_some_and(|low| site.saved.contains(&low)) => {}
             None => singles.push(var),
         }
     }
-    words.extend(singles.chunks(backend.facts().push_bytes as usize).map(Bytes::from));
+    words.extend(singles.chunks(backend.facts().push_bytes as usize).map(Parts::from));
     let pushes = words.iter().map(|word| Op::Push(word.iter().copied().map(Src::Var).collect())).collect();
     let pops = words.into_iter().rev().map(Op::Pop).collect();
     let block = &mut program.functions[site.function].blocks[site.block];
@@ -169,7 +170,7 @@ fn push_around(program: &mut Program, site: &Site, group: &[FunctionId], backend
 /// An array of frames, and the index of its first free byte.
 struct Frames {
     array: Var,
-    top: Bytes<Var>,
+    top: Parts<Var>,
 }
 
 impl Frames {
@@ -199,7 +200,7 @@ impl Frames {
     /// The code that opens a frame of at least `least` bytes, and the code that closes it.
     fn saving(&self, saved: &[Var], least: usize) -> (Vec<Op>, Vec<Op>) {
         let index =
-            if let [low, high] = *self.top { Index::Word(low, high) } else { Index::Byte(self.top[0]) };
+            if let [low, high] = *self.top { Index::Pair(low, high) } else { Index::Var(self.top[0]) };
         let slots =
             || (0..).zip(saved).map(|(offset, &var)| (Element { array: self.array, index, offset }, var));
         let size = saved.len().max(least) as i32;
@@ -258,7 +259,7 @@ fn turn_into_loop(program: &mut Program, site: &Site) {
     let reset = frames.top.iter().map(|&byte| Op::copy(Place::Var(byte), Src::Const(0)));
     let insts = reset.chain([Op::Forget(frames.array)]).map(|op| Inst { op, span }).collect();
     let first = std::mem::replace(&mut blocks[ENTRY], Block { insts, exit: Exit::Jump(body), span });
-    blocks.extend([first, after, Block::empty(Exit::Return { link: Bytes::new() }, span)]);
+    blocks.extend([first, after, Block::empty(Exit::Return { link: Parts::new() }, span)]);
     for &byte in &frames.top {
         let test = Test::Equal(Src::Var(byte), Src::Const(0));
         blocks.push(Block::empty(Exit::Branch { test, then: blocks.last_idx(), otherwise: resume }, span));

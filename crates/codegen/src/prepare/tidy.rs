@@ -62,6 +62,7 @@ fn trim(op: &mut Op, live: &VarSet, vars: &IndexVec<Var, Variable>) -> bool {
             right.truncate(width);
             width > 0
         }
+        Op::Wide { dst, .. } => is_live(*dst),
         Op::Shift { shift: Shift::IntoCarry, .. } => true,
         Op::Shift { shift, dst, src, .. } => {
             dst.truncate(dst.iter().rposition(|&var| is_live(var)).map_or(0, |top| top + 1));

@@ -5,7 +5,8 @@ use ply8_ir::FunctionId;
 use rustc_hash::FxHashMap;
 
 use super::Context;
-use super::state::{Entry, Reg, State};
+use super::registers::Reg;
+use super::state::{Entry, State};
 use crate::mir::{Inst, Op, Var, members};
 use crate::weights::Cost;
 

@@ -1,8 +1,9 @@
 //! The dull checker of register allocation: every way into a border must leave each live variable
 //! where the border's contract, and so the code after it, will look for it.
 
+use super::registers::Regs;
 use super::solver::Solver;
-use super::state::{Regs, State};
+use super::state::State;
 use super::tuner::Trees;
 use crate::mir::VarSet;
 
@@ -29,7 +30,7 @@ fn fulfils(state: &State, contract: &State, live: &VarSet) -> bool {
     let stale = state.entries().iter().filter(|entry| entry.is_stale() && live.contains(entry.var().index()));
     let at_home =
         stale.into_iter().all(|entry| contract.entry(entry.var()).is_some_and(|wanted| wanted.is_stale()));
-    let constants = Regs::BYTES
+    let constants = Regs::UNITS
         .iter()
         .all(|reg| contract.constant(reg).is_none_or(|value| state.constant(reg) == Some(value)));
     cached && at_home && constants && contract.carry.is_none_or(|carry| state.carry == Some(carry))
@@ -39,11 +40,12 @@ fn fulfils(state: &State, contract: &State, live: &VarSet) -> bool {
 mod tests {
     use super::*;
     use crate::mir::Var;
-    use crate::select::state::{Entry, Reg};
+    use crate::select::Reg;
+    use crate::select::state::Entry;
 
     fn holding(reg: u8, stale: bool) -> State {
         let mut state = State::default();
-        state.put(Entry::new(Var::new(0), Reg(reg).into(), stale)).unwrap();
+        state.put(Entry::held_in(Var::new(0), Reg::unit(reg), stale)).unwrap();
         state
     }
 

@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use super::machine::Machine;
 use super::moves::Options;
-use super::state::{Entry, Reg, Regs, State};
+use super::registers::{Reg, Regs};
+use super::state::{Entry, State};
 use super::{Convention, Try};
 use crate::code::{Arg, Line};
 use crate::mir::{Src, Test, Var, VarSet};
@@ -16,7 +17,7 @@ impl Machine<'_> {
         let backend = self.site.context.backend;
         let mut wanted: SmallVec<[(Reg, Src); 8]> = SmallVec::new();
         for entry in contract.entries() {
-            wanted.extend(entry.regs().iter().map(|reg| (reg, Src::Var(entry.var()))));
+            wanted.extend(entry.registers().map(|reg| (reg, Src::Var(entry.var()))));
         }
         for reg in contract.constant_regs().iter() {
             wanted.extend(contract.constant(reg).map(|value| (reg, Src::Const(value))));
@@ -45,7 +46,7 @@ impl Machine<'_> {
         }
         for entry in contract.occupants(Regs::SIGNS) {
             if !self.has_signs(Src::Var(entry.var())) {
-                self.test(&Test::Equal(Src::Var(entry.var()), Src::Const(0)))?;
+                self.test(&Test::Equal(Src::Var(entry.var()), Src::number(entry.width(), 0)))?;
                 self.wanted.push(entry.var());
             }
         }
@@ -99,7 +100,7 @@ impl Machine<'_> {
                 .map(|entry| entry.var())
                 .filter(|var| writes.contains(var.index())),
         );
-        self.keeping(settled, |m| m.vacate(convention.clobbers & Regs::BYTES))?;
+        self.keeping(settled, |m| m.vacate(convention.clobbers & Regs::UNITS))?;
         self.clobber(convention.clobbers)?;
         self.record(Line::new(context.backend.facts().call.form, &[Arg::Function(callee)]));
 

@@ -10,7 +10,8 @@ use std::cell::Cell;
 
 use super::Try;
 use super::machine::Machine;
-use super::state::{Pointer, Reg, Regs};
+use super::registers::{Reg, Regs};
+use super::state::Pointer;
 use crate::mir::{Condition, Flag};
 
 /// A move is a pattern too, and has hazards of its own while it runs.
@@ -66,7 +67,7 @@ impl Machine<'_> {
         self.hazards.check_read(match condition.flag {
             Flag::Carry => Regs::CARRY,
             Flag::Zero | Flag::Negative => Regs::SIGNS,
-            Flag::Overflow => Regs::SIGNS | Regs::CARRY,
+            Flag::Overflow | Flag::CarryOrZero | Flag::Less | Flag::LessOrZero => Regs::SIGNS | Regs::CARRY,
         })
     }
 }

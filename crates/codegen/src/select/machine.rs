@@ -1,17 +1,19 @@
 //! The machine that patterns drive: it tracks the state, adds up the cost, and refuses any
 //! instruction that would destroy the last copy of a value that is still needed.
 
+use ply8_isa::Form;
 use ply8_source::Span;
 use smallvec::SmallVec;
 
 use super::beam::Step;
 use super::choices::Choices;
 use super::hazards::Hazards;
-use super::state::{Entry, Reg, Regs, State, Term};
+use super::registers::{Reg, Regs};
+use super::state::{Entry, State, Term};
 use super::{Context, Try};
 use crate::backend::{Facts, Insn};
 use crate::code::{Arg, Line};
-use crate::mir::{Address, Alu, Element, Memory, Src, Var, VarSet};
+use crate::mir::{Address, Alu, Element, Memory, Src, Var, VarSet, Width};
 use crate::storage::{OVERFLOW, Plan};
 use crate::weights::{BYTE, Cost, Weight};
 
@@ -120,15 +122,26 @@ impl<'a> Machine<'a> {
         array.is_some_and(|array| array.memory == Memory::Device(ply8_ir::Space::Port))
     }
 
+    pub fn width(&self, src: Src) -> Width {
+        src.width(&self.site.context.program.vars)
+    }
+
     /// The registers that hold the value.
+    pub fn holders(&self, src: Src) -> impl Iterator<Item = Reg> + use<> {
+        self.regs_of(src).registers(self.width(src))
+    }
+
+    /// Their units.
     pub fn regs_of(&self, src: Src) -> Regs {
         let holders = match src {
             Src::Var(var) => self.state.entry(var).map_or(Regs::NONE, Entry::regs),
-            Src::Const(_) => {
-                let holders = self.state.constant_regs().iter().filter(|&reg| self.holds(reg, src));
-                holders.filter(|reg| self.site.facts.registers.contains(reg)).collect()
+            Src::Const(_) | Src::Word(_) => {
+                let known = self.state.constant_regs().registers(self.width(src));
+                known
+                    .filter(|&reg| self.holds(reg, src) && self.site.facts.registers.contains(&reg))
+                    .collect()
             }
-            Src::Element(_) | Src::AddressOf(..) => Regs::NONE,
+            Src::Element(_) | Src::Address(_) | Src::AddressByte(..) => Regs::NONE,
         };
         self.hazards.note_look(holders);
         holders
@@ -137,8 +150,9 @@ impl<'a> Machine<'a> {
     pub fn holds(&self, reg: Reg, src: Src) -> bool {
         let holds = match src {
             Src::Const(value) => self.state.constant(reg) == Some(value),
+            Src::Word(value) => self.state.value(reg) == Some(value),
             Src::Var(var) => self.state.entry(var).is_some_and(|entry| entry.regs().meets(reg)),
-            Src::Element(_) | Src::AddressOf(..) => false,
+            Src::Element(_) | Src::Address(_) | Src::AddressByte(..) => false,
         };
         if holds {
             self.hazards.note_look(reg);
@@ -153,7 +167,7 @@ impl<'a> Machine<'a> {
     /// Whether the zero and sign flags describe the value.
     pub fn has_signs(&self, src: Src) -> bool {
         let entry = src.var().and_then(|var| self.state.entry(var));
-        entry.is_some_and(|entry| entry.places().meets(Regs::SIGNS | self.state.signed))
+        entry.is_some_and(|entry| self.state.has_signs(entry.places(), entry.width()))
     }
 
     pub fn is_needed(&self, var: Var) -> bool {
@@ -223,7 +237,8 @@ impl<'a> Machine<'a> {
 
     /// Adds a line whose effect on the state is the pattern's business.
     pub fn record(&mut self, line: Line) {
-        self.cost += self.site.weight.cost(line.form.size, line.form.cycles);
+        let Form { size, cycles, .. } = *line.form;
+        self.cost += self.site.weight.cost(size, cycles.max(size * self.site.facts.fetch_cycles));
         self.lines.push(Line { span: self.site.span, ..line });
     }
 
@@ -241,19 +256,22 @@ impl<'a> Machine<'a> {
 
     /// Exchanges what is known of two registers.
     pub fn swap(&mut self, one: Reg, other: Reg) {
-        self.state.swap(one, other);
-        self.state.clobber(self.site.facts.tracked.aliases([one, other].into()) - Regs::BYTES);
+        Regs::from(one)
+            .iter()
+            .zip(Regs::from(other).iter())
+            .for_each(|(one, other)| self.state.swap(one, other));
+        self.state.clobber(self.site.facts.tracked.aliases([one, other].into()) - Regs::UNITS);
         self.hazards.note_write([one, other].into());
     }
 
     pub fn clobber(&mut self, regs: Regs) -> Try {
         let regs = regs - self.unchanged;
         let loses = |entry: Entry| {
-            entry.is_stale() && (entry.regs() - regs).is_empty() && self.is_needed(entry.var())
+            entry.is_stale() && entry.without(regs).regs().is_empty() && self.is_needed(entry.var())
         };
         if self.cost > self.ceiling
             || self.locked.meets(regs)
-            || self.state.occupants(regs & Regs::BYTES).any(loses)
+            || self.state.occupants(regs & Regs::UNITS).any(loses)
         {
             return None;
         }
@@ -263,7 +281,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Emits a branch over the instructions of `body`, which must do no more than clobber things.
-    pub fn skipping(&mut self, branch: &'static ply8_isa::Form, body: impl FnOnce(&mut Self) -> Try) -> Try {
+    pub fn skipping(&mut self, branch: &'static Form, body: impl FnOnce(&mut Self) -> Try) -> Try {
         self.hazards.check_read(self.site.facts.tracked.inputs(branch.reads))?;
         let at = self.lines.len();
         self.record(Line::new(branch, &[Arg::Here(0)]));
@@ -283,7 +301,7 @@ impl<'a> Machine<'a> {
 
     /// The zero and sign flags now describe what is in the register.
     pub fn signs_follow(&mut self, reg: Reg) {
-        self.state.spread(reg, Regs::SIGNS);
+        self.state.signs_follow(reg);
     }
 
     /// The flags now hold the outcome of comparing the two: the zero flag if `equal`, and the carry,
@@ -312,22 +330,25 @@ impl<'a> Machine<'a> {
     pub fn cache(&mut self, reg: impl Into<Regs>, var: Var) -> Try {
         let old = self.state.entry(var);
         let places = old.map_or(Regs::NONE, Entry::places) | reg;
-        self.state.put(Entry::new(var, places, old.is_some_and(Entry::is_stale)))
+        self.state.put(Entry::new(var, self.width(Src::Var(var)), places, old.is_some_and(Entry::is_stale)))
     }
 
     /// The variable's home is now up to date.
     pub fn stored(&mut self, var: Var) {
-        self.state.update(|entry| {
-            Some(Entry::new(entry.var(), entry.places(), entry.is_stale() && entry.var() != var))
-        });
+        self.state.update(|entry| Some(entry.with_stale(entry.is_stale() && entry.var() != var)));
     }
 
     /// The variable has a new value, which is in `places`, and in its home unless that is `stale`.
     pub fn define_in(&mut self, var: Var, places: Regs, stale: bool) -> Try {
         self.state.retain(|other| other != var);
         self.unborn.retain(|unborn| *unborn != var);
-        let signs = if places.meets(self.state.signed) { Regs::SIGNS } else { Regs::NONE };
-        if places.is_empty() { Some(()) } else { self.state.put(Entry::new(var, places | signs, stale)) }
+        let width = self.width(Src::Var(var));
+        let signs = if self.state.has_signs(places, width) { Regs::SIGNS } else { Regs::NONE };
+        if places.is_empty() {
+            Some(())
+        } else {
+            self.state.put(Entry::new(var, width, places | signs, stale))
+        }
     }
 
     pub fn define(&mut self, var: Var, reg: Reg) -> Try {

@@ -16,6 +16,7 @@ mod moves;
 mod outlook;
 mod prices;
 mod regions;
+mod registers;
 mod solver;
 mod state;
 mod tuner;
@@ -32,9 +33,10 @@ use crate::weights::Weights;
 use beam::Effort;
 pub use machine::Machine;
 pub use moves::Options;
+pub use registers::{Reg, Regs, Tracked};
 use solver::{End, Solved, Solver};
+pub use state::Pointer;
 use state::{Entry, State};
-pub use state::{Pointer, Reg, Regs, Tracked};
 use tuner::{Trees, Tuner};
 
 /// `None` means that this way through a pattern leads nowhere.
@@ -58,7 +60,8 @@ impl Context<'_> {
     /// Replaces an address by the number that it is.
     fn resolve(&self, src: Src) -> Src {
         match src {
-            Src::AddressOf(array, byte) => Src::Const((self.plan.homes[array] >> (8 * byte)) as u8),
+            Src::AddressByte(array, byte) => Src::Const((self.plan.homes[array] >> (8 * byte)) as u8),
+            Src::Address(array) => Src::Word(self.plan.homes[array] as u16),
             _ => src,
         }
     }
@@ -131,7 +134,8 @@ fn first_convention(context: &Context, id: FunctionId) -> Convention {
         let mut state = State::default();
         for (&var, passing) in vars.iter().zip(&facts.passing).filter(|(var, _)| live.contains(var.index())) {
             if let Passing::Register(reg) = *passing {
-                state.put(Entry::new(var, reg.into(), true)).expect("there are fewer registers than entries");
+                let reg = reg.resized(context.program.vars[var].width);
+                state.put(Entry::held_in(var, reg, true)).expect("there are fewer registers than entries");
             }
         }
         state
@@ -143,7 +147,7 @@ fn first_convention(context: &Context, id: FunctionId) -> Convention {
         true => (in_registers(&function.params, &reads), in_registers(&function.results, &liveness.exit[id])),
         false => Default::default(),
     };
-    let exit = byte_result(context, id)
+    let exit = single_result(context, id)
         .filter(|_| recursive && function.linkage == Linkage::Internal)
         .unwrap_or(exit);
     Convention { entry, exit, reads, clobbers: Regs::ALL, fixed }
@@ -151,7 +155,7 @@ fn first_convention(context: &Context, id: FunctionId) -> Convention {
 
 /// Where a function's only result is best left: in the accumulator, and in the flags if most calls
 /// branch on it at once. Where restoring a frame needs the accumulator, it goes elsewhere.
-fn byte_result(context: &Context, id: FunctionId) -> Option<State> {
+fn single_result(context: &Context, id: FunctionId) -> Option<State> {
     let facts = context.backend.facts();
     let &[result] = &context.program.functions[id].results[..] else { return None };
     context.liveness.exit[id].contains(result.index()).then_some(())?;
@@ -160,7 +164,7 @@ fn byte_result(context: &Context, id: FunctionId) -> Option<State> {
         for position in (0..block.insts.len()).filter(|&position| block.insts[position].op == Op::Call(id)) {
             let rest = &block.insts[position + 1..];
             let pops = rest.iter().take_while(|inst| matches!(inst.op, Op::Pop(_))).count();
-            let tests = matches!(block.exit, Exit::Branch { test: Test::Equal(Src::Var(var), Src::Const(0)), .. } if var == result);
+            let tests = matches!(block.exit, Exit::Branch { test: Test::Equal(Src::Var(var), Src::Const(0) | Src::Word(0)), .. } if var == result);
             (calls, tested, popping) = (
                 calls + 1,
                 tested + usize::from(tests && pops == rest.len()),
@@ -168,12 +172,16 @@ fn byte_result(context: &Context, id: FunctionId) -> Option<State> {
             );
         }
     }
-    let places = match facts.registers {
-        [_, .., last] if facts.push_bytes == 1 && 2 * popping > calls => Regs::from(*last),
-        registers => Regs::from(registers[0]) | if 2 * tested > calls { Regs::SIGNS } else { Regs::NONE },
+    let width = context.program.vars[result].width;
+    let places = match context.backend.result_register_across_pops() {
+        Some(reg) if 2 * popping > calls => reg.into(),
+        _ => {
+            Regs::from(facts.registers[0].resized(width))
+                | if 2 * tested > calls { Regs::SIGNS } else { Regs::NONE }
+        }
     };
     let mut state = State::default();
-    state.put(Entry::new(result, places, true)).map(|()| state)
+    state.put(Entry::new(result, width, places, true)).map(|()| state)
 }
 
 /// The contract of the return, and whatever else holds at every return.

@@ -5,9 +5,10 @@ use arrayvec::ArrayVec;
 
 use super::Try;
 use super::machine::Machine;
-use super::state::{Entry, Reg, Regs, State};
+use super::registers::{Reg, Regs};
+use super::state::{Entry, State};
 use crate::backend::{Backend, Probe};
-use crate::mir::{Condition, Place, Src, Test, Var};
+use crate::mir::{Condition, Place, Src, Test, Var, Width};
 
 /// How many free registers are tried, beside the one that the next contract names.
 const SPARES_TRIED: usize = 2;
@@ -26,7 +27,7 @@ impl<'a> Machine<'a> {
 
     /// The register that the next contract wants the variable in.
     pub fn goal(&self, var: Var) -> Option<Reg> {
-        self.site.goal.entry(var)?.regs().first()
+        self.site.goal.entry(var)?.registers().next()
     }
 
     /// Whether having the variable in a register may yet save a load.
@@ -42,7 +43,7 @@ impl<'a> Machine<'a> {
     fn precious(&self) -> (Regs, Regs) {
         let (mut barred, mut useful) = (self.locked, Regs::NONE);
         for entry in self.state.entries().iter().filter(|entry| self.is_needed(entry.var())) {
-            let only = if entry.regs().iter().nth(1).is_none() { entry.regs() } else { Regs::NONE };
+            let only = if entry.registers().nth(1).is_none() { entry.regs() } else { Regs::NONE };
             let goal = self.goal(entry.var());
             if entry.is_stale() {
                 barred |= only;
@@ -67,43 +68,41 @@ impl<'a> Machine<'a> {
     fn spare_but(&self, var: Option<Var>, among: &[Reg], excluded: Regs) -> Options<Reg> {
         let goal = var.and_then(|var| self.goal(var));
         let (barred, useful) = self.precious();
-        let allowed = among.iter().copied().collect::<Regs>() - barred - excluded;
-        let most = SPARES_TRIED + usize::from(goal.is_some());
-        let mut spares: Options<Reg> = goal.filter(|&goal| allowed.meets(goal)).into_iter().collect();
+        let mut spares: Options<Reg> =
+            among.iter().copied().filter(|&reg| !(barred | excluded).meets(reg)).collect();
         // Losing a useful value is worst, then a register of the next contract, then a constant.
-        let split = |regs: Regs, dearer: Regs| [regs - dearer, regs & dearer];
-        let (promised, constant) = (self.site.goal.occupied_regs(), self.state.constant_regs());
-        for regs in split(allowed - goal.map_or(Regs::NONE, Regs::from), useful) {
-            for regs in split(regs, promised) {
-                for regs in split(regs, constant).into_iter().filter(|regs| !regs.is_empty()) {
-                    for &reg in among.iter().filter(|&&reg| regs.meets(reg)) {
-                        spares.push(reg);
-                        if spares.len() == most {
-                            return spares;
-                        }
-                    }
-                }
+        let dear = [useful, self.site.goal.occupied_regs(), self.state.constant_regs()];
+        spares.sort_by_key(|&reg| {
+            if goal == Some(reg) {
+                0
+            } else {
+                dear.iter().fold(1, |loss, regs| 2 * loss + u8::from(regs.meets(reg)))
             }
-        }
+        });
+        spares.truncate(SPARES_TRIED + usize::from(goal.is_some()));
         spares
     }
 
     /// Saves whatever would be lost if `regs` were overwritten. They keep their contents.
     pub fn vacate(&mut self, regs: impl Into<Regs>) -> Try {
         let regs = regs.into();
-        self.moving(Regs::NONE, |m| m.save_occupants(regs))
+        if self.state.occupants(regs).next().is_none() {
+            return Some(());
+        }
+        self.moving(Regs::NONE, |m| {
+            m.save_occupants(regs, Width::Byte)?;
+            if m.site.facts.widest == Width::Word { m.save_occupants(regs, Width::Word) } else { Some(()) }
+        })
     }
 
-    fn save_occupants(&mut self, regs: Regs) -> Try {
-        for reg in regs.iter() {
-            if self.state.occupants(reg).next().is_none() {
-                continue;
-            }
+    fn save_occupants(&mut self, regs: Regs, width: Width) -> Try {
+        for reg in regs.rounded_up(width).registers(width) {
             self.hazards.note_look(reg);
+            let is_lost = |entry: &Entry| entry.width() == width && entry.without(regs).regs().is_empty();
             let victims: Options<Entry> = self
                 .state
                 .occupants(reg)
-                .filter(|entry| (entry.regs() - regs).is_empty() && self.is_needed(entry.var()))
+                .filter(|entry| is_lost(entry) && self.is_needed(entry.var()))
                 .collect();
             let stale = victims.iter().find(|entry| entry.is_stale());
             let Some(chief) = stale.or(victims.iter().find(|entry| self.is_useful(entry.var()))) else {
@@ -137,8 +136,8 @@ impl<'a> Machine<'a> {
 
     pub fn copy(&mut self, to: Reg, from: Reg) -> Try {
         self.backend().copy(self, to, from)?;
-        self.state.spread(from, to.into());
-        if self.state.signed.meets(to) {
+        self.state.copy(to, from);
+        if self.state.has_signs(to.into(), to.width()) {
             self.signs_follow(from);
         }
         Some(())
@@ -171,20 +170,25 @@ impl<'a> Machine<'a> {
         if self.holds(reg, src) {
             return Some(());
         }
-        let holder = self.regs_of(src).iter().find(|&holder| self.backend().spares(holder).contains(&reg));
+        let holder = self.holders(src).find(|&holder| self.backend().spares(holder).contains(&reg));
         match (src, holder) {
             (Src::Var(_), Some(holder)) => self.copy(reg, holder),
             (Src::Var(var), None) => {
                 self.backend().load_home(self, reg, var)?;
                 self.cache(
-                    Regs::from(reg) | if self.state.signed.meets(reg) { Regs::SIGNS } else { Regs::NONE },
+                    Regs::from(reg)
+                        | if self.state.has_signs(reg.into(), reg.width()) {
+                            Regs::SIGNS
+                        } else {
+                            Regs::NONE
+                        },
                     var,
                 )
             }
             _ => {
-                let value = src.constant()?;
+                let value = src.value()?;
                 self.backend().load_constant(self, reg, value)?;
-                self.state.set_constant(reg, Some(value));
+                self.state.set_value(reg, value);
                 Some(())
             }
         }
@@ -211,14 +215,14 @@ impl<'a> Machine<'a> {
         let holders = self.regs_of(src);
         let reusable = src.var().is_none_or(|var| self.dies(var));
         let goal = dst.and_then(|dst| self.goal(dst));
-        let in_place = holders
-            .iter()
+        let in_place = self
+            .holders(src)
             .filter(|&holder| reusable && goal.is_none_or(|goal| goal == holder || !holders.meets(goal)));
         let spares = self.spare_for(dst, among);
         for reg in in_place
             .chain(goal)
             .chain(spares.into_iter().take(SPARES_TRIED))
-            .chain(holders.iter())
+            .chain(self.holders(src))
             .chain(among.first().copied())
         {
             if among.contains(&reg) && !options.contains(&reg) && !self.is_locked(reg) {
@@ -230,7 +234,7 @@ impl<'a> Machine<'a> {
 
     /// The two operands of a commutative operation, the one for the accumulator first.
     pub fn either_order(&mut self, left: Src, right: Src) -> (Src, Src) {
-        let accumulator = self.accumulator();
+        let accumulator = self.accumulator().resized(self.width(left));
         let rank = |src: Src| match src {
             _ if self.holds(accumulator, src) => 0,
             Src::Var(_) if self.regs_of(src).is_empty() => 1,

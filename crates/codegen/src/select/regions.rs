@@ -5,8 +5,8 @@
 
 use petgraph::unionfind::UnionFind;
 
+use super::registers::{Reg, Regs};
 use super::solver::Solver;
-use super::state::{Reg, Regs};
 use crate::backend::Role;
 use crate::mir::{Alu, BlockId, Exit, Index, Op, Src, Var, members};
 use crate::weights::Cost;
@@ -20,16 +20,20 @@ pub struct Region {
     /// The cost of all its accesses, if each went to its home.
     worth: Cost,
     /// For each register, the cost of saving it round the calls that overwrite it.
-    calls: [Cost; 7],
+    calls: [Cost; Regs::MOST_UNITS],
 }
 
 impl Region {
     pub fn may_pay_in(&self, reg: Reg) -> bool {
-        self.worth > self.calls[reg.index()]
+        self.worth > self.saves(reg)
     }
 
     pub fn is_clobbered(&self, reg: Reg) -> bool {
-        self.calls[reg.index()] > 0
+        self.saves(reg) > 0
+    }
+
+    fn saves(&self, reg: Reg) -> Cost {
+        self.calls[reg.low().index()].max(self.calls[reg.high().index()])
     }
 }
 
@@ -95,18 +99,19 @@ fn describe(solver: &Solver, vars: Vec<Var>, blocks: &[BlockId], borders: Vec<Bl
     let facts = context.backend.facts();
     let far =
         facts.cells.iter().find(|cell| cell.0 == context.plan.homes[var]).is_none_or(|cell| cell.1 > 1.0);
-    let role = Role { brief: borders.len() <= 3, far, ..Role::default() };
-    let mut region = Region { vars, borders, role, written: false, worth: 0, calls: [0; 7] };
+    let role =
+        Role { width: context.program.vars[var].width, brief: borders.len() <= 3, far, ..Role::default() };
+    let mut region = Region { vars, borders, role, written: false, worth: 0, calls: [0; Regs::MOST_UNITS] };
     for (id, block) in blocks.iter().filter_map(|&id| Some((id, solver.function.blocks.get(id)?))) {
         let access = context.weights.block(solver.id, id).cost(facts.access.0, facts.access.1);
         for (inst, after) in block.insts.iter().zip(&solver.outlook.points[id][1..]) {
             region.written |= inst.op.writes(var);
-            region.role.counts_down |= matches!(&inst.op, Op::Binary { alu: Alu::Add, left, right, .. } if left[..] == [Src::Var(var)] && right[0] == Src::Const(0xff));
+            region.role.counts_down |= matches!(&inst.op, Op::Binary { alu: Alu::Add, left, right, .. } if left[..] == [Src::Var(var)] && matches!(right[0], Src::Const(0xff) | Src::Word(0xffff)));
             if let Some(callee) = inst.op.callee().filter(|_| after.live.contains(var.index())) {
                 let summary = &context.liveness.summaries[callee];
                 let shared = summary.reads.contains(var.index()) || summary.writes.contains(var.index());
                 let lost = if summary.writes.contains(var.index()) {
-                    Regs::BYTES
+                    Regs::UNITS
                 } else {
                     solver.clobbers_of(callee)
                 };
@@ -116,7 +121,7 @@ fn describe(solver: &Solver, vars: Vec<Var>, blocks: &[BlockId], borders: Vec<Bl
         }
         for src in block.sources() {
             src.each_var(|used| region.worth += access * Cost::from(region.vars.contains(&used)));
-            region.role.index |= src.element().is_some_and(|element| element.index == Index::Byte(var));
+            region.role.index |= src.element().is_some_and(|element| element.index == Index::Var(var));
         }
     }
     region
@@ -128,7 +133,7 @@ pub fn busiest_page(solver: &Solver, blocks: &[BlockId]) -> Option<u8> {
     for &block in blocks {
         for element in solver.function.blocks[block].sources().iter().filter_map(|src| src.element()) {
             let home = solver.context.plan.homes[element.array];
-            if matches!(element.index, Index::Byte(_)) && home < crate::mir::SCRATCHPAD {
+            if matches!(element.index, Index::Var(_)) && home < crate::mir::SCRATCHPAD {
                 uses[home as usize >> 8] += solver.flow.frequency[block];
             }
         }

@@ -13,7 +13,8 @@ use rustc_hash::FxHashMap;
 use super::beam::{Beam, Effort, Step, StepName, Way};
 use super::machine::{Machine, Site};
 use super::outlook::{Outlook, Point, Stop};
-use super::state::{Regs, State, Term};
+use super::registers::Regs;
+use super::state::{State, Term};
 use super::{Context, Conventions, Try};
 use crate::code::Line;
 use crate::mir::flow::Flow;
@@ -464,7 +465,7 @@ fn known_outcome(m: &Machine, test: &Test) -> Try<Condition> {
     let terms = |left: Src, right: Src| Some([Term::of(left)?, Term::of(right)?]);
     match test {
         Test::Flag(condition) => Some(*condition),
-        Test::Equal(src, Src::Const(0)) if m.has_signs(*src) => Some(Flag::Zero.is(true)),
+        Test::Equal(src, Src::Const(0) | Src::Word(0)) if m.has_signs(*src) => Some(Flag::Zero.is(true)),
         Test::Negative(src) if m.has_signs(*src) => Some(Flag::Negative.is(true)),
         Test::Equal(left, right) => {
             let known = m.state.equal?;

@@ -5,152 +5,76 @@
 //! knowledge has equal bits, so states can be compared and hashed as they are.
 
 use std::hash::{Hash, Hasher};
-use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
-use ply8_isa::Places;
+use super::registers::{Reg, Regs};
+use crate::mir::{Condition, Flag, Src, Var, Width};
 
-use crate::mir::{Condition, Flag, Src, Var};
-
-/// One of a back end's up to seven byte registers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Reg(pub u8);
-
-impl Reg {
-    pub fn index(self) -> usize {
-        self.0.into()
-    }
+/// A variable, where it is cached, and whether its home is out of date.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    var: Var,
+    places: u16,
+    width: Width,
+    stale: bool,
 }
-
-/// A set of registers and other tracked parts of the machine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Regs(u16);
-
-impl Regs {
-    pub const COUNT: usize = 11;
-    pub const NONE: Regs = Regs(0);
-    pub const BYTES: Regs = Regs(0x7f);
-    /// The zero and sign flags.
-    pub const SIGNS: Regs = Regs(1 << 7);
-    pub const CARRY: Regs = Regs(1 << 8);
-    pub const POINTERS: [Regs; 2] = [Regs(1 << 9), Regs(1 << 10)];
-    pub const ALL: Regs = Regs((1 << Self::COUNT) - 1);
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub fn meets(self, other: impl Into<Regs>) -> bool {
-        self.0 & other.into().0 != 0
-    }
-
-    /// The byte registers in the set, in order.
-    pub fn iter(self) -> impl Iterator<Item = Reg> {
-        let mut rest = self.0 & Self::BYTES.0;
-        std::iter::from_fn(move || {
-            let lowest = (rest != 0).then(|| Reg(rest.trailing_zeros() as u8))?;
-            rest &= rest - 1;
-            Some(lowest)
-        })
-    }
-
-    pub fn first(self) -> Option<Reg> {
-        self.iter().next()
-    }
-}
-
-/// The places of the instruction table that lie behind each bit of [`Regs`].
-#[derive(Clone, Copy)]
-pub struct Tracked(pub [Places; Regs::COUNT]);
-
-impl Tracked {
-    pub fn overlapping(&self, places: Places) -> Regs {
-        Regs((0..Regs::COUNT).filter(|&bit| self.0[bit] & places != 0).map(|bit| 1 << bit).sum())
-    }
-
-    pub fn places(&self, parts: Regs) -> Places {
-        (0..Regs::COUNT).filter(|&bit| parts.0 >> bit & 1 == 1).fold(0, |all, bit| all | self.0[bit])
-    }
-
-    /// The parts themselves, and those that are other views of the same bits.
-    pub fn aliases(&self, parts: Regs) -> Regs {
-        self.overlapping(self.places(parts))
-    }
-
-    /// What an instruction that reads `places` depends on. Registers stand for a pointer made of them.
-    pub fn inputs(&self, places: Places) -> Regs {
-        self.overlapping(places & !self.places(Regs::BYTES)) | self.overlapping(places) & Regs::BYTES
-    }
-}
-
-impl From<Reg> for Regs {
-    fn from(reg: Reg) -> Regs {
-        Regs(1 << reg.0)
-    }
-}
-
-impl<const N: usize> From<[Reg; N]> for Regs {
-    fn from(regs: [Reg; N]) -> Regs {
-        regs.into_iter().collect()
-    }
-}
-
-impl FromIterator<Reg> for Regs {
-    fn from_iter<I: IntoIterator<Item = Reg>>(regs: I) -> Regs {
-        regs.into_iter().fold(Regs::NONE, |set, reg| set | reg)
-    }
-}
-
-impl<T: Into<Regs>> BitOr<T> for Regs {
-    type Output = Regs;
-    fn bitor(self, other: T) -> Regs {
-        Regs(self.0 | other.into().0)
-    }
-}
-
-impl<T: Into<Regs>> BitOrAssign<T> for Regs {
-    fn bitor_assign(&mut self, other: T) {
-        self.0 |= other.into().0;
-    }
-}
-
-impl<T: Into<Regs>> BitAnd<T> for Regs {
-    type Output = Regs;
-    fn bitand(self, other: T) -> Regs {
-        Regs(self.0 & other.into().0)
-    }
-}
-
-impl<T: Into<Regs>> Sub<T> for Regs {
-    type Output = Regs;
-    fn sub(self, other: T) -> Regs {
-        Regs(self.0 & !other.into().0)
-    }
-}
-
-/// A variable, where it is cached, and whether its home is out of date, packed into one word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Entry(u32);
 
 impl Entry {
-    pub fn new(var: Var, places: Regs, stale: bool) -> Self {
-        Entry(var.raw() << 9 | u32::from(stale) << 8 | u32::from(places.0 & 0xff))
+    pub fn new(var: Var, width: Width, places: Regs, stale: bool) -> Self {
+        Entry { var, places: places.packed(), width, stale }
+    }
+
+    pub fn held_in(var: Var, reg: Reg, stale: bool) -> Self {
+        Entry::new(var, reg.width(), reg.into(), stale)
+    }
+
+    pub fn with_places(self, places: Regs) -> Self {
+        Entry { places: places.packed(), ..self }
+    }
+
+    pub fn with_stale(self, stale: bool) -> Self {
+        Entry { stale, ..self }
+    }
+
+    /// What is left once these parts have been overwritten.
+    pub fn without(self, parts: Regs) -> Self {
+        self.with_places(self.places() - parts.rounded_up(self.width))
     }
 
     pub fn var(self) -> Var {
-        Var::from_raw(self.0 >> 9)
+        self.var
     }
 
-    /// Its registers, and [`Regs::SIGNS`] if those flags describe it.
+    pub fn width(self) -> Width {
+        self.width
+    }
+
+    /// Its units, and [`Regs::SIGNS`] if those flags describe it.
     pub fn places(self) -> Regs {
-        Regs(self.0 as u16 & 0xff)
+        Regs::from_packed(self.places)
     }
 
     pub fn regs(self) -> Regs {
-        self.places() & Regs::BYTES
+        self.places() & Regs::UNITS
+    }
+
+    pub fn registers(self) -> impl Iterator<Item = Reg> {
+        self.places().registers(self.width)
     }
 
     pub fn is_stale(self) -> bool {
-        self.0 & 0x100 != 0
+        self.stale
+    }
+}
+
+impl Default for Entry {
+    fn default() -> Self {
+        Entry::new(Var::new(0), Width::Byte, Regs::NONE, false)
+    }
+}
+
+impl Hash for Entry {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write_u32(self.var.raw() << 16 ^ u32::from(self.stale) << 15 ^ u32::from(self.places));
     }
 }
 
@@ -159,17 +83,20 @@ impl Entry {
 pub struct Term(std::num::NonZeroU32);
 
 impl Term {
+    const FIRST_VARIABLE: u32 = 0x1_0000;
+
     pub fn of(src: Src) -> Option<Term> {
         let code = match src {
             Src::Const(value) => u32::from(value),
-            Src::Var(var) => 256 + var.raw(),
-            Src::Element(_) | Src::AddressOf(..) => return None,
+            Src::Word(value) => u32::from(value),
+            Src::Var(var) => Self::FIRST_VARIABLE + var.raw(),
+            Src::Element(_) | Src::Address(_) | Src::AddressByte(..) => return None,
         };
         std::num::NonZeroU32::new(code + 1).map(Term)
     }
 
     fn var(self) -> Option<Var> {
-        self.0.get().checked_sub(257).map(Var::from_raw)
+        self.0.get().checked_sub(Self::FIRST_VARIABLE + 1).map(Var::from_raw)
     }
 }
 
@@ -185,10 +112,10 @@ pub struct State {
     /// In the order of their variables; the rest are zero.
     entries: [Entry; State::CAPACITY],
     len: u8,
-    /// The registers that hold a known number, and those numbers; the rest are zero.
+    /// The units that hold a known number, and those numbers; the rest are zero.
     constant_regs: Regs,
-    constants: [u8; 7],
-    /// The registers whose contents the zero and sign flags describe.
+    constants: [u8; Regs::MOST_UNITS],
+    /// The units whose contents, as a byte, the zero and sign flags describe.
     pub signed: Regs,
     pub carry: Option<bool>,
     /// The zero flag says whether these are equal.
@@ -249,6 +176,22 @@ impl State {
         self.constant_regs.meets(reg).then(|| self.constants[reg.index()])
     }
 
+    /// The number in a register of either width.
+    pub fn value(&self, reg: Reg) -> Option<u16> {
+        let low = self.constant(reg.low())?;
+        match reg.width() {
+            Width::Byte => Some(low.into()),
+            Width::Word => Some(u16::from_le_bytes([low, self.constant(reg.high())?])),
+        }
+    }
+
+    pub fn set_value(&mut self, reg: Reg, value: u16) {
+        Regs::from(reg)
+            .iter()
+            .zip(value.to_le_bytes())
+            .for_each(|(unit, byte)| self.set_constant(unit, Some(byte)));
+    }
+
     pub fn constant_regs(&self) -> Regs {
         self.constant_regs
     }
@@ -277,8 +220,8 @@ impl State {
 
     /// Forgets what was known about these parts of the machine.
     pub fn clobber(&mut self, regs: Regs) {
-        if regs.meets(Regs::BYTES | Regs::SIGNS) {
-            self.update(|entry| Some(Entry::new(entry.var(), entry.places() - regs, entry.is_stale())));
+        if regs.meets(Regs::UNITS | Regs::SIGNS) {
+            self.update(|entry| Some(entry.without(regs)));
             (regs & self.constant_regs).iter().for_each(|reg| self.set_constant(reg, None));
             self.signed = self.signed - regs;
         }
@@ -293,29 +236,47 @@ impl State {
         }
     }
 
-    /// Whatever is in `from` is now in `to` as well, which may be [`Regs::SIGNS`].
-    pub fn spread(&mut self, from: Reg, to: Regs) {
-        for entry in self.entries[..self.len.into()].iter_mut().filter(|entry| entry.regs().meets(from)) {
-            *entry = Entry::new(entry.var(), entry.places() | to, entry.is_stale());
-        }
-        to.iter().for_each(|reg| self.set_constant(reg, self.constant(from)));
-        if to.meets(Regs::SIGNS) {
-            self.signed |= from;
-        }
-        if self.signed.meets(from) {
-            self.signed |= to & Regs::BYTES;
+    /// The variables of its width that are in `from` are now in `to` as well.
+    fn spread(&mut self, from: Reg, to: Regs) {
+        let is_held = |entry: &&mut Entry| entry.regs().meets(from) && entry.width == from.width();
+        for entry in self.entries[..self.len.into()].iter_mut().filter(is_held) {
+            *entry = entry.with_places(entry.places() | to);
         }
     }
 
+    pub fn copy(&mut self, to: Reg, from: Reg) {
+        self.spread(from, to.into());
+        for (to, from) in to.halves().into_iter().zip(from.halves()) {
+            self.set_constant(to, self.constant(from));
+            if self.signed.meets(from) {
+                self.signed |= to;
+            }
+        }
+    }
+
+    /// The zero and sign flags now describe what is in the register.
+    pub fn signs_follow(&mut self, reg: Reg) {
+        self.spread(reg, Regs::SIGNS);
+        if reg.width() == Width::Byte {
+            self.signed |= reg;
+        }
+    }
+
+    /// Whether the zero and sign flags describe a value of this width that is in these places.
+    pub fn has_signs(&self, places: Regs, width: Width) -> bool {
+        places.meets(Regs::SIGNS) || width == Width::Byte && places.meets(self.signed)
+    }
+
+    /// Exchanges two units. A word is exchanged by its halves.
     pub fn swap(&mut self, one: Reg, other: Reg) {
         let swapped = |regs: Regs| {
             if regs.meets(one) != regs.meets(other) {
-                Regs(regs.0 ^ Regs::from([one, other]).0)
+                (regs | [one, other]) - (regs & [one, other])
             } else {
                 regs
             }
         };
-        self.update(|entry| Some(Entry::new(entry.var(), swapped(entry.places()), entry.is_stale())));
+        self.update(|entry| Some(entry.with_places(swapped(entry.places()))));
         (self.signed, self.constant_regs) = (swapped(self.signed), swapped(self.constant_regs));
         self.constants.swap(one.index(), other.index());
     }
@@ -338,7 +299,7 @@ impl State {
         both.update(|entry| {
             let theirs = other.entry(entry.var())?;
             let (places, stale) = (entry.places() & theirs.places(), entry.is_stale() || theirs.is_stale());
-            places.meets(Regs::BYTES).then_some(Entry::new(entry.var(), places, stale))
+            places.meets(Regs::UNITS).then_some(entry.with_places(places).with_stale(stale))
         });
         fn common<T: PartialEq>(mine: Option<T>, theirs: Option<T>) -> Option<T> {
             mine.filter(|mine| Some(mine) == theirs.as_ref())

@@ -10,8 +10,9 @@ use index_vec::{IndexVec, index_vec};
 
 use super::callers::Callers;
 use super::regions::{Region, busiest_page, regions};
+use super::registers::{Reg, Regs};
 use super::solver::{Solved, Solver};
-use super::state::{Entry, Reg, Regs, State};
+use super::state::{Entry, State};
 use crate::mir::{BlockId, ENTRY, Var};
 use crate::weights::Cost;
 
@@ -148,10 +149,13 @@ impl<'s, 'a> Tuner<'s, 'a> {
                 let values = new;
                 new = State::default();
                 for entry in values.entries() {
-                    if let Some(reg) =
-                        (entry.regs() - lost).first().filter(|&reg| new.occupants(reg).next().is_none())
+                    if let Some(reg) = entry
+                        .without(lost)
+                        .registers()
+                        .next()
+                        .filter(|&reg| new.occupants(reg).next().is_none())
                     {
-                        new.put(Entry::new(entry.var(), reg.into(), entry.is_stale()))?;
+                        new.put(Entry::held_in(entry.var(), reg, entry.is_stale()))?;
                     }
                 }
             }
@@ -165,7 +169,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
     fn promote(&mut self, region: &Region) -> bool {
         let backend = self.solver.context.backend;
         let options: Vec<Vec<Reg>> = if region.vars.len() == 2 {
-            backend.facts().pairs.iter().map(|pair| pair.to_vec()).collect()
+            backend.facts().pairs.iter().map(|pair| pair.halves().to_vec()).collect()
         } else {
             backend
                 .keepers(region.role)
@@ -260,15 +264,14 @@ impl<'s, 'a> Tuner<'s, 'a> {
         for natural in naturals.iter().take(3) {
             for entry in natural.entries() {
                 for reg in entry
-                    .regs()
-                    .iter()
+                    .registers()
                     .filter(|&reg| !tried.occupants(reg).any(|seen| seen.var() == entry.var()))
                 {
                     better |= self
                         .attempt(&[border], |contract| keep(contract, entry.var(), reg, entry.is_stale()));
                 }
             }
-            for reg in Regs::BYTES.iter().filter(|&reg| {
+            for reg in Regs::UNITS.iter().filter(|&reg| {
                 natural.constant(reg).is_some() && natural.constant(reg) != tried.constant(reg)
             }) {
                 for borders in around.iter().map(Vec::as_slice).chain([[border].as_slice()]) {
@@ -285,7 +288,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
     fn relax(&mut self, border: BlockId) -> bool {
         let before = *self.solver.contract(border);
         let mut better = false;
-        for reg in Regs::BYTES
+        for reg in Regs::UNITS
             .iter()
             .filter(|&reg| before.constant(reg).is_some() || before.occupants(reg).next().is_some())
         {
@@ -294,7 +297,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
         for entry in before.entries() {
             better |= self.attempt(&[border], |contract| {
                 let now = contract.entry(entry.var())?;
-                contract.put(Entry::new(now.var(), now.places(), !now.is_stale()))
+                contract.put(now.with_stale(!now.is_stale()))
             });
         }
         better
@@ -311,7 +314,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
 /// Makes the contract keep `var` in `reg`, and nothing else there.
 fn keep(contract: &mut State, var: Var, reg: Reg, stale: bool) -> Option<()> {
     evict(contract, reg);
-    contract.put(Entry::new(var, reg.into(), stale))
+    contract.put(Entry::held_in(var, reg, stale))
 }
 
 fn keep_constant(contract: &mut State, reg: Reg, value: Option<u8>) -> Option<()> {

@@ -48,12 +48,12 @@ pub fn accesses(program: &Program) -> IndexVec<Var, Access> {
     for element in blocks.flat_map(Block::sources).filter_map(Src::element) {
         let access = &mut accesses[element.array];
         access.indexed |= element.index != Index::None;
-        if let Index::Byte(index) = element.index {
+        if let Index::Var(index) = element.index {
             access.index = access.index.filter(|_| access.lead_in_votes > 0).or(Some(index));
             access.lead_in_votes =
                 if access.index == Some(index) { access.lead_in_votes + 1 } else { access.lead_in_votes - 1 };
         }
-        access.by_word |= matches!(element.index, Index::Word(..));
+        access.by_word |= matches!(element.index, Index::Pair(..));
         access.lead = access.lead.max(element.offset.min(0).unsigned_abs());
     }
     accesses

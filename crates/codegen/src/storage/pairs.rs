@@ -25,7 +25,7 @@ pub fn partners(program: &Program) -> Partners {
     let mut counts: FxHashMap<(Var, Var), u32> = FxHashMap::default();
     let mut note = |bytes: &[Src]| match *bytes {
         [Src::Var(low), Src::Var(high)] if low != high => *counts.entry((low, high)).or_default() += 1,
-        [Src::Element(crate::mir::Element { index: Index::Word(low, high), .. })] if low != high => {
+        [Src::Element(crate::mir::Element { index: Index::Pair(low, high), .. })] if low != high => {
             *counts.entry((low, high)).or_default() += 1
         }
         _ => {}

@@ -4,7 +4,7 @@
 use index_vec::IndexVec;
 
 use super::{Planner, Usage};
-use crate::mir::{Address, Var, VarSet, members};
+use crate::mir::{Address, Var, VarSet, Width, members};
 
 /// How strongly each order favours variables that are in few others' way.
 const MODESTIES: [f64; 4] = [0.0, 0.3, 0.6, 1.0];
@@ -73,21 +73,26 @@ impl Colouring {
         let side_by_side = !backend.facts().pairs.is_empty();
         for &var in order {
             let low = partners.low_of(var).filter(|_| side_by_side).unwrap_or(var);
+            let is_word = program.vars[var].width == Width::Word;
             let word: Vec<Var> =
-                [Some(low), partners.high_of(low).filter(|_| side_by_side)].into_iter().flatten().collect();
+                [Some(low), partners.high_of(low).filter(|_| side_by_side), is_word.then_some(var)]
+                    .into_iter()
+                    .flatten()
+                    .collect();
             if done.contains(var.index()) {
                 continue;
             }
             let fits = |first: &usize| {
                 word.iter().zip(*first..).all(|(&var, slot)| colouring.admits(planner, var, slot))
             };
-            let first = (0..=colouring.slots.len()).find(fits).expect("new slots admit anything");
+            // A copy may share bytes with its source, so two words must overlap wholly or not at all.
+            let first = (0..).step_by(1 + usize::from(is_word)).find(fits).expect("new slots admit anything");
             for (&var, slot) in word.iter().zip(first..) {
                 colouring.put(planner, usage, var, slot);
                 done.insert(var.index());
             }
         }
-        if !side_by_side {
+        if !side_by_side && backend.facts().widest == Width::Byte {
             colouring.sort_free_slots(planner);
         }
         colouring
@@ -135,8 +140,9 @@ impl Colouring {
         self.slots.iter().rposition(|slot| slot.usage > 0.0).map_or(0, |last| last as u32 + 1)
     }
 
+    /// A word gets the address of its first slot.
     pub fn assign(&self, addresses: &[Address], homes: &mut IndexVec<Var, Address>) {
-        for (slot, &address) in self.slots.iter().zip(addresses) {
+        for (slot, &address) in self.slots.iter().zip(addresses).rev() {
             slot.members.iter().for_each(|&var| homes[var] = address);
         }
     }

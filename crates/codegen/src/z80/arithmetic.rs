@@ -165,20 +165,20 @@ impl Z80 {
             (_, 2) => return self.add_byte(m, dst, left, right[0]),
             (_, way) if (way == 0) == negates => return self.bytewise_sum(m, alu, dst, left, right),
             _ if alu == Alu::Add => {
-                if m.holds(HL[0], right[0]) != m.maybe() {
+                if m.holds(HL.low(), right[0]) != m.maybe() {
                     (left, right) = (right, left);
                 }
                 self.add_pairs(m, left, right).map(|()| HL)?
             }
             _ => self.subtract_pairs(m, left, right).map(|()| HL)?,
         };
-        (0..2).try_for_each(|half| m.define(dst[half], pair[half]))
+        (0..2).try_for_each(|half| m.define(dst[half], pair.halves()[half]))
     }
 
     pub(super) fn subtract_pairs(&self, m: &mut Machine, left: [Src; 2], right: [Src; 2]) -> Try {
         let other = self.with_two_pairs(m, left, right)?;
         if m.carry() != Some(false) {
-            self.apply(m, &self.forms.or, Operand::Register(A))?;
+            m.emit(self.forms.or.register[A.index()].ignoring(A))?;
         }
         m.emit(self.forms.pair(other).sbc)
     }

@@ -1,7 +1,7 @@
 //! Reaching the elements of arrays, and ports.
 
 use super::memory::{Operand, absolute, constant_word, points_at};
-use super::{A, BC, C, DE, H, HL, L, Pair, REGISTERS, Z80};
+use super::{A, BC, C, DE, H, HL, L, REGISTERS, Z80};
 use crate::mir::{Address, Element, Index, Src, Var};
 use crate::select::{Machine, Pointer, Reg, Try};
 use crate::storage::within_page;
@@ -12,21 +12,20 @@ impl Z80 {
         let base = m.base(element) & 0xffff;
         match element.index {
             Index::None => return self.load_pair(m, HL, constant_word(base)),
-            Index::Byte(index) if m.pointer(1) == Some(Pointer { index: Some(index), base: base as u16 }) => {
-            }
-            Index::Byte(index)
+            Index::Var(index) if m.pointer(1) == Some(Pointer { index: Some(index), base: base as u16 }) => {}
+            Index::Var(index)
                 if within_page(m.home(element.array), m.array_len(element))
                     && (base.is_multiple_of(256) || !m.maybe()) =>
             {
                 self.index_in_l(m, index, base as u8)?;
                 return m.keeping(L, |m| m.load(H, constant_word(m.home(element.array))[1]));
             }
-            Index::Byte(index) => {
+            Index::Var(index) => {
                 self.add_to_base(m, base, [Src::Var(index), Src::Const(0)])?;
                 m.state.pointers[1] = Some(Pointer { index: Some(index), base: base as u16 });
                 return Some(());
             }
-            Index::Word(low, high) => return self.add_to_base(m, base, [Src::Var(low), Src::Var(high)]),
+            Index::Pair(low, high) => return self.add_to_base(m, base, [Src::Var(low), Src::Var(high)]),
         }
         m.consume(Src::Element(element));
         Some(())
@@ -90,19 +89,19 @@ impl Z80 {
     }
 
     /// A pair other than HL that reaches the element with at most the load of its page.
-    fn other_pointer(&self, m: &mut Machine, element: Element) -> Try<Option<Pair>> {
-        let (Index::Byte(index), base) = (element.index, m.base(element)) else { return Some(None) };
+    fn other_pointer(&self, m: &mut Machine, element: Element) -> Try<Option<Reg>> {
+        let (Index::Var(index), base) = (element.index, m.base(element)) else { return Some(None) };
         let page = constant_word(base)[1];
-        let usable = |pair: &Pair| {
+        let usable = |pair: &Reg| {
             base.is_multiple_of(256)
-                && m.holds(pair[0], Src::Var(index))
-                && (m.holds(pair[1], page) || m.is_free(pair[1]))
+                && m.holds(pair.low(), Src::Var(index))
+                && (m.holds(pair.high(), page) || m.is_free(pair.high()))
         };
         let Some(pair) = [DE, BC].into_iter().find(usable) else { return Some(None) };
-        if m.holds(pair[1], page) == m.maybe() {
+        if m.holds(pair.high(), page) == m.maybe() {
             return Some(None);
         }
-        m.keeping(pair[0], |m| m.load(pair[1], page))?;
+        m.keeping(pair.low(), |m| m.load(pair.high(), page))?;
         m.consume(Src::Element(element));
         Some(Some(pair))
     }
@@ -110,10 +109,12 @@ impl Z80 {
     /// Puts the port's number in BC, or in C alone if it has no high byte.
     fn aim_port(&self, m: &mut Machine, element: Element) -> Try {
         let base = m.base(element);
-        let Index::Byte(index) = element.index else { return self.load_pair(m, BC, constant_word(base)) };
+        let Index::Var(index) = element.index else { return self.load_pair(m, BC, constant_word(base)) };
         self.add_to_base(m, base, [Src::Var(index), Src::Const(0)])?;
         m.keeping(HL, |m| m.vacate(BC))?;
-        (0..2).try_for_each(|half| m.emit(self.forms.load[BC[half].index()].register[HL[half].index()]))
+        (0..2).try_for_each(|half| {
+            m.emit(self.forms.load[BC.halves()[half].index()].register[HL.halves()[half].index()])
+        })
     }
 
     pub(super) fn read(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
@@ -149,7 +150,7 @@ impl Z80 {
         let fixed = element.index == Index::None;
         if m.is_port(element) && (!fixed || base >= 256) {
             self.aim_port(m, element)?;
-            m.keeping([C, BC[1]], |m| m.load(A, src))?;
+            m.keeping([C, BC.high()], |m| m.load(A, src))?;
             return m.access(forms.output[A.index()], &[], array);
         }
         if m.is_port(element) || fixed && !points_at(m, HL, base) && !m.maybe() {

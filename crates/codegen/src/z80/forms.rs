@@ -4,27 +4,20 @@ use std::array::from_fn;
 
 use ply8_isa::{Cpu, Form, z80 as isa};
 
-use super::{PAIRS, Pair};
+use super::PAIRS;
 use crate::backend::{Insn, Reach, Table};
-use crate::mir::{Condition, Flag};
-use crate::select::Tracked;
+use crate::mir::Condition;
+use crate::select::{Reg, Tracked};
 
 /// The first pointer is L alone, as an index into a page; the second is all of HL.
 pub const TABLE: Table = Table {
     cpu: Cpu::Z80,
-    tracked: Tracked([
-        isa::A,
-        isa::B,
-        isa::C,
-        isa::D,
-        isa::E,
-        isa::H,
-        isa::L,
+    tracked: Tracked::new(
+        &[isa::A, isa::B, isa::C, isa::D, isa::E, isa::H, isa::L],
         isa::FLAG_Z | isa::FLAG_S,
         isa::FLAG_C,
-        isa::L,
-        isa::HL,
-    ]),
+        [isa::L, isa::HL],
+    ),
 };
 
 const NAMES: [&str; 7] = ["a", "b", "c", "d", "e", "h", "l"];
@@ -143,12 +136,8 @@ impl Forms {
             ret: TABLE.get(format!("ret {name}")).form,
             call: TABLE.get(format!("call {name},{{nn}}")).form,
         };
-        let names = |flag| match flag {
-            Flag::Zero => ["nz", "z"],
-            Flag::Carry => ["nc", "c"],
-            Flag::Negative => ["p", "m"],
-            Flag::Overflow => ["po", "pe"],
-        };
+        // In the order of `Flag::ALL`.
+        let names = [["nz", "z"], ["nc", "c"], ["p", "m"], ["po", "pe"]];
         Forms {
             load: NAMES.map(|name| Family::new(format!("ld {name},"))),
             store_at_hl: each("ld (hl),R"),
@@ -174,7 +163,7 @@ impl Forms {
             set: bits("set"),
             res: bits("res"),
             pairs: ["hl", "de", "bc"].map(pair),
-            conditionals: Flag::ALL.map(|flag| names(flag).map(conditional)),
+            conditionals: names.map(|senses| senses.map(conditional)),
             load_a: TABLE.get("ld a,({nn})"),
             store_a: TABLE.get("ld ({nn}),a"),
             constant_at_hl: TABLE.get("ld (hl),{n}"),
@@ -196,7 +185,7 @@ impl Forms {
         }
     }
 
-    pub fn pair(&self, pair: Pair) -> &PairForms {
+    pub fn pair(&self, pair: Reg) -> &PairForms {
         &self.pairs[PAIRS.iter().position(|&each| each == pair).expect("it is one of the pairs")]
     }
 

@@ -1,7 +1,7 @@
 //! Moving bytes and words between registers, homes and the stack.
 
 use super::forms::Family;
-use super::{A, BC, DE, H, HL, IY_BIAS, L, PAIRS, Pair, REGISTERS, Z80};
+use super::{A, BC, DE, H, HL, IY_BIAS, L, PAIRS, REGISTERS, Z80};
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Place, Src, Var};
 use crate::select::{Machine, Options, Reg, Regs, Try};
@@ -38,8 +38,8 @@ fn from_iy(m: &Machine, address: Address) -> Option<i32> {
     i8::try_from(address as i32 - (m.plan().first_scalar + IY_BIAS) as i32).ok().map(i32::from)
 }
 
-pub fn points_at(m: &Machine, pair: Pair, address: Address) -> bool {
-    pair.into_iter().zip(constant_word(address)).all(|(reg, byte)| m.holds(reg, byte))
+pub fn points_at(m: &Machine, pair: Reg, address: Address) -> bool {
+    pair.halves().into_iter().zip(constant_word(address)).all(|(reg, byte)| m.holds(reg, byte))
 }
 
 fn flags_are_free(m: &Machine) -> bool {
@@ -118,18 +118,21 @@ impl Z80 {
             return m.access(forms.load_a, &absolute(home), var);
         }
         // A word's other half comes for little more.
-        let pair = PAIRS.into_iter().find(|pair| pair.contains(&to))?;
+        let pair = PAIRS.into_iter().find(|pair| pair.halves().contains(&to))?;
         let partners = m.site.context.partners;
-        let (other_reg, other) =
-            if to == pair[0] { (pair[1], partners.high_of(var)) } else { (pair[0], partners.low_of(var)) };
-        let first = if to == pair[0] { home } else { home.wrapping_sub(1) };
+        let (other_reg, other) = if to == pair.low() {
+            (pair.high(), partners.high_of(var))
+        } else {
+            (pair.low(), partners.low_of(var))
+        };
+        let first = if to == pair.low() { home } else { home.wrapping_sub(1) };
         if let Some(other) =
             other.filter(|&other| m.is_needed(other) && m.regs_of(Src::Var(other)).is_empty())
-            && m.home(other) == first + Address::from(to == pair[0])
+            && m.home(other) == first + Address::from(to == pair.low())
             && m.is_free(other_reg)
             && !m.maybe()
         {
-            m.access_word(forms.pair(pair).load, if to == pair[0] { [var, other] } else { [other, var] })?;
+            m.access_word(forms.pair(pair).load, if to == pair.low() { [var, other] } else { [other, var] })?;
             return m.cache(other_reg, other);
         }
         match from_iy(m, home) {
@@ -164,8 +167,9 @@ impl Z80 {
         if let Some(word) = word.filter(|word| {
             word.iter().all(|&half| m.is_stale(half) && m.is_needed(half))
                 && m.home(word[0]) + 1 == m.home(word[1])
-        }) && let Some(pair) =
-            PAIRS.into_iter().find(|pair| (0..2).all(|half| m.holds(pair[half], Src::Var(word[half]))))
+        }) && let Some(pair) = PAIRS
+            .into_iter()
+            .find(|pair| (0..2).all(|half| m.holds(pair.halves()[half], Src::Var(word[half]))))
         {
             m.access_word(forms.pair(pair).store, word)?;
             word.into_iter().for_each(|half| m.stored(half));
@@ -194,21 +198,24 @@ impl Z80 {
     fn exchange(&self, m: &mut Machine) -> Try {
         (!m.is_locked(Regs::from(HL) | DE)).then_some(())?;
         m.record(Line::new(self.forms.ex_de_hl.form, &[]));
-        (0..2).for_each(|half| m.swap(HL[half], DE[half]));
+        (0..2).for_each(|half| m.swap(HL.halves()[half], DE.halves()[half]));
         Some(())
     }
 
     /// Whether swapping DE and HL might help to get `word` into `pair`.
-    fn exchange_helps(&self, m: &Machine, pair: Pair, word: [Src; 2]) -> bool {
+    fn exchange_helps(&self, m: &Machine, pair: Reg, word: [Src; 2]) -> bool {
         let other = if pair == HL { DE } else { HL };
-        let brings = (0..2).all(|half| m.holds(other[half], word[half]));
-        let saves = (0..2)
-            .all(|half| !m.is_free(pair[half]) && !m.holds(pair[half], word[half]) && m.is_free(other[half]));
+        let brings = (0..2).all(|half| m.holds(other.halves()[half], word[half]));
+        let saves = (0..2).all(|half| {
+            !m.is_free(pair.halves()[half])
+                && !m.holds(pair.halves()[half], word[half])
+                && m.is_free(other.halves()[half])
+        });
         pair != BC && !m.is_locked(Regs::from(HL) | DE) && (brings || saves)
     }
 
-    pub(super) fn load_pair(&self, m: &mut Machine, pair: Pair, word: [Src; 2]) -> Try {
-        let missing = |m: &Machine| (0..2).filter(|&half| !m.holds(pair[half], word[half])).count();
+    pub(super) fn load_pair(&self, m: &mut Machine, pair: Reg, word: [Src; 2]) -> Try {
+        let missing = |m: &Machine| (0..2).filter(|&half| !m.holds(pair.halves()[half], word[half])).count();
         if missing(m) > 0 && self.exchange_helps(m, pair, word) && !m.maybe() {
             self.exchange(m)?;
         }
@@ -218,7 +225,7 @@ impl Z80 {
             {
                 m.vacate(pair)?;
                 m.emit_with(self.forms.pair(pair).load_constant, &[u16::from_le_bytes([low, high]).into()])?;
-                (0..2).for_each(|half| m.state.set_constant(pair[half], word[half].constant()));
+                (0..2).for_each(|half| m.state.set_constant(pair.halves()[half], word[half].constant()));
                 Some(())
             }
             [Src::Var(low), Src::Var(high)]
@@ -226,22 +233,23 @@ impl Z80 {
             {
                 m.vacate(pair)?;
                 m.access_word(self.forms.pair(pair).load, [low, high])?;
-                m.cache(pair[0], low)?;
-                m.cache(pair[1], high)
+                m.cache(pair.low(), low)?;
+                m.cache(pair.high(), high)
             }
             _ => {
                 // A half that sits in the other's register goes first.
                 let first = usize::from(
-                    m.holds(pair[1], word[1]) || m.holds(pair[0], word[1]) && !m.holds(pair[0], word[0]),
+                    m.holds(pair.high(), word[1])
+                        || m.holds(pair.low(), word[1]) && !m.holds(pair.low(), word[0]),
                 );
-                m.load(pair[first], word[first])?;
-                m.keeping(pair[first], |m| m.load(pair[1 - first], word[1 - first]))
+                m.load(pair.halves()[first], word[first])?;
+                m.keeping(pair.halves()[first], |m| m.load(pair.halves()[1 - first], word[1 - first]))
             }
         }
     }
 
     /// Gets a word into a pair that the next instruction may overwrite.
-    pub(super) fn take_pair(&self, m: &mut Machine, pair: Pair, word: [Src; 2]) -> Try {
+    pub(super) fn take_pair(&self, m: &mut Machine, pair: Reg, word: [Src; 2]) -> Try {
         self.load_pair(m, pair, word)?;
         word.into_iter().for_each(|byte| m.consume(byte));
         m.vacate(pair)
@@ -253,13 +261,14 @@ impl Z80 {
         m: &mut Machine,
         dst: Option<Var>,
         word: Option<[Src; 2]>,
-        among: &[Pair],
-    ) -> Try<Pair> {
-        let mut options: Options<Pair> = among.iter().copied().filter(|&pair| !m.is_locked(pair)).collect();
-        let merit = |pair: &Pair| {
-            let held = word.map_or(0, |word| (0..2).filter(|&half| m.holds(pair[half], word[half])).count());
-            let goal = dst.is_some_and(|dst| m.goal(dst).is_some_and(|goal| pair.contains(&goal)));
-            3 * held + 2 * usize::from(goal) + pair.iter().filter(|&&reg| m.is_free(reg)).count()
+        among: &[Reg],
+    ) -> Try<Reg> {
+        let mut options: Options<Reg> = among.iter().copied().filter(|&pair| !m.is_locked(pair)).collect();
+        let merit = |pair: &Reg| {
+            let held = word
+                .map_or(0, |word| (0..2).filter(|&half| m.holds(pair.halves()[half], word[half])).count());
+            let goal = dst.is_some_and(|dst| m.goal(dst).is_some_and(|goal| pair.halves().contains(&goal)));
+            3 * held + 2 * usize::from(goal) + pair.halves().iter().filter(|&&reg| m.is_free(reg)).count()
         };
         options.sort_by_key(|pair| std::cmp::Reverse(merit(pair)));
         m.pick(&options)
@@ -269,7 +278,9 @@ impl Z80 {
     pub(super) fn move_pairs(&self, m: &mut Machine, wanted: &[(Reg, Src)]) -> Try {
         let opposite = |reg: Reg| {
             (0..2).find_map(|half| {
-                [(HL[half], DE[half]), (DE[half], HL[half])].into_iter().find(|swap| swap.0 == reg)
+                [(HL.halves()[half], DE.halves()[half]), (DE.halves()[half], HL.halves()[half])]
+                    .into_iter()
+                    .find(|swap| swap.0 == reg)
             })
         };
         let brought = wanted
@@ -291,8 +302,9 @@ impl Z80 {
     }
 
     /// Gets `left` into HL, to be overwritten, and `right` into the pair that is returned.
-    pub(super) fn with_two_pairs(&self, m: &mut Machine, left: [Src; 2], right: [Src; 2]) -> Try<Pair> {
-        let right_in_hl = (0..2).any(|half| m.holds(HL[half], right[half]) && right[half].var().is_some());
+    pub(super) fn with_two_pairs(&self, m: &mut Machine, left: [Src; 2], right: [Src; 2]) -> Try<Reg> {
+        let right_in_hl =
+            (0..2).any(|half| m.holds(HL.halves()[half], right[half]) && right[half].var().is_some());
         if !right_in_hl {
             self.load_pair(m, HL, left)?;
         }
@@ -311,8 +323,8 @@ impl Z80 {
             let pair = self.pair_for(m, Some(low), Some([first, second]), &PAIRS)?;
             self.load_pair(m, pair, [first, second])?;
             src.iter().for_each(|&byte| m.consume(byte));
-            m.define(low, pair[0])?;
-            m.define(high, pair[1])?;
+            m.define(low, pair.low())?;
+            m.define(high, pair.high())?;
             return m.relieve(&[low, high]);
         }
         for (&dst, &src) in dst.iter().zip(src) {
@@ -342,9 +354,9 @@ impl Z80 {
             let pair = self.pair_for(m, None, Some([low, high]), &PAIRS)?;
             self.load_pair(m, pair, [low, high]).map(|()| pair)?
         } else {
-            let reg = m.workplace(None, src[0], &[A, H, DE[1], BC[1]])?;
+            let reg = m.workplace(None, src[0], &[A, H, DE.high(), BC.high()])?;
             m.load(reg, src[0])?;
-            let Some(pair) = PAIRS.into_iter().find(|pair| pair[1] == reg) else {
+            let Some(pair) = PAIRS.into_iter().find(|pair| pair.high() == reg) else {
                 return m.emit(self.forms.push_af);
             };
             pair
@@ -361,6 +373,6 @@ impl Z80 {
         let pair = self.pair_for(m, Some(dst[0]), None, &PAIRS)?;
         m.vacate(pair)?;
         m.emit(self.forms.pair(pair).pop)?;
-        dst.iter().rev().zip(pair.into_iter().rev()).try_for_each(|(&var, reg)| m.define(var, reg))
+        dst.iter().rev().zip(pair.halves().into_iter().rev()).try_for_each(|(&var, reg)| m.define(var, reg))
     }
 }

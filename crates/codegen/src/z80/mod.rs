@@ -18,26 +18,24 @@ use ply8_isa::{Cpu, Form, Places, z80 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
 use crate::code::{Arg, Line};
-use crate::mir::{Address, Alu, Condition, Element, Flag, Op, Src, Test, Var};
+use crate::mir::{Address, Alu, Condition, Element, Flag, Op, Src, Test, Var, Width};
 use crate::select::{Machine, Reg, Try};
 use crate::storage::{Layout, Plan, within_page};
 use forms::{Forms, TABLE};
 
-const A: Reg = Reg(0);
-const B: Reg = Reg(1);
-const C: Reg = Reg(2);
-const D: Reg = Reg(3);
-const E: Reg = Reg(4);
-const H: Reg = Reg(5);
-const L: Reg = Reg(6);
+const A: Reg = Reg::unit(0);
+const B: Reg = Reg::unit(1);
+const C: Reg = Reg::unit(2);
+const D: Reg = Reg::unit(3);
+const E: Reg = Reg::unit(4);
+const H: Reg = Reg::unit(5);
+const L: Reg = Reg::unit(6);
 const REGISTERS: [Reg; 7] = [A, C, E, B, D, L, H];
 
-/// Low byte first.
-type Pair = [Reg; 2];
-const HL: Pair = [L, H];
-const DE: Pair = [E, D];
-const BC: Pair = [C, B];
-const PAIRS: [Pair; 3] = [HL, DE, BC];
+const HL: Reg = Reg::pair(L, H);
+const DE: Reg = Reg::pair(E, D);
+const BC: Reg = Reg::pair(C, B);
+const PAIRS: [Reg; 3] = [HL, DE, BC];
 
 /// IY points this far past the first scalar.
 const IY_BIAS: Address = 128;
@@ -52,6 +50,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
     facts: Facts {
         cpu: Cpu::Z80,
         tracked: TABLE.tracked,
+        widest: Width::Byte,
         registers: &REGISTERS,
         pairs: &PAIRS,
         passing: [L, H, E, D, C, B].map(Passing::Register).into(),
@@ -72,6 +71,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         push_bytes: 2,
         transient_stack: 4,
         interrupt_stack: Some(12),
+        fetch_cycles: 0,
         cycles_per_byte: 4.5,
         access: (3, 16),
         copy: (1, 4),
@@ -90,7 +90,7 @@ impl Backend for Z80 {
     }
 
     fn refuses_port(&self, _first: Address, element: Element) -> Option<&'static str> {
-        matches!(element.index, crate::mir::Index::Word(..)).then_some("an array of ports takes a `u8` index")
+        matches!(element.index, crate::mir::Index::Pair(..)).then_some("an array of ports takes a `u8` index")
     }
 
     fn lay_out(&self, layout: &mut Layout) -> Vec<Address> {
@@ -155,7 +155,8 @@ impl Backend for Z80 {
         m.emit(self.forms.load[to.index()].register[from.index()])
     }
 
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u8) -> Try {
+    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try {
+        let value = u8::try_from(value).ok()?;
         self.constant(m, to, value)
     }
 
@@ -188,7 +189,7 @@ impl Backend for Z80 {
             Op::Aim(_) => Some(()),
             Op::Push(src) => self.push(m, src),
             Op::Pop(dst) => self.pop(m, dst),
-            Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,
+            Op::Wide { .. } | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,
         }
     }
 

@@ -4,7 +4,7 @@ use super::forms::Family;
 use super::memory::Operand;
 use super::{A, HL, REGISTERS, Z80};
 use crate::mir::{Shift, Src, Var};
-use crate::select::{Machine, Reg, Try};
+use crate::select::{Machine, Reg, Regs, Try};
 
 impl Z80 {
     fn shifter(&self, shift: Shift) -> &Family {
@@ -41,7 +41,7 @@ impl Z80 {
                 self.apply(m, &forms.and, Operand::Immediate(0xff << count))?;
             }
             Shift::Signed if count == 7 => {
-                m.emit(forms.rla)?;
+                m.emit(forms.rla.ignoring(Regs::CARRY))?;
                 self.apply(m, &forms.sbc, Operand::Register(A))?;
             }
             Shift::Right | Shift::Signed => {
@@ -70,7 +70,7 @@ impl Z80 {
         let regs = if left && !m.maybe() {
             self.take_pair(m, HL, [src[0], src[1]])?;
             (0..count).try_for_each(|_| m.emit(forms.pair(HL).add))?;
-            HL
+            HL.halves()
         } else if dst.len() == 1 && count > 1 && !m.maybe() {
             return self.middle_byte(m, dst[0], src, count);
         } else {

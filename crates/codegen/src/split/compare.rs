@@ -1,48 +1,41 @@
-//! Comparisons become the few tests that the machine IR has, with any constant on the right.
+//! Comparisons of words become those of bytes, with any constant on the right.
 
-use ply8_ir::Cond;
+use super::{Splitter, constant_bytes, constant_of};
+use crate::mir::{Alu, BlockId, Exit, Parts, Src, Test};
 
-use super::function::{Lowering, constant_bytes, constant_of};
-use crate::mir::{Alu, BlockId, Bytes, Exit, Src, Test};
-
-impl Lowering<'_> {
+impl Splitter<'_> {
     /// Ends the current block with a branch, and adds blocks if one test is not enough.
-    pub fn compare(&mut self, cond: Cond, left: &[Src], right: &[Src], yes: BlockId, no: BlockId) {
-        match cond {
-            Cond::Eq => self.equal(left, right, yes, no),
-            Cond::Ne => self.equal(left, right, no, yes),
-            Cond::ULt => self.below(left, right, yes, no),
-            Cond::UGe => self.below(left, right, no, yes),
-            Cond::UGt => self.below(right, left, yes, no),
-            Cond::ULe => self.below(right, left, no, yes),
-            Cond::SLt => self.less(left, right, yes, no),
-            Cond::SGe => self.less(left, right, no, yes),
-            Cond::SGt => self.less(right, left, yes, no),
-            Cond::SLe => self.less(right, left, no, yes),
+    pub fn test(&mut self, test: &Test, yes: BlockId, no: BlockId) {
+        let sides: Parts<Parts<Src>> = test.sources().into_iter().map(|src| self.split(src)).collect();
+        match test {
+            Test::Equal(..) => self.equal(&sides[0], &sides[1], yes, no),
+            Test::Below(..) => self.below(&sides[0], &sides[1], yes, no),
+            Test::Less(..) => self.less(&sides[0], &sides[1], yes, no),
+            Test::Negative(_) | Test::Disjoint(..) | Test::Probe { .. } | Test::Flag(_) => {
+                let (mut test, mut bytes) = (test.clone(), sides.into_iter().flatten());
+                test.each_source_mut(|src| *src = bytes.next().expect("these tests come on bytes"));
+                self.out.branch(test, yes, no);
+            }
         }
     }
 
-    pub fn branch(&mut self, test: Test, then: BlockId, otherwise: BlockId) {
-        self.finish(Exit::Branch { test, then, otherwise });
-    }
-
     fn decided(&mut self, holds: bool, yes: BlockId, no: BlockId) {
-        self.finish(Exit::Jump(if holds { yes } else { no }));
+        self.out.finish(Exit::Jump(if holds { yes } else { no }));
     }
 
     fn equal(&mut self, left: &[Src], right: &[Src], yes: BlockId, no: BlockId) {
         match (left, right) {
             ([Src::Const(left)], [Src::Const(right)]) => self.decided(left == right, yes, no),
             ([Src::Const(_)], _) => self.equal(right, left, yes, no),
-            (&[left], &[right]) => self.branch(Test::Equal(left, right), yes, no),
-            (&[low, high], [Src::Const(0), Src::Const(0)]) if self.backend.facts().subtracts => {
+            (&[left], &[right]) => self.out.branch(Test::Equal(left, right), yes, no),
+            (&[low, high], [Src::Const(0), Src::Const(0)]) if self.facts.subtracts => {
                 let either = self.byte_op(Alu::Or, high, low);
                 self.equal(&[either], &right[..1], yes, no);
             }
             _ => {
-                let high = self.new_block();
+                let high = self.out.new_block();
                 self.equal(&left[..1], &right[..1], high, no);
-                self.current = high;
+                self.out.current = high;
                 self.equal(&left[1..], &right[1..], yes, no);
             }
         }
@@ -56,19 +49,17 @@ impl Lowering<'_> {
             (Some(limit), None) => self.below(right, &constant_bytes(limit + 1, width), no, yes),
             (_, Some(0)) => self.decided(false, yes, no),
             (_, Some(1)) => self.equal(left, &constant_bytes(0, width), yes, no),
-            (_, Some(0x80)) if width == 1 => self.branch(Test::Negative(left[0]), no, yes),
-            _ if width == 1 => self.branch(Test::Below(left.into(), right.into()), yes, no),
+            (_, Some(0x80)) if width == 1 => self.out.branch(Test::Negative(left[0]), no, yes),
+            _ if width == 1 => self.out.branch(Test::Below(left.into(), right.into()), yes, no),
             _ if right[0] == Src::Const(0) => self.below(&left[1..], &right[1..], yes, no),
             _ if left[1] == right[1] => self.below(&left[..1], &right[..1], yes, no),
-            _ if self.backend.facts().subtracts => {
-                self.branch(Test::Below(left.into(), right.into()), yes, no)
-            }
+            _ if self.facts.subtracts => self.out.branch(Test::Below(left.into(), right.into()), yes, no),
             _ => {
-                let (not_below, low) = (self.new_block(), self.new_block());
+                let (not_below, low) = (self.out.new_block(), self.out.new_block());
                 self.below(&left[1..], &right[1..], yes, not_below);
-                self.current = not_below;
+                self.out.current = not_below;
                 self.equal(&left[1..], &right[1..], low, no);
-                self.current = low;
+                self.out.current = low;
                 self.below(&left[..1], &right[..1], yes, no);
             }
         }
@@ -79,15 +70,13 @@ impl Lowering<'_> {
         let all_ones = (1 << (8 * left.len())) - 1;
         match (constant_of(left), constant_of(right)) {
             (None, Some(0)) if left[top].constant().is_none() => {
-                self.branch(Test::Negative(left[top]), yes, no)
+                self.out.branch(Test::Negative(left[top]), yes, no)
             }
             (Some(value), None) if value == all_ones => {
                 self.less(right, &constant_bytes(0, left.len()), no, yes)
             }
-            _ if self.backend.facts().subtracts
-                && [left, right].iter().all(|side| side[top].constant().is_none()) =>
-            {
-                self.branch(Test::Less(left.into(), right.into()), yes, no);
+            _ if self.facts.subtracts && [left, right].iter().all(|side| side[top].constant().is_none()) => {
+                self.out.branch(Test::Less(left.into(), right.into()), yes, no);
             }
             _ => {
                 let (left, right) = (self.biased(left), self.biased(right));
@@ -97,8 +86,8 @@ impl Lowering<'_> {
     }
 
     /// With the sign bit turned over, signed values are in unsigned order.
-    fn biased(&mut self, value: &[Src]) -> Bytes<Src> {
-        let mut biased: Bytes<Src> = value.into();
+    fn biased(&mut self, value: &[Src]) -> Parts<Src> {
+        let mut biased: Parts<Src> = value.into();
         biased[value.len() - 1] = self.byte_op(Alu::Xor, value[value.len() - 1], Src::Const(0x80));
         biased
     }

@@ -1,0 +1,82 @@
+//! Adds blocks, operations and local variables to a function that a pass is writing.
+
+use index_vec::IndexVec;
+use ply8_source::Span;
+
+use super::{
+    Alu, Block, BlockId, ENTRY, Exit, Function, Inst, Op, Place, Shift, Src, Test, Var, Variable, WideOp,
+    Width, one,
+};
+
+pub struct Builder<'a> {
+    pub vars: &'a mut IndexVec<Var, Variable>,
+    pub blocks: IndexVec<BlockId, Block>,
+    /// Where code is being added.
+    pub current: BlockId,
+    pub span: Span,
+    /// What each new variable starts as.
+    local: Variable,
+}
+
+impl<'a> Builder<'a> {
+    /// Starts with `blocks` empty blocks.
+    pub fn new(vars: &'a mut IndexVec<Var, Variable>, function: &Function, blocks: usize) -> Self {
+        let local = Variable::scalar(format!("{}.local", function.name));
+        Builder {
+            vars,
+            blocks: index_vec::index_vec![Block::empty(Exit::Unreachable, function.span); blocks],
+            current: ENTRY,
+            span: function.span,
+            local: Variable { exclusive: function.foreign, ..local },
+        }
+    }
+
+    pub fn new_block(&mut self) -> BlockId {
+        self.blocks.push(Block::empty(Exit::Unreachable, self.span))
+    }
+
+    pub fn finish(&mut self, exit: Exit) {
+        let block = &mut self.blocks[self.current];
+        (block.exit, block.span) = (exit, self.span);
+    }
+
+    pub fn branch(&mut self, test: Test, then: BlockId, otherwise: BlockId) {
+        self.finish(Exit::Branch { test, then, otherwise });
+    }
+
+    pub fn push(&mut self, op: Op) {
+        self.blocks[self.current].insts.push(Inst { op, span: self.span });
+    }
+
+    pub fn local(&mut self, width: Width) -> Var {
+        self.vars.push(Variable { width, ..self.local.clone() })
+    }
+
+    /// Adds the operation that `op` makes for a new temporary, and returns that.
+    fn compute(&mut self, width: Width, op: impl FnOnce(Var) -> Op) -> Src {
+        let dst = self.local(width);
+        self.vars[dst].temporary = true;
+        self.push(op(dst));
+        Src::Var(dst)
+    }
+
+    pub fn copy_of(&mut self, src: Src) -> Src {
+        self.compute(self.width(src), |dst| Op::copy(Place::Var(dst), src))
+    }
+
+    pub fn binary(&mut self, alu: Alu, left: Src, right: Src) -> Src {
+        self.compute(self.width(left), |dst| Op::binary(alu, Place::Var(dst), left, right))
+    }
+
+    pub fn shift(&mut self, shift: Shift, src: Src, count: u8) -> Src {
+        self.compute(self.width(src), |dst| Op::Shift { shift, dst: one(dst), src: one(src), count })
+    }
+
+    pub fn wide(&mut self, op: WideOp, width: Width, args: &[Src]) -> Src {
+        self.compute(width, |dst| Op::Wide { op, dst, args: args.into() })
+    }
+
+    pub fn width(&self, src: Src) -> Width {
+        src.width(self.vars)
+    }
+}
