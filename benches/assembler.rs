@@ -16,6 +16,7 @@ fn source(dialect: Dialect, lines: usize) -> String {
         Dialect::Zilog => (String::new(), " org 0\n"),
         Dialect::Ca65 => (String::new(), " .org 0\n"),
         Dialect::Dasm => (" processor 6502\n".to_owned(), " org 0\n"),
+        Dialect::Nasm => (" cpu 8086\n".to_owned(), " org 0\n"),
     };
     let count = lines / 10;
     for n in 0..count {
@@ -28,6 +29,11 @@ fn source(dialect: Dialect, lines: usize) -> String {
             format!(
                 "size{n} equ {n} and 127\nstart{n}: ld b,size{n}+1 ; the count\n ld hl,table{other}\nloop{n}: ld a,(ix+3)\n \
                  add a,(hl)\n inc hl\n djnz loop{n}\n call nz,start{next}\n ret\ntable{n}: db 1,2,low table{n}\n"
+            )
+        } else if dialect == Dialect::Nasm {
+            format!(
+                "size{n} equ {n} & 127\nstart{n}: mov cx,size{n}+1 ; the count\n mov si,table{other}\n.loop: mov al,[bx+3]\n \
+                 add al,[si]\n inc si\n jnz .loop\n call start{next}\n ret\ntable{n}: db 1,2,3\n"
             )
         } else {
             format!(
@@ -45,6 +51,7 @@ fn their_commands(dialect: Dialect) -> &'static [&'static str] {
         Dialect::Zilog => &["pasmo in.s theirs.bin"],
         Dialect::Ca65 => &["ca65 -o in.o in.s", "ld65 -t none -D __STACKSTART__=0x10800 -o theirs.bin in.o"],
         Dialect::Dasm => &["dasm in.s -f3 -otheirs.bin"],
+        Dialect::Nasm => &["nasm -o theirs.bin in.s"],
     }
 }
 
@@ -56,7 +63,11 @@ fn run(folder: &Path, program: &str, arguments: &str) {
 }
 
 fn run_ours(folder: &Path, dialect: Dialect, file: &str) {
-    let cpu = if dialect == Dialect::Zilog { "z80" } else { "6502" };
+    let cpu = match dialect {
+        Dialect::Zilog => "z80",
+        Dialect::Ca65 | Dialect::Dasm => "6502",
+        Dialect::Nasm => "8086",
+    };
     run(
         folder,
         env!("CARGO_BIN_EXE_ply8"),

@@ -29,29 +29,36 @@ pub fn disassemble(program: &Linked) -> String {
         }
     }
 
-    let DisassemblyStyle { preamble, origin, bytes: data } = syntax_of(program.cpu).disassembly_style();
+    let syntax = syntax_of(program.cpu);
+    let DisassemblyStyle { preamble, origin, bytes: data, equals, hex } = syntax.disassembly_style();
     let mut text = preamble.to_owned();
     for (address, names) in labels.by_address.iter().filter(|(address, _)| !starts.contains(address)) {
-        text.extend(names.iter().map(|name| format!("{name} = ${address:04X}\n")));
+        text.extend(names.iter().map(|name| format!("{name} {equals} {hex}{address:04X}\n")));
     }
 
     let mut next = None;
     for Item { address, bytes, instruction } in items {
-        if next.replace(usize::from(address) + bytes.len()) != Some(address.into()) {
-            let _ = writeln!(text, "        {origin} ${address:04X}");
+        let expected = next.replace(usize::from(address) + bytes.len());
+        if expected != Some(address.into()) {
+            let _ = writeln!(text, "        {}", origin(&format!("{hex}{address:04X}"), expected.is_none()));
         }
         for name in labels.by_address.get(&address).into_iter().flatten() {
             let _ = writeln!(text, "{name}:");
         }
+        let as_data = || format!("{data} {}", join(bytes, ",", |byte| format!("{hex}{byte:02X}")));
         let (statement, remark) = match &instruction {
-            Some(decoded) => (labels.display(decoded), join(bytes, " ", |byte| format!("{byte:02X}"))),
+            Some(decoded) => {
+                let operands = labels.operands(decoded, hex);
+                let is_label = jump_target(decoded).is_some_and(|target| starts.contains(&target));
+                match syntax.spell(decoded, &operands, is_label) {
+                    Some(statement) => (statement, join(bytes, " ", |byte| format!("{byte:02X}"))),
+                    None => (as_data(), decoded.form.display(&operands)),
+                }
+            }
             None => {
                 let shown =
                     |byte: u8| char::from(if matches!(byte, b' '..=b'~') { byte } else { b'.' }).to_string();
-                (
-                    format!("{data} {}", join(bytes, ",", |byte| format!("${byte:02X}"))),
-                    join(bytes, "", shown),
-                )
+                (as_data(), join(bytes, "", shown))
             }
         };
         let _ = writeln!(text, "        {statement:<23} ; {address:04X}  {}", remark.trim_end());
@@ -92,7 +99,9 @@ fn sweep<'a>(cpu: Cpu, section: &'a PlacedSection, labels: &Labels) -> Vec<Item<
 
 fn jump_target(decoded: &Decoded) -> Option<u16> {
     let form = decoded.form;
-    let is_direct_jump = form.writes & places::PC != 0 && form.reads & places::MEMORY == 0;
+    let is_direct_jump = form.writes & places::PC != 0
+        && form.reads & (places::MEMORY | places::STACK) == 0
+        && form.fields.len() == 1;
     decoded.operands.first().filter(|_| is_direct_jump).map(|&target| target as u16)
 }
 
@@ -135,12 +144,12 @@ impl Labels {
         self.by_address.entry(address).or_default().push(name);
     }
 
-    fn display(&self, decoded: &Decoded) -> String {
+    fn operands(&self, decoded: &Decoded, hex: &str) -> Vec<String> {
         let form = decoded.form;
         let operand = |(kind, &value): (FieldKind, &i64)| {
             let label = self.by_address.get(&(value as u16)).map(|names| names[0].clone());
             let (label, digits) = match kind {
-                FieldKind::Displacement => return value.to_string(),
+                FieldKind::Displacement | FieldKind::SignedByte => return value.to_string(),
                 FieldKind::Byte => (None, 2),
                 FieldKind::ZeroPage => (label, 2),
                 // A small constant is seldom the address of the code that happens to lie there.
@@ -153,11 +162,9 @@ impl Labels {
                 FieldKind::ZeroPage if may_move && has_twin(form, "{zp}", "{abs}") => "z:",
                 _ => "",
             };
-            format!("{size}{}", label.unwrap_or_else(|| format!("${value:0digits$X}")))
+            format!("{size}{}", label.unwrap_or_else(|| format!("{hex}{value:0digits$X}")))
         };
-        let operands: Vec<_> =
-            form.fields.iter().map(|field| field.kind).zip(&decoded.operands).map(operand).collect();
-        form.display(&operands)
+        form.fields.iter().map(|field| field.kind).zip(&decoded.operands).map(operand).collect()
     }
 }
 

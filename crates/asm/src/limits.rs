@@ -16,6 +16,8 @@ pub const STEPS_PER_PASS: u64 = 20_000_000;
 pub const STEPS: u64 = 100_000_000;
 /// Text made by macros in one pass, in bytes.
 pub const EXPANDED_BYTES: usize = 32 << 20;
+/// Text read for the single-line macros of one line, in bytes.
+pub const EXPANDED_LINE_BYTES: usize = 1 << 20;
 /// Bytes of output in one pass, counting those that are overwritten.
 pub const OUTPUT_BYTES: usize = 16 << 20;
 /// Sections, each `org` starting one.

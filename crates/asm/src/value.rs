@@ -12,6 +12,31 @@ pub struct Value {
     pub forward: bool,
     /// Whether it comes from a bitwise not. `~$80` is a byte, although -129 is not.
     pub inverted: bool,
+    pub labels: Labels,
+}
+
+/// The labels that a value adds up. With none it is a plain number, which the difference of two is too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Labels {
+    count: i8,
+    section: u16,
+}
+
+impl Labels {
+    pub const NONE: Labels = Labels { count: 0, section: 0 };
+
+    pub fn one_in(section: u32) -> Labels {
+        Labels { count: 1, section: section as u16 }
+    }
+
+    fn combine(self, operator: Binary, right: Labels) -> Labels {
+        let count = match operator {
+            Binary::Add => self.count.wrapping_add(right.count),
+            Binary::Subtract => self.count.wrapping_sub(right.count),
+            _ => 0,
+        };
+        if count == 0 { Labels::NONE } else { Labels { count, ..if self.count == 0 { right } else { self } } }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +104,10 @@ pub enum Binary {
     Or,
     /// dasm's `a ? b`: `b` if `a` holds, else 0.
     Guard,
+    /// These take all 64 bits as a number without a sign.
+    UnsignedDivide,
+    UnsignedRemainder,
+    UnsignedShiftRight,
 }
 
 impl Operator {
@@ -118,7 +147,7 @@ impl Value {
     pub const UNKNOWN: Value = Value { base: Base::Unknown, ..Value::constant(0) };
 
     pub const fn constant(number: i64) -> Value {
-        Value { number, base: Base::Constant, forward: false, inverted: false }
+        Value { number, base: Base::Constant, forward: false, inverted: false, labels: Labels::NONE }
     }
 
     pub fn relative_to(target: Target, number: i64) -> Value {
@@ -127,6 +156,11 @@ impl Value {
 
     pub fn as_constant(self) -> Option<i64> {
         (self.base == Base::Constant).then_some(self.number)
+    }
+
+    /// A constant that is no address.
+    pub fn as_number(self) -> Option<i64> {
+        self.as_constant().filter(|_| self.labels == Labels::NONE)
     }
 
     pub fn unary(self, operator: Unary, rules: &Rules) -> Result<Value, &'static str> {
@@ -177,15 +211,18 @@ impl Value {
             }
             (_, _, Constant) => {
                 return match (operator, b) {
-                    (BitAnd, 255) | (Remainder, 256) => self.select(Part::Low),
-                    (ShiftRight, 8) | (Divide, 256) => self.select(Part::High),
+                    (BitAnd, 255) | (Remainder | UnsignedRemainder, 256) => self.select(Part::Low),
+                    (ShiftRight | UnsignedShiftRight, 8) | (Divide | UnsignedDivide, 256) => {
+                        self.select(Part::High)
+                    }
                     _ => Err(NOT_LINKABLE),
                 };
             }
             _ => return Err(NOT_LINKABLE),
         };
+        let labels = self.labels.combine(operator, right.labels);
         let inverted = (self.inverted || right.inverted) && matches!(operator, BitAnd | BitXor | BitOr | Add);
-        Ok(Value { number, base, forward: self.forward || right.forward, inverted })
+        Ok(Value { number, base, forward: self.forward || right.forward, inverted, labels })
     }
 }
 
@@ -210,8 +247,10 @@ fn arithmetic(a: i64, operator: Binary, b: i64, rules: &Rules) -> Result<i64, &'
     let (x, y) = (narrow(a, rules), narrow(b, rules));
     let truth = |holds: bool| i64::from(holds) * rules.expressions.truth;
     Ok(match operator {
-        Divide | Remainder if y == 0 => return Err("division by zero"),
-        ShiftLeft | ShiftRight if b < 0 => return Err("a shift count cannot be negative"),
+        Divide | Remainder | UnsignedDivide | UnsignedRemainder if y == 0 => return Err("division by zero"),
+        ShiftLeft | ShiftRight | UnsignedShiftRight if b < 0 => {
+            return Err("a shift count cannot be negative");
+        }
         Multiply => a.saturating_mul(b),
         Divide => x.wrapping_div(y),
         Remainder => x.wrapping_rem(y),
@@ -219,6 +258,9 @@ fn arithmetic(a: i64, operator: Binary, b: i64, rules: &Rules) -> Result<i64, &'
         Subtract => a.saturating_sub(b),
         ShiftLeft => a.saturating_mul(1 << b.min(62)),
         ShiftRight => x >> b.min(63),
+        UnsignedDivide => (a as u64 / b as u64) as i64,
+        UnsignedRemainder => (a as u64 % b as u64) as i64,
+        UnsignedShiftRight => (a as u64 >> b.min(63)) as i64,
         Less => truth(x < y),
         LessOrEqual => truth(x <= y),
         Greater => truth(x > y),

@@ -18,7 +18,7 @@ pub struct Args {
     /// The source
     file: PathBuf,
 
-    /// z80, 6502, f8 or 8048
+    /// z80, 6502, f8, 8048 or 8086
     #[arg(long)]
     cpu: Cpu,
 
@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "bin")]
     format: Format,
 
-    /// Whose reading counts where assemblers disagree: zilog, ca65 or dasm [default: by the CPU and the source]
+    /// Whose reading counts where assemblers disagree: zilog, ca65, dasm or nasm [default: by the CPU and the source]
     #[arg(long)]
     dialect: Option<Dialect>,
 

@@ -15,7 +15,7 @@ pub struct Args {
     /// Raw bytes, Intel HEX (.hex), or an ELF file of ply8's, whose symbols become labels
     file: PathBuf,
 
-    /// z80, 6502, f8 or 8048. An ELF file names its own
+    /// z80, 6502, f8, 8048 or 8086. An ELF file names its own
     #[arg(long)]
     cpu: Option<Cpu>,
 

@@ -28,6 +28,11 @@ impl Assembler<'_, '_> {
         }
         let (fitted, section) = (!emitter.output.overflows(), emitter.output.section_number());
         self.run(&statement)?;
+        self.after_statement(line, fitted, section)
+    }
+
+    /// The statement began in `section`, which until then `fitted` in memory or did not.
+    pub(super) fn after_statement(&mut self, line: Line, fitted: bool, section: u32) -> Result<()> {
         if std::mem::take(&mut self.eval.uses_here) {
             self.emitter.output.sections[section as usize].is_referenced = true;
         }

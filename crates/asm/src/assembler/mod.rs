@@ -4,13 +4,15 @@
 //! values not yet known.
 
 mod dispatch;
+mod nasm;
 
 use ply8_source::{Diagnostic, FileId, Sources, Span};
 
+use crate::dialects::MacroStyle;
 use crate::emitter::Emitter;
 use crate::evaluator::Evaluator;
 use crate::listing::Entry;
-use crate::preprocessor::Preprocessor;
+use crate::preprocessor::{self, Preprocessor};
 use crate::scopes::Scopes;
 use crate::symbols::{Definition, Key, Role, Symbols};
 use crate::syntax::{Line, Names};
@@ -37,6 +39,7 @@ pub fn assemble(
         ),
         emitter: Emitter::new(options, rules),
         scopes: Scopes::default(),
+        nasm: nasm::Sections::default(),
         entry: None,
         listing: Vec::new(),
     };
@@ -51,6 +54,7 @@ struct Assembler<'a, 'l> {
     eval: Evaluator,
     emitter: Emitter,
     scopes: Scopes,
+    nasm: nasm::Sections,
     /// What `end` names.
     entry: Option<Value>,
     listing: Vec<Entry>,
@@ -84,7 +88,7 @@ impl Assembler<'_, '_> {
             self.preprocessor.start_pass();
             self.eval.start_pass();
             self.emitter.start_pass(addresses);
-            (self.scopes, self.entry, self.listing) = Default::default();
+            (self.scopes, self.nasm, self.entry, self.listing) = Default::default();
         }
     }
 
@@ -97,12 +101,16 @@ impl Assembler<'_, '_> {
             self.eval.symbols[id].definition =
                 Some(Definition { value, role: Role::Constant, span: Span::NONE });
         }
+        if self.eval.rules.macros == MacroStyle::Nasm {
+            self.preprocessor.nasm = preprocessor::nasm::State::new(self.options);
+        }
         self.preprocessor.enter_file(&mut self.eval, root, Span::NONE)?;
         while !self.preprocessor.budget.is_exceeded {
             let outcome = match self.preprocessor.next_line(&mut self.eval) {
                 Ok(Some((text, number))) => self.run_line(text.line(number)),
                 Ok(None) => {
                     self.scopes.report_open_scopes(&mut self.eval);
+                    self.preprocessor.nasm.unfinished().into_iter().for_each(|error| self.eval.report(error));
                     return Ok(());
                 }
                 Err(error) => Err(error),
@@ -124,9 +132,12 @@ impl Assembler<'_, '_> {
     fn run_line(&mut self, line: Line) -> Result<()> {
         self.preprocessor.budget.spend(1 + line.tokens.len(), line.origin())?;
         let (reported, written) = (self.eval.reports.errors.len(), self.emitter.output.written);
-        if !line.is_empty()
-            && let Err(error) = self.statement(line)
-        {
+        let outcome = match self.eval.rules.macros {
+            MacroStyle::Nasm => self.nasm_statement(line),
+            _ if line.is_empty() => Ok(()),
+            _ => self.statement(line),
+        };
+        if let Err(error) = outcome {
             self.fail(error);
         }
         let (output, budget) = (&self.emitter.output, &mut self.preprocessor.budget);

@@ -42,7 +42,7 @@ impl OperandSyntax for F8 {
     }
 
     fn disassembly_style(&self) -> DisassemblyStyle {
-        DisassemblyStyle { preamble: "        processor f8\n", origin: "org", bytes: "db" }
+        DisassemblyStyle { preamble: "        processor f8\n", ..DisassemblyStyle::USUAL }
     }
 }
 

@@ -8,7 +8,7 @@ mod operand;
 mod set;
 mod z80;
 
-use ply8_isa::{Cpu, FieldKind, Form};
+use ply8_isa::{Cpu, Decoded, FieldKind, Form};
 use ply8_link::RelocationKind;
 
 pub use self::operand::{Operand, Shape};
@@ -46,6 +46,16 @@ pub trait OperandSyntax: Sync {
         statement: &Statement,
     ) -> Result<()> {
         emitter.instruction(eval, mnemonic, statement)
+    }
+
+    /// Whether the default `assemble` is to find this form.
+    fn is_indexed(&self, _form: &Form) -> bool {
+        true
+    }
+
+    /// Why a word in lower case is no instruction, if a relative of this CPU has it.
+    fn refusal(&self, _word: &str) -> Option<String> {
+        None
     }
 
     /// The shape of an operand that is more than one word.
@@ -95,13 +105,32 @@ pub trait OperandSyntax: Sync {
     }
 
     fn disassembly_style(&self) -> DisassemblyStyle {
-        DisassemblyStyle { preamble: "", origin: "org", bytes: "db" }
+        DisassemblyStyle::USUAL
+    }
+
+    /// Source that gives this very encoding, from the texts of its operands. `None` if there is none.
+    /// The flag says whether it jumps to a label.
+    fn spell(&self, decoded: &Decoded, operands: &[String], _is_label: bool) -> Option<String> {
+        Some(decoded.form.display(operands))
     }
 }
 
 /// The directives that the disassembler writes.
 pub struct DisassemblyStyle {
     pub preamble: &'static str,
-    pub origin: &'static str,
+    /// The line that goes on at an address, for the first time or not.
+    pub origin: fn(&str, bool) -> String,
     pub bytes: &'static str,
+    pub equals: &'static str,
+    pub hex: &'static str,
+}
+
+impl DisassemblyStyle {
+    pub const USUAL: DisassemblyStyle = DisassemblyStyle {
+        preamble: "",
+        origin: |address, _| format!("org {address}"),
+        bytes: "db",
+        equals: "=",
+        hex: "$",
+    };
 }

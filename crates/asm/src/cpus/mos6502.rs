@@ -60,6 +60,10 @@ impl OperandSyntax for Mos6502 {
     }
 
     fn disassembly_style(&self) -> DisassemblyStyle {
-        DisassemblyStyle { preamble: "", origin: ".org", bytes: ".byte" }
+        DisassemblyStyle {
+            origin: |address, _| format!(".org {address}"),
+            bytes: ".byte",
+            ..DisassemblyStyle::USUAL
+        }
     }
 }

@@ -101,7 +101,9 @@ impl InstructionSet {
                 set.forms.len() as u16 - 1
             });
             set.forms[usize::from(number)].push(form);
-            set.add(number, operands, form);
+            if syntax.is_indexed(form) {
+                set.add(number, operands, form);
+            }
             if let Some(operands) = syntax.other_operands(mnemonic, operands) {
                 set.add(number, &operands, form);
             }

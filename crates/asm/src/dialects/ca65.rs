@@ -18,11 +18,16 @@ pub const RULES: Rules = Rules {
         name_bytes: name_bytes(b"@$"),
         has_block_comments: true,
         quoted,
+        has_escaped_names: false,
+        own_number: |_| None,
         unquote: |token| quotes::contents(token, false),
         leading_zero_radix: 10,
         margin: Margin::EitherUnlessDotted,
     },
     expressions: Expressions {
+        own_operator: |_| None,
+        has_word_operators: true,
+        longest_string: 2,
         precedence,
         reach: |operator, _| if operator == Unary::Not { 1 } else { TIGHTEST },
         truth: 1,
@@ -33,6 +38,7 @@ pub const RULES: Rules = Rules {
         has_loose_lists: false,
     },
     symbols: SymbolRules {
+        joins_locals: false,
         locality: zilog::locality,
         sees_lone_locals: false,
         outlive_pass: false,
@@ -65,7 +71,7 @@ fn precedence(operator: Binary) -> Option<u8> {
         Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual => 7,
         And | Xor => 3,
         Or => 2,
-        Guard => return None,
+        _ => return None,
     })
 }
 

@@ -18,11 +18,16 @@ pub const RULES: Rules = Rules {
         name_bytes: name_bytes(b"@$."),
         has_block_comments: true,
         quoted,
+        has_escaped_names: false,
+        own_number: |_| None,
         unquote,
         leading_zero_radix: 8,
         margin: Margin::Label,
     },
     expressions: Expressions {
+        own_operator: |_| None,
+        has_word_operators: true,
+        longest_string: 2,
         precedence,
         reach: |_, _| TIGHTEST,
         truth: 1,
@@ -33,6 +38,7 @@ pub const RULES: Rules = Rules {
         has_loose_lists: true,
     },
     symbols: SymbolRules {
+        joins_locals: false,
         locality,
         sees_lone_locals: false,
         outlive_pass: true,
@@ -78,6 +84,7 @@ fn precedence(operator: Binary) -> Option<u8> {
         And | Xor => 2,
         Or => 1,
         Guard => 0,
+        _ => return None,
     })
 }
 

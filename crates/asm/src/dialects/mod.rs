@@ -4,6 +4,7 @@
 
 mod ca65;
 mod dasm;
+mod nasm;
 mod rules;
 mod zilog;
 
@@ -23,16 +24,18 @@ pub enum Dialect {
     /// As ca65, followed by `ld65 -t none`.
     Ca65,
     Dasm,
+    Nasm,
 }
 
 impl Dialect {
-    pub const ALL: [Dialect; 3] = [Dialect::Zilog, Dialect::Ca65, Dialect::Dasm];
+    pub const ALL: [Dialect; 4] = [Dialect::Zilog, Dialect::Ca65, Dialect::Dasm, Dialect::Nasm];
 
     pub(crate) fn rules(self) -> &'static Rules {
         match self {
             Dialect::Zilog => &zilog::RULES,
             Dialect::Ca65 => &ca65::RULES,
             Dialect::Dasm => &dasm::RULES,
+            Dialect::Nasm => &nasm::RULES,
         }
     }
 

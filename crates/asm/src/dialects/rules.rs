@@ -2,7 +2,7 @@
 
 use super::Glance;
 use crate::directives::Directive;
-use crate::syntax::Locality;
+use crate::syntax::{Line, Locality};
 use crate::value::{Binary, Unary};
 
 /// The precedence of an operator that takes only the nearest operand.
@@ -32,6 +32,10 @@ pub struct Words {
     pub has_block_comments: bool,
     /// The length of the string or character that the text begins with, if it is closed.
     pub quoted: fn(&str) -> Option<usize>,
+    /// Whether `$add` is the name `add`, so that a number after `$` must begin with a digit.
+    pub has_escaped_names: bool,
+    /// The value of a word that begins with a digit and is in none of the common notations.
+    pub own_number: fn(&str) -> Option<u32>,
     /// The bytes that a quoted token stands for.
     pub unquote: fn(&[u8]) -> Vec<u8>,
     /// The radix of `010`.
@@ -51,6 +55,12 @@ pub enum Margin {
 }
 
 pub struct Expressions {
+    /// The binary operator that a line begins with, and its tokens, where it differs from the common ones.
+    pub own_operator: fn(&Line) -> Option<(Binary, usize)>,
+    /// Whether `and`, `low` and the like are operators.
+    pub has_word_operators: bool,
+    /// The most bytes in a string that is a number, low first.
+    pub longest_string: usize,
     /// Higher numbers bind tighter. `None` for an operator that the dialect lacks.
     pub precedence: fn(Binary) -> Option<u8>,
     /// The loosest binary operator that a unary one reaches over. The flag tells `low` from `<`.
@@ -61,7 +71,7 @@ pub struct Expressions {
     pub is_unsigned: bool,
     /// Whether `#` may stand before any value, and means nothing.
     pub ignores_hash: bool,
-    /// Whether a string of any length is a number, high byte first. Otherwise it has two bytes at most, low first.
+    /// Whether a string of any length is a number, high byte first.
     pub packs_high_first: bool,
     /// Whether `$` in a data list is the item's address, and not the statement's.
     pub here_is_item: bool,
@@ -70,6 +80,8 @@ pub struct Expressions {
 }
 
 pub struct SymbolRules {
+    /// Whether `.name` is short for `label.name`, after the last label without a dot.
+    pub joins_locals: bool,
     pub locality: fn(&str) -> Locality,
     /// Whether a local name that is defined only once is seen from anywhere.
     pub sees_lone_locals: bool,
@@ -91,6 +103,8 @@ pub enum MacroStyle {
     Ca65,
     /// `{1}`. Names ignore case, and `end` ends only its own file.
     Dasm,
+    /// `%macro` and `%1`, with a preprocessor and statements of their own.
+    Nasm,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -101,6 +115,8 @@ pub enum Layout {
     AbsoluteWithDummies,
     /// Segments go where ld65 puts them, and `.org` moves only the labels.
     Ld65,
+    /// Sections follow one another from the program's one origin.
+    InOrder,
 }
 
 /// How an address becomes an operand.

@@ -19,11 +19,16 @@ pub const RULES: Rules = Rules {
         name_bytes: name_bytes(b"@$.?"),
         has_block_comments: false,
         quoted,
+        has_escaped_names: false,
+        own_number: |_| None,
         unquote,
         leading_zero_radix: 10,
         margin: Margin::Either,
     },
     expressions: Expressions {
+        own_operator: |_| None,
+        has_word_operators: true,
+        longest_string: 2,
         precedence,
         reach,
         truth: -1,
@@ -34,6 +39,7 @@ pub const RULES: Rules = Rules {
         has_loose_lists: false,
     },
     symbols: SymbolRules {
+        joins_locals: false,
         locality,
         // pasmo has no such locals, so its sources use `.name` and `@name` from anywhere.
         sees_lone_locals: true,
@@ -67,7 +73,7 @@ fn precedence(operator: Binary) -> Option<u8> {
         BitXor | BitOr => 4,
         And | Xor => 3,
         Or => 2,
-        Guard => return None,
+        _ => return None,
     })
 }
 

@@ -23,8 +23,8 @@ impl Emitter {
         place: Line,
     ) {
         let here = self.output.here();
-        let depends_on_address =
-            matches!(kind, RelocationKind::Field(FieldKind::Relative | FieldKind::InPage));
+        let is_relative = matches!(kind, RelocationKind::Field(field) if field.is_relative());
+        let depends_on_address = is_relative || kind == FieldKind::InPage.into();
         let (kind, target) = match value.base {
             Base::Unknown => {
                 let (section, size) = (self.output.section_number(), self.output.section().size);
@@ -35,7 +35,7 @@ impl Emitter {
                 return;
             }
             Base::Constant if depends_on_address && here.base != Base::Constant => (kind, None),
-            Base::Relocatable(..) if kind == RelocationKind::RELATIVE && value.base == here.base => {
+            Base::Relocatable(..) if is_relative && value.base == here.base => {
                 return self.store_now(
                     eval,
                     kind,
@@ -84,6 +84,36 @@ impl Emitter {
                 addend: value.number,
             });
         }
+    }
+
+    /// Stores as nasm does: a constant is cut to size, with a warning if that loses more than its sign.
+    pub fn store_wrapping(
+        &mut self,
+        eval: &mut Evaluator,
+        kind: FieldKind,
+        mut value: Value,
+        offset: usize,
+        bytes: &mut [u8],
+        place: Line,
+    ) {
+        let own_section = value.base == self.output.here().base && kind.is_relative();
+        if value.base == Base::Constant || own_section {
+            let whole = value.number;
+            let (fits, cut) = match kind {
+                FieldKind::Byte => ((-0x100..0x100).contains(&whole), whole & 0xff),
+                FieldKind::SignedByte | FieldKind::Displacement => {
+                    (i8::try_from(whole as i16).is_ok(), (whole as i8).into())
+                }
+                FieldKind::Word => ((-0x1_0000..0x1_0000).contains(&whole), whole & 0xffff),
+                _ => (true, whole & 0xffff),
+            };
+            if !fits {
+                let message = format!("{whole} does not fit here, and is cut to {cut}");
+                eval.report(Diagnostic::warning(message).at(place.span()));
+            }
+            value.number = cut;
+        }
+        self.store(eval, kind.into(), value, offset, bytes, place);
     }
 
     fn store_now(

@@ -136,7 +136,12 @@ impl Emitter {
         found.unwrap_or(first)
     }
 
-    fn no_such_form(&self, eval: &mut Evaluator, mnemonic: Mnemonic, statement: &Statement) -> Diagnostic {
+    pub fn no_such_form(
+        &self,
+        eval: &mut Evaluator,
+        mnemonic: Mnemonic,
+        statement: &Statement,
+    ) -> Diagnostic {
         let written = format!("{} {}", statement.head.text(), statement.operands.text());
         let written = written[..written.floor_char_boundary(60)].trim_end();
         let error = Diagnostic::error(format!("the {} has no instruction `{written}`", self.cpu));

@@ -7,7 +7,7 @@ use ply8_link::{ADDRESS_SPACE, Placement, RelocationKind, SectionKind};
 use rustc_hash::FxHashMap;
 
 use crate::dialects::{Layout, Rules};
-use crate::value::{Target, Value};
+use crate::value::{Labels, Target, Value};
 
 /// Where `ld65 -t none` puts code and the zero page.
 const CA65_ORIGINS: (u32, u32) = (0x1000, 0x80);
@@ -31,6 +31,8 @@ pub struct Section {
     pub keep: bool,
     /// Known for a fixed section, and for every section of a whole program.
     pub address: Option<u32>,
+    /// Where the source wants a floating section of a whole program.
+    pub start: Option<u16>,
     pub size: u32,
     pub bytes: Vec<u8>,
     pub fixups: Vec<Fixup>,
@@ -77,7 +79,8 @@ impl Output {
             written: 0,
             addresses,
         };
-        let starts_at_zero = output.addresses.is_some() && rules.layout != Layout::Ld65;
+        let starts_at_zero =
+            output.addresses.is_some() && !matches!(rules.layout, Layout::Ld65 | Layout::InOrder);
         let placement = if starts_at_zero { Placement::Fixed(0) } else { Placement::ANYWHERE };
         output.open(output.first_segment_name(), SectionKind::Code, placement, true);
         output
@@ -113,6 +116,7 @@ impl Output {
             placement,
             keep,
             address,
+            start: None,
             size: 0,
             bytes: Vec::new(),
             fixups: Vec::new(),
@@ -156,10 +160,11 @@ impl Output {
     pub fn here(&self) -> Value {
         let section = self.section();
         let stored_at = section.address.map(|address| i64::from(address + section.size));
-        match self.current.phase.or(stored_at) {
+        let address = match self.current.phase.or(stored_at) {
             Some(address) => Value::constant(address),
             None => Value::relative_to(Target::Section(self.section_number()), section.size.into()),
-        }
+        };
+        Value { labels: Labels::one_in(self.section_number()), ..address }
     }
 
     /// Whether the section has run past the end of memory.
@@ -216,6 +221,7 @@ impl Output {
         let place = |section: &&Section| {
             let next = if section.placement == Placement::ZeroPage { &mut zero_page } else { &mut next };
             let address = match section.placement {
+                _ if let Some(start) = { section.start } => start.into(),
                 Placement::Floating { align } => next.next_multiple_of(align.into()),
                 Placement::WithinPage if *next % 256 + section.size > 256 => next.next_multiple_of(256),
                 _ => *next,

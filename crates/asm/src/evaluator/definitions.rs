@@ -46,7 +46,7 @@ impl Evaluator {
         self.assign(assignment, name, span, line).map(drop)
     }
 
-    fn assign(
+    pub fn assign(
         &mut self,
         assignment: Assignment,
         name: Name,

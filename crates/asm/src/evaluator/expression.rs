@@ -63,14 +63,19 @@ impl Evaluator {
                 .error(format!("this expression nests deeper than the limit of {limit}")));
         }
         self.unary(line, depth)?;
-        while let Some(operator) = self.binary_operator(line.peek()) {
+        while let Some((operator, length)) = self.next_operator(line) {
             let precedence = (self.rules.expressions.precedence)(operator);
             let Some(precedence) = precedence.filter(|&own| own >= loosest) else { break };
-            line.take(1);
+            line.take(length);
             self.binary(line, precedence + 1, depth + 1)?;
             self.steps.push(Step::Apply(Operator::Binary(operator)));
         }
         Ok(())
+    }
+
+    fn next_operator(&self, line: &Line) -> Option<(Binary, usize)> {
+        let common = self.binary_operator(line.peek())?;
+        (self.rules.expressions.own_operator)(line).or(Some((common, 1)))
     }
 
     fn binary_operator(&self, token: Kind) -> Option<Binary> {
@@ -158,6 +163,14 @@ impl Evaluator {
                 line.take(1);
                 Value::constant(i64::from(self.is_defined(line)?) * self.rules.expressions.truth)
             }
+            Kind::Name(name)
+                if let Some(start) = { self.section_start }
+                    && self.names.text(name) == "$$" =>
+            {
+                line.take(1);
+                self.uses_here = true;
+                start
+            }
             Kind::Name(_) | Kind::Pair(b':', b':') | Kind::Mark(b':') => {
                 let id = self.reference(line)?;
                 self.push_symbol(id, line.since(start));
@@ -217,7 +230,9 @@ impl Evaluator {
 
     fn characters(&self, token: Line) -> Result<Value> {
         let bytes = self.encoded_string(token.text());
-        if !self.rules.expressions.packs_high_first && !(1..=2).contains(&bytes.len()) {
+        if !self.rules.expressions.packs_high_first
+            && !(1..=self.rules.expressions.longest_string).contains(&bytes.len())
+        {
             return Err(token.error(format!("a string of {} bytes is not a number", bytes.len())));
         }
         Ok(self.packed(&bytes))
@@ -239,6 +254,7 @@ impl Evaluator {
             (Kind::Mark(b':'), _) => return self.anonymous_reference(line),
             (Kind::Name(name), next) if !matches!(next, Kind::Pair(b':', b':')) => {
                 line.take(1);
+                let name = self.qualified(name);
                 return Ok(self.symbols.look_up(name, &self.context, &self.names));
             }
             _ => {}
@@ -247,6 +263,22 @@ impl Evaluator {
             (Some(scope), name) => self.symbols.refer(Key::InScope(scope, name)),
             (None, name) => self.symbols.look_up(name, &self.context, &self.names),
         })
+    }
+
+    /// The full name of a local label, in a dialect that joins them. There `$name` is a way to write `name`.
+    pub fn qualified(&mut self, name: Name) -> Name {
+        if !self.rules.symbols.joins_locals {
+            return name;
+        }
+        let text = self.names.text(name);
+        let full_name = match self.context.last_label {
+            Some(label) if text.starts_with('.') && !text.starts_with("..") => {
+                self.symbols.full_name(label, &self.names) + text
+            }
+            _ if let Some(plain) = text.strip_prefix('$') => plain.to_owned(),
+            _ => return name,
+        };
+        self.names.intern(&full_name)
     }
 
     /// Reads a name, and the scope if one is written before it.

@@ -25,7 +25,9 @@ pub struct Evaluator {
     pub context: Context,
     /// The value of `$`: the address at the start of the statement.
     pub here: Value,
-    /// Whether the statement has used it.
+    /// The value of `$$`, in a dialect that has it.
+    pub section_start: Option<Value>,
+    /// Whether the statement has used either.
     pub uses_here: bool,
     /// The replacements of `.charmap`.
     pub character_map: FxHashMap<u8, u8>,
@@ -48,6 +50,7 @@ impl Evaluator {
             symbols,
             context,
             here: Value::UNKNOWN,
+            section_start: None,
             uses_here: false,
             character_map,
             patches,

@@ -41,16 +41,25 @@ impl Preprocessor<'_, '_> {
         self.conditions.last().is_some_and(|condition| condition.state != State::Taking)
     }
 
+    /// Whether the innermost condition has not taken an arm yet.
+    pub fn is_waiting(&self) -> bool {
+        self.conditions.last().is_some_and(|condition| condition.state == State::Waiting)
+    }
+
+    /// Opens a condition inside an arm that is left out.
+    pub fn skip_condition(&mut self, head: Line) {
+        self.push_condition(State::Done, head);
+    }
+
     /// Whether `line` is an `elseif` whose condition counts.
     pub fn weighs_next_arm(&self, eval: &mut Evaluator, line: Line) -> bool {
-        let is_waiting = self.conditions.last().is_some_and(|condition| condition.state == State::Waiting);
-        is_waiting && self.split(&eval.names, line).directive() == Some(Directive::ElseIf)
+        self.is_waiting() && self.split(&eval.names, line).directive() == Some(Directive::ElseIf)
     }
 
     /// In an arm that is left out, only the nesting of conditions matters.
     pub fn skipped(&mut self, eval: &mut Evaluator, mut statement: Statement) -> Result<()> {
         match statement.directive() {
-            Some(Directive::If(_)) => self.push_condition(State::Done, statement.head),
+            Some(Directive::If(_)) => self.skip_condition(statement.head),
             Some(arm @ (Directive::ElseIf | Directive::Else)) => {
                 self.next_arm(eval, arm, statement.head, &mut statement.operands)?
             }

@@ -72,7 +72,7 @@ impl Preprocessor<'_, '_> {
     /// Reads a path, with or without quotes, and gives it after the name of the including file.
     fn file_operand<'a>(&self, line: &mut Line<'a>) -> Result<((String, String), Line<'a>)> {
         let place = if line.peek() == Kind::Quoted { line.take(1) } else { line.take_operand() };
-        let path = place.text().trim_matches(['"', '\'']);
+        let path = place.text().trim_matches(['"', '\'', '`']);
         if path.is_empty() {
             return Err(line.expected("a file's name"));
         }

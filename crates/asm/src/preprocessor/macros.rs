@@ -14,7 +14,7 @@ use crate::evaluator::Evaluator;
 use crate::statement::Statement;
 use crate::syntax::{Excerpt, Kind, Line, Name, Names, Text};
 
-const MAX_ROUNDS: i64 = 1 << 20;
+pub const MAX_ROUNDS: i64 = 1 << 20;
 
 /// The lines of a macro or repeat.
 pub struct Body {
@@ -196,6 +196,14 @@ impl Preprocessor<'_, '_> {
             Box::new(items.into_iter())
         };
         self.next_round(eval, Box::new(Repeat { body, arguments: rounds }), head.origin())
+    }
+
+    /// Reads `lines` as they are, `count` times.
+    pub fn repeat_lines(&mut self, eval: &mut Evaluator, lines: Excerpt, count: i64, at: Span) -> Result<()> {
+        let (origins, parameters, locals) = Default::default();
+        let body = Body { lines, origins, parameters, locals, defined_at: at };
+        let arguments = Box::new((0..count).map(|_| String::new()));
+        self.next_round(eval, Box::new(Repeat { body, arguments }), at)
     }
 
     pub fn next_round(&mut self, eval: &mut Evaluator, mut repeat: Box<Repeat>, at: Span) -> Result<()> {

@@ -5,6 +5,7 @@ mod expansion;
 mod files;
 mod frames;
 mod macros;
+pub mod nasm;
 mod packages;
 mod rewrite;
 
@@ -36,12 +37,13 @@ pub struct Preprocessor<'a, 'l> {
     frames: Vec<Frame>,
     conditions: Vec<Condition>,
     pub replacements: FxHashMap<Name, Rc<Replacement>>,
+    pub nasm: nasm::State,
 }
 
 impl<'a, 'l> Preprocessor<'a, 'l> {
     pub fn new(rules: &'static Rules, sources: &'a mut Sources, loader: &'a mut Loader<'l>) -> Self {
-        let (files, macros, budget, frames, conditions, replacements) = Default::default();
-        Preprocessor { rules, sources, loader, files, macros, budget, frames, conditions, replacements }
+        let (files, macros, budget, frames, conditions, replacements, nasm) = Default::default();
+        Preprocessor { rules, sources, loader, files, macros, budget, frames, conditions, replacements, nasm }
     }
 
     pub fn start_pass(&mut self) {

@@ -118,11 +118,17 @@ impl<'a> Lexer<'a> {
         let in_names = &self.words.name_bytes;
         match *rest {
             [b'0'..=b'9', ..] => self.number(run(rest, &NUMBER_BYTES)),
+            [b'$', b'a'..=b'z' | b'A'..=b'Z', ..] if self.words.has_escaped_names => {
+                self.word(run(rest, in_names))
+            }
             [b'$', digit, ..] if digit.is_ascii_hexdigit() => self.number(run(rest, &NUMBER_BYTES)),
             [first, next, ..]
                 if (first == b'.' || in_names[usize::from(first)]) && in_names[usize::from(next)] =>
             {
                 self.word(run(rest, in_names))
+            }
+            [b'`', ..] if let Some(length) = (self.words.quoted)(&self.source[self.position..]) => {
+                (length, Kind::Quoted)
             }
             [b'"' | b'\'', ..] => match (self.words.quoted)(&self.source[self.position..]) {
                 Some(length) => (length, Kind::Quoted),
@@ -160,7 +166,8 @@ impl<'a> Lexer<'a> {
         if text.ends_with('$') && (self.names.rules.symbols.locality)(text) == Locality::Label {
             return self.word(length);
         }
-        (length, number(text, self.words.leading_zero_radix).map_or(Kind::BadNumber, Kind::Number))
+        let value = number(text, self.words.leading_zero_radix).or_else(|| (self.words.own_number)(text));
+        (length, value.map_or(Kind::BadNumber, Kind::Number))
     }
 }
 

@@ -54,6 +54,10 @@ pub struct Word {
 }
 
 impl Word {
+    pub fn is_instruction(&self) -> bool {
+        matches!(self.operation, Some(Operation::Instruction(_)))
+    }
+
     pub fn directive(&self) -> Option<Directive> {
         let Operation::Directive(directive) = self.operation? else { return None };
         Some(directive)
@@ -119,7 +123,7 @@ impl Names {
             as_macro: twin.unwrap_or(name),
             operation: keyword.and_then(operation),
             register: keyword.and_then(|word| self.instructions.register(word)),
-            operator: keyword.and_then(|word| Operator::named(word)),
+            operator: keyword.filter(|_| self.rules.expressions.has_word_operators).and_then(Operator::named),
             function: keyword
                 .filter(|_| self.rules.macros == MacroStyle::Ca65)
                 .and_then(TokenFunction::named),

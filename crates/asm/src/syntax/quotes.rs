@@ -42,20 +42,23 @@ pub fn contents(token: &[u8], has_escapes: bool) -> Vec<u8> {
     bytes
 }
 
+/// The number that up to `longest` digits make, and what follows them.
+pub fn code(text: &[u8], radix: u32, longest: usize) -> (u32, &[u8]) {
+    let digits = text.iter().take(longest).map_while(|&byte| char::from(byte).to_digit(radix));
+    let (value, count) = digits.fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1));
+    (value, &text[count..])
+}
+
 /// The byte that the text after a backslash stands for, and what follows.
-fn escape(text: &[u8]) -> (u8, &[u8]) {
-    fn code(text: &[u8], radix: u32, longest: usize) -> (u8, &[u8]) {
-        let digits = text.iter().take(longest).map_while(|&byte| char::from(byte).to_digit(radix));
-        let (value, count) = digits.fold((0, 0), |(value, count), digit| (value * radix + digit, count + 1));
-        (value as u8, &text[count..])
-    }
+pub fn escape(text: &[u8]) -> (u8, &[u8]) {
+    let as_byte = |(value, rest)| (value as u8, rest);
     match text[0] {
         b'n' => (b'\n', &text[1..]),
         b'r' => (b'\r', &text[1..]),
         b't' => (b'\t', &text[1..]),
         b'a' => (7, &text[1..]),
-        b'x' | b'X' => code(&text[1..], 16, 2),
-        b'0'..=b'7' => code(text, 8, 3),
+        b'x' | b'X' => as_byte(code(&text[1..], 16, 2)),
+        b'0'..=b'7' => as_byte(code(text, 8, 3)),
         other => (other, &text[1..]),
     }
 }

@@ -10,10 +10,11 @@ use ply8_isa::Cpu;
 use crate::support::{assemble_files, whole_program};
 use crate::tools;
 
-const FILES: [&str; 4] = [
+const FILES: [&str; 5] = [
     include_str!("../cases/zilog.txt"),
     include_str!("../cases/ca65.txt"),
     include_str!("../cases/dasm.txt"),
+    include_str!("../cases/nasm.txt"),
     include_str!("../cases/faults.txt"),
 ];
 
@@ -86,7 +87,7 @@ fn every_case_gives_its_bytes_or_its_report() {
 }
 
 #[test]
-#[ignore = "needs pasmo, cc65 and dasm"]
+#[ignore = "needs pasmo, cc65, dasm and nasm"]
 fn the_usual_tools_give_the_same_bytes() {
     for case in all().iter().filter(|case| !case.is_ours) {
         let bytes = tools::output_of(tools::commands(case.dialect.unwrap()), &case.source);

@@ -16,13 +16,18 @@ fn every_form(cpu: Cpu, is_chosen: impl Fn(&Form) -> bool) -> (String, Vec<u8>) 
         let value = |kind| match kind {
             FieldKind::Byte | FieldKind::ZeroPage => index * 37 % 256,
             FieldKind::Word | FieldKind::Relative16 => 0x1234 + index,
-            FieldKind::Displacement | FieldKind::SignedByte => index * 37 % 256 - 128,
+            FieldKind::Displacement | FieldKind::SignedByte => (index * 37 % 256 - 128) | 1,
             FieldKind::Relative => i64::from(address) + index * 37 % 240 - 120,
             FieldKind::InPage => i64::from((address + 1) & 0xff00) + index % 256,
             FieldKind::InBank => index * 37 % 0x800,
         };
         let values: Vec<_> = form.fields.iter().map(|field| value(field.kind)).collect();
-        source += &format!(" {}\n", form.display(&values));
+        // To nasm a plain number is never near enough for a short jump.
+        let text = |value: &i64| match form.fields[0].kind {
+            FieldKind::Relative if cpu == Cpu::I8086 => format!("${:+}", value - i64::from(address)),
+            _ => value.to_string(),
+        };
+        source += &format!(" {}\n", form.display(&values.iter().map(text).collect::<Vec<_>>()));
         bytes.extend_from_slice(&form.encode(address, &values).unwrap());
     }
     (source, bytes)
@@ -36,9 +41,10 @@ fn assert_tool_agrees(commands: &[&str], source: &str, bytes: &[u8]) {
 
 #[test]
 fn each_form_assembles_to_its_row_in_every_dialect() {
-    for cpu in Cpu::ALL.into_iter().filter(|&cpu| cpu != Cpu::I8086) {
-        let (source, bytes) = every_form(cpu, |_| true);
-        for dialect in Dialect::ALL {
+    for cpu in Cpu::ALL {
+        let (source, bytes) = every_form(cpu, Form::is_preferred);
+        // The 8086 has many forms, and one dialect.
+        for dialect in Dialect::ALL.into_iter().filter(|&it| cpu != Cpu::I8086 || it == Dialect::Nasm) {
             assert!(
                 binary(cpu, Some(dialect), &format!(" org {ORIGIN}\n{source}")) == bytes,
                 "{cpu} {dialect}"
@@ -94,6 +100,35 @@ fn dasm_agrees_on_every_f8_form() {
         &format!(" processor f8\n org {ORIGIN}\n{source}"),
         &bytes,
     );
+}
+
+#[test]
+#[ignore = "needs nasm"]
+fn nasm_agrees_on_every_8086_form() {
+    let (source, bytes) = every_form(Cpu::I8086, Form::is_preferred);
+    assert_tool_agrees(tools::commands(Dialect::Nasm), &format!("cpu 8086\norg {ORIGIN}\n{source}"), &bytes);
+}
+
+/// The encodings that nasm does not choose are read by its disassembler.
+#[test]
+#[ignore = "needs nasm"]
+fn ndisasm_reads_the_other_8086_encodings_as_the_same_instructions() {
+    let others = |form: &Form| !form.is_preferred();
+    let (source, bytes) = every_form(Cpu::I8086, others);
+    let read = |bytes: &[u8]| {
+        let listing = tools::printed_by("ndisasm in.s", bytes);
+        // Two registers may be exchanged in either order.
+        let instruction = |line: &str| {
+            let mut words: Vec<_> = line[28..].split([' ', ',']).map(str::to_owned).collect();
+            if words[0] == "xchg" || words[0] == "nop" {
+                words.retain(|word| !["xchg", "nop", "ax"].contains(&word.as_str()));
+                words.sort();
+            }
+            words
+        };
+        listing.lines().map(instruction).collect::<Vec<_>>()
+    };
+    assert_eq!(read(&bytes), read(&binary(Cpu::I8086, None, &source)));
 }
 
 /// Debian has no 8048 assembler, so the witness is a disassembler, whose text we assemble again.

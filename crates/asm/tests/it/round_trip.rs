@@ -24,7 +24,7 @@ proptest! {
         origin in prop_oneof![Just(0), Just(u16::MAX), 0..0x1000u16, any::<u16>()],
     ) {
         let origin = usize::from(origin).min(0x1_0000 - bytes.len()) as u16;
-        for cpu in Cpu::ALL.into_iter().filter(|&cpu| cpu != Cpu::I8086) {
+        for cpu in Cpu::ALL {
             prop_assert_eq!(&round_trip(cpu, origin, &bytes), &bytes, "{}", cpu);
         }
     }
@@ -40,7 +40,7 @@ fn a_label_at_the_edge_of_the_zero_page_stays_there() {
 #[test]
 fn all_of_memory_comes_back() {
     let mut random = fastrand::Rng::with_seed(8);
-    for cpu in Cpu::ALL.into_iter().filter(|&cpu| cpu != Cpu::I8086) {
+    for cpu in Cpu::ALL {
         let bytes: Vec<_> = std::iter::repeat_with(|| random.u8(..)).take(0x1_0000).collect();
         assert!(round_trip(cpu, 0, &bytes) == bytes, "{cpu}");
     }

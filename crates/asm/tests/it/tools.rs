@@ -11,20 +11,23 @@ pub fn commands(dialect: Dialect) -> &'static [&'static str] {
         Dialect::Zilog => &["pasmo in.s out.bin"],
         Dialect::Ca65 => &["ca65 -o in.o in.s", "ld65 -t none -D __STACKSTART__=0x10800 -o out.bin in.o"],
         Dialect::Dasm => &["dasm in.s -f3 -oout.bin"],
+        Dialect::Nasm => &["nasm -o out.bin in.s"],
     }
 }
 
-/// Runs `commands` in `folder`, and gives what the first that fails printed.
-fn run_in(folder: &Path, commands: &[&str]) -> Result<(), String> {
+/// Runs `commands` in `folder`, and gives what the last printed, or the first that fails.
+fn run_in(folder: &Path, commands: &[&str]) -> Result<String, String> {
+    let mut printed = String::new();
     for command in commands {
         let mut words = command.split(' ');
         let output = Command::new(words.next().unwrap()).args(words).current_dir(folder).output();
         let output = output.unwrap_or_else(|error| panic!("cannot run `{command}`: {error}"));
+        printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         if !output.status.success() {
-            return Err(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned());
+            return Err(printed);
         }
     }
-    Ok(())
+    Ok(printed)
 }
 
 /// The `out.bin` that `commands` make from `source` as `in.s`.
@@ -33,4 +36,11 @@ pub fn output_of(commands: &[&str], source: impl AsRef<[u8]>) -> Result<Vec<u8>,
     std::fs::write(folder.path().join("in.s"), source).unwrap();
     run_in(folder.path(), commands)?;
     std::fs::read(folder.path().join("out.bin")).map_err(|error| error.to_string())
+}
+
+/// What `command` prints about `input` as `in.s`.
+pub fn printed_by(command: &str, input: &[u8]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.s"), input).unwrap();
+    run_in(folder.path(), &[command]).unwrap()
 }

@@ -111,7 +111,10 @@ impl Z80 {
                 let operand = self.lone_operand(m, src)?;
                 self.apply(m, &self.forms.bit[7], operand).map(|()| Flag::Zero.is(false))
             }
-            1 => m.take(A, src).and_then(|()| m.emit(self.forms.rla.ignoring(Regs::CARRY))).map(|()| Flag::Carry.is(true)),
+            1 => m
+                .take(A, src)
+                .and_then(|()| m.emit(self.forms.rla.ignoring(Regs::CARRY)))
+                .map(|()| Flag::Carry.is(true)),
             _ => self.signs(m, src).map(|()| Flag::Negative.is(true)),
         }
     }
@@ -120,7 +123,10 @@ impl Z80 {
         let bit = right.constant().filter(|mask| mask.count_ones() == 1).map(u8::trailing_zeros);
         match bit {
             Some(0) if m.maybe() => {
-                return m.take(A, left).and_then(|()| m.emit(self.forms.rra.ignoring(Regs::CARRY))).map(|()| Flag::Carry.is(false));
+                return m
+                    .take(A, left)
+                    .and_then(|()| m.emit(self.forms.rra.ignoring(Regs::CARRY)))
+                    .map(|()| Flag::Carry.is(false));
             }
             Some(bit) if !m.maybe() => {
                 let operand = self.lone_operand(m, left)?;
