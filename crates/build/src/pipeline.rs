@@ -29,11 +29,13 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     let profile =
         if recipe.opt == Opt::Speed { training::profile(recipe, sources, &mut warnings) } else { None };
 
+    let legality = ply8_codegen::legality(recipe.program.cpu)?;
     let mut failure = Vec::new();
     for effort in
         Effort::ladder(recipe.opt).into_iter().filter(|&effort| limit.is_none_or(|limit| effort <= limit))
     {
-        let optimised = optimise(recipe, compiled.program.clone(), &effort.options(&profile));
+        let options = ply8_opt::Options { legality, ..effort.options(&profile) };
+        let optimised = optimise(recipe, compiled.program.clone(), &options);
         let code = generate(recipe, &optimised, effort, profile.as_ref(), &objects, sources);
         match code.and_then(|code| Ok((link(recipe, &objects, Some(&code))?, code))) {
             Ok((linked, code)) => {

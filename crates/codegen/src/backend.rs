@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use ply8_ir::Legality;
 use ply8_isa::{Cpu, Form, Places};
 
 use crate::code::Line;
@@ -18,7 +19,8 @@ pub fn for_cpu(cpu: Cpu) -> Option<&'static dyn Backend> {
         Cpu::Z80 => Some(&*crate::z80::BACKEND),
         Cpu::Mos6502 => Some(&*crate::mos6502::BACKEND),
         Cpu::F8 => Some(&*crate::f8::BACKEND),
-        Cpu::I8048 | Cpu::I8086 => None,
+        Cpu::I8086 => Some(&*crate::i8086::BACKEND),
+        Cpu::I8048 => None,
     }
 }
 
@@ -110,6 +112,7 @@ pub struct Facts {
     pub tracked: Tracked,
     /// The widest value that a variable may hold. If that is a byte, words are split.
     pub widest: Width,
+    pub legality: Legality,
     /// The registers that hold values. The first is the accumulator.
     pub registers: &'static [Reg],
     /// The registers that move the two halves of a split word to and from memory at once.

@@ -1,7 +1,7 @@
 //! The code generator of ply8.
 //!
-//! [`generate`] is the whole pipeline. Everything but `z80`, `mos6502` and `f8` is shared; what
-//! another CPU would have to supply is the trait in `backend`.
+//! [`generate`] is the whole pipeline. Everything but `z80`, `mos6502`, `f8` and `i8086` is shared;
+//! what another CPU would have to supply is the trait in `backend`.
 //!
 //! Internal to ply8: this API may change in any release.
 
@@ -12,6 +12,7 @@ mod backend;
 mod code;
 mod f8;
 mod finish;
+mod i8086;
 mod lower;
 mod mir;
 mod mos6502;
@@ -28,7 +29,7 @@ mod z80;
 
 use std::ops::Range;
 
-use ply8_ir::{Goal, Profile};
+use ply8_ir::{Goal, Legality, Profile};
 use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
 
@@ -63,10 +64,18 @@ pub struct Options {
     pub stack_reserve: u32,
 }
 
+fn backend_for(cpu: Cpu) -> Result<&'static dyn Backend, Diagnostic> {
+    backend::for_cpu(cpu).ok_or_else(|| Diagnostic::error(format!("Ply cannot be compiled for the {cpu}")))
+}
+
+/// What legalising may leave in a program for this CPU.
+pub fn legality(cpu: Cpu) -> Result<Legality, Diagnostic> {
+    Ok(backend_for(cpu)?.facts().legality)
+}
+
 /// Compiles a legalised program. Too little RAM is an error here; too little ROM is the linker's.
 pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, Vec<Diagnostic>> {
-    let backend = backend::for_cpu(options.cpu)
-        .ok_or_else(|| Diagnostic::error(format!("Ply cannot be compiled for the {}", options.cpu)))?;
+    let backend = backend_for(options.cpu)?;
     let mut program = lower_and_prepare(source, backend, options)?;
     if let Some(output) = compile(&program, backend, options, None)? {
         return Ok(output);

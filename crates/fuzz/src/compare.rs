@@ -120,7 +120,7 @@ fn check_optimised(mut program: Program, opt: Opt, expected: &[(Behaviour, u64)]
     program.check().map_err(|error| format!("front end: {error}"))?;
     ply8_opt::optimise(&mut program, &options);
     ply8_opt::legalise(&mut program, &options);
-    ply8_opt::check_legal(&program).map_err(|error| format!("illegal: {error}"))?;
+    ply8_opt::check_legal(&program, options.legality).map_err(|error| format!("illegal: {error}"))?;
     for (expected, steps) in expected {
         let (found, _) = interpret(&program, expected.input, steps * SLOWDOWN / 10)
             .map_err(|trap| format!("trap: {trap}"))?;

@@ -21,11 +21,12 @@ mod whole;
 
 pub use legalise::check_legal;
 pub use pipeline::{legalise, optimise};
-use ply8_ir::{Goal, Profile};
+use ply8_ir::{Goal, Legality, Profile};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub goal: Goal,
+    pub legality: Legality,
     /// By how many percent inlining and unrolling may grow the code, for [`Goal::Speed`].
     pub growth: u32,
     /// Whether even [`Goal::None`] inlines what gets no bigger by it, which shortens the stack.
@@ -38,6 +39,13 @@ pub struct Options {
 
 impl Options {
     pub fn new(goal: Goal) -> Options {
-        Options { goal, growth: 60, always_inlines: false, profile: None, check: false }
+        Options {
+            goal,
+            legality: Legality::BASIC,
+            growth: 60,
+            always_inlines: false,
+            profile: None,
+            check: false,
+        }
     }
 }

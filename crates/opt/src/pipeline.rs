@@ -38,7 +38,7 @@ pub fn legalise(program: &mut Program, options: &Options) {
     let mut run = Runner { program, options };
     run.whole("checks", whole::drop_checks);
     run.whole("operands", legal::operands);
-    run.whole("arithmetic", |program| legal::arithmetic(program, options.goal));
+    run.whole("arithmetic", |program| legal::arithmetic(program, options.goal, options.legality));
     run.whole("prune", whole::prune);
     run.whole("compares", legal::compares);
     run.whole("halves", legal::halves);

@@ -5,14 +5,14 @@
 //! arguments, before and after.
 
 use ply8_ir::interpreter::{Interpreter, NoHost};
-use ply8_ir::{Goal, Program};
+use ply8_ir::{Goal, Legality, Program};
 
 use crate::local::{self, Knowledge};
 use crate::{Options, edit, legalise, whole};
 
 fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
     let pass = match name {
-        "arithmetic" => return legalise::arithmetic(program, goal),
+        "arithmetic" => return legalise::arithmetic(program, goal, Legality::BASIC),
         "base_cases" => return whole::split_base_cases(program, 1000),
         "compares" => return legalise::compares(program),
         "grow" => return whole::grow(program, 1000, None),

@@ -11,10 +11,11 @@ use crate::mir::{self, Block, Exit, Function, Inst, Op, Program, Var, Variable, 
 type Vars = index_vec::IndexVec<Var, Variable>;
 
 pub fn connect(program: &mut Program, backend: &dyn Backend) -> Result<(), Vec<Diagnostic>> {
+    let calls_back = program.assembly_calls_back();
     for function in program.functions.iter_mut().filter(|function| function.linkage != Linkage::Internal) {
         fix_convention(function, backend.facts(), &mut program.vars)?;
         if function.is_extern() {
-            function.blocks.push(extern_body(function, backend.facts(), &mut program.vars));
+            function.blocks.push(extern_body(function, backend.facts(), calls_back, &mut program.vars));
         }
     }
     startup::add(program);
@@ -47,14 +48,18 @@ fn fix_convention(function: &Function, facts: &Facts, vars: &mut Vars) -> Result
     Ok(())
 }
 
-/// What the analyses must assume of assembly: it writes its results and the cells for arguments.
-fn extern_body(function: &Function, facts: &Facts, vars: &mut Vars) -> Block {
+/// What the analyses must assume of assembly: it writes its results and the cells for arguments. If
+/// it `calls_back`, the exported functions write the cells for return addresses too.
+fn extern_body(function: &Function, facts: &Facts, calls_back: bool, vars: &mut Vars) -> Block {
+    let arguments = facts.passing.iter().skip(function.results.len()).filter_map(|passing| match *passing {
+        Passing::Cell(address) => Some(address),
+        Passing::Register(_) => None,
+    });
+    let links = facts.links.iter().filter(|_| calls_back).flat_map(|links| links.pairs.into_iter().flatten());
     let mut written = function.results.clone();
-    for passing in facts.passing.iter().skip(written.len()) {
-        if let &Passing::Cell(address) = passing {
-            let cell = Variable::scalar("clobbered".into());
-            written.push(vars.push(Variable { pin: Some(address), exclusive: function.foreign, ..cell }));
-        }
+    for address in arguments.chain(links) {
+        let cell = Variable::scalar("clobbered".into());
+        written.push(vars.push(Variable { pin: Some(address), exclusive: function.foreign, ..cell }));
     }
     let insts = vec![Inst { op: Op::Clobber(written), span: Span::NONE }];
     Block { insts, exit: Exit::Return { link: mir::Parts::new() }, span: Span::NONE }

@@ -13,6 +13,7 @@ mod memory;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use ply8_ir::Legality;
 use ply8_isa::{Cpu, Form, Places};
 
 use crate::backend::{Backend, Facts, JumpSpill, Links, Passing, Probe, Reach, Role, TablePlacement};
@@ -55,6 +56,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         cpu: Cpu::F8,
         tracked: TABLE.tracked,
         widest: Width::Byte,
+        legality: Legality::BASIC,
         registers: &[A, HU, HL],
         pairs: &[],
         passing: (0..6).map(|n| Passing::Cell(SCRATCHPAD + n)).collect(),

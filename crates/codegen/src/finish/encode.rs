@@ -2,7 +2,7 @@
 
 use index_vec::IndexVec;
 use ply8_ir::{FunctionId, Linkage};
-use ply8_isa::{FieldKind, Form};
+use ply8_isa::Form;
 use ply8_link::{Definition, Object, Placement, Relocation, Section, SectionKind, Symbol, SymbolKind};
 use ply8_source::Span;
 
@@ -204,7 +204,7 @@ fn instruction(section: &mut Section, own: usize, form: &Form, operands: &[Opera
         };
         values.push(match *operand {
             Operand::Number(value) => value.into(),
-            Operand::Own(target, _) if field.kind == FieldKind::Relative => {
+            Operand::Own(target, _) if field.kind.is_relative() => {
                 NOMINAL_ADDRESS + i64::from(target) - i64::from(offset)
             }
             Operand::Own(target, _) => relocate(own, target),

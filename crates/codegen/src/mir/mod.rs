@@ -280,6 +280,13 @@ impl Program {
         self.groups.iter().flat_map(|group| &group.functions).copied()
     }
 
+    /// Whether a call of assembly may lead to an exported function that makes calls of its own.
+    pub fn assembly_calls_back(&self) -> bool {
+        let mut exports =
+            self.functions.iter().filter(|function| function.foreign && function.linkage == Linkage::Export);
+        exports.any(|function| function.callees().next().is_some())
+    }
+
     /// Whether code is generated for the function.
     pub fn is_emitted(&self, id: FunctionId) -> bool {
         id != self.root && !self.functions[id].is_extern()

@@ -12,6 +12,7 @@ mod memory;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use ply8_ir::Legality;
 use ply8_isa::{Cpu, Form, Places, mos6502 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
@@ -41,6 +42,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         cpu: Cpu::Mos6502,
         tracked: TABLE.tracked,
         widest: Width::Byte,
+        legality: Legality::BASIC,
         registers: &REGISTERS,
         pairs: &[],
         passing: REGISTERS.map(Passing::Register).into(),

@@ -4,7 +4,7 @@
 //! only such functions moves it to the first pair of cells that a return can jump through, and the
 //! next level to the second pair. Deeper functions keep it in ordinary variables.
 
-use index_vec::{IndexVec, index_vec};
+use index_vec::IndexVec;
 use ply8_ir::FunctionId;
 
 use crate::backend::Links;
@@ -20,7 +20,9 @@ pub fn keep_in_locals(program: &mut Program, id: FunctionId) {
 
 pub fn save_return_addresses(program: &mut Program, links: &Links) {
     // How many of the pairs a call of the function may overwrite.
-    let mut overwrites: IndexVec<FunctionId, usize> = index_vec![0; program.functions.len()];
+    let by_assembly = if program.assembly_calls_back() { links.pairs.len() } else { 0 };
+    let mut overwrites: IndexVec<FunctionId, usize> =
+        program.functions.iter().map(|function| if function.is_extern() { by_assembly } else { 0 }).collect();
     for id in program.callees_first().filter(|&id| program.is_emitted(id)).collect::<Vec<_>>() {
         let function = &program.functions[id];
         let Some(below) = function.callees().map(|callee| overwrites[callee]).max() else { continue };

@@ -242,6 +242,11 @@ impl<'a> Machine<'a> {
         self.lines.push(Line { span: self.site.span, ..line });
     }
 
+    /// Adds time that the table does not show.
+    pub fn charge(&mut self, cycles: u8) {
+        self.cost += self.site.weight.cost(0, cycles);
+    }
+
     /// Asks, at no cost, for an earlier instruction to take on the side effect of `insn`.
     pub fn amend(&mut self, insn: Insn) {
         self.state.amendable = false;
@@ -254,8 +259,9 @@ impl<'a> Machine<'a> {
         self.clobber(insn.clobbers)
     }
 
-    /// Exchanges what is known of two registers.
-    pub fn swap(&mut self, one: Reg, other: Reg) {
+    /// Emits an instruction that exchanges two registers, and so loses nothing.
+    pub fn exchange(&mut self, insn: Insn, one: Reg, other: Reg) {
+        self.record(line(insn, &[]));
         Regs::from(one)
             .iter()
             .zip(Regs::from(other).iter())

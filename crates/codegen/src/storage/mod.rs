@@ -37,6 +37,8 @@ pub struct Plan {
     pub reserved: Range<Address>,
     /// The best address for a scalar.
     pub first_scalar: Address,
+    /// The page that the back end keeps in a register to reach arrays from, if it keeps one.
+    pub index_page: Address,
     /// RAM that nothing was put in.
     pub unused: u32,
 }
@@ -55,6 +57,7 @@ pub struct Layout {
     pub tight: bool,
     pub stack: Range<Address>,
     pub reserved: Range<Address>,
+    pub index_page: Address,
 }
 
 /// How much each variable's home is used, in units of cost.
@@ -128,6 +131,7 @@ impl Planner<'_> {
             tight,
             stack: 0..0,
             reserved: 0..0,
+            index_page: 0,
         };
         let mut addresses = backend.lay_out(&mut layout);
         layout.place_rest(|_| true);
@@ -150,6 +154,7 @@ impl Planner<'_> {
             stack: layout.stack,
             reserved: layout.reserved,
             first_scalar,
+            index_page: layout.index_page,
             unused: layout.ram.free_bytes(),
         }
     }

@@ -197,8 +197,7 @@ impl Z80 {
 
     fn exchange(&self, m: &mut Machine) -> Try {
         (!m.is_locked(Regs::from(HL) | DE)).then_some(())?;
-        m.record(Line::new(self.forms.ex_de_hl.form, &[]));
-        (0..2).for_each(|half| m.swap(HL.halves()[half], DE.halves()[half]));
+        m.exchange(self.forms.ex_de_hl, HL, DE);
         Some(())
     }
 

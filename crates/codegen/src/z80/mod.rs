@@ -14,6 +14,7 @@ mod shifts;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use ply8_ir::Legality;
 use ply8_isa::{Cpu, Form, Places, z80 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
@@ -51,6 +52,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         cpu: Cpu::Z80,
         tracked: TABLE.tracked,
         widest: Width::Byte,
+        legality: Legality::BASIC,
         registers: &REGISTERS,
         pairs: &PAIRS,
         passing: [L, H, E, D, C, B].map(Passing::Register).into(),

@@ -1,28 +1,35 @@
 //! Replaces multiplication, division and shifts by a variable: with shifts and additions where a
-//! constant makes that cheaper, and else with calls.
+//! constant makes that cheaper, and else, if the CPU has no instruction, with calls.
 
 use ply8_ir::BinaryOp::{self, Add, And, Mul, SDiv, SRem, SShr, Shl, Sub, UDiv, URem, UShr};
-use ply8_ir::{Builder, Cond, Goal, Op, Operand, Program, Ty, UnaryOp};
+use ply8_ir::{Builder, Cond, Goal, Legality, Op, Operand, Program, Ty, UnaryOp};
 
 use super::runtime::Runtime;
 use super::{add_if, expand_all};
 
-/// For size, a product of more shifted terms than this is left to the runtime.
-const MOST_TERMS: usize = 4;
+/// A product of more shifted terms than this is left to the runtime or to the CPU.
+fn most_terms(goal: Goal, has_instruction: bool) -> usize {
+    match (goal, has_instruction) {
+        (Goal::Speed, false) => usize::MAX,
+        (Goal::Speed, true) | (Goal::None | Goal::Size, false) => 4,
+        (Goal::None | Goal::Size, true) => 2,
+    }
+}
 
-pub fn arithmetic(program: &mut Program, goal: Goal) -> bool {
-    let mut runtime = Runtime::new(program);
+pub fn arithmetic(program: &mut Program, goal: Goal, legality: Legality) -> bool {
+    let mut runtime = Runtime::new(program, legality);
     let changed = expand_all(program, |builder, inst| {
         let Op::Binary(op, x, y) = inst.op else { return None };
         let ty = builder.function.type_of(x);
         let is_power = |k: u32| k.is_power_of_two() && (k < ty.sign_bit() || matches!(op, UDiv | URem));
         let result = match (op, y.as_const()) {
-            (Mul, Some(k)) if goal == Goal::Speed || terms(ty, k).len() <= MOST_TERMS => {
+            (Mul, Some(k)) if terms(ty, k).len() <= most_terms(goal, legality.allows(op, ty)) => {
                 multiply(builder, x, &terms(ty, k))
             }
             (UDiv, Some(k)) if is_power(k) => builder.immediate(UShr, x, k.ilog2()),
             (URem, Some(k)) if is_power(k) => builder.immediate(And, x, k - 1),
             (SDiv | SRem, Some(k)) if is_power(k) => divide_signed(builder, op, x, k),
+            _ if legality.allows(op, ty) => return None,
             (Mul | UDiv | URem | SDiv | SRem, _) | (Shl | UShr | SShr, None) => {
                 runtime.call(builder, op, x, y)
             }

@@ -6,7 +6,7 @@ mod operands;
 mod runtime;
 
 use ply8_ir::{
-    BinaryOp, Builder, CheckError, Cond, Edge, Function, Inst, Op, Operand, Program, Terminator, Ty,
+    BinaryOp, Builder, CheckError, Cond, Edge, Function, Inst, Legality, Op, Operand, Program, Terminator, Ty,
 };
 
 pub use self::arithmetic::arithmetic;
@@ -62,10 +62,10 @@ fn add_if(builder: &mut Builder, (cond, left, right): Test, operand: Operand, st
 
 /// Says whether a program is as the code generator needs it:
 ///
-/// - There is no `I32`, and no comparison, check, multiplication or division.
-/// - Shifts are by a constant from 1 to one less than the width.
-/// - No operation or test has only constants. A constant is on the right, unless it is subtracted from.
-pub fn check_legal(program: &Program) -> Result<(), CheckError> {
+/// - There is no `I32`, and no comparison, check or operation that `legality` does not allow.
+/// - A shift by a constant is by 1 to one less than the width.
+/// - No operation or test has only constants. Where the order is free, a constant is on the right.
+pub fn check_legal(program: &Program, legality: Legality) -> Result<(), CheckError> {
     let error = |place: &str, problem: &str| Err(CheckError { place: place.into(), problem: problem.into() });
     if let Some(object) = program.objects.iter().find(|object| object.element == Ty::I32) {
         return error(&object.name, "it holds i32");
@@ -75,7 +75,7 @@ pub fn check_legal(program: &Program) -> Result<(), CheckError> {
         if types.chain(function.operands().map(|operand| function.type_of(operand))).any(|ty| ty == Ty::I32) {
             return error(&function.name, "it uses i32");
         }
-        if let Some(inst) = function.insts().find(|inst| !is_legal(function, &inst.op)) {
+        if let Some(inst) = function.insts().find(|inst| !is_legal(function, &inst.op, legality)) {
             return error(&function.name, &format!("{:?} is not legal", inst.op));
         }
         for block in &function.blocks {
@@ -89,16 +89,16 @@ pub fn check_legal(program: &Program) -> Result<(), CheckError> {
     Ok(())
 }
 
-fn is_legal(function: &Function, op: &Op) -> bool {
-    use BinaryOp::{Add, And, Or, Sub, Xor};
+fn is_legal(function: &Function, op: &Op, legality: Legality) -> bool {
     match *op {
         Op::Compare(..) | Op::Check(..) | Op::Unary(_, Operand::Const(..)) => false,
-        Op::Binary(Sub, Operand::Const(..), right) => right.as_const().is_none(),
-        Op::Binary(_, Operand::Const(..), _) => false,
+        Op::Binary(op, Operand::Const(..), right) if op.is_commutative() || right.as_const().is_some() => {
+            false
+        }
         Op::Binary(op, left, Operand::Const(_, count)) if op.is_shift() => {
             (1..function.type_of(left).bits()).contains(&count)
         }
-        Op::Binary(op, ..) => matches!(op, Add | Sub | And | Or | Xor),
+        Op::Binary(op, left, _) => legality.allows(op, function.type_of(left)),
         _ => true,
     }
 }

@@ -1,17 +1,18 @@
-//! Routines for the arithmetic that no CPU here has. They are written in the SSA form, so they are
+//! Routines for the arithmetic that a CPU lacks. They are written in the SSA form, so they are
 //! optimised, inlined and compiled like any other function.
 
-use ply8_ir::{BinaryOp, Builder, Function, FunctionId, Op, Operand, Program, Ty};
+use ply8_ir::{BinaryOp, Builder, Function, FunctionId, Legality, Op, Operand, Program, Ty};
 
 /// The functions that will be added to a program, with the ids that they will have there.
 pub struct Runtime {
     first: FunctionId,
     functions: Vec<Function>,
+    legality: Legality,
 }
 
 impl Runtime {
-    pub fn new(program: &Program) -> Runtime {
-        Runtime { first: program.functions.next_idx(), functions: Vec::new() }
+    pub fn new(program: &Program, legality: Legality) -> Runtime {
+        Runtime { first: program.functions.next_idx(), functions: Vec::new(), legality }
     }
 
     pub fn call(&mut self, builder: &mut Builder, op: BinaryOp, left: Operand, right: Operand) -> Operand {
@@ -37,7 +38,12 @@ impl Runtime {
     /// Adds all routines for a type. Those that nothing calls are pruned later.
     fn load(&mut self, ty: Ty) {
         let shifts = ["shl", "ushr", "sshr"].map(|shift| include_str!("shift.ir").replace("SHIFT", shift));
-        let text = (shifts.concat() + include_str!("runtime.ir")).replace('N', &ty.bits().to_string());
+        let division = match self.legality.allows(BinaryOp::UDiv, ty) {
+            true => include_str!("udiv-native.ir"),
+            false => include_str!("udiv.ir"),
+        };
+        let text = (shifts.concat() + &include_str!("runtime.ir").replace("UDIV", division))
+            .replace('N', &ty.bits().to_string());
         let mut routines: Program = text.parse().expect("the runtime is well formed");
         for inst in routines.functions.iter_mut().flat_map(Function::insts_mut) {
             if let Op::Call(callee, _) = &mut inst.op {

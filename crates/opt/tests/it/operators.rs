@@ -1,7 +1,7 @@
 //! Each operation gives the same after `optimise` and `legalise`, on variables and on constants.
 
 use ply8_ir::interpreter::{Interpreter, NoHost};
-use ply8_ir::{FunctionId, Goal, Program, Ty};
+use ply8_ir::{FunctionId, Goal, Legality, Program, Ty};
 use ply8_opt::{Options, check_legal, legalise, optimise};
 
 const ARITHMETIC: &str = "add sub mul udiv sdiv urem srem and or xor shl ushr sshr";
@@ -58,16 +58,26 @@ fn halves(values: &[u32], types: impl Iterator<Item = Ty>) -> Vec<u32> {
 
 #[test]
 fn every_operation_survives_at_the_edges_of_every_type() {
+    survives(Legality::BASIC);
+}
+
+#[test]
+fn every_operation_survives_where_the_cpu_multiplies_divides_and_shifts() {
+    survives(Legality { multiplies: true, divides: true, shifts_by_variable: true });
+}
+
+fn survives(legality: Legality) {
     for (ty, goal) in [Ty::I8, Ty::I16, Ty::I32]
         .into_iter()
         .flat_map(|ty| [Goal::None, Goal::Size, Goal::Speed].map(|goal| (ty, goal)))
     {
         let plain = program(ty);
         let mut legal = plain.clone();
-        optimise(&mut legal, &Options::new(goal));
-        legalise(&mut legal, &Options::new(goal));
+        let options = Options { legality, ..Options::new(goal) };
+        optimise(&mut legal, &options);
+        legalise(&mut legal, &options);
         legal.check().unwrap();
-        check_legal(&legal).unwrap();
+        check_legal(&legal, legality).unwrap();
         let [mut before, mut after] =
             [&plain, &legal].map(|each| Interpreter::new(each, &Default::default()));
         for (id, function) in plain.functions.iter_enumerated() {
