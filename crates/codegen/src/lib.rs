@@ -17,6 +17,8 @@ mod lower;
 mod mir;
 mod mos6502;
 mod output;
+#[cfg(test)]
+mod pass_tests;
 mod prepare;
 mod select;
 mod split;

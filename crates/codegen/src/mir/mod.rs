@@ -5,11 +5,12 @@
 //! have been split, an operation that needs a carry takes both bytes at once, as its [`Parts`].
 
 pub mod builder;
-mod display;
+
 pub mod flow;
 pub mod interference;
 pub mod liveness;
 mod op;
+mod text;
 
 use index_vec::{IndexVec, define_index_type};
 use ply8_ir::{FunctionId, Linkage, Space};

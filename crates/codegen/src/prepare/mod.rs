@@ -1,12 +1,12 @@
 //! Passes over the machine IR that leave every variable a plain static one, and few of them.
 
-mod aim;
-mod coalesce;
-mod combine;
-mod doubling;
-mod links;
-mod recursion;
-mod tidy;
+pub mod aim;
+pub mod coalesce;
+pub mod combine;
+pub mod doubling;
+pub mod links;
+pub mod recursion;
+pub mod tidy;
 
 use ply8_ir::Goal;
 
