@@ -64,6 +64,7 @@ pub fn ply8_json(args: &[&str]) -> serde_json::Value {
     serde_json::from_slice(&output.stdout).expect("it prints JSON")
 }
 
+#[expect(clippy::disallowed_methods, reason = "the last digits of a report may differ between hosts")]
 pub fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }

@@ -1,12 +1,13 @@
 //! From sources to a linked program.
 
+use ply8_codegen::{Error, is_far_too_large};
 use ply8_ir::Profile;
 use ply8_lang::{Compiled, Entry, Request};
 use ply8_link::Object;
 use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
 
-use crate::effort::Effort;
+use crate::effort::{Effort, first_that_fits, rough_bytes};
 use crate::layout::{free, link};
 use crate::recipe::{Purpose, Recipe};
 use crate::{Program, Report, Stage, listing, training};
@@ -29,23 +30,29 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     let profile =
         if recipe.opt == Opt::Speed { training::profile(recipe, sources, &mut warnings) } else { None };
 
+    let rom = free(&recipe.program.rom, &objects);
     let legality = ply8_codegen::legality(recipe.program.cpu)?;
-    let mut failure = Vec::new();
-    for effort in
-        Effort::ladder(recipe.opt).into_iter().filter(|&effort| limit.is_none_or(|limit| effort <= limit))
-    {
+    let build = |optimised: &ply8_ir::Program, effort: Effort| {
+        let code = generate(recipe, optimised, effort, profile.as_ref(), &objects, sources)?;
+        let is_far_too_large = is_far_too_large(code.rom_bytes(), &rom);
+        let linked = link(recipe, &objects, Some(&code));
+        Ok((linked.map_err(|diagnostics| Error { diagnostics, is_far_too_large })?, code))
+    };
+    let mut failed: Option<(_, Error)> = None;
+    let attempt = |effort: Effort| {
         let options = ply8_opt::Options { legality, ..effort.options(&profile) };
-        let optimised = optimise(recipe, compiled.program.clone(), &options);
-        let code = generate(recipe, &optimised, effort, profile.as_ref(), &objects, sources);
-        match code.and_then(|code| Ok((link(recipe, &objects, Some(&code))?, code))) {
-            Ok((linked, code)) => {
-                let program = Program::new(recipe, effort, linked, Some(code), sources, warnings)?;
-                return Ok(program.with_assertions(compiled.assertions));
-            }
-            Err(errors) => failure = errors,
+        let input = (optimise(recipe, compiled.program.clone(), &options), effort.goal(), effort.haste());
+        match &failed {
+            Some((same, error)) if *same == input => Err(error.clone()),
+            _ => build(&input.0, effort).inspect_err(|error: &Error| failed = Some((input, error.clone()))),
         }
-    }
-    Err(failure)
+    };
+    let mut ladder = Effort::ladder(recipe.opt);
+    ladder.retain(|&effort| limit.is_none_or(|limit| effort <= limit));
+    let looks_too_large = is_far_too_large(rough_bytes(&compiled.program), &rom);
+    let (effort, (linked, code)) = first_that_fits(&ladder, looks_too_large, attempt)?;
+    let program = Program::new(recipe, effort, linked, Some(code), sources, warnings)?;
+    Ok(program.with_assertions(compiled.assertions))
 }
 
 fn front_end(recipe: &Recipe, sources: &mut Sources) -> Result<Option<Compiled>, Vec<Diagnostic>> {
@@ -80,7 +87,7 @@ fn generate(
     profile: Option<&Profile>,
     assembled: &[Object],
     sources: &Sources,
-) -> Result<ply8_codegen::Output, Vec<Diagnostic>> {
+) -> Result<ply8_codegen::Output, Error> {
     let machine = recipe.program;
     let options = ply8_codegen::Options {
         cpu: machine.cpu,

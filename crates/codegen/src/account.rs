@@ -3,12 +3,12 @@
 use index_vec::index_vec;
 use ply8_source::Diagnostic;
 
-use crate::Placed;
 use crate::backend::Facts;
 use crate::code::{Code, Codes, size_of};
 use crate::mir::{Memory, Program, SCRATCHPAD, Var, VarSet, Variable, members};
 use crate::storage::{OVERFLOW, Plan, Space, Usage};
 use crate::weights::Weights;
+use crate::{Error, Placed};
 
 /// Functions up to this size can fill the gaps between tables.
 const SMALL_FUNCTION: u32 = 150;
@@ -100,7 +100,7 @@ pub fn is_table(variable: &Variable) -> bool {
     variable.array().is_some_and(|array| matches!(array.memory, Memory::Rom(_)))
 }
 
-pub fn overflow_error(program: &Program, plan: &Plan, used: &VarSet) -> Diagnostic {
+pub fn overflow_error(program: &Program, plan: &Plan, used: &VarSet) -> Error {
     let homeless = occupied(program, plan, used).free_within(OVERFLOW..u32::MAX);
     let mut error = match homeless.checked_sub(plan.unused).filter(|&excess| excess > 0) {
         Some(excess) => {
@@ -128,5 +128,7 @@ pub fn overflow_error(program: &Program, plan: &Plan, used: &VarSet) -> Diagnost
         .map(|variable| format!("{} ({})", variable.name, variable.bytes))
         .collect();
     error = error.note(format!("the largest variables, in bytes: {}", list.join(", ")));
-    error
+    // Another effort may need a few bytes fewer, but not a third of them.
+    let is_far_too_large = homeless.saturating_sub(plan.unused) > ram_used(program, plan, used) / 3 && plan.stack.start < OVERFLOW;
+    Error { diagnostics: vec![error], is_far_too_large }
 }

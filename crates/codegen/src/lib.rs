@@ -5,6 +5,8 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+#![warn(clippy::iter_over_hash_type)]
+
 mod abi;
 mod account;
 mod analyses;
@@ -14,6 +16,7 @@ mod f8;
 mod finish;
 mod i8086;
 mod lower;
+mod lower_bound;
 mod mir;
 mod mos6502;
 mod output;
@@ -38,8 +41,10 @@ use ply8_source::Diagnostic;
 use analyses::Analyses;
 use backend::{Backend, JumpSpill};
 use code::Codes;
+use lower_bound::LowerBound;
+pub use lower_bound::is_far_too_large;
 use mir::{VarSet, Width};
-pub use output::{FunctionCode, Line, Output, Placed};
+pub use output::{Error, FunctionCode, Line, Output, Placed};
 use prepare::Saving;
 use select::select;
 use storage::Plan;
@@ -75,11 +80,17 @@ pub fn legality(cpu: Cpu) -> Result<Legality, Diagnostic> {
     Ok(backend_for(cpu)?.facts().legality)
 }
 
-/// Compiles a legalised program. Too little RAM is an error here; too little ROM is the linker's.
-pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, Vec<Diagnostic>> {
+/// Compiles a legalised program. Too little RAM is an error here; too little ROM is the linker's,
+/// unless it is far too little.
+pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, Error> {
     let backend = backend_for(options.cpu)?;
     let mut program = lower_and_prepare(source, backend, options)?;
+    let bound = LowerBound::of(&program, backend);
+    if let Some(refusal) = bound.refusal(&program, &options.rom) {
+        return Err(Error { diagnostics: vec![refusal], is_far_too_large: true });
+    }
     if let Some(output) = compile(&program, backend, options, None)? {
+        debug_assert!(bound.bytes() <= output.rom_bytes(), "the lower bound is no bound");
         return Ok(output);
     }
     // Some function is so tangled that its long jumps need a cell, which the variables must leave free.
@@ -95,7 +106,7 @@ fn compile(
     backend: &dyn Backend,
     options: &Options,
     spill: Option<JumpSpill>,
-) -> Result<Option<Output>, Diagnostic> {
+) -> Result<Option<Output>, Error> {
     let analyses = Analyses::of(program, backend, options);
     let (plan, codes, used) = plan_and_select(&analyses)?;
     let context = analyses.context(&plan);
@@ -140,7 +151,7 @@ fn lower_and_prepare(
 
 /// Addresses decide what instructions cost, and instructions decide which homes are used. So a quick
 /// selection over a guessed plan comes first, and tells the real plan what matters.
-fn plan_and_select(analyses: &Analyses) -> Result<(Plan, Codes, VarSet), Diagnostic> {
+fn plan_and_select(analyses: &Analyses) -> Result<(Plan, Codes, VarSet), Error> {
     let (program, facts, planner) = (analyses.program, analyses.backend.facts(), analyses.planner());
     let passes = if analyses.options.goal == Goal::None { 0 } else { PASSES };
     let guess = planner.plan(&account::guess_usage(program, &analyses.weights, facts), 0);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ply8_source::Span;
+use ply8_source::{Diagnostic, Span};
 
 #[derive(Clone, Debug)]
 pub struct Output {
@@ -20,6 +20,27 @@ pub struct Output {
     pub stack: Range<u32>,
     /// The stage before selection, as text.
     pub machine_ir: String,
+}
+
+impl Output {
+    /// Code and tables, without the gaps between them.
+    pub fn rom_bytes(&self) -> u32 {
+        self.object.sections.iter().map(|section| section.bytes.len() as u32).sum()
+    }
+}
+
+/// Why there is no [`Output`].
+#[derive(Clone, Debug)]
+pub struct Error {
+    pub diagnostics: Vec<Diagnostic>,
+    /// The program needs so much more ROM or RAM than there is that no other effort will help.
+    pub is_far_too_large: bool,
+}
+
+impl<T: Into<Vec<Diagnostic>>> From<T> for Error {
+    fn from(diagnostics: T) -> Self {
+        Error { diagnostics: diagnostics.into(), is_far_too_large: false }
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::{FunctionId, Goal, Profile};
+use rustc_hash::FxHashSet;
 
 use crate::Options;
 use crate::backend::Facts;
@@ -56,13 +57,13 @@ impl Weights {
                 .collect(),
             None => call_counts(program, &flows),
         };
-        let flattening = if profile.is_some() { FLATTENING.sqrt() } else { FLATTENING };
+        let flattening = if profile.is_some() { libm::sqrt(FLATTENING) } else { FLATTENING };
         let peak = |id: FunctionId| flows[id].frequency.iter().copied().fold(1.0, f64::max);
         let hottest = calls.indices().map(|id| calls[id] * peak(id)).fold(1.0, f64::max);
         let scale = options.haste * BYTE as f64 / facts.cycles_per_byte
             * if goal == Goal::Speed { SPEED } else { SIZE };
         let weight =
-            |id: FunctionId| Weight(scale * (calls[id] * peak(id) / hottest).powf(flattening) / peak(id));
+            |id: FunctionId| Weight(scale * libm::pow(calls[id] * peak(id) / hottest, flattening) / peak(id));
         Weights { per_call: calls.indices().map(weight).collect(), flows }
     }
 
@@ -78,10 +79,11 @@ fn call_counts(program: &Program, flows: &IndexVec<FunctionId, Flow>) -> IndexVe
         for &id in &group.functions {
             calls[id] = entering * if group.recursive { RECURSION } else { 1.0 };
         }
+        let inside: FxHashSet<FunctionId> = group.functions.iter().copied().collect();
         for &id in &group.functions {
             for (block, contents) in program.functions[id].blocks.iter_enumerated() {
                 let callees = contents.insts.iter().filter_map(|inst| inst.op.callee());
-                for callee in callees.filter(|callee| !group.functions.contains(callee)) {
+                for callee in callees.filter(|callee| !inside.contains(callee)) {
                     calls[callee] += calls[id] * flows[id].frequency[block];
                 }
             }

@@ -2,6 +2,8 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+#![warn(clippy::iter_over_hash_type)]
+
 pub mod analysis;
 mod builder;
 mod check;

@@ -11,7 +11,7 @@ pub struct Substitution(FxHashMap<Value, Operand>);
 
 impl Substitution {
     pub fn replace(&mut self, value: Value, with: impl Into<Operand>) {
-        self.0.insert(value, with.into());
+        self.0.insert(value, self.resolve(with.into()));
     }
 
     pub fn resolve(&self, mut operand: Operand) -> Operand {
@@ -149,12 +149,12 @@ pub fn copy_region(function: &mut Function, blocks: &[BlockId]) -> Vec<BlockId> 
             renaming.replace(std::mem::replace(value, fresh), fresh);
         }
     }
+    let inner: FxHashMap<BlockId, BlockId> =
+        blocks.iter().copied().zip(copies.iter().copied()).skip(1).collect();
     for &copy in &copies {
         renaming.update(function.blocks[copy].operands_mut());
         for edge in function.blocks[copy].terminator.edges_mut() {
-            if let Some(place) = blocks.iter().skip(1).position(|&id| id == edge.block) {
-                edge.block = copies[place + 1];
-            }
+            edge.block = *inner.get(&edge.block).unwrap_or(&edge.block);
         }
     }
     copies

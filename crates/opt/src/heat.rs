@@ -1,9 +1,10 @@
 //! How often each block runs: counted in a run, or else guessed from loops and calls.
 
+use std::collections::BTreeMap;
+
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, LoopId};
 use ply8_ir::{BlockId, Function, FunctionId, Profile, Program};
-use rustc_hash::FxHashMap;
 
 use crate::local::Nest;
 
@@ -40,7 +41,7 @@ pub fn heat(program: &Program, calls: &CallGraph, profile: Option<&Profile>) -> 
         members.iter().filter(|&&id| is_head(id)).for_each(|&id| entries[id] = entering * ACTIVATIONS);
         let mut fresh: Vec<(FunctionId, f64)> = members.iter().map(|&id| (id, entries[id])).collect();
         while !fresh.is_empty() {
-            let mut inner: FxHashMap<FunctionId, f64> = FxHashMap::default();
+            let mut inner: BTreeMap<FunctionId, f64> = BTreeMap::new();
             for (caller, runs) in fresh {
                 for (callee, share) in sites(caller) {
                     if !calls.is_recursive_call(caller, callee) {

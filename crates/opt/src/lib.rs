@@ -9,6 +9,8 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+#![warn(clippy::iter_over_hash_type)]
+
 mod cost;
 mod edit;
 mod heat;

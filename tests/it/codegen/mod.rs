@@ -3,6 +3,7 @@
 mod branches;
 #[path = "../../../benches/codegen/kernels.rs"]
 mod kernels;
+mod large;
 mod sorting;
 
 use std::process::{Command, Output};

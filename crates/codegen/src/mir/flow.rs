@@ -4,6 +4,7 @@ use index_vec::{IndexVec, index_vec};
 use petgraph::graphmap::DiGraphMap;
 
 use ply8_ir::Profile;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Alu, BlockId, ENTRY, Exit, Function, Op, Place, Src, Test, Var};
 
@@ -54,17 +55,17 @@ impl Flow {
             self.spread(function, body, &gain);
             let returning: f64 = self.predecessors[header]
                 .iter()
-                .filter(|from| body.contains(from))
                 .map(|&from| self.edge_frequency(function, from, header))
                 .sum();
             gain[header] = 1.0 / (1.0 - DAMPING * returning.min(1.0));
+            body.iter().for_each(|&block| self.frequency[block] = 0.0);
         }
         self.spread(function, &self.order.clone(), &gain);
     }
 
-    /// Sends one unit of flow from the first block through the rest, forwards only.
+    /// Sends one unit of flow from the first block through the rest, forwards only. All frequencies
+    /// must be zero before.
     fn spread(&mut self, function: &Function, blocks: &[BlockId], gain: &IndexVec<BlockId, f64>) {
-        self.frequency.iter_mut().for_each(|frequency| *frequency = 0.0);
         self.frequency[blocks[0]] = 1.0;
         for &block in &blocks[1..] {
             let entering: f64 =
@@ -108,7 +109,9 @@ fn loops(function: &Function, order: &[BlockId]) -> Vec<Vec<BlockId>> {
     let mut rank = index_vec![0; function.blocks.len()];
     order.iter().enumerate().for_each(|(position, &block)| rank[block] = position);
     let mut loops = Vec::new();
-    let mut regions = vec![order.to_vec()];
+    let goes_back =
+        |&block: &BlockId| function.blocks[block].exit.successors().iter().any(|&to| rank[to] <= rank[block]);
+    let mut regions = Vec::from_iter(order.iter().any(goes_back).then(|| order.to_vec()));
     while let Some(region) = regions.pop() {
         let mut graph = DiGraphMap::<BlockId, ()>::new();
         region[1..].iter().for_each(|&block| _ = graph.add_node(block));
@@ -139,15 +142,16 @@ fn chances(
 ) -> IndexVec<BlockId, f64> {
     let mut chance: IndexVec<BlockId, f64> =
         function.blocks.iter().map(|block| plain_chance(&block.exit)).collect();
-    for body in loops {
+    for blocks in loops {
+        let body = Body::of(function, blocks);
         let leaves = |block: BlockId| {
             let Exit::Branch { then, otherwise, .. } = function.blocks[block].exit else { return None };
             (body.contains(&then) != body.contains(&otherwise)).then(|| (block, body.contains(&otherwise)))
         };
-        let exits: Vec<_> = body.iter().copied().filter_map(leaves).collect();
+        let exits: Vec<_> = blocks.iter().copied().filter_map(leaves).collect();
         for &(block, by_first) in &exits {
             let guess = (LEAVES_LOOP * exits.len() as f64).min(0.25);
-            let leaving = trips(function, body, block, predecessors)
+            let leaving = trips(function, &body, block, predecessors)
                 .map_or(guess, |trips| 1.0 / f64::from(trips.max(2)));
             chance[block] = if by_first { leaving } else { 1.0 - leaving };
         }
@@ -155,29 +159,50 @@ fn chances(
     chance
 }
 
+/// A loop, and how it changes variables.
+struct Body {
+    header: BlockId,
+    blocks: FxHashSet<BlockId>,
+    /// For each variable that it writes: the first step, if it only ever adds constants.
+    steps: FxHashMap<Var, Option<u8>>,
+}
+
+impl Body {
+    fn of(function: &Function, blocks: &[BlockId]) -> Self {
+        let mut steps: FxHashMap<Var, Option<u8>> = FxHashMap::default();
+        for inst in blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
+            inst.op.each_write(|var| {
+                let step = match &inst.op {
+                    Op::Binary { alu: Alu::Add, left, right, .. } if left[..] == [Src::Var(var)] => {
+                        right[0].constant()
+                    }
+                    _ => None,
+                };
+                steps.entry(var).or_insert(step).take_if(|_| step.is_none());
+            });
+        }
+        Body { header: blocks[0], blocks: blocks.iter().copied().collect(), steps }
+    }
+
+    fn contains(&self, block: &BlockId) -> bool {
+        self.blocks.contains(block)
+    }
+}
+
 /// How often the loop goes round, if `exit` tests a counter that starts at a constant and has one
 /// constant step.
-fn trips(function: &Function, body: &[BlockId], exit: BlockId, predecessors: &Predecessors) -> Option<u16> {
+fn trips(function: &Function, body: &Body, exit: BlockId, predecessors: &Predecessors) -> Option<u16> {
     let Exit::Branch { test, then, .. } = &function.blocks[exit].exit else { return None };
     let counter = test.sources().first()?.var()?;
     let writes = |block: &BlockId, var: Var| {
         function.blocks[*block].insts.iter().map(|inst| &inst.op).filter(move |op| op.writes(var))
     };
-    let steps: Vec<u8> = body
-        .iter()
-        .flat_map(|block| writes(block, counter))
-        .map(|op| match op {
-            Op::Binary { alu: Alu::Add, left, right, .. } if left[..] == [Src::Var(counter)] => {
-                right[0].constant()
-            }
-            _ => None,
-        })
-        .collect::<Option<_>>()?;
-    let before = predecessors[body[0]].iter().find(|block| !body.contains(block))?;
+    let step = body.steps.get(&counter).copied().unwrap_or(Some(0))?;
+    let before = predecessors[body.header].iter().find(|block| !body.contains(block))?;
     let Op::Move { dst, src } = writes(before, counter).next_back()? else { return None };
     let mut value = src[dst.iter().position(|&place| place == Place::Var(counter))?].constant()?;
     (1..=256).find(|_| {
-        value = value.wrapping_add(steps.first().copied().unwrap_or(0));
+        value = value.wrapping_add(step);
         let holds = match test {
             Test::Equal(_, Src::Const(end)) => Some(value == *end),
             Test::Below(_, end) if end.len() == 1 => end[0].constant().map(|end| value < end),

@@ -24,10 +24,12 @@ impl Interference {
                 }
             }
         }
-        for var in program.vars.indices() {
-            graph.rows[var].remove(var.index());
-            members(&graph.rows[var].clone()).for_each(|other| graph.rows[other].insert(var.index()));
+        let mut columns: IndexVec<Var, VarSet> = index_vec![VarSet::default(); program.vars.len()];
+        for (var, row) in graph.rows.iter_mut_enumerated() {
+            row.remove(var.index());
+            members(row).for_each(|other| columns[other].insert(var.index()));
         }
+        graph.rows.iter_mut().zip(columns).for_each(|(row, column)| row.union_with(&column));
         graph
     }
 
@@ -77,7 +79,8 @@ impl Interference {
 
     /// From now on `kept` also stands for `gone`.
     pub fn merge(&mut self, kept: Var, gone: Var) {
-        let row = self.rows[gone].clone();
+        let mut row = self.rows[gone].clone();
+        row.difference_with(&self.rows[kept]);
         members(&row).for_each(|other| self.rows[other].insert(kept.index()));
         self.rows[kept].union_with(&row);
     }

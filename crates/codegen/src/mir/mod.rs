@@ -21,7 +21,7 @@ pub use op::{Alu, Condition, Element, Flag, Index, Op, Parts, Place, Shift, Src,
 define_index_type! { pub struct Var = u32; }
 define_index_type! { pub struct BlockId = u32; }
 
-pub type VarSet = fixedbitset::FixedBitSet;
+pub type VarSet = ply8_ir::analysis::SparseBitSet;
 
 pub struct Program {
     pub vars: IndexVec<Var, Variable>,
@@ -260,7 +260,7 @@ impl Function {
 
 impl Program {
     pub fn var_set(&self) -> VarSet {
-        VarSet::with_capacity(self.vars.len())
+        VarSet::default()
     }
 
     /// Recomputes [`Program::groups`] from the calls.
@@ -305,13 +305,13 @@ impl Program {
 
     /// Drops the variables that nothing names, which keeps sets of variables short.
     pub fn compact(&mut self) {
-        let mut used = self.var_set();
-        self.functions.iter().for_each(|function| function.each_var(|var| used.insert(var.index())));
+        let mut used = vec![false; self.vars.len()];
+        self.functions.iter().for_each(|function| function.each_var(|var| used[var.index()] = true));
         let old = std::mem::take(&mut self.vars);
         let numbers: IndexVec<Var, Option<Var>> = old
             .into_iter_enumerated()
             .map(|(var, variable)| {
-                let keep = used.contains(var.index()) || variable.array().is_some_and(|array| array.public);
+                let keep = used[var.index()] || variable.array().is_some_and(|array| array.public);
                 keep.then(|| self.vars.push(variable))
             })
             .collect();

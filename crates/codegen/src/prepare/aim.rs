@@ -4,6 +4,9 @@
 use crate::backend::Facts;
 use crate::mir::{Block, Element, Exit, Index, Inst, Op, Program, Src};
 
+/// A hint goes no further ahead of its element than this.
+const LONGEST_RUN: usize = 32;
+
 pub fn add_hints(program: &mut Program, facts: &Facts) {
     if !facts.aims {
         return;
@@ -41,7 +44,7 @@ fn access(block: &Block, position: usize) -> Option<(Element, Src)> {
 fn start_of_run(before: &[Inst], element: Element, value: Src) -> Option<usize> {
     let mut wanted = vec![value];
     let mut start = None;
-    for (position, inst) in before.iter().enumerate().rev() {
+    for (position, inst) in before.iter().enumerate().rev().take(LONGEST_RUN) {
         let places = inst.op.places();
         let mut sources = Vec::new();
         inst.op.each_source(|_, src| sources.push(src));

@@ -4,6 +4,7 @@
 //! parameter, and pass a variable to a function for nothing. Copies that run most go first.
 
 use index_vec::IndexVec;
+use ply8_ir::Linkage;
 
 use super::tidy::tidy;
 use crate::mir::flow::Flow;
@@ -21,27 +22,37 @@ pub fn coalesce(program: &mut Program) {
 fn merge_once(program: &mut Program) -> bool {
     let mut graph = Interference::of(program, &Liveness::of(program));
     let mut leaders: IndexVec<Var, Var> = program.vars.indices().collect();
+    let fixed = program.functions.iter().filter(|function| function.linkage != Linkage::Internal);
+    let fixed_lists: Vec<&[Var]> = fixed
+        .flat_map(|function| [&function.params[..], &function.results])
+        .filter(|list| list.len() > 1)
+        .collect();
     let mut merged = false;
     for (one, other) in copies(program) {
-        let (mut kept, mut gone) = (leader(&leaders, one), leader(&leaders, other));
+        let (mut kept, mut gone) = (leader(&mut leaders, one), leader(&mut leaders, other));
         let rank = |var: Var| (program.vars[var].pin.is_some(), program.vars[var].global);
         if rank(gone) > rank(kept) {
             (kept, gone) = (gone, kept);
         }
-        if kept != gone && !graph.between(kept, gone) && may_share(program, &graph, &leaders, kept, gone) {
+        if kept != gone
+            && !graph.between(kept, gone)
+            && may_share(program, &graph, &mut leaders, &fixed_lists, kept, gone)
+        {
             graph.merge(kept, gone);
             leaders[gone] = kept;
             merged = true;
         }
     }
-    program.rename(|var| leader(&leaders, var));
+    let names: IndexVec<Var, Var> = program.vars.indices().map(|var| leader(&mut leaders, var)).collect();
+    program.rename(|var| names[var]);
     merged
 }
 
 fn may_share(
     program: &Program,
     graph: &Interference,
-    leaders: &IndexVec<Var, Var>,
+    leaders: &mut IndexVec<Var, Var>,
+    fixed_lists: &[&[Var]],
     kept: Var,
     gone: Var,
 ) -> bool {
@@ -50,12 +61,10 @@ fn may_share(
         return false;
     }
     // Calls to and from assembly give each parameter and result its own register.
-    let in_one_list = |list: &[Var]| {
+    let in_one_list = |list: &&[Var]| {
         [kept, gone].iter().all(|var| list.iter().any(|&member| leader(leaders, member) == *var))
     };
-    let mut fixed =
-        program.functions.iter().filter(|function| function.linkage != ply8_ir::Linkage::Internal);
-    if fixed.any(|function| in_one_list(&function.params) || in_one_list(&function.results)) {
+    if fixed_lists.iter().any(in_one_list) {
         return false;
     }
     match (vars[kept].pin, vars[gone].pin) {
@@ -67,8 +76,9 @@ fn may_share(
     }
 }
 
-fn leader(leaders: &IndexVec<Var, Var>, mut var: Var) -> Var {
+fn leader(leaders: &mut IndexVec<Var, Var>, mut var: Var) -> Var {
     while leaders[var] != var {
+        leaders[var] = leaders[leaders[var]];
         var = leaders[var];
     }
     var

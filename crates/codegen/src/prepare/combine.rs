@@ -10,22 +10,31 @@ use crate::mir::{
     Alu, Block, Element, Exit, Index, Inst, Op, Place, Program, Src, Test, Var, VarSet, Variable,
 };
 
+/// A longer block is taken in parts, since each instruction looks at all that follow it.
+const LONGEST: usize = 256;
+
 pub fn combine(program: &mut Program, facts: &Facts) {
     let liveness = Liveness::of(program);
     for (id, function) in program.functions.iter_mut_enumerated() {
         for block in &mut function.blocks {
-            let mut joiner = Joiner {
-                leaving: liveness.leaving(id, block),
-                block,
-                liveness: &liveness,
-                vars: &program.vars,
-            };
-            joiner.masks();
-            joiner.changes_in_place(facts);
-            if facts.element_operands > 0 {
-                joiner.loads(facts);
+            let mut leaving = liveness.leaving(id, block);
+            let mut earlier = std::mem::take(&mut block.insts);
+            let mut exit = Some(&mut block.exit);
+            let mut parts = Vec::new();
+            while !earlier.is_empty() {
+                let insts = earlier.split_off(earlier.len().saturating_sub(LONGEST));
+                let own_exit = exit.as_deref().cloned().unwrap_or(Exit::Unreachable);
+                let mut part = Block { insts, exit: own_exit, span: block.span };
+                Joiner { block: &mut part, leaving: &leaving, liveness: &liveness, vars: &program.vars }
+                    .join(facts);
+                part.exit.each_use(|var| leaving.insert(var.index()));
+                part.insts.iter().rev().for_each(|inst| liveness.step_back(&inst.op, &mut leaving));
+                if let Some(exit) = exit.take() {
+                    *exit = part.exit;
+                }
+                parts.push(part.insts);
             }
-            joiner.sink();
+            block.insts = parts.into_iter().rev().flatten().collect();
         }
     }
     tidy(program);
@@ -33,12 +42,21 @@ pub fn combine(program: &mut Program, facts: &Facts) {
 
 struct Joiner<'a> {
     block: &'a mut Block,
-    leaving: VarSet,
+    leaving: &'a VarSet,
     liveness: &'a Liveness,
     vars: &'a IndexVec<Var, Variable>,
 }
 
 impl Joiner<'_> {
+    fn join(&mut self, facts: &Facts) {
+        self.masks();
+        self.changes_in_place(facts);
+        if facts.element_operands > 0 {
+            self.loads(facts);
+        }
+        self.sink();
+    }
+
     /// The position of the one reader of what instruction `at` writes to `var`. The block's exit
     /// has the position after the last instruction.
     fn only_use(&self, at: usize, var: Var) -> Option<usize> {
@@ -50,7 +68,7 @@ impl Joiner<'_> {
                 let summary = &self.liveness.summaries[callee];
                 if summary.reads.contains(var.index()) {
                     return None;
-                } else if summary.kills.contains(var.index()) {
+                } else if summary.kills(var) {
                     return reader;
                 }
             }

@@ -7,6 +7,7 @@
 use index_vec::IndexVec;
 use ply8_ir::FunctionId;
 use ply8_source::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tidy::tidy;
 use crate::backend::Backend;
@@ -15,11 +16,16 @@ use crate::mir::{
     Alu, Array, Block, BlockId, ENTRY, Element, Exit, Function, Index, Inst, Kind, Memory, Op, Parts, Place,
     Program, Src, Test, Var, VarSet, Variable, Width, members, one,
 };
+use crate::storage::{Partners, deepest_in_group, partners};
+
+/// The functions of a recursive group.
+type Members = FxHashSet<FunctionId>;
 
 /// A call within a recursive group, alone in its block, and the locals that must survive it.
 struct Site {
     function: FunctionId,
     block: BlockId,
+    callee: FunctionId,
     saved: Vec<Var>,
 }
 
@@ -33,16 +39,24 @@ pub fn save_frames(program: &mut Program, backend: &dyn Backend, saving: Saving)
     let stackless = backend.facts().links.is_some();
     let groups: Vec<_> =
         program.groups.iter().filter(|group| group.recursive).map(|group| group.functions.clone()).collect();
+    // Saving the frames of one group changes nothing that is asked of these about another.
+    let mut analyses = None;
     for group in groups {
-        group.iter().for_each(|&id| isolate_calls(&mut program.functions[id], &group));
+        let (liveness, partners, passed) =
+            analyses.get_or_insert_with(|| (Liveness::of(program), partners(program), passed(program)));
+        let inside: Members = group.iter().copied().collect();
+        group.iter().for_each(|&id| isolate_calls(&mut program.functions[id], &inside));
         let one_place = group.len() == 1
             && program.functions[group[0]].callees().filter(|&id| id == group[0]).count() == 1;
         if stackless && !one_place {
             group.iter().for_each(|&id| super::links::keep_in_locals(program, id));
         }
-        let sites = sites(program, &group);
+        let sites: Vec<Site> =
+            group.iter().flat_map(|&id| sites(program, liveness, passed, id, &inside)).collect();
         match (saving, one_place) {
-            (Saving::OnStack, _) => sites.iter().for_each(|site| push_around(program, site, &group, backend)),
+            (Saving::OnStack, _) => {
+                sites.iter().for_each(|site| push_around(program, site, partners, backend))
+            }
             (Saving::InArray, false) => frames_in_array(program, &group, &sites),
             (Saving::InArray, true) => turn_into_loop(program, &sites[0]),
         }
@@ -51,18 +65,28 @@ pub fn save_frames(program: &mut Program, backend: &dyn Backend, saving: Saving)
     tidy(program);
 }
 
-fn call_position(block: &Block, group: &[FunctionId]) -> Option<usize> {
-    block.insts.iter().position(|inst| inst.op.callee().is_some_and(|callee| group.contains(&callee)))
+impl Site {
+    fn position(&self, block: &Block) -> usize {
+        block.insts.iter().position(|inst| inst.op == Op::Call(self.callee)).expect("a site has its call")
+    }
+}
+
+/// The position and the callee of the first call into the group.
+fn first_call(block: &Block, group: &Members) -> Option<(usize, FunctionId)> {
+    let mut insts = block.insts.iter().enumerate();
+    insts.find_map(|(position, inst)| {
+        Some((position, inst.op.callee().filter(|callee| group.contains(callee))?))
+    })
 }
 
 /// Splits blocks until none has two calls into the group. The split comes just before the next
 /// call of any kind, so that the results are taken in the block of their call.
-fn isolate_calls(function: &mut Function, group: &[FunctionId]) {
+fn isolate_calls(function: &mut Function, group: &Members) {
     let mut id = ENTRY;
     while id < function.blocks.next_idx() {
         let next = function.blocks.next_idx();
         let block = &mut function.blocks[id];
-        if let Some(call) = call_position(block, group)
+        if let Some((call, _)) = first_call(block, group)
             && let Some(distance) = block.insts[call + 1..].iter().position(|inst| inst.op.callee().is_some())
         {
             let insts = block.insts.split_off(call + 1 + distance);
@@ -74,41 +98,21 @@ fn isolate_calls(function: &mut Function, group: &[FunctionId]) {
     }
 }
 
-fn sites(program: &Program, group: &[FunctionId]) -> Vec<Site> {
-    let liveness = Liveness::of(program);
-    let mut sites = Vec::new();
-    for &function in group {
-        let own = own_locals(program, function);
-        for (id, block) in program.functions[function].blocks.iter_enumerated() {
-            if let Some(call) = call_position(block, group) {
-                // Only this activation's uses count: what outer ones want, they have saved.
-                let live = live_within(program, &liveness, function, group, id, call);
-                sites.push(Site { function, block: id, saved: members(&(&live & &own)).collect() });
-            }
-        }
-    }
-    sites
+/// Everyone's parameters and results.
+fn passed(program: &Program) -> VarSet {
+    let vars = program.functions.iter().flat_map(|function| function.params.iter().chain(&function.results));
+    vars.map(|var| var.index()).collect()
 }
 
-/// The scalars that belong to one activation: neither globals, nor anyone's parameters or results.
-fn own_locals(program: &Program, id: FunctionId) -> VarSet {
-    let mut own = program.var_set();
-    program.functions[id].each_var(|var| own.set(var.index(), !program.vars[var].global));
-    let passed =
-        program.functions.iter().flat_map(|function| function.params.iter().chain(&function.results));
-    passed.for_each(|var| own.remove(var.index()));
-    own
-}
-
-/// What the rest of this activation reads after the call, before writing it.
-fn live_within(
+/// A site saves what the rest of this activation reads after the call, before writing it. What outer
+/// activations want, they have saved.
+fn sites(
     program: &Program,
     liveness: &Liveness,
+    passed: &VarSet,
     id: FunctionId,
-    group: &[FunctionId],
-    block: BlockId,
-    call: usize,
-) -> VarSet {
+    group: &Members,
+) -> Vec<Site> {
     let function = &program.functions[id];
     let mut entry: IndexVec<BlockId, VarSet> = function.blocks.iter().map(|_| program.var_set()).collect();
     let after = |entry: &IndexVec<BlockId, VarSet>, block: &Block, position: usize| {
@@ -131,7 +135,13 @@ fn live_within(
             entry[id] = live;
         }
     }
-    after(&entry, &function.blocks[block], call + 1)
+    let is_own = |var: &Var| !program.vars[*var].global && !passed.contains(var.index());
+    let site = |(block, contents): (BlockId, &Block)| {
+        let (call, callee) = first_call(contents, group)?;
+        let saved = members(&after(&entry, contents, call + 1)).filter(is_own).collect();
+        Some(Site { function: id, block, callee, saved })
+    };
+    function.blocks.iter_enumerated().filter_map(site).collect()
 }
 
 /// Puts `saves` as early before the call as the saved variables are ready, and `restores` as late
@@ -148,8 +158,7 @@ fn surround(block: &mut Block, call: usize, saved: &[Var], saves: Vec<Op>, resto
     block.insts.splice(early..early, saves.into_iter().map(inst));
 }
 
-fn push_around(program: &mut Program, site: &Site, group: &[FunctionId], backend: &dyn Backend) {
-    let partners = crate::storage::partners(program);
+fn push_around(program: &mut Program, site: &Site, partners: &mut Partners, backend: &dyn Backend) {
     let (mut words, mut singles): (Vec<Parts<Var>>, Vec<Var>) = Default::default();
     for &var in &site.saved {
         match partners.high_of(var).filter(|high| site.saved.contains(high)) {
@@ -160,10 +169,12 @@ fn push_around(program: &mut Program, site: &Site, group: &[FunctionId], backend
         }
     }
     words.extend(singles.chunks(backend.facts().push_bytes as usize).map(Parts::from));
+    // Other sites then pair them alike.
+    words.iter().filter(|word| word.len() == 2).for_each(|word| partners.offer(word[0], word[1]));
     let pushes = words.iter().map(|word| Op::Push(word.iter().copied().map(Src::Var).collect())).collect();
     let pops = words.into_iter().rev().map(Op::Pop).collect();
     let block = &mut program.functions[site.function].blocks[site.block];
-    let call = call_position(block, group).expect("a site has its call");
+    let call = site.position(block);
     surround(block, call, &site.saved, pushes, pops);
 }
 
@@ -214,21 +225,17 @@ impl Frames {
 }
 
 fn frames_in_array(program: &mut Program, group: &[FunctionId], sites: &[Site]) {
-    let saves = |caller: FunctionId, callee: FunctionId| {
-        let function = &program.functions[caller];
-        let to_callee = |site: &&Site| {
-            site.function == caller
-                && function.blocks[site.block].insts.iter().any(|inst| inst.op.callee() == Some(callee))
-        };
-        sites.iter().filter(to_callee).map(|site| site.saved.len() as u32).max().unwrap_or(0)
-    };
-    let len =
-        group.iter().map(|&id| crate::storage::deepest_in_group(program, group, id, saves, |_| 0)).max();
+    let mut saves: FxHashMap<(FunctionId, FunctionId), u32> = FxHashMap::default();
+    for site in sites {
+        let most = saves.entry((site.function, site.callee)).or_default();
+        *most = (site.saved.len() as u32).max(*most);
+    }
+    let len = deepest_in_group(program, group, &saves, |_| 0).into_iter().max();
     let frames = Frames::new(program, group[0], len.unwrap_or(0));
     for site in sites {
         let (saves, restores) = frames.saving(&site.saved, 0);
         let block = &mut program.functions[site.function].blocks[site.block];
-        let call = call_position(block, group).expect("a site has its call");
+        let call = site.position(block);
         surround(block, call, &site.saved, saves, restores);
     }
 }
@@ -242,7 +249,7 @@ fn turn_into_loop(program: &mut Program, site: &Site) {
     }
     let (saves, restores) = frames.saving(&site.saved, 1);
     let blocks = &mut program.functions[id].blocks;
-    let call = call_position(&blocks[site.block], &[id]).expect("a site has its call");
+    let call = site.position(&blocks[site.block]);
     surround(&mut blocks[site.block], call, &site.saved, saves, restores);
 
     let span = Span::NONE;
@@ -252,7 +259,7 @@ fn turn_into_loop(program: &mut Program, site: &Site) {
         block.exit = Exit::Jump(returning);
     }
     let caller = &mut blocks[site.block];
-    let call = call_position(caller, &[id]).expect("a site has its call");
+    let call = site.position(caller);
     let insts = caller.insts.split_off(call).split_off(1);
     let after =
         Block { insts, exit: std::mem::replace(&mut caller.exit, Exit::Jump(body)), span: caller.span };

@@ -18,11 +18,14 @@ pub fn tidy(program: &mut Program) {
     }
 }
 
+/// Goes backwards, and callees first, and tells the analysis of each change. So a long chain of dead
+/// code goes in one call.
 fn remove_dead_code(program: &mut Program) -> bool {
-    let liveness = Liveness::of(program);
-    let mut changed = false;
-    for (id, function) in program.functions.iter_mut_enumerated() {
-        for block in &mut function.blocks {
+    let mut liveness = Liveness::of(program);
+    let mut any_changed = false;
+    for id in program.callees_first().collect::<Vec<_>>() {
+        let mut changed = false;
+        for (number, block) in program.functions[id].blocks.iter_mut_enumerated().rev() {
             let mut live = liveness.at_end(id, block);
             let mut kept = Vec::with_capacity(block.insts.len());
             while let Some(mut inst) = block.insts.pop() {
@@ -36,9 +39,14 @@ fn remove_dead_code(program: &mut Program) -> bool {
             }
             kept.reverse();
             block.insts = kept;
+            liveness.entry[id][number] = live;
         }
+        if changed {
+            liveness.summarise(program, id);
+        }
+        any_changed |= changed;
     }
-    changed
+    any_changed
 }
 
 /// Cuts the operation down to the bytes that are wanted. Returns whether anything is left.

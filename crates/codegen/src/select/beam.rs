@@ -1,9 +1,9 @@
 //! The beam: the few cheapest ways through a block so far, each ending in a different state.
 
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
-use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
 use super::Try;
@@ -77,9 +77,11 @@ struct Outcome {
     lines: Range<usize>,
 }
 
-/// The best outcomes of a step, best first, and how many runs of the pattern it took to find them.
+/// A step that has been taken: the ways before it, its best outcomes, and how many runs of the pattern
+/// it took to find them. The ranges are of the beam's lists.
 struct Found {
-    outcomes: Vec<Outcome>,
+    starts: Range<usize>,
+    outcomes: Range<usize>,
     runs: u64,
 }
 
@@ -92,7 +94,11 @@ pub struct Beam {
     pieces: Vec<Piece>,
     lines: Vec<Line>,
     /// Ways that start differently mostly come together after a few steps.
-    remembered: FxHashMap<(StepName, Vec<Start>), Rc<Found>>,
+    /// The key holds a hash of the starts. Long lists in place of a small one for each step keep the heap
+    /// from fragmenting, which slowed large functions more than small ones.
+    remembered: FxHashMap<(StepName, u64), Found>,
+    starts: Vec<Start>,
+    outcomes: Vec<Outcome>,
     /// How many times a pattern has been run, or would have been without a memory.
     pub runs: u64,
 }
@@ -108,16 +114,33 @@ impl Beam {
         pattern: impl Fn(&mut Machine) -> Try<Option<Condition>>,
     ) -> Vec<Way> {
         let Some(base) = ways.first().map(|way| way.cost) else { return Vec::new() };
-        let lines = &mut self.lines;
-        let found = match step.name {
-            Some(name) => {
-                let before = ways.iter().map(|way| (way.state, way.cost - base, way.score - base));
-                let known = self.remembered.entry((name, before.collect()));
-                known.or_insert_with(|| insist(ways, site, step, effort, &pattern, lines).into()).clone()
+        let start = |way: &Way| (way.state, way.cost - base, way.score - base);
+        let key = step.name.map(|name| {
+            let mut hasher = FxHasher::default();
+            ways.iter().for_each(|way| start(way).hash(&mut hasher));
+            (name, hasher.finish())
+        });
+        let known = key.and_then(|key| self.remembered.get(&key));
+        let known = known
+            .filter(|found| self.starts[found.starts.clone()].iter().copied().eq(ways.iter().map(start)));
+        let fresh;
+        let (outcomes, runs) = match (known, key) {
+            (Some(found), _) => (&self.outcomes[found.outcomes.clone()], found.runs),
+            (None, Some(key)) => {
+                fresh = insist(ways, site, step, effort, &pattern, &mut self.lines);
+                let (starts, outcomes) = (self.starts.len(), self.outcomes.len());
+                self.starts.extend(ways.iter().map(start));
+                self.outcomes.extend_from_slice(&fresh.0);
+                let (starts, outcomes) = (starts..self.starts.len(), outcomes..self.outcomes.len());
+                self.remembered.insert(key, Found { starts, outcomes, runs: fresh.1 });
+                (&fresh.0[..], fresh.1)
             }
-            None => search(ways, site, step, effort, &pattern, lines).into(),
+            (None, None) => {
+                fresh = search(ways, site, step, effort, &pattern, &mut self.lines);
+                (&fresh.0[..], fresh.1)
+            }
         };
-        self.runs += found.runs;
+        self.runs += runs;
         let continued = |outcome: &Outcome| {
             let mut piece = ways[outcome.parent].piece;
             if !outcome.lines.is_empty() {
@@ -126,7 +149,7 @@ impl Beam {
             }
             Way { cost: base + outcome.way.cost, score: base + outcome.way.score, piece, ..outcome.way }
         };
-        found.outcomes.iter().map(continued).collect()
+        outcomes.iter().map(continued).collect()
     }
 
     pub fn remembered_steps(&self) -> usize {
@@ -138,6 +161,8 @@ impl Beam {
         self.pieces.clear();
         self.lines.clear();
         self.remembered.clear();
+        self.starts.clear();
+        self.outcomes.clear();
     }
 
     fn pieces(&self, way: &Way) -> impl Iterator<Item = &[Line]> {
@@ -166,9 +191,9 @@ fn insist(
     effort: Effort,
     pattern: &impl Fn(&mut Machine) -> Try<Option<Condition>>,
     lines: &mut Vec<Line>,
-) -> Found {
+) -> (Vec<Outcome>, u64) {
     let found = search(ways, site, step, effort, pattern, lines);
-    if !found.outcomes.is_empty() {
+    if !found.0.is_empty() {
         return found;
     }
     let afresh = |m: &mut Machine| {
@@ -179,7 +204,7 @@ fn insist(
     search(ways, site, step, effort, &afresh, lines)
 }
 
-/// The code of each outcome is added to `lines`.
+/// The best outcomes, best first, and the runs of the pattern. The code of each outcome is added to `lines`.
 fn search(
     ways: &[Way],
     site: &Site,
@@ -187,7 +212,7 @@ fn search(
     effort: Effort,
     pattern: &impl Fn(&mut Machine) -> Try<Option<Condition>>,
     lines: &mut Vec<Line>,
-) -> Found {
+) -> (Vec<Outcome>, u64) {
     let (mut best, mut runs) = (Vec::<Outcome>::with_capacity(effort.width + 1), 0);
     let prices = Prices::at(site);
     let mut machine = Machine::new(site, lines);
@@ -224,7 +249,7 @@ fn search(
     }
     let limit = best.first().map_or(0, |first| first.way.score + prices.margin);
     best.retain(|outcome| outcome.way.score <= limit);
-    Found { outcomes: best, runs }
+    (best, runs)
 }
 
 /// Adds the outcome, unless one as good ends in the same state.

@@ -1,14 +1,15 @@
 //! What a function's convention costs its callers. They are compiled later, so this is a guess: a
 //! value that is made just before the call, or used just after it, is best in a register.
 
+use index_vec::IndexVec;
 use ply8_ir::FunctionId;
 use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::registers::Reg;
 use super::state::{Entry, State};
-use crate::mir::{Inst, Op, Var, members};
-use crate::weights::Cost;
+use crate::mir::{Block, ENTRY, Inst, Var, VarSet, members};
+use crate::weights::{Cost, Weight};
 
 /// The cost of one access to a variable's home, summed over the calls of each kind.
 #[derive(Clone, Copy, Default)]
@@ -28,50 +29,59 @@ pub struct Callers {
 }
 
 impl Callers {
-    pub fn of(context: &Context, callee: FunctionId) -> Self {
-        let (facts, liveness) = (context.backend.facts(), context.liveness);
-        let mut callers = Callers {
-            entry: FxHashMap::default(),
-            exit: FxHashMap::default(),
-            accumulator: facts.registers[0],
-        };
-        for (caller, function) in context.program.functions.iter_enumerated() {
+    pub fn of_each(context: &Context) -> IndexVec<FunctionId, Self> {
+        let (program, accumulator) = (context.program, context.backend.facts().registers[0]);
+        let none = |_| Callers { entry: FxHashMap::default(), exit: FxHashMap::default(), accumulator };
+        let mut all: IndexVec<FunctionId, Self> = program.functions.indices().map(none).collect();
+        for (caller, function) in program.functions.iter_enumerated() {
             for (id, block) in function.blocks.iter_enumerated() {
-                for (position, _) in
-                    block.insts.iter().enumerate().filter(|(_, inst)| inst.op == Op::Call(callee))
-                {
-                    let weight = context.weights.block(caller, id);
-                    let (access, copy) = (
-                        weight.cost(facts.access.0, facts.access.1),
-                        weight.cost(facts.copy.0, facts.copy.1),
-                    );
-                    let note = |traffic: &mut Traffic, fresh: bool| match fresh {
-                        true => (traffic.fresh, traffic.copy) = (traffic.fresh + access, traffic.copy + copy),
-                        false => traffic.settled += access,
-                    };
-                    let is_plain = |inst: &&Inst| inst.op.callee().is_none();
-                    for var in members(&liveness.entry[callee][crate::mir::ENTRY]) {
-                        let made = block.insts[..position]
-                            .iter()
-                            .rev()
-                            .take_while(is_plain)
-                            .any(|inst| inst.op.writes(var));
-                        note(callers.entry.entry(var).or_default(), made);
+                let mut live = context.liveness.at_end(caller, block);
+                for (position, inst) in block.insts.iter().enumerate().rev() {
+                    if let Some(callee) = inst.op.callee() {
+                        let weight = context.weights.block(caller, id);
+                        all[callee].add_call(context, callee, (block, position), weight, &live);
                     }
-                    let after = &block.insts[position + 1..];
-                    for var in
-                        members(&(&liveness.after_each(caller, block)[position] & &liveness.exit[callee]))
-                    {
-                        let mut used = after.iter().take_while(is_plain).any(|inst| inst.op.uses(var));
-                        block
-                            .exit
-                            .each_use(|read| used |= read == var && after.iter().all(|inst| is_plain(&inst)));
-                        note(callers.exit.entry(var).or_default(), used);
-                    }
+                    context.liveness.step_back(&inst.op, &mut live);
                 }
             }
         }
-        callers
+        all
+    }
+
+    /// `live` is what is live after the call.
+    fn add_call(
+        &mut self,
+        context: &Context,
+        callee: FunctionId,
+        (block, position): (&Block, usize),
+        weight: Weight,
+        live: &VarSet,
+    ) {
+        let (facts, liveness) = (context.backend.facts(), context.liveness);
+        let (access, copy) =
+            (weight.cost(facts.access.0, facts.access.1), weight.cost(facts.copy.0, facts.copy.1));
+        let note = |traffic: &mut Traffic, fresh: bool| match fresh {
+            true => (traffic.fresh, traffic.copy) = (traffic.fresh + access, traffic.copy + copy),
+            false => traffic.settled += access,
+        };
+        let is_plain = |inst: &&Inst| inst.op.callee().is_none();
+        let (before, after) = (&block.insts[..position], &block.insts[position + 1..]);
+        let (mut made, mut used) = (VarSet::default(), VarSet::default());
+        before
+            .iter()
+            .rev()
+            .take_while(is_plain)
+            .for_each(|inst| inst.op.each_write(|var| made.insert(var.index())));
+        after.iter().take_while(is_plain).for_each(|inst| inst.op.each_use(|var| used.insert(var.index())));
+        if after.iter().all(|inst| is_plain(&inst)) {
+            block.exit.each_use(|var| used.insert(var.index()));
+        }
+        for var in members(&liveness.entry[callee][ENTRY]) {
+            note(self.entry.entry(var).or_default(), made.contains(var.index()));
+        }
+        for var in members(&(live & &liveness.exit[callee])) {
+            note(self.exit.entry(var).or_default(), used.contains(var.index()));
+        }
     }
 
     /// The cost against a convention that has everything at home.

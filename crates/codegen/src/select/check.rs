@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn a_value_must_be_where_the_contract_says() {
-        let live = VarSet::with_capacity_and_blocks(1, [1]);
+        let live = VarSet::from_iter([0]);
         assert!(fulfils(&holding(1, false), &holding(1, true), &live));
         assert!(!fulfils(&holding(2, true), &holding(1, true), &live), "in another register");
         assert!(!fulfils(&holding(1, true), &holding(1, false), &live), "not at home too");

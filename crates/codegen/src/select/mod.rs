@@ -31,6 +31,7 @@ use crate::mir::{BlockId, ENTRY, Exit, Op, Program, Src, Test, Var, VarSet};
 use crate::storage::{Partners, Plan};
 use crate::weights::Weights;
 use beam::Effort;
+use callers::Callers;
 pub use machine::Machine;
 pub use moves::Options;
 pub use registers::{Reg, Regs, Tracked};
@@ -83,8 +84,13 @@ type Conventions = IndexVec<FunctionId, Convention>;
 /// `passes` bounds the search for contracts, in multiples of the work of selecting once.
 pub fn select(context: &Context, passes: u64) -> Codes {
     let program = context.program;
+    let mut recursive: IndexVec<FunctionId, bool> = index_vec![false; program.functions.len()];
+    for group in &program.groups {
+        group.functions.iter().for_each(|&id| recursive[id] = group.recursive);
+    }
     let mut conventions: Conventions =
-        program.functions.indices().map(|id| first_convention(context, id)).collect();
+        program.functions.indices().map(|id| first_convention(context, id, recursive[id])).collect();
+    let callers = (passes > 0).then(|| Callers::of_each(context));
     let mut codes = index_vec![Code::default(); program.functions.len()];
     for id in program.callees_first().filter(|&id| program.is_emitted(id)) {
         let mut solver = Solver::new(context, &conventions, id, if passes == 0 { QUICK } else { SEARCHING });
@@ -93,8 +99,8 @@ pub fn select(context: &Context, passes: u64) -> Codes {
         solver.set_contract(ENTRY, conventions[id].entry);
         solver.set_contract(exit, conventions[id].exit);
         let mut tuner = Tuner::new(&mut solver);
-        if passes > 0 {
-            tuner.improve(passes);
+        if let Some(callers) = &callers {
+            tuner.improve(&callers[id], passes);
             tuner.solver().set_effort(FINAL);
             tuner.solve_again();
         }
@@ -126,7 +132,7 @@ pub fn select(context: &Context, passes: u64) -> Codes {
 
 /// The convention that holds until the function is compiled. Assembly has one of its own, and
 /// recursive functions use its registers too.
-fn first_convention(context: &Context, id: FunctionId) -> Convention {
+fn first_convention(context: &Context, id: FunctionId, recursive: bool) -> Convention {
     let (function, liveness, facts) =
         (&context.program.functions[id], context.liveness, context.backend.facts());
     let reads = &liveness.entry[id][ENTRY] | &liveness.summaries[id].reads;
@@ -140,16 +146,13 @@ fn first_convention(context: &Context, id: FunctionId) -> Convention {
         }
         state
     };
-    let recursive =
-        context.program.groups.iter().any(|group| group.recursive && group.functions.contains(&id));
     let fixed = recursive || function.linkage != Linkage::Internal;
     let (entry, exit) = match fixed {
         true => (in_registers(&function.params, &reads), in_registers(&function.results, &liveness.exit[id])),
         false => Default::default(),
     };
-    let exit = single_result(context, id)
-        .filter(|_| recursive && function.linkage == Linkage::Internal)
-        .unwrap_or(exit);
+    let is_free = recursive && function.linkage == Linkage::Internal;
+    let exit = is_free.then(|| single_result(context, id)).flatten().unwrap_or(exit);
     Convention { entry, exit, reads, clobbers: Regs::ALL, fixed }
 }
 

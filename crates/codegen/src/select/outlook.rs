@@ -34,6 +34,10 @@ pub struct Outlook {
     pub is_join: IndexVec<BlockId, bool>,
     /// How many branches lie between the block and the root of its tree.
     pub depth: IndexVec<BlockId, usize>,
+    /// The join from which the block inherits its state.
+    pub root: IndexVec<BlockId, BlockId>,
+    /// For each block, and after the last for the return: the blocks that lead there.
+    pub sources: IndexVec<BlockId, Vec<BlockId>>,
     /// For each block: its start, the point after each instruction, and the point after its exit.
     pub points: IndexVec<BlockId, Vec<Point>>,
 }
@@ -45,8 +49,12 @@ impl Outlook {
         let mut outlook = Outlook {
             is_join: index_vec![true; count],
             depth: index_vec![0; count],
+            root: function.blocks.indices().collect(),
+            sources: flow.predecessors.clone(),
             points: index_vec![Vec::new(); count],
         };
+        let returns = |block: &BlockId| matches!(function.blocks[*block].exit, Exit::Return { .. });
+        outlook.sources.push(flow.order.iter().copied().filter(returns).collect());
         for &block in flow.order.iter().filter(|&&block| block != ENTRY) {
             let continues_probe =
                 matches!(function.blocks[block].exit, Exit::Branch { test: Test::Flag(_), .. })
@@ -56,6 +64,7 @@ impl Outlook {
                 && (outlook.depth[parent] < DEEPEST || continues_probe)
             {
                 (outlook.is_join[block], outlook.depth[block]) = (false, outlook.depth[parent] + 1);
+                outlook.root[block] = outlook.root[parent];
             }
         }
         for &block in flow.order.iter().rev() {

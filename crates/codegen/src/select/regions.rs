@@ -3,12 +3,16 @@
 //! For each variable these are its webs, the connected parts of its life, and the part of each web
 //! that lies in each loop. They come in order of what they might gain.
 
+use std::collections::BTreeMap;
+
+use index_vec::{IndexVec, index_vec};
 use petgraph::unionfind::UnionFind;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::registers::{Reg, Regs};
 use super::solver::Solver;
 use crate::backend::Role;
-use crate::mir::{Alu, BlockId, Exit, Index, Op, Src, Var, members};
+use crate::mir::{Alu, BlockId, Exit, Index, Op, Src, Var, VarSet, members};
 use crate::weights::Cost;
 
 pub struct Region {
@@ -37,32 +41,75 @@ impl Region {
     }
 }
 
+/// Where a function's variables are, so that the work for one follows its own extent.
+struct Occurrences {
+    /// For each scalar that is named, the blocks that name it, in order.
+    named: BTreeMap<Var, Vec<BlockId>>,
+    /// The blocks, the return among them, at whose start it is live.
+    live: FxHashMap<Var, Vec<BlockId>>,
+    calls: IndexVec<BlockId, bool>,
+    /// The numbers of the loops that a block is in.
+    loops: IndexVec<BlockId, Vec<usize>>,
+}
+
+impl Occurrences {
+    fn of(solver: &Solver) -> Self {
+        let (function, vars) = (solver.function, &solver.context.program.vars);
+        let mut named: BTreeMap<Var, Vec<BlockId>> = BTreeMap::new();
+        function.each_var(|var| _ = vars[var].array().is_none().then(|| named.entry(var).or_default()));
+        for (id, block) in function.blocks.iter_enumerated() {
+            let mut note = |var| named.get_mut(&var).into_iter().for_each(|blocks| blocks.push(id));
+            block.sources().into_iter().for_each(|src| src.each_var(&mut note));
+        }
+        let mut live: FxHashMap<Var, Vec<BlockId>> = FxHashMap::default();
+        let names: VarSet = named.keys().map(|var| var.index()).collect();
+        for border in solver.outlook.sources.indices() {
+            members(&(solver.live_at(border) & &names))
+                .for_each(|var| live.entry(var).or_default().push(border));
+        }
+        let mut loops: IndexVec<BlockId, Vec<usize>> = index_vec![Vec::new(); function.blocks.len() + 1];
+        for (number, body) in solver.flow.loops.iter().enumerate() {
+            body.iter().for_each(|&block| loops[block].push(number));
+        }
+        let calls =
+            function.blocks.iter().map(|block| block.insts.iter().any(|inst| inst.op.callee().is_some()));
+        Occurrences { named, live, calls: calls.chain([false]).collect(), loops }
+    }
+
+    /// Whether anything in the block bears on what a register for these variables would gain.
+    fn matters(&self, block: BlockId, vars: &[Var]) -> bool {
+        let names = |var| self.named.get(var).is_some_and(|blocks| blocks.binary_search(&block).is_ok());
+        self.calls[block] || vars.iter().any(names)
+    }
+}
+
 pub fn regions(solver: &Solver, open: &[BlockId]) -> Vec<Region> {
-    let context = solver.context;
-    let mut named = context.program.var_set();
-    solver.function.each_var(|var| named.set(var.index(), context.program.vars[var].array().is_none()));
+    let (context, occurrences) = (solver.context, Occurrences::of(solver));
+    let mut is_open: IndexVec<BlockId, bool> = index_vec![false; solver.function.blocks.len() + 1];
+    open.iter().for_each(|&border| is_open[border] = true);
     let mut regions = Vec::new();
-    for var in members(&named) {
+    for &var in occurrences.named.keys() {
         let word = context.partners.high_of(var).filter(|_| !context.backend.facts().pairs.is_empty());
-        for web in webs(solver, var) {
-            let in_loops = solver
-                .flow
-                .loops
-                .iter()
-                .map(|body| web.iter().copied().filter(|block| body.contains(block)).collect());
-            let mut seen: Vec<Vec<BlockId>> = Vec::new();
-            for blocks in [web.clone()].into_iter().chain(in_loops) {
-                let borders: Vec<BlockId> = open
+        for web in webs(solver, occurrences.live.get(&var).map_or(&[], Vec::as_slice)) {
+            let mut in_loops: BTreeMap<usize, Vec<BlockId>> = BTreeMap::new();
+            for &block in &web {
+                occurrences.loops[block]
                     .iter()
-                    .copied()
-                    .filter(|border| blocks.contains(border) && solver.live_at(*border).contains(var.index()))
-                    .collect();
-                if borders.is_empty() || seen.contains(&borders) {
+                    .for_each(|&number| in_loops.entry(number).or_default().push(block));
+            }
+            let mut seen = FxHashSet::default();
+            for blocks in [web].into_iter().chain(in_loops.into_values()) {
+                let is_border =
+                    |&block: &BlockId| is_open[block] && solver.live_at(block).contains(var.index());
+                let borders: Vec<BlockId> = blocks.iter().copied().filter(is_border).collect();
+                if borders.is_empty() || !seen.insert(borders.clone()) {
                     continue;
                 }
-                seen.push(borders.clone());
-                regions.extend(word.map(|high| describe(solver, vec![var, high], &blocks, borders.clone())));
-                regions.push(describe(solver, vec![var], &blocks, borders));
+                for vars in word.map(|high| vec![var, high]).into_iter().chain([vec![var]]) {
+                    let mut blocks = blocks.clone();
+                    blocks.retain(|&block| occurrences.matters(block, &vars));
+                    regions.push(describe(solver, vars, &blocks, borders.clone()));
+                }
             }
         }
     }
@@ -70,28 +117,29 @@ pub fn regions(solver: &Solver, open: &[BlockId]) -> Vec<Region> {
     regions
 }
 
-/// The sets of blocks, the return among them, that are joined by edges on which `var` is live.
-fn webs(solver: &Solver, var: Var) -> Vec<Vec<BlockId>> {
-    let count = solver.function.blocks.len() + 1;
-    let mut sets = UnionFind::<usize>::new(count);
-    let mut involved = vec![false; count];
-    for (id, block) in solver.function.blocks.iter_enumerated() {
+/// The sets of blocks that are joined by the edges into `live`, which is in order.
+fn webs(solver: &Solver, live: &[BlockId]) -> Vec<Vec<BlockId>> {
+    let sources = live.iter().flat_map(|&block| &solver.outlook.sources[block]);
+    let mut blocks: Vec<BlockId> = live.iter().chain(sources).copied().collect();
+    blocks.sort();
+    blocks.dedup();
+    let number = |block: BlockId| blocks.partition_point(|&other| other < block);
+    let mut sets = UnionFind::<usize>::new(blocks.len());
+    for (from, &id) in blocks.iter().enumerate() {
+        let Some(block) = solver.function.blocks.get(id) else { continue };
         let returning = matches!(block.exit, Exit::Return { .. }).then(|| solver.exit());
         for next in block.exit.successors().into_iter().chain(returning) {
-            if solver.live_at(next).contains(var.index()) {
-                sets.union(id.index(), next.index());
-                (involved[id.index()], involved[next.index()]) = (true, true);
+            if live.binary_search(&next).is_ok() {
+                sets.union(from, number(next));
             }
         }
     }
-    let mut blocks: Vec<usize> = (0..count)
-        .filter(|&block| involved[block] || solver.live_at(block.into()).contains(var.index()))
-        .collect();
-    blocks.sort_by_key(|&block| sets.find(block));
-    blocks
-        .chunk_by(|&one, &other| sets.equiv(one, other))
-        .map(|web| web.iter().copied().map(BlockId::from_usize).collect())
-        .collect()
+    let mut webs: BTreeMap<usize, Vec<BlockId>> = BTreeMap::new();
+    sets.into_labeling()
+        .into_iter()
+        .zip(&blocks)
+        .for_each(|(web, &block)| webs.entry(web).or_default().push(block));
+    webs.into_values().collect()
 }
 
 fn describe(solver: &Solver, vars: Vec<Var>, blocks: &[BlockId], borders: Vec<BlockId>) -> Region {

@@ -3,6 +3,7 @@
 //! Results are remembered by block, state and the contracts that the block can reach, so trying
 //! another contract costs only the blocks that it touches.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use index_vec::{IndexVec, index_vec};
@@ -86,6 +87,8 @@ pub struct Solver<'a> {
     pair_numbers: FxHashMap<(u32, u32), u32>,
     /// For each block, the number of all the contracts that its tree can reach from there.
     reach: IndexVec<BlockId, u32>,
+    /// The borders whose contracts have been set since `reach` was brought up to date.
+    unnumbered: Vec<BlockId>,
     remembered: FxHashMap<Key, Option<Rc<Solved>>>,
     beam: Beam,
     effort: Effort,
@@ -110,8 +113,9 @@ impl<'a> Solver<'a> {
             contracts: index_vec![State::default(); borders],
             numbers: index_vec![0; borders],
             contract_numbers: [(State::default(), 0)].into_iter().collect(),
-            pair_numbers: FxHashMap::default(),
+            pair_numbers: [((0, 0), 0)].into_iter().collect(),
             reach: index_vec![0; borders],
+            unnumbered: Vec::new(),
             remembered: FxHashMap::default(),
             beam: Beam::default(),
             effort,
@@ -144,6 +148,7 @@ impl<'a> Solver<'a> {
         let next = self.contract_numbers.len() as u32;
         self.numbers[border] = *self.contract_numbers.entry(contract).or_insert(next);
         self.contracts[border] = contract;
+        self.unnumbered.push(border);
     }
 
     pub fn set_effort(&mut self, effort: Effort) {
@@ -157,15 +162,25 @@ impl<'a> Solver<'a> {
         self.beam.runs
     }
 
-    /// Must be called between changing contracts and solving.
-    pub fn renumber(&mut self) {
+    /// Must be called between changing contracts and solving. Gives the joins whose versions may have changed.
+    pub fn renumber(&mut self) -> Vec<BlockId> {
         if self.remembered.len() > MOST_REMEMBERED {
             self.remembered.clear();
         }
         if self.beam.remembered_steps() > MOST_REMEMBERED_STEPS {
             self.beam.forget();
         }
-        for &block in self.flow.order.iter().rev() {
+        let mut joins = std::mem::take(&mut self.unnumbered);
+        // Deepest first, so that a block comes after its successors.
+        let by_depth = |&block: &BlockId| (self.outlook.depth[block], block);
+        let mut pending: BTreeSet<_> =
+            joins.iter().flat_map(|&border| &self.outlook.sources[border]).map(by_depth).collect();
+        joins.retain(|&border| border != self.exit());
+        while let Some((_, block)) = pending.pop_last() {
+            match self.outlook.is_join[block] {
+                true => joins.push(block),
+                false => pending.extend(self.outlook.sources[block].iter().map(by_depth)),
+            }
             let exit = &self.function.blocks[block].exit;
             let number = |next: BlockId| {
                 if self.outlook.is_join[next] { self.numbers[next] } else { self.reach[next] }
@@ -180,6 +195,7 @@ impl<'a> Solver<'a> {
                 Exit::Unreachable => 0,
             };
         }
+        joins
     }
 
     /// Differs from before if and only if the join's tree has to be solved again.

@@ -4,9 +4,11 @@
 //! function cheaper. Two kinds of change take turns. A *promotion* keeps a variable in one register
 //! throughout a region. An *adoption* makes a border expect what the ways into it have anyway.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use index_vec::{IndexVec, index_vec};
+use rustc_hash::FxHashMap;
 
 use super::callers::Callers;
 use super::regions::{Region, busiest_page, regions};
@@ -16,19 +18,30 @@ use super::state::{Entry, State};
 use crate::mir::{BlockId, ENTRY, Var};
 use crate::weights::Cost;
 
+/// How many contracts may be tried for each border, in each pass.
+const CONTRACTS_IN_A_PASS: u64 = 10;
+
 pub type Trees = IndexVec<BlockId, Option<Rc<Solved>>>;
 
 pub struct Tuner<'s, 'a> {
     solver: &'s mut Solver<'a>,
-    callers: Callers,
+    /// Known once the search has begun.
+    callers: Option<&'s Callers>,
     /// Hottest first.
     joins: Vec<BlockId>,
+    /// Each join's place in `joins`.
+    rank: IndexVec<BlockId, usize>,
+    /// For the header of each loop, the open borders in the loop.
+    in_loop: FxHashMap<BlockId, Vec<BlockId>>,
     /// The borders whose contracts may change.
     open: Vec<BlockId>,
     pub trees: Trees,
     versions: IndexVec<BlockId, (u32, u32)>,
     /// The search stops when the solver has run this many patterns.
     budget: u64,
+    /// It also stops after so many more contracts have been tried. One that fails at once runs few
+    /// patterns, but a long region takes time all the same.
+    contracts_left: u64,
 }
 
 impl<'s, 'a> Tuner<'s, 'a> {
@@ -39,15 +52,22 @@ impl<'s, 'a> Tuner<'s, 'a> {
         open.extend((solver.owns_convention() && solver.function.returns()).then(|| solver.exit()));
         joins.sort_by(|&one, &other| solver.flow.frequency[other].total_cmp(&solver.flow.frequency[one]));
         let count = solver.function.blocks.len();
-        let callers = Callers::of(solver.context, solver.id);
+        let mut rank = index_vec![0; count];
+        joins.iter().enumerate().for_each(|(number, &join)| rank[join] = number);
+        let open_in =
+            |body: &[BlockId]| body.iter().copied().filter(|&block| solver.outlook.is_join[block]).collect();
+        let in_loop = solver.flow.loops.iter().map(|body| (body[0], open_in(body))).collect();
         let mut tuner = Tuner {
             solver,
-            callers,
+            callers: None,
             joins,
+            rank,
+            in_loop,
             open,
             trees: index_vec![None; count],
             versions: index_vec![(0, 0); count],
             budget: 0,
+            contracts_left: 0,
         };
         tuner.solve_again();
         tuner
@@ -68,7 +88,9 @@ impl<'s, 'a> Tuner<'s, 'a> {
     }
 
     /// Searches until nothing helps, or until it has done `passes` times the work of the first solution.
-    pub fn improve(&mut self, passes: u64) {
+    pub fn improve(&mut self, callers: &'s Callers, passes: u64) {
+        self.callers = Some(callers);
+        self.contracts_left = self.open.len() as u64 * passes * CONTRACTS_IN_A_PASS;
         self.budget = self.solver.runs() * passes;
         let regions = regions(self.solver, &self.open);
         loop {
@@ -76,34 +98,36 @@ impl<'s, 'a> Tuner<'s, 'a> {
             let promoted = regions.iter().fold(false, |better, region| self.promote(region) | better);
             let adopted =
                 self.open.clone().into_iter().fold(false, |better, border| self.adopt(border) | better);
-            if !promoted && !adopted || self.solver.runs() > self.budget {
+            if !promoted && !adopted || self.is_spent() {
                 break;
             }
         }
-        self.budget = u64::MAX;
+        (self.budget, self.contracts_left) = (u64::MAX, u64::MAX);
         for border in self.open.clone() {
             self.adopt_common(border);
         }
     }
 
+    fn is_spent(&self) -> bool {
+        self.solver.runs() > self.budget || self.contracts_left == 0
+    }
+
     /// Changes the contracts of `borders`, and keeps the change if the function gets cheaper.
     fn attempt(&mut self, borders: &[BlockId], change: impl Fn(&mut State) -> Option<()>) -> bool {
-        let Some(changes) = self.changes(borders, change).filter(|_| self.solver.runs() <= self.budget)
-        else {
+        if self.is_spent() {
             return false;
-        };
-        let price =
-            |solver: &Solver| self.callers.price(solver.contract(ENTRY), solver.contract(solver.exit()));
+        }
+        self.contracts_left = self.contracts_left.saturating_sub(borders.len() as u64);
+        let Some(changes) = self.changes(borders, change) else { return false };
+        let callers = self.callers.expect("the search has begun");
+        let price = |solver: &Solver| callers.price(solver.contract(ENTRY), solver.contract(solver.exit()));
         let mut gain = price(self.solver);
         changes.iter().for_each(|&(border, _, new)| self.solver.set_contract(border, new));
-        self.solver.renumber();
+        let mut touched = self.solver.renumber();
         gain -= price(self.solver);
-        let touched: Vec<BlockId> = self
-            .joins
-            .iter()
-            .copied()
-            .filter(|&join| self.solver.version(join) != self.versions[join])
-            .collect();
+        touched.retain(|&join| self.solver.version(join) != self.versions[join]);
+        touched.sort_unstable_by_key(|&join| self.rank[join]);
+        touched.dedup();
         let cost = |tree: &Option<Rc<Solved>>| tree.as_ref().map_or(Cost::MAX >> 16, |tree| tree.cost);
         let mut unsolved: Cost = touched.iter().map(|&join| cost(&self.trees[join])).sum();
         let mut solved = Vec::new();
@@ -167,6 +191,9 @@ impl<'s, 'a> Tuner<'s, 'a> {
     }
 
     fn promote(&mut self, region: &Region) -> bool {
+        if self.is_spent() {
+            return false;
+        }
         let backend = self.solver.context.backend;
         let options: Vec<Vec<Reg>> = if region.vars.len() == 2 {
             backend.facts().pairs.iter().map(|pair| pair.halves().to_vec()).collect()
@@ -174,7 +201,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
             backend
                 .keepers(region.role)
                 .iter()
-                .filter_map(|alike| self.least_busy(region, alike))
+                .filter_map(|alike| self.least_contended(region, alike))
                 .map(|reg| vec![reg])
                 .collect()
         };
@@ -194,8 +221,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
         let flow = self.solver.flow;
         for body in flow.loops.iter().rev() {
             let Some(page) = busiest_page(self.solver, body) else { continue };
-            let borders: Vec<BlockId> =
-                self.open.iter().copied().filter(|border| body.contains(border)).collect();
+            let borders = self.in_loop[&body[0]].clone();
             for &reg in self.solver.context.backend.facts().pages {
                 self.attempt(&borders, |contract| keep_constant(contract, reg, Some(page)));
             }
@@ -203,9 +229,9 @@ impl<'s, 'a> Tuner<'s, 'a> {
     }
 
     /// The register of `alike` that the fewest of the region's borders use for something else.
-    fn least_busy(&self, region: &Region, alike: &[Reg]) -> Option<Reg> {
-        let business = |reg: Reg| {
-            let rivals = |border: &BlockId| {
+    fn least_contended(&self, region: &Region, alike: &[Reg]) -> Option<Reg> {
+        let pressure = |reg: Reg| {
+            let conflict = |border: &BlockId| {
                 let contract = self.solver.contract(*border);
                 let occupant = contract
                     .occupants(reg)
@@ -213,19 +239,22 @@ impl<'s, 'a> Tuner<'s, 'a> {
                     .map(|entry| if region.vars.contains(&entry.var()) { -1 } else { 4 });
                 occupant.unwrap_or(i32::from(contract.constant(reg).is_some()))
             };
-            region.borders.iter().map(rivals).sum::<i32>()
+            region.borders.iter().map(conflict).sum::<i32>()
         };
         alike
             .iter()
             .copied()
             .filter(|&reg| region.may_pay_in(reg))
-            .min_by_key(|&reg| (region.is_clobbered(reg), business(reg)))
+            .min_by_key(|&reg| (region.is_clobbered(reg), pressure(reg)))
     }
 
     /// The states in which the ways into the border arrive, hottest first, before and after they conform.
     fn arrivals(&self, border: BlockId) -> Vec<[State; 2]> {
         let mut arrivals = Vec::new();
-        for tree in self.trees.iter().flatten() {
+        let outlook = &self.solver.outlook;
+        let roots: BTreeSet<BlockId> =
+            outlook.sources[border].iter().map(|&block| outlook.root[block]).collect();
+        for tree in roots.into_iter().filter_map(|root| self.trees[root].as_ref()) {
             tree.each_border(&mut |to, natural, met, weight| {
                 arrivals.extend((to == border).then_some((weight, [*natural, *met])))
             });
@@ -251,7 +280,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
         let mut better = self.adopt_common(border);
         let naturals: Vec<State> =
             self.arrivals(border).iter().map(|arrival| arrival[0].meet(&arrival[0])).collect();
-        let around = self.loop_around(border);
+        let around = self.in_loop.get(&border).filter(|borders| borders.len() > 1).cloned();
         let mut tried = State::default();
         for &whole in
             naturals.iter().copied().reduce(|all, one| all.meet(&one)).iter().chain(naturals.first())
@@ -301,13 +330,6 @@ impl<'s, 'a> Tuner<'s, 'a> {
             });
         }
         better
-    }
-
-    /// The open borders of the loop that the block heads, if there are others.
-    fn loop_around(&self, header: BlockId) -> Option<Vec<BlockId>> {
-        let body = self.solver.flow.loops.iter().find(|body| body[0] == header)?;
-        Some(self.open.iter().copied().filter(|border| body.contains(border)).collect::<Vec<_>>())
-            .filter(|borders| borders.len() > 1)
     }
 }
 

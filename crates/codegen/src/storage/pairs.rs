@@ -18,6 +18,13 @@ impl Partners {
     pub fn low_of(&self, high: Var) -> Option<Var> {
         self.low[high]
     }
+
+    /// Pairs the two, unless one has a partner.
+    pub fn offer(&mut self, low: Var, high: Var) {
+        if [low, high].iter().all(|&var| self.high[var].is_none() && self.low[var].is_none()) {
+            (self.high[low], self.low[high]) = (Some(high), Some(low));
+        }
+    }
 }
 
 /// Pairs the variables that are most often used as one word.
@@ -47,10 +54,6 @@ pub fn partners(program: &Program) -> Partners {
     ranked.sort_by_key(|&(pair, count)| (std::cmp::Reverse(count), pair));
     let single = index_vec![None; program.vars.len()];
     let mut partners = Partners { high: single.clone(), low: single };
-    for ((low, high), _) in ranked {
-        if [low, high].iter().all(|&var| partners.high[var].is_none() && partners.low[var].is_none()) {
-            (partners.high[low], partners.low[high]) = (Some(high), Some(low));
-        }
-    }
+    ranked.into_iter().for_each(|((low, high), _)| partners.offer(low, high));
     partners
 }

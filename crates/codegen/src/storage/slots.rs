@@ -6,13 +6,15 @@ use index_vec::IndexVec;
 use super::{Planner, Usage};
 use crate::mir::{Address, Var, VarSet, Width, members};
 
-/// How strongly each order favours variables that are in few others' way.
-const MODESTIES: [f64; 4] = [0.0, 0.3, 0.6, 1.0];
+/// Each order goes by a variable's usage over its weighted degree, raised to one of these powers.
+const DEGREE_EXPONENTS: [f64; 4] = [0.0, 0.3, 0.6, 1.0];
 
+#[derive(Default)]
 struct Slot {
     members: Vec<Var>,
     /// What interferes with some member.
     excluded: VarSet,
+    is_exclusive: bool,
     usage: f64,
 }
 
@@ -26,7 +28,7 @@ impl Colouring {
         let Planner { program, graph, backend, .. } = *planner;
         let scalars: Vec<Var> =
             program.vars.indices().filter(|&var| program.vars[var].array().is_none()).collect();
-        let rivalry: Usage = program
+        let weighted_degree: Usage = program
             .vars
             .indices()
             .map(|var| 1.0 + members(graph.neighbours(var)).map(|other| usage[other]).sum::<f64>())
@@ -39,12 +41,16 @@ impl Colouring {
             if tight { (colouring.needed(), cost) } else { (0, cost) }
         };
         let mut tries = Vec::new();
-        for modesty in MODESTIES {
+        for exponent in DEGREE_EXPONENTS {
             let mut order = scalars.clone();
-            let merit = |var: Var| usage[var] / rivalry[var].powf(modesty);
-            order.sort_by(|&one, &other| merit(other).total_cmp(&merit(one)));
+            let merit: Usage = usage
+                .iter()
+                .zip(&weighted_degree)
+                .map(|(usage, &degree)| usage / libm::pow(degree, exponent))
+                .collect();
+            order.sort_by(|&one, &other| merit[other].total_cmp(&merit[one]));
             tries.push(Colouring::greedy(planner, usage, &order, cells));
-            // Few slots come of colouring the variables with most rivals first.
+            // Few slots come of colouring the variables with most neighbours first.
             for favoured in
                 [order.len() / 8, 8, 0].into_iter().filter(|&favoured| tight && favoured <= scalars.len())
             {
@@ -101,21 +107,23 @@ impl Colouring {
     fn admits(&self, planner: &Planner, var: Var, slot: usize) -> bool {
         let alone = planner.program.vars[var].exclusive;
         self.slots.get(slot).is_none_or(|slot| {
-            if alone { slot.members.is_empty() } else { !slot.excluded.contains(var.index()) }
+            if alone {
+                slot.members.is_empty()
+            } else {
+                !slot.is_exclusive && !slot.excluded.contains(var.index())
+            }
         })
     }
 
     fn put(&mut self, planner: &Planner, usage: &Usage, var: Var, slot: usize) {
         while self.slots.len() <= slot {
-            self.slots.push(Slot { members: Vec::new(), excluded: planner.program.var_set(), usage: 0.0 });
+            self.slots.push(Slot::default());
         }
         let slot = &mut self.slots[slot];
         slot.members.push(var);
         slot.usage += usage[var];
         slot.excluded.union_with(planner.graph.neighbours(var));
-        if planner.program.vars[var].exclusive {
-            slot.excluded.insert_range(..);
-        }
+        slot.is_exclusive |= planner.program.vars[var].exclusive;
     }
 
     /// Reorders the slots that hold no pinned variable, most used first.

@@ -20,6 +20,7 @@ pub struct Cfg {
     predecessors: IndexVec<BlockId, SmallVec<[BlockId; 2]>>,
     dominator: IndexVec<BlockId, Option<BlockId>>,
     subtree: IndexVec<BlockId, Range<u32>>,
+    preorder: Vec<BlockId>,
 }
 
 impl Cfg {
@@ -31,6 +32,7 @@ impl Cfg {
             predecessors: index_vec![SmallVec::new(); count],
             dominator: index_vec![None; count],
             subtree: index_vec![0..0; count],
+            preorder: Vec::new(),
         };
         for (position, &block) in cfg.order.iter().enumerate() {
             cfg.position[block] = position as u32;
@@ -71,8 +73,34 @@ impl Cfg {
         self.is_reachable(below) && self.subtree[above].contains(&self.subtree[below].start)
     }
 
+    /// The blocks in a preorder of the dominator tree, with siblings in reverse postorder.
+    pub fn preorder(&self) -> &[BlockId] {
+        &self.preorder
+    }
+
+    /// The places in [`Cfg::preorder`] of the blocks that a block dominates.
+    pub(super) fn subtree(&self, block: BlockId) -> Range<u32> {
+        self.subtree[block].clone()
+    }
+
+    /// The blocks of which it is the immediate dominator.
+    pub(super) fn children(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        let end = self.subtree[block].end;
+        let at = move |place: u32| (place < end).then(|| self.preorder[place as usize]);
+        std::iter::successors(at(self.subtree[block].start + 1), move |&child| at(self.subtree[child].end))
+    }
+
     /// The nearest block that dominates both of two reachable blocks.
-    pub fn common_dominator(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
+    pub fn common_dominator(&self, a: BlockId, b: BlockId) -> BlockId {
+        let (mut above, below) = if self.position[a] < self.position[b] { (a, b) } else { (b, a) };
+        while !self.dominates(above, below) {
+            above = self.dominator[above].unwrap_or(Function::ENTRY);
+        }
+        above
+    }
+
+    /// The same, while the tree is being found.
+    fn intersect(&self, mut a: BlockId, mut b: BlockId) -> BlockId {
         while a != b {
             let later = if self.position[a] > self.position[b] { &mut a } else { &mut b };
             *later = self.dominator[*later].unwrap_or(Function::ENTRY);
@@ -80,23 +108,17 @@ impl Cfg {
         a
     }
 
-    /// Whether any path comes back to a block.
-    pub fn has_cycle(&self) -> bool {
-        let comes_back = |&block: &BlockId| {
-            self.predecessors[block].iter().any(|&from| self.position[from] >= self.position[block])
-        };
-        self.order.iter().any(comes_back)
-    }
-
     fn find_dominators(&mut self) {
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &block in &self.order[1..] {
+                // Latest first, so that a ladder of tests with one target is climbed only once.
                 let dominator = self.predecessors[block]
                     .iter()
+                    .rev()
                     .copied()
                     .filter(|&from| from == Function::ENTRY || self.dominator[from].is_some())
-                    .reduce(|a, b| self.common_dominator(a, b));
+                    .reduce(|a, b| self.intersect(a, b));
                 changed |= std::mem::replace(&mut self.dominator[block], dominator) != dominator;
             }
         }
@@ -109,6 +131,7 @@ impl Cfg {
                 size[parent] += size[block];
             }
         }
+        self.preorder = self.order.clone();
         // Each interval grows as the block's children are placed in it.
         for &block in &self.order {
             let start = self.dominator[block].map_or(0, |parent| {
@@ -116,6 +139,7 @@ impl Cfg {
                 self.subtree[parent].end - size[block]
             });
             self.subtree[block] = start..start + 1;
+            self.preorder[start as usize] = block;
         }
     }
 }

@@ -1,59 +1,61 @@
 //! Known bits and ranges for the values of a function.
 //!
 //! The analysis is optimistic: every fact starts empty and grows until nothing changes, and an edge
-//! whose test cannot pass adds nothing. A value has one fact at its definition. *Guards* narrow it
-//! further on: a branch in the blocks that its edge dominates, a check or an array access from the
-//! next instruction on.
+//! whose test cannot pass adds nothing. A value has one fact at its definition, and [`Guards`]
+//! narrow it further on.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use index_vec::{IndexVec, index_vec};
 
+use super::guards::{GuardId, Guards};
 use super::{Cfg, Fact, Summary};
-use crate::{
-    BinaryOp, BlockId, Cond, Element, Function, FunctionId, Inst, Op, Operand, Terminator, Ty, UnaryOp, Value,
-};
+use crate::{BinaryOp, BlockId, Cond, Function, FunctionId, Inst, Op, Operand, Terminator, Ty, Value};
 
-/// `value cond other` holds from an instruction on, and in all blocks that its block dominates.
-#[derive(Clone, Copy, Debug)]
-struct Guard {
-    block: BlockId,
-    from: usize,
-    cond: Cond,
-    other: Operand,
-    /// The test is of these bits of the value only.
-    mask: Option<u32>,
-}
-
-/// How a value was made from another, so that a test of it tells something about that one too.
-#[derive(Clone, Copy, Debug)]
-enum Source {
-    Masked(Value, u32),
-    Extended(Value),
-}
+/// A loop variable that has been widened this often tries no more likely bounds, since each costs a sweep.
+const MOST_WIDENINGS: u8 = 24;
 
 #[derive(Clone, Debug)]
 pub struct Facts<'c> {
     cfg: &'c Cfg,
     facts: IndexVec<Value, Fact>,
-    guards: IndexVec<Value, Vec<Guard>>,
-    sources: IndexVec<Value, Option<Source>>,
+    guards: Guards,
+    /// What each guard, with those around it, leaves of its value.
+    guarded: IndexVec<GuardId, Fact>,
+    widenings: IndexVec<Value, u8>,
     reached: IndexVec<BlockId, bool>,
 }
 
+/// The blocks to visit, by sweep and then by their place in reverse postorder. It may hold one twice.
+type Worklist = BinaryHeap<Reverse<(u32, usize)>>;
+
 impl<'c> Facts<'c> {
     pub fn new(id: FunctionId, function: &Function, cfg: &'c Cfg, summary: &Summary) -> Facts<'c> {
+        let guards = Guards::new(function, cfg, summary);
         let mut facts = Facts {
             cfg,
             facts: function.types.iter().map(|&ty| Fact::empty(ty)).collect(),
-            guards: index_vec![Vec::new(); function.types.len()],
-            sources: index_vec![None; function.types.len()],
+            guarded: guards.all.iter().map(|guard| Fact::empty(function.types[guard.value])).collect(),
+            guards,
+            widenings: index_vec![0; function.types.len()],
             reached: index_vec![false; function.blocks.len()],
         };
-        facts.find_guards(function, summary);
         facts.reached[Function::ENTRY] = true;
         for (&param, &fact) in function.params().iter().zip(&summary.params[id]) {
             facts.facts[param] = fact;
         }
-        while facts.sweep(function, summary) {}
+        let (mut worklist, mut last) = (Worklist::from([Reverse((0, 0))]), None);
+        while let Some(Reverse(next @ (sweep, position))) = worklist.pop() {
+            if last.replace(next) != Some(next) {
+                let block = cfg.reverse_postorder()[position];
+                // All that a block reads comes from its parameters and its dominators.
+                let children = cfg.children(block).filter(|&child| facts.reached[child]);
+                worklist.extend(children.map(|child| Reverse((sweep, cfg.position(child)))));
+                facts.visit(function, summary, block);
+                facts.leave(function, block, sweep, &mut worklist);
+            }
+        }
         facts
     }
 
@@ -67,14 +69,8 @@ impl<'c> Facts<'c> {
 
     /// What holds before an instruction of a block.
     pub fn before(&self, block: BlockId, index: usize, operand: Operand) -> Fact {
-        let mut fact = self.of(operand);
-        for &guard in operand.as_value().map_or(&[][..], |value| &self.guards[value]) {
-            if if guard.block == block { guard.from <= index } else { self.cfg.dominates(guard.block, block) }
-            {
-                fact = self.narrow(fact, guard);
-            }
-        }
-        fact
+        let guard = operand.as_value().and_then(|value| self.guards.innermost(self.cfg, block, index, value));
+        guard.map_or_else(|| self.of(operand), |guard| self.guarded[guard])
     }
 
     /// What holds at the terminator of a block.
@@ -127,7 +123,9 @@ impl<'c> Facts<'c> {
         self.reached[block]
     }
 
-    fn narrow(&self, fact: Fact, guard: Guard) -> Fact {
+    fn narrowed(&self, id: GuardId) -> Fact {
+        let guard = &self.guards.all[id];
+        let fact = guard.outer.map_or(self.facts[guard.value], |outer| self.guarded[outer]);
         let other = self.of(guard.other);
         let Some(mask) = guard.mask else { return fact.assuming(guard.cond, other) };
         let masked = fact.binary(BinaryOp::And, Fact::exactly(fact.ty, mask)).assuming(guard.cond, other);
@@ -135,120 +133,53 @@ impl<'c> Facts<'c> {
         fact.intersection(Fact { maybe: (masked.maybe | !mask) & any.maybe, ones: masked.ones, ..any })
     }
 
-    fn find_guards(&mut self, function: &Function, summary: &Summary) {
-        for &id in self.cfg.reverse_postorder() {
-            let block = &function.blocks[id];
-            for (index, inst) in block.insts.iter().enumerate() {
-                match inst.op {
-                    Op::Check(_, cond, left, right) => self.add_guards(id, index + 1, cond, left, right),
-                    Op::Load(element) | Op::Store(element, _) => {
-                        self.add_bounds(id, index + 1, element, summary)
-                    }
-                    Op::Binary(BinaryOp::And, Operand::Value(value), Operand::Const(_, mask)) => {
-                        self.sources[inst.results[0]] = Some(Source::Masked(value, mask));
-                    }
-                    Op::Unary(UnaryOp::Resize, Operand::Value(value))
-                        if function.types[value] < function.types[inst.results[0]] =>
-                    {
-                        self.sources[inst.results[0]] = Some(Source::Extended(value));
-                    }
-                    _ => {}
-                }
+    fn visit(&mut self, function: &Function, summary: &Summary, id: BlockId) {
+        let insts = &function.blocks[id].insts;
+        let mut guards = self.guards.in_block(id).peekable();
+        for index in 0..=insts.len() {
+            while let Some(guard) = guards.next_if(|&guard| self.guards.all[guard].from == index) {
+                self.guarded[guard] = self.narrowed(guard);
             }
-            let only_way_in = |block| self.cfg.predecessors(block).len() == 1;
-            match block.terminator {
-                Terminator::Branch { cond, left, right, ref then, ref otherwise } => {
-                    for (cond, edge) in [(cond, then), (cond.negated(), otherwise)] {
-                        if self.cfg.predecessors(edge.block).len() == 1 {
-                            self.add_guards(edge.block, 0, cond, left, right);
-                        }
-                    }
-                }
-                Terminator::Switch { value, ref arms, .. } => {
-                    let ty = function.type_of(value);
-                    let arms: Vec<_> = arms.iter().filter(|(_, edge)| only_way_in(edge.block)).collect();
-                    for (cases, edge) in arms {
-                        for (cond, bound) in
-                            [(Cond::UGe, cases.iter().min()), (Cond::ULe, cases.iter().max())]
-                        {
-                            let bound = Operand::Const(ty, bound.copied().unwrap_or(0));
-                            self.add_guards(edge.block, 0, cond, value, bound);
-                        }
-                    }
-                }
-                _ => {}
+            let Some(inst) = insts.get(index) else { break };
+            for (number, &result) in inst.results.iter().enumerate() {
+                self.facts[result] = self.result(id, index, inst, number, summary);
             }
         }
     }
 
-    /// An access that did not stop the program was inside its object.
-    fn add_bounds(&mut self, block: BlockId, from: usize, element: Element, summary: &Summary) {
-        let Operand::Value(index) = element.index else { return };
-        let ty = self.facts[index].ty;
-        let last = i64::from(summary.lengths[element.object]) - 1 - i64::from(element.offset);
-        if (0..i64::from(ty.mask())).contains(&last) {
-            self.add_guards(block, from, Cond::ULe, element.index, Operand::Const(ty, last as u32));
-        }
-    }
-
-    fn add_guards(&mut self, block: BlockId, from: usize, cond: Cond, left: Operand, right: Operand) {
-        for (cond, tested, other) in [(cond, left, right), (cond.swapped(), right, left)] {
-            let Operand::Value(value) = tested else { continue };
-            let guard = Guard { block, from, cond, other, mask: None };
-            self.guards[value].push(guard);
-            match (self.sources[value], other) {
-                (Some(Source::Masked(source, mask)), _) => {
-                    self.guards[source].push(Guard { mask: Some(mask), ..guard })
-                }
-                (Some(Source::Extended(source)), Operand::Const(_, bits)) if !cond.is_signed() => {
-                    let ty = self.facts[source].ty;
-                    if bits <= ty.mask() {
-                        self.guards[source].push(Guard { other: Operand::Const(ty, bits), ..guard });
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-
-    /// Visits each block once. Returns whether a block that was already passed has to be seen again.
-    fn sweep(&mut self, function: &Function, summary: &Summary) -> bool {
-        let mut again = false;
-        for &id in self.cfg.reverse_postorder() {
-            if !self.reached[id] {
+    /// Passes the arguments along each edge that may be taken.
+    fn leave(&mut self, function: &Function, id: BlockId, sweep: u32, worklist: &mut Worklist) {
+        let terminator = &function.blocks[id].terminator;
+        for (number, edge) in terminator.edges().enumerate() {
+            if !self.may_take(id, terminator, number) {
                 continue;
             }
-            let block = &function.blocks[id];
-            for (index, inst) in block.insts.iter().enumerate() {
-                for (number, &result) in inst.results.iter().enumerate() {
-                    self.facts[result] = self.result(id, index, inst, number, summary);
+            let goes_back = self.cfg.position(edge.block) <= self.cfg.position(id);
+            let mut changed = !std::mem::replace(&mut self.reached[edge.block], true);
+            for (&param, &arg) in function.blocks[edge.block].params.iter().zip(&edge.args) {
+                let old = self.facts[param];
+                let mut new = old.union(self.on_edge(id, terminator, number, arg));
+                if goes_back && new != old {
+                    self.widenings[param] = self.widenings[param].saturating_add(1);
+                    let is_early = self.widenings[param] <= MOST_WIDENINGS;
+                    new = old.widened(
+                        new,
+                        &if is_early { self.stops(param, arg, terminator) } else { Vec::new() },
+                    );
                 }
+                changed |= new != old;
+                self.facts[param] = new;
             }
-            for (number, edge) in block.terminator.edges().enumerate() {
-                if !self.may_take(id, &block.terminator, number) {
-                    continue;
-                }
-                let goes_back = self.cfg.position(edge.block) <= self.cfg.position(id);
-                let mut changed = !std::mem::replace(&mut self.reached[edge.block], true);
-                for (&param, &arg) in function.blocks[edge.block].params.iter().zip(&edge.args) {
-                    let old = self.facts[param];
-                    let mut new = old.union(self.on_edge(id, &block.terminator, number, arg));
-                    if goes_back && new != old {
-                        new = old.widened(new, &self.stops(param, arg, &block.terminator));
-                    }
-                    changed |= new != old;
-                    self.facts[param] = new;
-                }
-                again |= changed && goes_back;
+            if changed {
+                worklist.push(Reverse((sweep + u32::from(goes_back), self.cfg.position(edge.block))));
             }
         }
-        again
     }
 
     /// Likely bounds of a loop variable: around what it and its next value are compared with.
     fn stops(&self, param: Value, next: Operand, latch: &Terminator) -> Vec<u32> {
         let values = [Some(param), next.as_value()].into_iter().flatten();
-        let guards = values.flat_map(|value| &self.guards[value]).map(|guard| guard.other);
+        let guards = values.flat_map(|value| self.guards.of(value)).map(|guard| guard.other);
         let limits = guards.chain(latch.own_operands()).filter_map(Operand::as_const);
         limits.flat_map(|limit| [limit.wrapping_sub(1), limit, limit.wrapping_add(1)]).collect()
     }

@@ -6,8 +6,10 @@ mod cfg;
 mod effects;
 mod fact;
 mod facts;
+mod guards;
 mod liveness;
 mod loops;
+mod sparse_set;
 mod summary;
 
 pub use call_graph::CallGraph;
@@ -17,4 +19,5 @@ pub use fact::Fact;
 pub use facts::Facts;
 pub use liveness::Liveness;
 pub use loops::{Loop, LoopId, Loops};
+pub use sparse_set::SparseBitSet;
 pub use summary::Summary;

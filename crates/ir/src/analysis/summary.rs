@@ -1,5 +1,7 @@
 //! Facts that cross functions: what objects hold, and what calls pass and return.
 
+use std::collections::BTreeSet;
+
 use index_vec::{IndexVec, index_vec};
 
 use super::{CallGraph, Cfg, Fact, Facts};
@@ -7,6 +9,9 @@ use crate::{Element, Function, FunctionId, Linkage, Object, ObjectId, Op, Progra
 
 /// A fact that has grown in so many rounds is widened.
 const EXACT_ROUNDS: u32 = 3;
+/// A function that has been visited so often is visited once more, knowing nothing but the tables.
+/// One that feeds each call with the result of the last would otherwise be visited once for each call.
+const MOST_VISITS: u32 = 24;
 /// A load that can reach no more elements of a table than this gets the fact of those alone.
 const SHORT_SLICE: usize = 16;
 
@@ -58,48 +63,57 @@ impl Summary {
                 clear(&mut summary.results[id]);
             }
             for inst in function.insts() {
-                if let Op::Load(element) = inst.op {
+                if let Op::Load(element) = inst.op
+                    && readers[element.object].last() != Some(&id)
+                {
                     readers[element.object].push(id);
                 }
             }
         }
 
         let cfgs: IndexVec<FunctionId, Cfg> = program.functions.iter().map(Cfg::new).collect();
-        let mut stale: IndexVec<FunctionId, bool> = index_vec![true; program.functions.len()];
-        let mut round = 0;
-        while stale.iter().any(|&stale| stale) {
-            round += 1;
-            for id in calls.callees_first().rev() {
-                if !std::mem::take(&mut stale[id]) {
-                    continue;
+        let callers_first: Vec<FunctionId> = calls.callees_first().rev().collect();
+        let mut rank: IndexVec<FunctionId, usize> = index_vec![0; callers_first.len()];
+        callers_first.iter().enumerate().for_each(|(number, &id)| rank[id] = number);
+        let mut visits: IndexVec<FunctionId, u32> = index_vec![0; callers_first.len()];
+        let mut stale: BTreeSet<(u32, usize)> = (0..callers_first.len()).map(|rank| (1, rank)).collect();
+        let mut tables_only = None;
+        while let Some((round, current)) = stale.pop_first() {
+            let id = callers_first[current];
+            visits[id] += 1;
+            let known = match visits[id].checked_sub(MOST_VISITS + 1) {
+                None => &summary,
+                Some(0) => tables_only.get_or_insert_with(|| Summary::new(program)),
+                Some(_) => continue,
+            };
+            let function = &program.functions[id];
+            let facts = Facts::new(id, function, &cfgs[id], known);
+            let mut grow = |fact: &mut Fact, more: Fact, users: &[FunctionId]| {
+                let new = if round > EXACT_ROUNDS { coarse_union(*fact, more) } else { fact.union(more) };
+                if std::mem::replace(fact, new) != new {
+                    stale.extend(
+                        users.iter().map(|&user| (round + u32::from(rank[user] <= current), rank[user])),
+                    );
                 }
-                let function = &program.functions[id];
-                let facts = Facts::new(id, function, &cfgs[id], &summary);
-                let mut grow = |fact: &mut Fact, more: Fact, users: &[FunctionId]| {
-                    let new = if round > EXACT_ROUNDS { coarse_union(*fact, more) } else { fact.union(more) };
-                    if std::mem::replace(fact, new) != new {
-                        users.iter().for_each(|&user| stale[user] = true);
-                    }
-                };
-                for (at, block) in function.blocks.iter_enumerated().filter(|&(at, _)| facts.may_run(at)) {
-                    for (index, inst) in block.insts.iter().enumerate() {
-                        let fact = |operand| facts.before(at, index, operand);
-                        match inst.op {
-                            Op::Store(Element { object, .. }, value) => {
-                                grow(&mut summary.objects[object], fact(value), &readers[object]);
-                            }
-                            Op::Call(callee, ref args) => {
-                                for (param, &arg) in summary.params[callee].iter_mut().zip(args) {
-                                    grow(param, fact(arg), &[callee]);
-                                }
-                            }
-                            _ => {}
+            };
+            for (at, block) in function.blocks.iter_enumerated().filter(|&(at, _)| facts.may_run(at)) {
+                for (index, inst) in block.insts.iter().enumerate() {
+                    let fact = |operand| facts.before(at, index, operand);
+                    match inst.op {
+                        Op::Store(Element { object, .. }, value) => {
+                            grow(&mut summary.objects[object], fact(value), &readers[object]);
                         }
-                    }
-                    if let Terminator::Return(values) = &block.terminator {
-                        for (result, &value) in summary.results[id].iter_mut().zip(values) {
-                            grow(result, facts.at_end(at, value), calls.callers(id));
+                        Op::Call(callee, ref args) => {
+                            for (param, &arg) in summary.params[callee].iter_mut().zip(args) {
+                                grow(param, fact(arg), &[callee]);
+                            }
                         }
+                        _ => {}
+                    }
+                }
+                if let Terminator::Return(values) = &block.terminator {
+                    for (result, &value) in summary.results[id].iter_mut().zip(values) {
+                        grow(result, facts.at_end(at, value), calls.callers(id));
                     }
                 }
             }

@@ -31,7 +31,7 @@ fn dominators_loops_and_liveness() {
     );
     assert_eq!(blocks.map(|id| cfg.dominates(blocks[2], id)), [false, false, true, true, false, false]);
     assert_eq!(blocks.map(|id| loops.depth(id)), [0, 1, 2, 1, 0, 0]);
-    assert_eq!(blocks.map(|id| liveness.live_in[id].count_ones(..)), [0, 1, 2, 1, 0, 0]);
+    assert_eq!(blocks.map(|id| liveness.live_in[id].ones().count()), [0, 1, 2, 1, 0, 0]);
 }
 
 #[test]

@@ -7,6 +7,7 @@
 use index_vec::IndexVec;
 use ply8_ir::analysis::{Cfg, Facts};
 use ply8_ir::{BinaryOp, Block, BlockId, Builder, Cond, Edge, Function, Op, Operand, Terminator, Ty, Value};
+use rustc_hash::FxHashSet;
 
 use super::Context;
 use crate::edit;
@@ -56,11 +57,11 @@ pub fn branches(function: &mut Function, context: &Context) -> bool {
     let merger = Merger { function, context, cfg: &cfg, uses: &uses, facts: &facts };
     let merges: Vec<_> =
         function.blocks.indices().filter_map(|second| Some((second, merger.merge(second)?))).collect();
-    let mut gone = Vec::new();
+    let mut gone = FxHashSet::default();
     for (second, (first, test, [then, otherwise])) in merges {
         // A longer chain shrinks further in the next round.
         if !gone.contains(&first) {
-            gone.push(second);
+            gone.insert(second);
             let mut builder = Builder { span: function.blocks[first].span, ..Builder::new(function, first) };
             let left = test.change.map_or(test.subject, |(op, k)| builder.immediate(op, test.subject, k));
             builder.branch(test.cond, left, Operand::Const(Ty::I8, test.bound), then, otherwise);

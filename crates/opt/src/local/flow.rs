@@ -2,6 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::{Block, BlockId, Cond, Edge, Function, Operand, Terminator, Ty};
+use rustc_hash::FxHashMap;
 
 use super::Context;
 use crate::edit::{self, Substitution};
@@ -101,8 +102,10 @@ pub fn simplest_switch(
     default: Option<Edge>,
 ) -> Terminator {
     let mut arms: Vec<(Vec<u32>, Edge)> = Vec::new();
+    let mut numbers = FxHashMap::default();
     for (cases, edge) in given.filter(|(cases, edge)| !cases.is_empty() && Some(edge) != default.as_ref()) {
-        match arms.iter_mut().find(|(_, other)| *other == edge) {
+        let number = *numbers.entry(edge.clone()).or_insert(arms.len());
+        match arms.get_mut(number) {
             Some((others, _)) => others.extend(cases),
             None => arms.push((cases, edge)),
         }

@@ -5,6 +5,8 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::{BlockId, Edge, Function, Operand};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Context;
 use crate::edit::{self, Substitution};
@@ -17,29 +19,24 @@ pub fn params(function: &mut Function, _: &Context) -> bool {
     }
 
     let mut substitution = Substitution::default();
+    let mut twins = FxHashMap::default();
     let mut changed = true;
     while std::mem::take(&mut changed) {
         for (id, block) in function.blocks.iter_enumerated().skip(1) {
+            twins.clear();
             for (place, &param) in block.params.iter().enumerate() {
-                let stays = |place: usize| {
-                    substitution.resolve(block.params[place].into()) == block.params[place].into()
-                };
-                // What each edge passes, or `None` where it hands the parameter back.
-                let args = |place: usize| {
-                    let (own, substitution) = (Operand::from(block.params[place]), &substitution);
-                    incoming[id].iter().map(move |edge| {
-                        Some(substitution.resolve(edge.args[place])).filter(|&arg| arg != own)
-                    })
-                };
-                if !stays(place) {
+                let own = Operand::from(param);
+                if substitution.resolve(own) != own {
                     continue;
                 }
-                let only = args(place)
-                    .flatten()
-                    .next()
-                    .filter(|&first| args(place).flatten().all(|arg| arg == first));
-                let twin = || (0..place).find(|&other| stays(other) && args(other).eq(args(place)));
-                if let Some(equal) = only.or_else(|| Some(block.params[twin()?].into())) {
+                // What each edge passes, or `None` where it hands the parameter back.
+                let passed =
+                    |edge: &&Edge| Some(substitution.resolve(edge.args[place])).filter(|&arg| arg != own);
+                let args: SmallVec<[Option<Operand>; 4]> = incoming[id].iter().map(passed).collect();
+                let mut given = args.iter().copied().flatten();
+                let only = given.next().filter(|&first| given.all(|arg| arg == first));
+                let equal = only.unwrap_or_else(|| *twins.entry(args).or_insert(own));
+                if equal != own {
                     substitution.replace(param, equal);
                     changed = true;
                 }

@@ -13,12 +13,16 @@ use ply8_ir::analysis::{Cfg, Fact};
 use ply8_ir::{
     BinaryOp, BlockId, Cond, Element, Function, Inst, Op, Operand, Terminator, Ty, UnaryOp, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::Context;
 use crate::edit::{self, Substitution};
 
 type Version = u32;
+
+/// A load looks past no more stores to other elements than this, which keeps the time linear.
+const MOST_STORES_PASSED: usize = 64;
 
 /// Up to what a value is worth holding rather than getting again. Two more versions, after those of
 /// the objects, change at each call and at each that leads into a recursion.
@@ -67,23 +71,29 @@ fn number_values(function: &mut Function, context: &Context) -> (bool, IndexVec<
         stores: vec![None],
         numbers: function.types.indices().map(Operand::Value).collect(),
         holders: FxHashMap::default(),
-        tests: FxHashMap::default(),
+        bounds: FxHashMap::default(),
+        orders: FxHashMap::default(),
+        arrivals: index_vec![None; function.blocks.len()],
+        replaced: Vec::new(),
         substitution: Substitution::default(),
     };
     let written: IndexVec<BlockId, FixedBitSet> =
         function.blocks.iter().map(|b| context.written(&b.insts)).collect();
-    let mut at_end: IndexVec<BlockId, Vec<Version>> = IndexVec::new();
-    for id in function.blocks.indices() {
+    let mut log_at_end: IndexVec<BlockId, usize> = index_vec![0; function.blocks.len()];
+    for &id in cfg.preorder() {
         numbering.block = id;
         if let Some(dominator) = cfg.immediate_dominator(id) {
-            numbering.versions.clone_from(&at_end[dominator]);
+            for (index, version) in numbering.replaced.drain(log_at_end[dominator]..).rev() {
+                numbering.versions[index] = version;
+            }
             numbering.renew(&written_between(&cfg, &written, dominator, id));
+            numbering.arrive();
         }
         let (block, types) = (&mut function.blocks[id], &function.types);
         let before = block.insts.len();
         block.insts.retain(|inst| numbering.is_new(inst, types));
-        changed |= (block.insts.len() < before) | numbering.test(&mut block.terminator, types);
-        at_end.push(numbering.versions.clone());
+        changed |= (block.insts.len() < before) | numbering.test(&mut block.terminator);
+        log_at_end[id] = numbering.replaced.len();
     }
     numbering.substitution.apply(function);
     (changed, numbering.numbers)
@@ -97,15 +107,48 @@ pub(super) fn written_between(
     block: BlockId,
 ) -> FixedBitSet {
     let mut all = FixedBitSet::new();
-    let mut seen: IndexVec<BlockId, bool> = index_vec![false; written.len()];
-    let mut pending = cfg.predecessors(block).to_vec();
+    let mut seen = FxHashSet::default();
+    let mut pending = SmallVec::<[BlockId; 8]>::from_slice(cfg.predecessors(block));
     while let Some(each) = pending.pop() {
-        if each != dominator && !std::mem::replace(&mut seen[each], true) {
+        if each != dominator && seen.insert(each) {
             all.union_with(&written[each]);
-            pending.extend(cfg.predecessors(each));
+            pending.extend_from_slice(cfg.predecessors(each));
         }
     }
     all
+}
+
+/// What has been noted in the blocks that dominate the present one, innermost last. Blocks are
+/// visited in preorder, so a note that has gone out of scope is never wanted again.
+struct Scoped<T>(SmallVec<[(BlockId, T); 1]>);
+
+impl<T> Default for Scoped<T> {
+    fn default() -> Self {
+        Scoped(SmallVec::new())
+    }
+}
+
+impl<T: Copy> Scoped<T> {
+    fn innermost(&mut self, cfg: &Cfg, block: BlockId) -> Option<T> {
+        while self.0.last().is_some_and(|&(home, _)| !cfg.dominates(home, block)) {
+            self.0.pop();
+        }
+        self.0.last().map(|&(_, note)| note)
+    }
+
+    /// Makes a note from the innermost one.
+    fn add(&mut self, cfg: &Cfg, block: BlockId, note: impl FnOnce(Option<T>) -> T) {
+        let outer = self.innermost(cfg, block);
+        self.0.push((block, note(outer)));
+    }
+}
+
+/// One pair of bytes for each way in which the signed and the unsigned order of two values can turn out.
+const ORDERS: [(u32, u32); 5] = [(0, 0), (0, 1), (1, 0), (0, 128), (128, 0)];
+
+/// Which of [`ORDERS`] meet a condition, as bits.
+fn orders_where(cond: Cond) -> u8 {
+    ORDERS.iter().fold(0, |set, &(a, b)| set << 1 | u8::from(cond.holds(Ty::I8, a, b)))
 }
 
 struct Numbering<'a> {
@@ -113,13 +156,19 @@ struct Numbering<'a> {
     cfg: &'a Cfg,
     block: BlockId,
     versions: Vec<Version>,
+    /// A log of the versions that were replaced on the way from the entry.
+    replaced: Vec<(usize, Version)>,
     /// For each version that a store made: the element, and the version before.
     stores: Vec<Option<(Element, Version)>>,
     /// The first operand known to equal each value.
     numbers: IndexVec<Value, Operand>,
-    holders: FxHashMap<(Op, Ty, Version), Vec<Holder>>,
-    /// By the number on the left: comparisons that hold in a block and those that it dominates.
-    tests: FxHashMap<Operand, Vec<(BlockId, Cond, Operand)>>,
+    holders: FxHashMap<(Op, Ty, Version), Scoped<Holder>>,
+    /// What tests against constants have told of a number.
+    bounds: FxHashMap<Value, Scoped<Fact>>,
+    /// The orders that tests have left possible for two numbers.
+    orders: FxHashMap<(Value, Value), Scoped<u8>>,
+    /// The comparison that holds on the only way into a block.
+    arrivals: IndexVec<BlockId, Option<(Cond, Operand, Operand)>>,
     substitution: Substitution,
 }
 
@@ -129,8 +178,15 @@ impl Numbering<'_> {
     }
 
     fn renew(&mut self, written: &FixedBitSet) {
-        written.ones().for_each(|index| self.versions[index] = self.stores.len() as Version);
+        written.ones().for_each(|index| _ = self.replace_version(index));
         self.stores.push(None);
+    }
+
+    /// Gives an object the next version, and returns the one before.
+    fn replace_version(&mut self, index: usize) -> Version {
+        let before = std::mem::replace(&mut self.versions[index], self.stores.len() as Version);
+        self.replaced.push((index, before));
+        before
     }
 
     fn here(&self, operand: Operand) -> Holder {
@@ -138,16 +194,19 @@ impl Numbering<'_> {
         Holder { operand, block: self.block, calls: [self.versions[calls], self.versions[calls + 1]] }
     }
 
-    fn holder(&self, op: Op, ty: Ty, version: Version) -> Option<Holder> {
-        let holders = self.holders.get(&(op, ty, version))?;
-        holders.iter().rev().find(|holder| self.cfg.dominates(holder.block, self.block)).copied()
+    fn holder(&mut self, op: Op, ty: Ty, version: Version) -> Option<Holder> {
+        self.holders.get_mut(&(op, ty, version))?.innermost(self.cfg, self.block)
+    }
+
+    fn hold(&mut self, op: Op, ty: Ty, version: Version, holder: Holder) {
+        self.holders.entry((op, ty, version)).or_default().add(self.cfg, self.block, |_| holder);
     }
 
     /// What holds an element, looking past stores to other elements.
-    fn content(&self, element: Element) -> Option<Holder> {
+    fn content(&mut self, element: Element) -> Option<Holder> {
         let ty = self.context.objects[element.object].element;
         let mut version = self.versions[element.object.index()];
-        loop {
+        for _ in 0..=MOST_STORES_PASSED {
             if let Some(holder) = self.holder(Op::Load(element), ty, version) {
                 return Some(holder);
             }
@@ -157,6 +216,7 @@ impl Numbering<'_> {
             }
             version = before;
         }
+        None
     }
 
     /// The operation over numbers, in one of its spellings.
@@ -187,13 +247,10 @@ impl Numbering<'_> {
                     return false;
                 }
                 let version = self.stores.len() as Version;
-                let before = std::mem::replace(&mut self.versions[element.object.index()], version);
+                let before = self.replace_version(element.object.index());
                 self.stores.push(Some((element, before)));
                 let holder = self.here(inst.op.operands().last().unwrap_or(number));
-                self.holders.insert(
-                    (Op::Load(element), self.context.objects[element.object].element, version),
-                    vec![holder],
-                );
+                self.hold(Op::Load(element), self.context.objects[element.object].element, version, holder);
                 return true;
             }
             _ if key.is_pure() => (self.holder(key.clone(), types[inst.results[0]], 0), 0),
@@ -215,44 +272,58 @@ impl Numbering<'_> {
                 return false;
             }
         }
-        self.holders.entry((key, types[result], version)).or_default().push(here);
+        self.hold(key, types[result], version, here);
         true
     }
 
     /// Drops a branch that earlier ones decide, or else notes what it tells its targets.
-    fn test(&mut self, terminator: &mut Terminator, types: &IndexVec<Value, Ty>) -> bool {
+    fn test(&mut self, terminator: &mut Terminator) -> bool {
         let Terminator::Branch { cond, left, right, then, otherwise } = &*terminator else { return false };
         let (left, right) = (self.number(*left), self.number(*right));
-        if let Some(holds) = left.as_value().and_then(|value| self.decide(*cond, value, right, types[value]))
-        {
+        if let Some(holds) = left.as_value().and_then(|value| self.decide(*cond, value, right)) {
             *terminator = Terminator::Jump(if holds { then } else { otherwise }.clone());
             return true;
         }
         for (cond, target) in [(*cond, then.block), (cond.negated(), otherwise.block)] {
             if self.cfg.predecessors(target).len() == 1 {
-                self.tests.entry(left).or_default().push((target, cond, right));
-                self.tests.entry(right).or_default().push((target, cond.swapped(), left));
+                self.arrivals[target] = Some((cond, left, right));
             }
         }
         false
     }
 
-    fn decide(&self, cond: Cond, left: Value, right: Operand, ty: Ty) -> Option<bool> {
-        let tests =
-            self.tests.get(&left.into())?.iter().filter(|test| self.cfg.dominates(test.0, self.block));
-        if let Some(bits) = right.as_const() {
-            let bounds =
-                tests.filter_map(|&(_, cond, other)| Some((cond, Fact::exactly(ty, other.as_const()?))));
-            let fact = bounds.fold(Fact::any(ty), |fact, (cond, bound)| fact.assuming(cond, bound));
-            return fact.decide(cond, Fact::exactly(ty, bits));
+    /// Notes what the branch into the present block tells.
+    fn arrive(&mut self) {
+        let Some((cond, left, right)) = self.arrivals[self.block] else { return };
+        for (cond, left, right) in [(cond, left, right), (cond.swapped(), right, left)] {
+            let Operand::Value(left) = left else { continue };
+            match right {
+                Operand::Const(ty, bits) => {
+                    self.bounds.entry(left).or_default().add(self.cfg, self.block, |outer| {
+                        outer.unwrap_or(Fact::any(ty)).assuming(cond, Fact::exactly(ty, bits))
+                    })
+                }
+                Operand::Value(right) => {
+                    let orders = self.orders.entry((left, right)).or_default();
+                    orders.add(self.cfg, self.block, |outer| outer.unwrap_or(!0) & orders_where(cond));
+                }
+            }
         }
-        // One pair for each way in which the signed and the unsigned order can turn out.
-        let mut pairs = vec![(0, 0), (0, 1), (1, 0), (0, 128), (128, 0)];
-        for &(_, known, _) in tests.filter(|test| test.2 == right) {
-            pairs.retain(|&(a, b)| known.holds(Ty::I8, a, b));
+    }
+
+    fn decide(&mut self, cond: Cond, left: Value, right: Operand) -> Option<bool> {
+        match right {
+            Operand::Const(ty, bits) => self
+                .bounds
+                .get_mut(&left)?
+                .innermost(self.cfg, self.block)?
+                .decide(cond, Fact::exactly(ty, bits)),
+            Operand::Value(right) => {
+                let possible = self.orders.get_mut(&(left, right))?.innermost(self.cfg, self.block)?;
+                let [holds, fails] = [cond, cond.negated()].map(|cond| possible & orders_where(cond) != 0);
+                (holds != fails).then_some(holds)
+            }
         }
-        let mut outcomes = pairs.iter().map(|&(a, b)| cond.holds(Ty::I8, a, b));
-        outcomes.next().filter(|&first| outcomes.all(|outcome| outcome == first))
     }
 }
 

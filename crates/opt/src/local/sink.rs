@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{Cfg, Liveness, Loops};
 use ply8_ir::{BlockId, Function, Inst, ObjectId, Op, Operand, Terminator, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
 use super::reuse::written_between;
@@ -13,6 +14,8 @@ use crate::edit;
 
 /// Within a block, nothing moves past more instructions than this, which keeps the time linear.
 const FURTHEST: usize = 48;
+/// Nor does anything move further down the dominator tree than this.
+const DEEPEST: usize = 64;
 
 pub fn sink(function: &mut Function, context: &Context) -> bool {
     edit::sort_blocks(function);
@@ -84,10 +87,10 @@ impl<'a> Sinker<'a> {
     }
 
     fn move_out(&mut self, function: &mut Function, home: BlockId) {
-        let mut written_after = FixedBitSet::new();
+        let (mut written_after, mut written_until) = (FixedBitSet::new(), FxHashMap::default());
         for index in (0..function.blocks[home].insts.len()).rev() {
             let inst = &function.blocks[home].insts[index];
-            let Some(target) = self.target(function, home, inst, &written_after) else {
+            let Some(target) = self.target(function, home, inst, &written_after, &mut written_until) else {
                 self.context.add_writes(&inst.op, &mut written_after);
                 continue;
             };
@@ -104,12 +107,14 @@ impl<'a> Sinker<'a> {
     }
 
     /// The latest block in the same loop, or just after it, that comes before all uses.
+    /// `written_until` remembers what may be written between `home` and other blocks.
     fn target(
         &self,
         function: &Function,
         home: BlockId,
         inst: &Inst,
         written_after: &FixedBitSet,
+        written_until: &mut FxHashMap<BlockId, FixedBitSet>,
     ) -> Option<BlockId> {
         let result =
             *inst.results.first().filter(|_| self.can_move(inst) && !self.is_held_by(inst, written_after))?;
@@ -122,20 +127,25 @@ impl<'a> Sinker<'a> {
             if !(is_same_loop || (is_outside && values.all(is_live))) || self.loops.is_header(target) {
                 return false;
             }
-            let mut written = written_between(self.cfg, &self.written, home, target);
+            let between = || written_between(self.cfg, &self.written, home, target);
+            let mut written = written_until.entry(target).or_insert_with(between).clone();
             written.union_with(written_after);
             let crosses_call = written.contains(self.context.any_call());
             !(self.is_held_by(inst, &written) || (crosses_call && self.would_crowd(function, inst, is_live)))
         };
         let path = std::iter::successors(Some(latest), |&block| self.cfg.immediate_dominator(block));
-        path.take_while(|&block| block != home).find(is_good)
+        let path = path.take_while(|&block| block != home);
+        path.clone().nth(DEEPEST).is_none().then(|| path.into_iter().find(is_good))?
     }
 
     fn move_within(&self, function: &mut Function, id: BlockId, moves: impl Fn(&Inst) -> bool) {
         let at_end = self.liveness.before(function, id, function.blocks[id].insts.len());
+        // The operands of the instructions that are out of reach, and so stay where they are.
+        let mut used_far_on = FxHashSet::default();
         for index in (0..function.blocks[id].insts.len()).rev() {
             let block = &function.blocks[id];
             let (inst, later) = (&block.insts[index], &block.insts[index + 1..]);
+            used_far_on.extend(later.get(FURTHEST).into_iter().flat_map(|far| far.op.operands()));
             if !moves(inst) {
                 continue;
             }
@@ -162,7 +172,8 @@ impl<'a> Sinker<'a> {
                         .any(|each| each.results[..] == [value] && self.can_move(each));
                 follows
                     || at_end.contains(value.index())
-                    || later[distance - 1..].iter().any(|each| uses(each, value))
+                    || used_far_on.contains(&value.into())
+                    || later.iter().take(FURTHEST).skip(distance - 1).any(|each| uses(each, value))
             };
             if distance == 0 || self.is_held_by(inst, &written) || self.would_crowd(function, inst, is_free) {
                 continue;

@@ -1,13 +1,23 @@
 //! Cross-jumping: blocks that end in the same way share one copy of that ending. Where the two
 //! copies differ in an operand, the shared one takes a parameter.
 
+use std::collections::BTreeMap;
+
 use index_vec::IndexVec;
 use ply8_ir::analysis::Cfg;
 use ply8_ir::{Block, BlockId, Edge, Function, Inst, Op, Operand, Terminator, Ty, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::Context;
 use crate::{cost, edit};
+
+/// Among so many blocks with the same successors, every pair is tried.
+const SMALL_GROUP: usize = 32;
+/// In a larger group, each block is tried with this many that end most like it.
+const NEIGHBOURS: usize = 8;
+/// Of the tails that are longer than this, only the longest is tried.
+const SHORT_TAIL: usize = 32;
 
 /// A way to share the last `length` instructions of two blocks, and their terminator.
 struct Merge {
@@ -21,13 +31,12 @@ struct Merge {
 pub fn tails(function: &mut Function, context: &Context) -> bool {
     let mut changed = edit::sort_blocks(function);
     let (cfg, uses) = (Cfg::new(function), edit::use_counts(function));
-    let mut groups: FxHashMap<Vec<BlockId>, Vec<BlockId>> = FxHashMap::default();
-    let mut merges = Vec::new();
+    let mut groups: BTreeMap<Vec<BlockId>, Vec<BlockId>> = BTreeMap::new();
     for (id, block) in function.blocks.iter_enumerated() {
-        let group = groups.entry(block.terminator.successors().collect()).or_default();
-        merges.extend(group.iter().filter_map(|&other| best_merge(function, &cfg, &uses, [other, id])));
-        group.push(id);
+        groups.entry(block.terminator.successors().collect()).or_default().push(id);
     }
+    let pairs = groups.into_values().flat_map(|group| pairs(function, group));
+    let mut merges: Vec<Merge> = pairs.filter_map(|pair| best_merge(function, &cfg, &uses, pair)).collect();
     // In hot code, only a merge that adds no jump and no copy will do.
     let is_free = |merge: &Merge| {
         merge.differences.is_empty()
@@ -35,8 +44,8 @@ pub fn tails(function: &mut Function, context: &Context) -> bool {
     };
     let is_cold = |merge: &Merge| !merge.blocks.iter().any(|&id| context.is_hot(&function.blocks[id]));
     merges.retain(|merge| merge.saving > 0 && (is_cold(merge) || is_free(merge)));
-    merges.sort_by_key(|merge| -merge.saving);
-    let mut touched: Vec<BlockId> = Vec::new();
+    merges.sort_by_key(|merge| (-merge.saving, merge.blocks[1], merge.blocks[0]));
+    let mut touched: FxHashSet<BlockId> = FxHashSet::default();
     for merge in merges {
         if !merge.blocks.iter().any(|id| touched.contains(id)) {
             touched.extend(merge.blocks);
@@ -47,6 +56,36 @@ pub fn tails(function: &mut Function, context: &Context) -> bool {
     changed
 }
 
+/// The pairs of a group that are worth a try, each in order.
+fn pairs(function: &Function, mut group: Vec<BlockId>) -> Vec<[BlockId; 2]> {
+    let reach = if group.len() <= SMALL_GROUP { SMALL_GROUP } else { NEIGHBOURS };
+    if group.len() > SMALL_GROUP {
+        let mut numbers: FxHashMap<Op, usize> = FxHashMap::default();
+        // By the operations from the last one back, and then by their constants.
+        group.sort_by_cached_key(|&id| {
+            [false, true].map(|keeps_constants| {
+                let number = |inst: &Inst| {
+                    let mut op = inst.op.clone();
+                    let blanked =
+                        op.operands_mut().filter(|each| !keeps_constants || each.as_const().is_none());
+                    blanked.for_each(|operand| blank(function, operand));
+                    let next = numbers.len();
+                    *numbers.entry(op).or_insert(next)
+                };
+                function.blocks[id].insts.iter().rev().map(number).collect::<Vec<_>>()
+            })
+        });
+    }
+    let with_later = |(place, &one): (usize, &BlockId)| {
+        group[place + 1..].iter().take(reach).map(move |&other| [one.min(other), one.max(other)])
+    };
+    group.iter().enumerate().flat_map(with_later).collect()
+}
+
+fn blank(function: &Function, operand: &mut Operand) {
+    *operand = Operand::Const(function.type_of(*operand), 0);
+}
+
 fn best_merge(
     function: &Function,
     cfg: &Cfg,
@@ -54,7 +93,7 @@ fn best_merge(
     blocks: [BlockId; 2],
 ) -> Option<Merge> {
     let [a, b] = blocks.map(|id| &function.blocks[id]);
-    let blank = |operand: &mut Operand| *operand = Operand::Const(function.type_of(*operand), 0);
+    let blank = |operand: &mut Operand| blank(function, operand);
     let [mut first, mut second] = [a, b].map(|block| block.terminator.clone());
     first.operands_mut().chain(second.operands_mut()).for_each(blank);
     // To share a test with a block that leads to this one would make a loop of the two.
@@ -68,7 +107,10 @@ fn best_merge(
             && x.results.iter().zip(&y.results).all(|(&x, &y)| function.types[x] == function.types[y])
     };
     let longest = a.insts.iter().rev().zip(b.insts.iter().rev()).take_while(is_alike).count();
-    (0..=longest).filter_map(|length| weigh(function, uses, blocks, length)).max_by_key(|merge| merge.saving)
+    (0..longest.min(SHORT_TAIL))
+        .chain([longest])
+        .filter_map(|length| weigh(function, uses, blocks, length))
+        .max_by_key(|merge| merge.saving)
 }
 
 fn tail(block: &Block, length: usize) -> &[Inst] {
@@ -111,12 +153,17 @@ fn weigh(
     let results = |block| {
         tail(block, length).iter().flat_map(|inst| &inst.results).map(|&result| Operand::from(result))
     };
-    let twins: Vec<[Operand; 2]> = results(a).zip(results(b)).map(Into::into).collect();
+    let mut twins: SmallVec<[[Operand; 2]; 8]> = results(a).zip(results(b)).map(Into::into).collect();
+    let mut seconds: SmallVec<[Operand; 8]> = results(b).collect();
+    twins.sort_unstable();
+    seconds.sort_unstable();
+    let twin_of = |operand: Operand| twins.binary_search_by_key(&operand, |twin| twin[0]).ok();
     let (mut differences, mut inner_uses, mut saving) = (Vec::new(), 0, 0);
     for ((x, x_price), (y, y_price)) in slots(function, a, length).zip(slots(function, b, length)) {
-        match twins.iter().find(|twin| twin[0] == x || twin[1] == y) {
-            Some(&twin) if twin == [x, y] => inner_uses += 2,
+        match twin_of(x) {
+            Some(twin) if twins[twin][1] == y => inner_uses += 2,
             Some(_) => return None,
+            None if seconds.binary_search(&y).is_ok() => return None,
             None if x == y => {}
             None => {
                 let price = x_price?.max(y_price?) as i32;

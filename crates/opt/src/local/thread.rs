@@ -3,7 +3,7 @@
 
 use ply8_ir::analysis::{Cfg, Fact, Facts, Loops};
 use ply8_ir::{Block, BlockId, Element, Function, Inst, Op, Operand, Terminator, Ty, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
 use crate::{cost, edit};
@@ -62,9 +62,8 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
         return pruned;
     }
 
-    edit::close_regions(function, &cfg, |id| {
-        shortcuts.iter().any(|each| each.through == id).then_some(id.index())
-    });
+    let copied: FxHashSet<BlockId> = shortcuts.iter().map(|each| each.through).collect();
+    edit::close_regions(function, &cfg, |id| copied.contains(&id).then_some(id.index()));
     for Shortcut { from, edge, through, exit } in shortcuts {
         let copy = edit::copy_region(function, &[through])[0];
         function.blocks[copy].terminator = Terminator::Jump(edit::edge_mut(function, copy, exit).clone());

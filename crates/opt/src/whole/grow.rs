@@ -1,8 +1,9 @@
 //! Spends bytes on speed, where each byte saves the most time: on inlining calls and unrolling loops.
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::CallGraph;
 use ply8_ir::{Block, BlockId, Function, FunctionId, Op, Operand, Profile, Program};
+use rustc_hash::FxHashMap;
 
 use super::inline::{call_bytes, can_inline, inline_call};
 use crate::heat::{Heat, heat};
@@ -54,15 +55,18 @@ pub fn grow(program: &mut Program, limit: u32, profile: Option<&Profile>) -> boo
 
     let mut room = limit.saturating_sub(cost::of_program(program));
     let mut taken: Vec<Offer> = Vec::new();
+    // For each function, whether what has been taken there is an unrolling.
+    let mut unrolls: IndexVec<FunctionId, Option<bool>> = index_vec![None; program.functions.len()];
     for offer in offers {
-        // A change would spoil the places and sizes of others in its function; those wait for the next round.
-        let clashes = |other: &Offer| match (&offer.change, &other.change) {
-            (Change::Inline { .. }, Change::Inline { .. }) => false,
-            _ => other.function == offer.function,
-        };
         if offer.bytes <= room {
             room -= offer.bytes;
-            taken.extend((!taken.iter().any(clashes)).then_some(offer));
+            // An unrolling would spoil the places and sizes of other changes in its function, and they
+            // would spoil its own. Those wait for the next round.
+            let is_unrolling = matches!(offer.change, Change::Unroll { .. });
+            if unrolls[offer.function].is_none_or(|other| !other && !is_unrolling) {
+                unrolls[offer.function] = Some(is_unrolling);
+                taken.push(offer);
+            }
         }
     }
 
@@ -90,19 +94,19 @@ pub fn grow(program: &mut Program, limit: u32, profile: Option<&Profile>) -> boo
 
 fn inlinings(program: &Program, calls: &CallGraph, heat: &Heat) -> Vec<Offer> {
     let mut offers = Vec::new();
+    let sizes: IndexVec<FunctionId, u32> = program.functions.iter().map(cost::of_function).collect();
+    let mut savings = FxHashMap::default();
     for (function, caller) in program.functions.iter_enumerated() {
         for (block, code) in caller.blocks.iter_enumerated() {
             for (index, inst) in code.insts.iter().enumerate() {
                 let Op::Call(callee, ref args) = inst.op else { continue };
                 if can_inline(program, calls, callee) {
-                    let (body, call) = (
-                        cost::of_function(&program.functions[callee]),
-                        call_bytes(&program.functions[callee]),
-                    );
-                    let time = heat[function][block]
-                        * (CALL_TIME
-                            + f64::from(call) / 2.0
-                            + time_on_constants(&program.functions[callee], &heat[callee], args));
+                    let (code, known) =
+                        (&program.functions[callee], args.iter().map(|arg| arg.as_const().is_some()));
+                    let (body, call) = (sizes[callee], call_bytes(code));
+                    let saving = savings.entry((callee, known.collect::<Vec<_>>()));
+                    let saving = *saving.or_insert_with(|| time_on_constants(code, &heat[callee], args));
+                    let time = heat[function][block] * (CALL_TIME + f64::from(call) / 2.0 + saving);
                     offers.push(Offer {
                         function,
                         block,

@@ -1,6 +1,6 @@
 //! Inlining.
 
-use index_vec::IndexVec;
+use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::CallGraph;
 use ply8_ir::{
     Block, BlockId, Edge, Function, FunctionId, Inline, Inst, Linkage, Op, Operand, Program, Terminator,
@@ -12,35 +12,87 @@ use crate::cost;
 const MOST_BYTES: u32 = 1 << 14;
 
 /// Inlines what asks for it, what has one call site, and what is no bigger than its calls.
+///
+/// Callees are chosen first, but copied last and only into the functions that stay. Otherwise a chain
+/// of calls would be copied once for each of its links.
 pub fn inline_for_size(program: &mut Program) -> bool {
     let calls = CallGraph::new(program);
     let mut sites: IndexVec<FunctionId, u32> =
         program.functions.indices().map(|id| calls.callers(id).len() as u32).collect();
-    let mut changed = false;
-    for id in calls.callees_first() {
-        if sites[id] == 0 || !can_inline(program, &calls, id) {
-            continue;
-        }
-        let callee = &program.functions[id];
-        let is_kept = callee.linkage != Linkage::Internal;
-        let (call, size) = (call_bytes(callee), cost::of_function(callee));
-        let shrinks = sites[id].saturating_mul(size.saturating_sub(1))
-            <= sites[id] * call + if is_kept { 0 } else { size };
-        if !(shrinks || (callee.inline == Inline::Always && sites[id].saturating_mul(size) <= MOST_BYTES)) {
-            continue;
-        }
-        let callee = callee.clone();
-        for inner in callee.insts().filter_map(|inst| inst.op.callee()) {
-            sites[inner] += sites[id] - u32::from(!is_kept);
-        }
-        for caller in &mut program.functions {
-            while let Some((block, index)) = find_call(caller, id) {
-                inline_call(caller, block, index, &callee);
+    // For each chosen function, the bytes of a copy with all that is inlined in it.
+    let mut chosen: IndexVec<FunctionId, Option<u32>> = index_vec![None; sites.len()];
+    for members in &calls.components {
+        for &id in members {
+            if sites[id] == 0 || !can_inline(program, &calls, id) {
+                continue;
+            }
+            let callee = &program.functions[id];
+            let is_kept = callee.linkage != Linkage::Internal;
+            let (call, size) = (call_bytes(callee), expanded_bytes(callee, &chosen));
+            let shrinks = sites[id].saturating_mul(size.saturating_sub(1))
+                <= sites[id] * call + if is_kept { 0 } else { size };
+            if !(shrinks || (callee.inline == Inline::Always && sites[id].saturating_mul(size) <= MOST_BYTES))
+            {
+                continue;
+            }
+            for inner in callee.insts().filter_map(|inst| inst.op.callee()) {
+                sites[inner] = sites[inner].saturating_add(sites[id] - u32::from(!is_kept));
+            }
+            chosen[id] = Some(copy_bytes(callee, &chosen));
+            // In a cycle some callers have been priced already, so there it is done at once.
+            if members.len() > 1 {
+                let callee = callee.clone();
+                for &member in members {
+                    let caller = &mut program.functions[member];
+                    if caller.insts().any(|inst| inst.op.callee() == Some(id)) {
+                        inline_all(caller, |called| (called == id).then_some(&callee));
+                        chosen[member] = chosen[member].map(|_| copy_bytes(caller, &chosen));
+                    }
+                }
             }
         }
-        changed = true;
     }
-    changed
+    for id in program.functions.indices() {
+        let stays = chosen[id].is_none() || program.functions[id].linkage != Linkage::Internal;
+        if stays && calls.callees(id).iter().any(|&callee| chosen[callee].is_some()) {
+            let mut caller = program.functions[id].clone();
+            inline_all(&mut caller, |callee| chosen[callee].map(|_| &program.functions[callee]));
+            program.functions[id] = caller;
+        }
+    }
+    chosen.iter().any(Option::is_some)
+}
+
+/// The bytes of a function once the chosen ones are inlined in it.
+fn expanded_bytes(function: &Function, chosen: &IndexVec<FunctionId, Option<u32>>) -> u32 {
+    let of_inst = |inst: &Inst| {
+        inst.op.callee().and_then(|callee| chosen[callee]).unwrap_or_else(|| cost::of_inst(function, inst))
+    };
+    let terminators = function.blocks.iter().map(|block| cost::of_terminator(function, &block.terminator));
+    function.insts().map(of_inst).chain(terminators).fold(0, u32::saturating_add)
+}
+
+/// The same for a copy, which is entered and left by jumps.
+fn copy_bytes(function: &Function, chosen: &IndexVec<FunctionId, Option<u32>>) -> u32 {
+    let jump = cost::of_terminator(function, &Terminator::Jump(Edge::to(Function::ENTRY)));
+    let terminators = function.blocks.iter().map(|block| &block.terminator);
+    let returns = terminators.filter(|terminator| matches!(terminator, Terminator::Return(_)));
+    returns.fold(expanded_bytes(function, chosen).saturating_add(jump), |bytes, terminator| {
+        (bytes - cost::of_terminator(function, terminator)).saturating_add(jump)
+    })
+}
+
+/// Inlines each call for which there is a body, those in the copies too.
+fn inline_all<'p>(caller: &mut Function, body: impl Fn(FunctionId) -> Option<&'p Function>) {
+    let mut block = Function::ENTRY;
+    while block < caller.blocks.len() {
+        for index in (0..caller.blocks[block].insts.len()).rev() {
+            if let Some(callee) = caller.blocks[block].insts[index].op.callee().and_then(&body) {
+                inline_call(caller, block, index, callee);
+            }
+        }
+        block += 1;
+    }
 }
 
 /// The bytes of one call.
@@ -53,11 +105,6 @@ pub(super) fn can_inline(program: &Program, calls: &CallGraph, id: FunctionId) -
     let function = &program.functions[id];
     let bounds_a_cycle = function.max_depth.is_some() && calls.is_recursive(id);
     !function.is_extern() && function.inline != Inline::Never && !bounds_a_cycle
-}
-
-fn find_call(caller: &Function, callee: FunctionId) -> Option<(BlockId, usize)> {
-    let index = |block: &Block| block.insts.iter().position(|inst| inst.op.callee() == Some(callee));
-    caller.blocks.iter_enumerated().find_map(|(id, block)| Some((id, index(block)?)))
 }
 
 /// Puts a copy of the callee in the place of a call. What follows the call moves to a new block.

@@ -1,26 +1,30 @@
 //! Gives counted loops the cheapest exit test: best of all the flags that the step leaves, by
 //! counting down to zero, and else a test for equality.
 
-use ply8_ir::analysis::LoopId;
-use ply8_ir::{BinaryOp, Builder, Cond, Function, Inst, Op, Operand, Ty, Value};
+use index_vec::IndexVec;
+use ply8_ir::analysis::{Facts, LoopId};
+use ply8_ir::{BinaryOp, Block, Builder, Cond, Element, Function, Inst, ObjectId, Op, Operand, Ty, Value};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Counted, Nest, block_on_edge, branch_towards, change_loops, set_test};
+use super::{Counted, Nest, Outcome, Survey, block_on_edge, branch_towards, change_loops, set_test};
 use crate::edit::{self, Substitution};
 use crate::local::Context;
 
 pub fn counters(function: &mut Function, context: &Context) -> bool {
-    change_loops(function, |function, nest, id| {
-        let Some(counted) = nest.counted(function, id) else { return false };
+    change_loops(function, context, |function, survey, id| {
+        let Some(counted) = survey.nest.counted(function, id) else { return Outcome::Unchanged };
         let ends_at_zero =
             counted.limit.as_const() == Some(0) && matches!(counted.cond, Cond::Ne | Cond::SGe | Cond::SLt);
-        exit_on_equality(function, context, nest, &counted)
-            || count_down(function, &counted)
-            || (!ends_at_zero && reverse(function, context, nest, &counted))
+        Outcome::from(
+            exit_on_equality(function, &survey.facts, &counted)
+                || count_down(function, &survey.uses, &counted)
+                || (!ends_at_zero && reverse(function, context, survey, &counted)),
+        )
     })
 }
 
 /// A counter that starts below its limit and goes up by one cannot pass it.
-fn exit_on_equality(function: &mut Function, context: &Context, nest: &Nest, counted: &Counted) -> bool {
+fn exit_on_equality(function: &mut Function, facts: &Facts, counted: &Counted) -> bool {
     let &Counted { entry: (before, edge), header, cond, first, limit, .. } = counted;
     let approaches =
         matches!((cond.unsigned(), counted.ty.signed(counted.step)), (Cond::ULt, 1) | (Cond::UGt, -1));
@@ -32,7 +36,6 @@ fn exit_on_equality(function: &mut Function, context: &Context, nest: &Nest, cou
     let is_guarded = branch_towards(guard, header)
         .is_some_and(|(test, ..)| test == (cond, first, limit) || test == (cond.swapped(), limit, first));
     let is_known = || {
-        let facts = context.facts(function, &nest.cfg);
         facts.on_edge(before, guard, edge, first).decide(cond, facts.on_edge(before, guard, edge, limit))
             == Some(true)
     };
@@ -48,9 +51,8 @@ fn exit_on_equality(function: &mut Function, context: &Context, nest: &Nest, cou
 }
 
 /// A counter that only counts gives way to one that runs from the number of trips down to zero.
-fn count_down(function: &mut Function, counted: &Counted) -> bool {
+fn count_down(function: &mut Function, uses: &IndexVec<Value, u32>, counted: &Counted) -> bool {
     let &Counted { header, latch, ty, first, limit, .. } = counted;
-    let uses = edit::use_counts(function);
     let is_done = counted.step == ty.mask() && counted.cond == Cond::Ne && limit.as_const() == Some(0);
     if uses[counted.counter] != 1 || uses[counted.next] != 2 {
         return false;
@@ -85,18 +87,18 @@ fn count_down(function: &mut Function, counted: &Counted) -> bool {
 }
 
 /// Runs a loop over `0..n` downwards, if the order of its trips cannot matter.
-fn reverse(function: &mut Function, context: &Context, nest: &Nest, counted: &Counted) -> bool {
+fn reverse(function: &mut Function, context: &Context, survey: &Survey, counted: &Counted) -> bool {
+    let Survey { nest, uses, .. } = survey;
     let &Counted { id, header, latch, ty, counter, next, .. } = counted;
     let Some(trips) = counted.trips().filter(|_| counted.first.as_const() == Some(0) && counted.step == 1)
     else {
         return false;
     };
     let blocks = &nest.loops.loops[id].blocks;
-    let uses = edit::use_counts(function);
     let is_free = uses[next] == 2
         && blocks.iter().all(|&block| block == latch || !nest.can_leave(function, id, block))
         && has_independent_accesses(function, context, nest, counted)
-        && hands_on_only_sums(function, nest, counted);
+        && hands_on_only_sums(function, survey, counted);
     if !is_free {
         return false;
     }
@@ -112,7 +114,7 @@ fn reverse(function: &mut Function, context: &Context, nest: &Nest, counted: &Co
         // The sign cannot tell the end, so the step comes first and zero is the last trip.
         let mut substitution = Substitution::default();
         substitution.replace(counter, next);
-        substitution.apply(function);
+        blocks.iter().for_each(|&block| substitution.update(function.blocks[block].operands_mut()));
         function.blocks[header].insts.insert(0, Inst { op: step, ..old });
         (trips, Cond::Ne)
     };
@@ -130,13 +132,17 @@ fn has_independent_accesses(function: &Function, context: &Context, nest: &Nest,
             .flat_map(|&block| &function.blocks[block].insts)
             .map(|inst| &inst.op)
     };
+    // For each object, the element that all accesses name, if there is one.
+    let mut only: FxHashMap<ObjectId, Option<&Element>> = FxHashMap::default();
+    for element in ops().filter_map(Op::element) {
+        only.entry(element.object).or_insert(Some(element)).take_if(|other| *other != element);
+    }
     ops().all(|op| match op {
         Op::Load(element) => context.is_stable(element.object),
         Op::Store(element, _) => {
-            let mut others = ops().filter_map(Op::element).filter(|other| other.object == element.object);
             context.is_scratch(element.object)
                 && element.index == counted.counter.into()
-                && others.all(|other| other == element)
+                && only[&element.object].is_some()
         }
         _ => op.is_pure(),
     })
@@ -144,16 +150,20 @@ fn has_independent_accesses(function: &Function, context: &Context, nest: &Nest,
 
 /// All that one trip hands to the next, or the last to the code after the loop, is running sums that
 /// nothing in the loop looks at.
-fn hands_on_only_sums(function: &Function, nest: &Nest, counted: &Counted) -> bool {
+fn hands_on_only_sums(function: &Function, survey: &Survey, counted: &Counted) -> bool {
+    let Survey { nest, uses, .. } = survey;
     let Some((_, back, exit)) = branch_towards(&function.blocks[counted.latch].terminator, counted.header)
     else {
         return false;
     };
     let params = &function.blocks[counted.header].params;
     let sums = || params.iter().zip(&back.args).filter(|&(&param, _)| param != counted.counter);
-    let outside =
-        function.blocks.iter_enumerated().filter(|&(block, _)| !nest.loops.contains(counted.id, block));
-    let mut results = outside.flat_map(|(_, block)| block.operands()).chain(exit.args.iter().copied());
+    let blocks = || nest.loops.loops[counted.id].blocks.iter().map(|&block| &function.blocks[block]);
+    let mut inner_uses: FxHashMap<Operand, u32> = FxHashMap::default();
+    blocks().flat_map(Block::operands).for_each(|operand| *inner_uses.entry(operand).or_default() += 1);
+    let escapes = |&value: &Value| uses[value] > inner_uses.get(&value.into()).copied().unwrap_or(0);
+    let escaping = blocks().flat_map(Block::definitions).filter(escapes).map(Operand::Value);
+    let mut results = escaping.chain(exit.args.iter().copied());
     results.all(|result| nest.is_invariant(counted.id, result) || sums().any(|(_, &last)| last == result))
         && sums().all(|(&param, _)| is_running_sum(function, nest, counted.id, param))
 }
@@ -168,19 +178,15 @@ fn is_running_sum(function: &Function, nest: &Nest, id: LoopId, param: Value) ->
         inner.flat_map(|edge| function.blocks[edge.block].params.iter().zip(&edge.args))
     };
     let insts = || each.blocks.iter().flat_map(|&block| &function.blocks[block].insts);
-    let mut stages: Vec<Operand> = vec![param.into()];
-    let mut done = 0;
-    while let Some(&stage) = stages.get(done) {
-        let users = insts().filter(|inst| inst.op.operands().any(|operand| operand == stage));
-        let heirs = users
-            .flat_map(|inst| &inst.results)
-            .chain(handovers().filter(|&(_, &arg)| arg == stage).map(|(to, _)| to));
-        for &heir in heirs {
-            if !stages.contains(&heir.into()) {
-                stages.push(heir.into());
-            }
-        }
-        done += 1;
+    let mut heirs: FxHashMap<Operand, Vec<Value>> = FxHashMap::default();
+    for inst in insts() {
+        inst.op.operands().for_each(|operand| heirs.entry(operand).or_default().extend(&inst.results));
+    }
+    handovers().for_each(|(&to, &arg)| heirs.entry(arg).or_default().push(to));
+    let (mut stages, mut pending) = (FxHashSet::<Operand>::default(), vec![param]);
+    while let Some(stage) = pending.pop() {
+        stages.insert(stage.into());
+        pending.extend(heirs.remove(&stage.into()).unwrap_or_default());
     }
     let is_stage = |operand: Operand| stages.contains(&operand);
     let only_adds = |inst: &Inst| match inst.op {

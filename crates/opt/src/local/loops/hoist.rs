@@ -6,7 +6,7 @@ use ply8_ir::analysis::LoopId;
 use ply8_ir::{Function, Inst, Op, Operand, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Nest, block_on_edge, change_loops};
+use super::{Outcome, Survey, block_on_edge, change_loops};
 use crate::cost;
 use crate::local::Context;
 
@@ -14,11 +14,12 @@ use crate::local::Context;
 const LEAST_COST: u32 = 4;
 
 pub fn hoist(function: &mut Function, context: &Context) -> bool {
-    change_loops(function, |function, nest, id| {
-        let &[entry] = &nest.entries(function, id)[..] else { return false };
-        let chosen = choose(function, context, nest, id);
+    change_loops(function, context, |function, survey, id| {
+        let nest = survey.nest;
+        let &[entry] = &nest.entries(function, id)[..] else { return Outcome::Unchanged };
+        let chosen = choose(function, context, survey, id);
         if chosen.is_empty() || !context.is_hot(&function.blocks[nest.loops.loops[id].header]) {
-            return false;
+            return Outcome::Unchanged;
         }
         let before = block_on_edge(function, entry);
         for &block in &nest.loops.loops[id].blocks {
@@ -26,11 +27,12 @@ pub fn hoist(function: &mut Function, context: &Context) -> bool {
             let moved: Vec<Inst> = function.blocks[block].insts.extract_if(.., is_chosen).collect();
             function.blocks[before].insts.extend(moved);
         }
-        true
+        Outcome::Changed
     })
 }
 
-fn choose(function: &Function, context: &Context, nest: &Nest, id: LoopId) -> FxHashSet<Value> {
+fn choose(function: &Function, context: &Context, survey: &Survey, id: LoopId) -> FxHashSet<Value> {
+    let Survey { nest, facts, .. } = survey;
     let each = &nest.loops.loops[id];
     let mut written = FixedBitSet::new();
     for inst in each.blocks.iter().flat_map(|&block| &function.blocks[block].insts) {
@@ -39,7 +41,6 @@ fn choose(function: &Function, context: &Context, nest: &Nest, id: LoopId) -> Fx
         }
         context.add_writes(&inst.op, &mut written);
     }
-    let facts = context.facts(function, &nest.cfg);
 
     // Each invariant value, with its operation and the cost of its whole expression.
     let mut invariants: FxHashMap<Value, (&Op, u32)> = FxHashMap::default();

@@ -5,14 +5,17 @@ mod hoist;
 mod rotate;
 mod unroll;
 
-use index_vec::IndexVec;
-use ply8_ir::analysis::{Cfg, LoopId, Loops};
+use std::collections::BTreeMap;
+
+use index_vec::{IndexVec, index_vec};
+use ply8_ir::analysis::{Cfg, Facts, LoopId, Loops};
 use ply8_ir::{BinaryOp, BlockId, Cond, Edge, Function, Op, Operand, Terminator, Ty, Value};
 
 pub use self::counters::counters;
 pub use self::hoist::hoist;
 pub use self::rotate::rotate;
 pub use self::unroll::unroll;
+use super::Context;
 use crate::edit;
 
 /// The loops of a function, and the analyses that go with them.
@@ -42,21 +45,89 @@ pub struct Counted {
     limit: Operand,
 }
 
-/// Applies a change to inner loops first, analysing afresh after each one that it makes.
+/// A function as it was at the start of a round. What it says of a loop stays true while loops that
+/// do not touch that one are changed.
+struct Survey<'a> {
+    nest: &'a Nest,
+    facts: Facts<'a>,
+    uses: IndexVec<Value, u32>,
+}
+
+enum Outcome {
+    Unchanged,
+    Changed,
+    /// Each way into the loop is to get a copy of the header. That renames values in other loops, so it
+    /// waits for the end of the round.
+    PeelHeader,
+}
+
+impl From<bool> for Outcome {
+    fn from(changed: bool) -> Outcome {
+        if changed { Outcome::Changed } else { Outcome::Unchanged }
+    }
+}
+
+/// Offers each loop to `change` once, inner loops first. A loop that touches a changed one waits for
+/// the next round, and for a fresh survey.
 fn change_loops(
     function: &mut Function,
-    mut change: impl FnMut(&mut Function, &Nest, LoopId) -> bool,
+    context: &Context,
+    mut change: impl FnMut(&mut Function, &Survey, LoopId) -> Outcome,
 ) -> bool {
     let mut changed = edit::sort_blocks(function);
     let mut nest = Nest::new(function);
-    for number in nest.loops.loops.indices().rev() {
-        if number < nest.loops.loops.len() && change(function, &nest, number) {
-            edit::sort_blocks(function);
-            nest = Nest::new(function);
+    let mut waiting: Vec<BlockId> = nest.loops.loops.iter().rev().map(|each| each.header).collect();
+    while !waiting.is_empty() {
+        let survey = Survey {
+            nest: &nest,
+            facts: context.facts(function, &nest.cfg),
+            uses: edit::use_counts(function),
+        };
+        let mut touched: IndexVec<BlockId, bool> = index_vec![false; function.blocks.len()];
+        let mut holds_waiting: IndexVec<LoopId, bool> = index_vec![false; nest.loops.loops.len()];
+        let mut peeled = BTreeMap::new();
+        waiting.retain(|&header| {
+            let Some(id) = nest.loops.innermost(header).filter(|_| nest.loops.is_header(header)) else {
+                return false;
+            };
+            let each = &nest.loops.loops[id];
+            let extent = each.blocks.iter().chain(nest.cfg.predecessors(header));
+            if holds_waiting[id] || extent.clone().any(|&block| touched[block]) {
+                each.parent.into_iter().for_each(|parent| holds_waiting[parent] = true);
+                return true;
+            }
+            match change(function, &survey, id) {
+                Outcome::Unchanged => return false,
+                Outcome::Changed => {}
+                Outcome::PeelHeader => drop(peeled.insert(header, nest.entries(function, id))),
+            }
+            extent.for_each(|&block| touched[block] = true);
             changed = true;
+            false
+        });
+        peel_headers(function, &peeled);
+        if !waiting.is_empty() {
+            nest = Nest::new(function);
         }
     }
+    if changed {
+        edit::sort_blocks(function);
+    }
     changed
+}
+
+/// Gives each of the edges into each header a copy of it.
+fn peel_headers(function: &mut Function, entries: &BTreeMap<BlockId, Vec<(BlockId, usize)>>) {
+    if entries.is_empty() {
+        return;
+    }
+    let cfg = Cfg::new(function);
+    edit::close_regions(function, &cfg, |block| entries.contains_key(&block).then_some(block.index()));
+    for (&header, edges) in entries {
+        for &(from, edge) in edges {
+            edit::edge_mut(function, from, edge).block = edit::copy_region(function, &[header])[0];
+        }
+    }
 }
 
 impl Nest {

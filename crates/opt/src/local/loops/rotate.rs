@@ -3,20 +3,23 @@
 use ply8_ir::analysis::LoopId;
 use ply8_ir::{BinaryOp, BlockId, Builder, Function, Op, Operand, Terminator};
 
-use super::{Nest, block_on_edge, branch_towards, change_loops, set_test};
+use super::{Outcome, Survey, block_on_edge, branch_towards, change_loops, set_test};
+use crate::cost;
 use crate::local::Context;
 use crate::local::thread::Trial;
-use crate::{cost, edit};
 
 pub fn rotate(function: &mut Function, context: &Context) -> bool {
-    change_loops(function, |function, nest, id| {
-        step_before_test(function, nest, id).is_some() || copy_first_test(function, context, nest, id)
+    change_loops(function, context, |function, survey, id| match step_before_test(function, survey, id) {
+        Some(()) => Outcome::Changed,
+        None if should_copy_first_test(function, context, survey, id) => Outcome::PeelHeader,
+        None => Outcome::Unchanged,
     })
 }
 
 /// A test at the top stays for the later trips, and the first gets a copy. For size that pays only
 /// if the outcome of the first is known.
-fn copy_first_test(function: &mut Function, context: &Context, nest: &Nest, id: LoopId) -> bool {
+fn should_copy_first_test(function: &Function, context: &Context, survey: &Survey, id: LoopId) -> bool {
+    let Survey { nest, facts, .. } = survey;
     let each = &nest.loops.loops[id];
     let header = &function.blocks[each.header];
     let tests_at_bottom = each.latches.iter().all(|&latch| nest.can_leave(function, id, latch));
@@ -27,8 +30,7 @@ fn copy_first_test(function: &mut Function, context: &Context, nest: &Nest, id: 
         return false;
     }
     let entries = nest.entries(function, id);
-    let facts = context.facts(function, &nest.cfg);
-    let bytes = |&(from, edge)| match Trial::new(function, context, &facts, from, edge).run(header) {
+    let bytes = |&(from, edge)| match Trial::new(function, context, facts, from, edge).run(header) {
         Some((_, bytes)) => bytes,
         None => cost::of_block(function, header),
     };
@@ -42,18 +44,12 @@ fn copy_first_test(function: &mut Function, context: &Context, nest: &Nest, id: 
                 .iter()
                 .all(|&from| from != each.header && nest.can_leave(function, id, from))
     };
-    if entries.iter().map(bytes).sum::<u32>() > allowance || each.latches.iter().all(is_step) {
-        return false;
-    }
-    edit::close_regions(function, &nest.cfg, |block| (block == each.header).then_some(0));
-    for (from, edge) in entries {
-        edit::edge_mut(function, from, edge).block = edit::copy_region(function, &[each.header])[0];
-    }
-    true
+    entries.iter().map(bytes).sum::<u32>() <= allowance && !each.latches.iter().all(is_step)
 }
 
 /// `if i == last { break } i += step` becomes `i += step; if i == last + step { break }`.
-fn step_before_test(function: &mut Function, nest: &Nest, id: LoopId) -> Option<()> {
+fn step_before_test(function: &mut Function, survey: &Survey, id: LoopId) -> Option<()> {
+    let Survey { nest, uses, .. } = survey;
     let (&[latch], &[entry]) = (&nest.loops.loops[id].latches[..], &nest.entries(function, id)[..]) else {
         return None;
     };
@@ -63,7 +59,7 @@ fn step_before_test(function: &mut Function, nest: &Nest, id: LoopId) -> Option<
     let Op::Binary(BinaryOp::Add, counter, step @ Operand::Const(..)) = stepping.op else { return None };
     let ((cond, left, right), _, exit) = branch_towards(&function.blocks[tester].terminator, latch)?;
     let last = if left == counter { right } else { left };
-    let is_last_use = edit::use_counts(function)[counter.as_value()?]
+    let is_last_use = uses[counter.as_value()?]
         == nest.loops.loops[id]
             .blocks
             .iter()
