@@ -129,6 +129,7 @@ pub fn overflow_error(program: &Program, plan: &Plan, used: &VarSet) -> Error {
         .collect();
     error = error.note(format!("the largest variables, in bytes: {}", list.join(", ")));
     // Another effort may need a few bytes fewer, but not a third of them.
-    let is_far_too_large = homeless.saturating_sub(plan.unused) > ram_used(program, plan, used) / 3 && plan.stack.start < OVERFLOW;
+    let is_far_too_large = homeless.saturating_sub(plan.unused) > ram_used(program, plan, used) / 3
+        && plan.stack.start < OVERFLOW;
     Error { diagnostics: vec![error], is_far_too_large }
 }

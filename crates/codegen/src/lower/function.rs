@@ -4,7 +4,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir as ir;
-use ply8_ir::analysis::Facts;
+use ply8_ir::analysis::ValueFacts;
 use ply8_ir::{Cond, FunctionId, Goal, Operand, Terminator};
 
 use super::objects::Objects;
@@ -17,7 +17,7 @@ use crate::mir::{
 
 pub struct Lowering<'a> {
     source: &'a ir::Function,
-    pub facts: &'a Facts<'a>,
+    pub facts: &'a ValueFacts<'a>,
     id: FunctionId,
     objects: &'a Objects,
     functions: &'a IndexVec<FunctionId, Function>,
@@ -30,7 +30,7 @@ pub struct Lowering<'a> {
 
 pub fn lower(
     source: &ir::Function,
-    facts: &Facts,
+    facts: &ValueFacts,
     id: FunctionId,
     objects: &Objects,
     backend: &dyn Backend,

@@ -7,7 +7,7 @@ mod switch;
 
 use index_vec::IndexVec;
 use ply8_ir as ir;
-use ply8_ir::analysis::{CallGraph, Cfg, Facts, Summary};
+use ply8_ir::analysis::{CallGraph, Cfg, Summary, ValueFacts};
 use ply8_ir::{FunctionId, Linkage};
 
 use crate::backend::Backend;
@@ -38,7 +38,7 @@ pub fn lower(source: &ir::Program, backend: &dyn Backend, goal: ir::Goal) -> mir
     }
     for (id, function) in source.functions.iter_enumerated().filter(|(_, function)| !function.is_extern()) {
         let cfg = Cfg::new(function);
-        let facts = Facts::new(id, function, &cfg, &summary);
+        let facts = ValueFacts::new(id, function, &cfg, &summary);
         program.functions[id].blocks =
             function::lower(function, &facts, id, &objects, backend, goal, &mut program);
     }

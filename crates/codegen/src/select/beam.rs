@@ -19,7 +19,7 @@ const MOST_DETOURS: usize = 6;
 
 /// How hard to look.
 #[derive(Clone, Copy)]
-pub struct Effort {
+pub struct Breadth {
     pub width: usize,
     /// How often a pattern may leave its first option.
     pub detours: usize,
@@ -110,7 +110,7 @@ impl Beam {
         ways: &[Way],
         site: &Site,
         step: &Step,
-        effort: Effort,
+        breadth: Breadth,
         pattern: impl Fn(&mut Machine) -> Try<Option<Condition>>,
     ) -> Vec<Way> {
         let Some(base) = ways.first().map(|way| way.cost) else { return Vec::new() };
@@ -127,7 +127,7 @@ impl Beam {
         let (outcomes, runs) = match (known, key) {
             (Some(found), _) => (&self.outcomes[found.outcomes.clone()], found.runs),
             (None, Some(key)) => {
-                fresh = insist(ways, site, step, effort, &pattern, &mut self.lines);
+                fresh = insist(ways, site, step, breadth, &pattern, &mut self.lines);
                 let (starts, outcomes) = (self.starts.len(), self.outcomes.len());
                 self.starts.extend(ways.iter().map(start));
                 self.outcomes.extend_from_slice(&fresh.0);
@@ -136,7 +136,7 @@ impl Beam {
                 (&fresh.0[..], fresh.1)
             }
             (None, None) => {
-                fresh = search(ways, site, step, effort, &pattern, &mut self.lines);
+                fresh = search(ways, site, step, breadth, &pattern, &mut self.lines);
                 (&fresh.0[..], fresh.1)
             }
         };
@@ -188,11 +188,11 @@ fn insist(
     ways: &[Way],
     site: &Site,
     step: &Step,
-    effort: Effort,
+    breadth: Breadth,
     pattern: &impl Fn(&mut Machine) -> Try<Option<Condition>>,
     lines: &mut Vec<Line>,
 ) -> (Vec<Outcome>, u64) {
-    let found = search(ways, site, step, effort, pattern, lines);
+    let found = search(ways, site, step, breadth, pattern, lines);
     if !found.0.is_empty() {
         return found;
     }
@@ -201,7 +201,7 @@ fn insist(
         m.state = State::default();
         pattern(m)
     };
-    search(ways, site, step, effort, &afresh, lines)
+    search(ways, site, step, breadth, &afresh, lines)
 }
 
 /// The best outcomes, best first, and the runs of the pattern. The code of each outcome is added to `lines`.
@@ -209,18 +209,18 @@ fn search(
     ways: &[Way],
     site: &Site,
     step: &Step,
-    effort: Effort,
+    breadth: Breadth,
     pattern: &impl Fn(&mut Machine) -> Try<Option<Condition>>,
     lines: &mut Vec<Line>,
 ) -> (Vec<Outcome>, u64) {
-    let (mut best, mut runs) = (Vec::<Outcome>::with_capacity(effort.width + 1), 0);
+    let (mut best, mut runs) = (Vec::<Outcome>::with_capacity(breadth.width + 1), 0);
     let prices = Prices::at(site);
     let mut machine = Machine::new(site, lines);
-    for detours in effort.detours..=MOST_DETOURS {
+    for detours in breadth.detours..=MOST_DETOURS {
         for (parent, way) in ways.iter().enumerate() {
             loop {
                 runs += 1;
-                let last = best.get(effort.width - 1).map_or(Cost::MAX, |last| last.way.score);
+                let last = best.get(breadth.width - 1).map_or(Cost::MAX, |last| last.way.score);
                 let to_beat = best.first().map(|first| last.min(first.way.score + prices.margin));
                 let ceiling =
                     to_beat.map_or(Cost::MAX, |score| score - (way.score - way.cost) + prices.access);
@@ -232,7 +232,7 @@ fn search(
                     let score = cost + prices.of(&machine.state, site);
                     score < last && {
                         let way = Way { state: machine.state, cost, score, condition, piece: None };
-                        offer(&mut best, Outcome { way, parent, lines }, effort.width)
+                        offer(&mut best, Outcome { way, parent, lines }, breadth.width)
                     }
                 });
                 if !kept {

@@ -30,7 +30,7 @@ use crate::mir::liveness::Liveness;
 use crate::mir::{BlockId, ENTRY, Exit, Op, Program, Src, Test, Var, VarSet};
 use crate::storage::{Partners, Plan};
 use crate::weights::Weights;
-use beam::Effort;
+use beam::Breadth;
 use callers::Callers;
 pub use machine::Machine;
 pub use moves::Options;
@@ -43,9 +43,9 @@ use tuner::{Trees, Tuner};
 /// `None` means that this way through a pattern leads nowhere.
 pub type Try<T = ()> = Option<T>;
 
-const QUICK: Effort = Effort { width: 2, detours: 1, forks: 1 };
-const SEARCHING: Effort = Effort { width: 3, detours: 2, forks: 2 };
-const FINAL: Effort = Effort { width: 10, detours: 3, forks: 3 };
+const QUICK: Breadth = Breadth { width: 2, detours: 1, forks: 1 };
+const SEARCHING: Breadth = Breadth { width: 3, detours: 2, forks: 2 };
+const FINAL: Breadth = Breadth { width: 10, detours: 3, forks: 3 };
 
 pub struct Context<'a> {
     pub program: &'a Program,
@@ -101,7 +101,7 @@ pub fn select(context: &Context, passes: u64) -> Codes {
         let mut tuner = Tuner::new(&mut solver);
         if let Some(callers) = &callers {
             tuner.improve(&callers[id], passes);
-            tuner.solver().set_effort(FINAL);
+            tuner.solver().set_breadth(FINAL);
             tuner.solve_again();
         }
         let trees = tuner.trees;

@@ -11,7 +11,7 @@ use ply8_ir::{FunctionId, Linkage};
 use ply8_source::Span;
 use rustc_hash::FxHashMap;
 
-use super::beam::{Beam, Effort, Step, StepName, Way};
+use super::beam::{Beam, Breadth, Step, StepName, Way};
 use super::machine::{Machine, Site};
 use super::outlook::{Outlook, Point, Stop};
 use super::registers::Regs;
@@ -91,7 +91,7 @@ pub struct Solver<'a> {
     unnumbered: Vec<BlockId>,
     remembered: FxHashMap<Key, Option<Rc<Solved>>>,
     beam: Beam,
-    effort: Effort,
+    breadth: Breadth,
 }
 
 impl<'a> Solver<'a> {
@@ -99,7 +99,7 @@ impl<'a> Solver<'a> {
         context: &'a Context<'a>,
         conventions: &'a Conventions,
         id: FunctionId,
-        effort: Effort,
+        breadth: Breadth,
     ) -> Self {
         let function = &context.program.functions[id];
         let borders = function.blocks.len() + 1;
@@ -118,7 +118,7 @@ impl<'a> Solver<'a> {
             unnumbered: Vec::new(),
             remembered: FxHashMap::default(),
             beam: Beam::default(),
-            effort,
+            breadth,
         }
     }
 
@@ -151,8 +151,8 @@ impl<'a> Solver<'a> {
         self.unnumbered.push(border);
     }
 
-    pub fn set_effort(&mut self, effort: Effort) {
-        self.effort = effort;
+    pub fn set_breadth(&mut self, breadth: Breadth) {
+        self.breadth = breadth;
         self.remembered.clear();
         self.beam.forget();
     }
@@ -275,7 +275,7 @@ impl<'a> Solver<'a> {
             inst.op.each_use(|var| step.reads.push(var));
             let mut op = inst.op.clone();
             op.each_source_mut(|src| *src = self.context.resolve(*src));
-            ways = beam.advance(&ways, &site, &step, self.effort, |m| {
+            ways = beam.advance(&ways, &site, &step, self.breadth, |m| {
                 match op {
                     Op::Call(callee) => m.call(callee, &self.conventions[callee])?,
                     Op::Forget(var) => m.define_in(var, Regs::NONE, false)?,
@@ -329,9 +329,9 @@ impl<'a> Solver<'a> {
             is_border: true,
             ..self.site(&self.outlook.points[crate::mir::ENTRY][0], weight, span)
         };
-        let effort = Effort { width: 2, ..self.effort };
+        let breadth = Breadth { width: 2, ..self.breadth };
         let met =
-            beam.advance(ways, &site, &Step::default(), effort, |m| m.conform(goal, live).map(|_| None));
+            beam.advance(ways, &site, &Step::default(), breadth, |m| m.conform(goal, live).map(|_| None));
         let way = met.iter().min_by_key(|way| way.cost)?;
         let end = End::Border { border, natural: Box::new(ways[0].state), met: way.state };
         Some(Solved { cost: way.cost, lines: beam.lines(way), weight, span, end })
@@ -375,9 +375,10 @@ impl<'a> Solver<'a> {
                 Some(join) => m.conform(&self.contracts[join], self.live_at(join)).map(|_| ()),
                 None => m.flush(|var| shared(var) && !keeps_stale(site.goal, var)),
             };
-            let effort = Effort { width: 2, ..self.effort };
-            let prepared = beam
-                .advance(ways, &site, &Step::default(), effort, |m| m.keeping(flags, prepare).map(|()| None));
+            let breadth = Breadth { width: 2, ..self.breadth };
+            let prepared = beam.advance(ways, &site, &Step::default(), breadth, |m| {
+                m.keeping(flags, prepare).map(|()| None)
+            });
             let found = self.fork(beam, block, &prepared, &test, sides);
             best = [best, found].into_iter().flatten().min_by_key(|solved| solved.cost);
         }
@@ -398,11 +399,11 @@ impl<'a> Solver<'a> {
         let site = self.site(&self.outlook.points[block][contents.insts.len() + 1], weight, contents.span);
         let mut step = self.step(block, contents.insts.len() + 1);
         contents.exit.each_use(|var| step.reads.push(var));
-        let tested = beam.advance(ways, &site, &step, self.effort, |m| {
+        let tested = beam.advance(ways, &site, &step, self.breadth, |m| {
             known_outcome(m, test).or_else(|| m.test(test)).map(Some)
         });
         let forks =
-            if self.outlook.depth[block] < 3 { self.effort.forks } else { self.effort.forks.div_ceil(2) };
+            if self.outlook.depth[block] < 3 { self.breadth.forks } else { self.breadth.forks.div_ceil(2) };
         let mut best: Option<Solved> = None;
         for (rank, way) in tested.iter().enumerate() {
             if rank >= forks && best.is_some() {

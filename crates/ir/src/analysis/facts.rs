@@ -17,7 +17,7 @@ use crate::{BinaryOp, BlockId, Cond, Function, FunctionId, Inst, Op, Operand, Te
 const MOST_WIDENINGS: u8 = 24;
 
 #[derive(Clone, Debug)]
-pub struct Facts<'c> {
+pub struct ValueFacts<'c> {
     cfg: &'c Cfg,
     facts: IndexVec<Value, Fact>,
     guards: Guards,
@@ -30,10 +30,10 @@ pub struct Facts<'c> {
 /// The blocks to visit, by sweep and then by their place in reverse postorder. It may hold one twice.
 type Worklist = BinaryHeap<Reverse<(u32, usize)>>;
 
-impl<'c> Facts<'c> {
-    pub fn new(id: FunctionId, function: &Function, cfg: &'c Cfg, summary: &Summary) -> Facts<'c> {
+impl<'c> ValueFacts<'c> {
+    pub fn new(id: FunctionId, function: &Function, cfg: &'c Cfg, summary: &Summary) -> ValueFacts<'c> {
         let guards = Guards::new(function, cfg, summary);
-        let mut facts = Facts {
+        let mut facts = ValueFacts {
             cfg,
             facts: function.types.iter().map(|&ty| Fact::empty(ty)).collect(),
             guarded: guards.all.iter().map(|guard| Fact::empty(function.types[guard.value])).collect(),

@@ -16,7 +16,7 @@ pub use call_graph::CallGraph;
 pub use cfg::Cfg;
 pub use effects::{Effect, Effects};
 pub use fact::Fact;
-pub use facts::Facts;
+pub use facts::ValueFacts;
 pub use liveness::Liveness;
 pub use loops::{Loop, LoopId, Loops};
 pub use sparse_set::SparseBitSet;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use index_vec::{IndexVec, index_vec};
 
-use super::{CallGraph, Cfg, Fact, Facts};
+use super::{CallGraph, Cfg, Fact, ValueFacts};
 use crate::{Element, Function, FunctionId, Linkage, Object, ObjectId, Op, Program, Storage, Terminator};
 
 /// A fact that has grown in so many rounds is widened.
@@ -44,7 +44,7 @@ impl Summary {
         }
     }
 
-    /// Follows every store, call and return of the program. Like [`Facts`], it starts from nothing
+    /// Follows every store, call and return of the program. Like [`ValueFacts`], it starts from nothing
     /// and visits again each function that reads a fact which has grown.
     pub fn infer(program: &Program, calls: &CallGraph) -> Summary {
         let mut summary = Summary::new(program);
@@ -87,7 +87,7 @@ impl Summary {
                 Some(_) => continue,
             };
             let function = &program.functions[id];
-            let facts = Facts::new(id, function, &cfgs[id], known);
+            let facts = ValueFacts::new(id, function, &cfgs[id], known);
             let mut grow = |fact: &mut Fact, more: Fact, users: &[FunctionId]| {
                 let new = if round > EXACT_ROUNDS { coarse_union(*fact, more) } else { fact.union(more) };
                 if std::mem::replace(fact, new) != new {

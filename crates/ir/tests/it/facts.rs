@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use ply8_ir::BinaryOp::*;
 use ply8_ir::Cond::*;
-use ply8_ir::analysis::{CallGraph, Cfg, Fact, Facts, Summary};
+use ply8_ir::analysis::{CallGraph, Cfg, Fact, Summary, ValueFacts};
 use ply8_ir::{Ty, UnaryOp, Value};
 
 /// A few values, and a fact that holds them all.
@@ -92,7 +92,7 @@ fn ranges_follow_loops_branches_tables_and_calls() {
         }",
     );
     let (main, cfg) = (&program.functions[0], Cfg::new(&program.functions[0]));
-    let facts = Facts::new(0.into(), main, &cfg, &Summary::infer(&program, &CallGraph::new(&program)));
+    let facts = ValueFacts::new(0.into(), main, &cfg, &Summary::infer(&program, &CallGraph::new(&program)));
     let range = |number| facts.of(Value::new(number).into()).min..=facts.of(Value::new(number).into()).max;
     assert_eq!([1, 2, 3, 6, 7].map(range), [0..=38, 0..=9, 0..=18, 1..=120, 0..=18]);
 }

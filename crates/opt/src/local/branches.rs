@@ -5,7 +5,7 @@
 //! range, or all that have some pattern of bits, then one test tells them from the rest.
 
 use index_vec::IndexVec;
-use ply8_ir::analysis::{Cfg, Facts};
+use ply8_ir::analysis::{Cfg, ValueFacts};
 use ply8_ir::{BinaryOp, Block, BlockId, Builder, Cond, Edge, Function, Op, Operand, Terminator, Ty, Value};
 use rustc_hash::FxHashSet;
 
@@ -75,7 +75,7 @@ struct Merger<'a> {
     context: &'a Context<'a>,
     cfg: &'a Cfg,
     uses: &'a IndexVec<Value, u32>,
-    facts: &'a Facts<'a>,
+    facts: &'a ValueFacts<'a>,
 }
 
 impl Merger<'_> {

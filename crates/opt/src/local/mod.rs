@@ -15,7 +15,7 @@ mod thread;
 
 use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::analysis::{CallGraph, Cfg, Effects, Facts, Summary};
+use ply8_ir::analysis::{CallGraph, Cfg, Effects, Summary, ValueFacts};
 use ply8_ir::{
     Block, Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Profile, Program, Storage,
 };
@@ -110,8 +110,8 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
-    pub fn facts<'c>(&self, function: &Function, cfg: &'c Cfg) -> Facts<'c> {
-        Facts::new(self.id, function, cfg, self.summary)
+    pub fn facts<'c>(&self, function: &Function, cfg: &'c Cfg) -> ValueFacts<'c> {
+        ValueFacts::new(self.id, function, cfg, self.summary)
     }
 
     /// Whether time matters more than bytes in a block.

@@ -4,7 +4,7 @@
 //! some effect depends. It is widened again at once, and `fold` removes the conversions that meet.
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::analysis::{Cfg, Fact, Facts};
+use ply8_ir::analysis::{Cfg, Fact, ValueFacts};
 use ply8_ir::{BinaryOp, Builder, Function, Inst, Op, Operand, Ty, UnaryOp, Value};
 
 use super::Context;
@@ -121,7 +121,7 @@ fn drop_masks(function: &mut Function, demanded: &IndexVec<Value, u32>) -> bool 
 
 fn plan(
     function: &Function,
-    facts: &Facts,
+    facts: &ValueFacts,
     demanded: &IndexVec<Value, u32>,
 ) -> IndexVec<Value, Option<Plan>> {
     let definitions = edit::definitions(function);

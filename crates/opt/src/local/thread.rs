@@ -1,7 +1,7 @@
 //! Jump threading: an edge that already decides the test of its target gets a copy of that block
 //! without the test. This is what turns the 0 and 1 of `&&`, `||` and inlined predicates into jumps.
 
-use ply8_ir::analysis::{Cfg, Fact, Facts, Loops};
+use ply8_ir::analysis::{Cfg, Fact, Loops, ValueFacts};
 use ply8_ir::{Block, BlockId, Element, Function, Inst, Op, Operand, Terminator, Ty, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -76,7 +76,7 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
 pub(super) struct Trial<'a> {
     function: &'a Function,
     context: &'a Context<'a>,
-    facts: &'a Facts<'a>,
+    facts: &'a ValueFacts<'a>,
     from: BlockId,
     edge: usize,
     known: FxHashMap<Value, Fact>,
@@ -86,7 +86,7 @@ impl<'a> Trial<'a> {
     pub fn new(
         function: &'a Function,
         context: &'a Context<'a>,
-        facts: &'a Facts<'a>,
+        facts: &'a ValueFacts<'a>,
         from: BlockId,
         edge: usize,
     ) -> Self {

@@ -2,7 +2,7 @@
 //! variable shift whose one unknown operand has few values.
 
 use index_vec::IndexVec;
-use ply8_ir::analysis::{CallGraph, Cfg, Fact, Facts, Summary};
+use ply8_ir::analysis::{CallGraph, Cfg, Fact, Summary, ValueFacts};
 use ply8_ir::{
     BinaryOp, BlockId, Builder, Cond, Edge, Element, Function, Object, ObjectId, Op, Operand, Program,
     Storage, Terminator, Ty,
@@ -20,7 +20,7 @@ pub fn tables(program: &mut Program) -> bool {
     let before = program.objects.len();
     for (id, function) in program.functions.iter_mut_enumerated() {
         let cfg = Cfg::new(function);
-        let facts = Facts::new(id, function, &cfg, &summary);
+        let facts = ValueFacts::new(id, function, &cfg, &summary);
         let mut maker = Maker { objects: &mut program.objects, owner: function.name.clone() };
         for block in cfg.reverse_postorder().iter().copied().filter(|&block| facts.may_run(block)) {
             for (index, inst) in function.blocks[block].insts.iter_mut().enumerate() {
@@ -64,7 +64,7 @@ impl Maker<'_> {
         is_short.then(|| self.table(element, (min..=max).map(apply).collect(), index, min, span))
     }
 
-    fn switch(&mut self, function: &mut Function, block: BlockId, facts: &Facts) -> Option<()> {
+    fn switch(&mut self, function: &mut Function, block: BlockId, facts: &ValueFacts) -> Option<()> {
         let (terminator, span) = (function.blocks[block].terminator.clone(), function.blocks[block].span);
         let Terminator::Switch { value, arms, default } = &terminator else { return None };
         let (fact, model) = (facts.at_end(block, *value), &arms.first()?.1);

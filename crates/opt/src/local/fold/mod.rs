@@ -9,7 +9,7 @@ mod conditions;
 mod elements;
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::analysis::{Cfg, Fact, Facts};
+use ply8_ir::analysis::{Cfg, Fact, ValueFacts};
 use ply8_ir::{BinaryOp, BlockId, Function, Inst, Op, Operand, Terminator, Ty, UnaryOp, Value};
 use ply8_source::Span;
 
@@ -66,7 +66,7 @@ struct Note {
 struct Folder<'a> {
     function: &'a mut Function,
     context: &'a Context<'a>,
-    facts: Facts<'a>,
+    facts: ValueFacts<'a>,
     equals: IndexVec<Value, Operand>,
     notes: IndexVec<Value, Note>,
     substitution: Substitution,

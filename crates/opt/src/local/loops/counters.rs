@@ -2,7 +2,7 @@
 //! counting down to zero, and else a test for equality.
 
 use index_vec::IndexVec;
-use ply8_ir::analysis::{Facts, LoopId};
+use ply8_ir::analysis::{LoopId, ValueFacts};
 use ply8_ir::{BinaryOp, Block, Builder, Cond, Element, Function, Inst, ObjectId, Op, Operand, Ty, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,7 +24,7 @@ pub fn counters(function: &mut Function, context: &Context) -> bool {
 }
 
 /// A counter that starts below its limit and goes up by one cannot pass it.
-fn exit_on_equality(function: &mut Function, facts: &Facts, counted: &Counted) -> bool {
+fn exit_on_equality(function: &mut Function, facts: &ValueFacts, counted: &Counted) -> bool {
     let &Counted { entry: (before, edge), header, cond, first, limit, .. } = counted;
     let approaches =
         matches!((cond.unsigned(), counted.ty.signed(counted.step)), (Cond::ULt, 1) | (Cond::UGt, -1));

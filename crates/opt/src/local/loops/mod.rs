@@ -8,7 +8,7 @@ mod unroll;
 use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::analysis::{Cfg, Facts, LoopId, Loops};
+use ply8_ir::analysis::{Cfg, LoopId, Loops, ValueFacts};
 use ply8_ir::{BinaryOp, BlockId, Cond, Edge, Function, Op, Operand, Terminator, Ty, Value};
 
 pub use self::counters::counters;
@@ -49,7 +49,7 @@ pub struct Counted {
 /// do not touch that one are changed.
 struct Survey<'a> {
     nest: &'a Nest,
-    facts: Facts<'a>,
+    facts: ValueFacts<'a>,
     uses: IndexVec<Value, u32>,
 }
 
