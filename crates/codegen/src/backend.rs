@@ -169,9 +169,20 @@ pub enum TablePlacement {
 
 #[derive(Clone, Copy)]
 pub enum Passing {
-    /// A byte goes in the low half of a word register.
     Register(Reg),
+    /// One register for a byte, and another for a word.
+    ByWidth([Reg; 2]),
     Cell(Address),
+}
+
+impl Passing {
+    pub fn register(self, width: Width) -> Option<Reg> {
+        match self {
+            Passing::Register(reg) => Some(reg),
+            Passing::ByWidth(regs) => Some(regs[width as usize]),
+            Passing::Cell(_) => None,
+        }
+    }
 }
 
 /// For a CPU with no stack: the pairs of cells that a return can jump through, low byte first.

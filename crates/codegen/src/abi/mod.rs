@@ -53,7 +53,7 @@ fn fix_convention(function: &Function, facts: &Facts, vars: &mut Vars) -> Result
 fn extern_body(function: &Function, facts: &Facts, calls_back: bool, vars: &mut Vars) -> Block {
     let arguments = facts.passing.iter().skip(function.results.len()).filter_map(|passing| match *passing {
         Passing::Cell(address) => Some(address),
-        Passing::Register(_) => None,
+        Passing::Register(_) | Passing::ByWidth(_) => None,
     });
     let links = facts.links.iter().filter(|_| calls_back).flat_map(|links| links.pairs.into_iter().flatten());
     let mut written = function.results.clone();

@@ -70,7 +70,7 @@ pub static BACKEND: LazyLock<I8086> = LazyLock::new(|| I8086 {
         legality: Legality { multiplies: true, divides: true, shifts_by_variable: true },
         registers: &REGISTERS,
         pairs: &[],
-        passing: SPLIT_WORDS.map(Passing::Register).into(),
+        passing: [[AL, AX], [DL, DX], [CL, CX], [BL, SI]].map(Passing::ByWidth).into(),
         cells: &[],
         beyond_cells: 3.0,
         links: None,

@@ -24,7 +24,7 @@ mod tuner;
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::{FunctionId, Linkage};
 
-use crate::backend::{Backend, Passing};
+use crate::backend::Backend;
 use crate::code::{self, Code, Codes, Label};
 use crate::mir::liveness::Liveness;
 use crate::mir::{BlockId, ENTRY, Exit, Op, Program, Src, Test, Var, VarSet};
@@ -139,8 +139,7 @@ fn first_convention(context: &Context, id: FunctionId, recursive: bool) -> Conve
     let in_registers = |vars: &[Var], live: &VarSet| {
         let mut state = State::default();
         for (&var, passing) in vars.iter().zip(&facts.passing).filter(|(var, _)| live.contains(var.index())) {
-            if let Passing::Register(reg) = *passing {
-                let reg = reg.resized(context.program.vars[var].width);
+            if let Some(reg) = passing.register(context.program.vars[var].width) {
                 state.put(Entry::held_in(var, reg, true)).expect("there are fewer registers than entries");
             }
         }
