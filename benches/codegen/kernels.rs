@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-pub const CPUS: [&str; 3] = ["z80", "6502", "f8"];
+pub const CPUS: [&str; 4] = ["z80", "6502", "f8", "8086"];
 pub const INPUTS: [u8; 3] = [1, 2, 77];
 
 pub struct Kernel {
@@ -10,8 +10,8 @@ pub struct Kernel {
     /// For each of [`INPUTS`].
     pub checksums: [u64; 3],
     /// For each of [`CPUS`], the fewest bytes and the fewest cycles of any peer's build:
-    /// SDCC 4.2 and 4.5, oscar64 1.32.273, and for the F8 directly written assembly.
-    pub peers: [Option<[u64; 2]>; 3],
+    /// SDCC 4.2 and 4.5, oscar64 1.32.273, for the F8 directly written assembly, and Open Watcom 2.0.
+    pub peers: [Option<[u64; 2]>; 4],
 }
 
 const fn kernel(
@@ -20,17 +20,46 @@ const fn kernel(
     z80: [u64; 2],
     mos: [u64; 2],
     f8: Option<[u64; 2]>,
+    i8086: [u64; 2],
 ) -> Kernel {
-    Kernel { name, checksums, peers: [Some(z80), Some(mos), f8] }
+    Kernel { name, checksums, peers: [Some(z80), Some(mos), f8, Some(i8086)] }
 }
 
 pub const KERNELS: [Kernel; 6] = [
-    kernel("perft", [0x32af, 0xe8ff, 0x32af], [1581, 12_138_938], [1225, 2_662_420], None),
-    kernel("attack", [0x7769, 0x30a6, 0x2335], [400, 1_722_634], [339, 427_251], Some([241, 1_272_706])),
-    kernel("eval", [0xd113, 0xf17b, 0x068b], [959, 4_444_260], [741, 896_377], None),
-    kernel("alphabeta", [0x1759, 0x1544, 0x1d47], [595, 3_203_613], [644, 1_221_560], Some([381, 1_720_900])),
-    kernel("sieve", [0x5409, 0x440c, 0x391b], [241, 1_904_263], [204, 467_974], None),
-    kernel("crc16", [0x3bfd, 0xfa9f, 0xaa9a], [91, 684_197], [83, 233_823], Some([67, 795_880])),
+    kernel(
+        "perft",
+        [0x32af, 0xe8ff, 0x32af],
+        [1581, 12_138_938],
+        [1225, 2_662_420],
+        None,
+        [1476, 12_221_564],
+    ),
+    kernel(
+        "attack",
+        [0x7769, 0x30a6, 0x2335],
+        [400, 1_722_634],
+        [339, 427_251],
+        Some([241, 1_272_706]),
+        [418, 1_945_189],
+    ),
+    kernel("eval", [0xd113, 0xf17b, 0x068b], [959, 4_444_260], [741, 896_377], None, [719, 3_341_737]),
+    kernel(
+        "alphabeta",
+        [0x1759, 0x1544, 0x1d47],
+        [595, 3_203_613],
+        [644, 1_221_560],
+        Some([381, 1_720_900]),
+        [433, 2_697_936],
+    ),
+    kernel("sieve", [0x5409, 0x440c, 0x391b], [241, 1_904_263], [204, 467_974], None, [153, 1_182_959]),
+    kernel(
+        "crc16",
+        [0x3bfd, 0xfa9f, 0xaa9a],
+        [91, 684_197],
+        [83, 233_823],
+        Some([67, 795_880]),
+        [85, 828_067],
+    ),
 ];
 
 /// The interpreter has neither bytes nor cycles, and reports zero.

@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 
 use kernels::{CPUS, KERNELS, geometric_mean, ply8_json};
 
-const PEERS: [&str; 3] = ["SDCC", "oscar64", "assembly"];
+const PEERS: [&str; 4] = ["SDCC", "oscar64", "assembly", "Open Watcom"];
 /// The clocks of the bare targets, in cycles a millisecond.
-const CLOCKS: [u64; 3] = [4000, 1000, 2000];
+const CLOCKS: [u64; 4] = [4000, 1000, 2000, 4773];
 const ENGINES: [&str; 3] = ["micro", "gambiet", "mychess"];
 const POSITION: &str = "r2q1rk1/pp2bppp/2n1pn2/3p1b2/3P1B2/2N1PN2/PP2BPPP/R2Q1RK1 w - - 0 10";
 const DEPTH: u8 = 3;

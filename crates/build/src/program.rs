@@ -98,7 +98,7 @@ impl Program {
         &self.description.name
     }
 
-    /// `z80`, `6502`, `f8` or `8048`.
+    /// `z80`, `6502`, `f8`, `8086` or `8048`.
     pub fn cpu(&self) -> &str {
         self.linked.cpu.name()
     }

@@ -97,7 +97,10 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
             rows.push([*name].into_iter().chain(cells).map(str::to_owned).collect());
             tell_failures(name, &targets, results);
         }
-        terminal::print(format!("{}\n{passed} passed, {failed} failed\n", terminal::table("<<<<<", &rows)))?;
+        terminal::print(format!(
+            "{}\n{passed} passed, {failed} failed\n",
+            terminal::table(&"<".repeat(1 + targets.len()), &rows)
+        ))?;
     }
     if failed == 0 { Ok(()) } else { Err(Failure::Told) }
 }

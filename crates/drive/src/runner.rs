@@ -24,7 +24,7 @@ impl Runner {
     pub const INTERPRETER: &str = "interp";
     /// The target whose parameters and console the interpreter takes when it runs on its own.
     pub const INTERPRETED: &str = "z80";
-    pub const NAMES: [&str; 4] = [Self::INTERPRETER, "z80", "6502", "f8"];
+    pub const NAMES: [&str; 5] = [Self::INTERPRETER, "z80", "6502", "f8", "8086"];
     pub const DEFAULT_LIMIT: u64 = 2_000_000_000;
 
     /// `target` is one of [`Runner::NAMES`].

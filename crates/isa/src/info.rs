@@ -108,7 +108,7 @@ impl Cpu {
                 ports: true,
                 scratchpad: 0,
                 relative_cycles: 3000,
-                has_back_end: false,
+                has_back_end: true,
             },
         }
     }

@@ -43,7 +43,7 @@ pub use panel::{Cell, Controls, InputError, Lamp, Light, Panel, Picture, Tone};
 pub use savant::Segments as SavantSegments;
 pub use setup::{BootError, ImageFile, Setup};
 use speaker::Speaker;
-pub use system::{Access, Devices, System};
+pub use system::{Access, Address, Devices, System};
 pub use wiring::Wiring;
 
 pub const BOARDS: &[Board] = &[

@@ -33,7 +33,7 @@ fn result(source: &str, target: &str, opt: &str, input: u8) -> u64 {
 }
 
 fn assert_everywhere(source: &str, input: u8, expected: u64) {
-    for target in ["interp", "z80", "6502", "f8"] {
+    for target in ["interp"].into_iter().chain(CPUS) {
         for opt in ["none", "size", "speed"] {
             assert_eq!(result(source, target, opt, input), expected, "{target} at {opt}");
         }
@@ -85,6 +85,11 @@ fn mos6502_kernels_are_right_and_beat_oscar64() {
 #[test]
 fn f8_kernels_are_right_and_near_assembly() {
     check_kernels(2, [1.35, 1.40], 1.6);
+}
+
+#[test]
+fn i8086_kernels_are_right_and_beat_open_watcom() {
+    check_kernels(3, [0.85, 0.80], 1.05);
 }
 
 #[test]

@@ -45,6 +45,11 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let mut names = args.targets.clone();
     if names.is_empty() {
         names = Cpu::with_back_end().map(|cpu| cpu.to_string()).collect();
+        // A baseline may be older than a back end.
+        let is_in_baseline = |name: &String| baseline.iter().flatten().any(|old| old.target() == name);
+        if names.iter().any(is_in_baseline) {
+            names.retain(is_in_baseline);
+        }
         options.opt = options.opt.or(Some(Opt::Size));
     }
     let targets = choices::targets(toolchain, &names)?;

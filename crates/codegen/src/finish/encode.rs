@@ -205,7 +205,7 @@ fn instruction(section: &mut Section, own: usize, form: &Form, operands: &[Opera
         values.push(match *operand {
             Operand::Number(value) => value.into(),
             Operand::Own(target, _) if field.kind.is_relative() => {
-                NOMINAL_ADDRESS + i64::from(target) - i64::from(offset)
+                (NOMINAL_ADDRESS + i64::from(target) - i64::from(offset)) & 0xffff
             }
             Operand::Own(target, _) => relocate(own, target),
             Operand::Symbol(symbol, addend) => relocate(symbol, addend),

@@ -3,14 +3,14 @@
 use fastrand::Rng;
 use ply8_build::Program;
 use ply8_emu::Core;
-use ply8_machine::{Access, Devices, FaultKind, Mapping, Memory, Setup, System};
+use ply8_machine::{Access, Address, Devices, FaultKind, Mapping, Memory, Setup, System};
 
 /// `set_line` raises or drops the CPU's interrupt request.
-pub(super) fn run<C: Core>(
+pub(super) fn run<A: Address, C: Core<A>>(
     program: &Program,
     input: u8,
     limit: u64,
-    reset: fn(&mut System<C>),
+    reset: fn(&mut System<C, A>),
     set_line: fn(&mut C, bool),
 ) -> Result<(u16, Vec<u8>), String> {
     let mut random = Rng::with_seed(input.into());
@@ -22,7 +22,7 @@ pub(super) fn run<C: Core>(
         memory.load(segment.address.into(), &segment.bytes, Mapping::Rom);
     }
     let setup = Setup { stack: program.stack(), ..Setup::default() };
-    let mut system = System::<C>::new(memory, &setup, &mut random);
+    let mut system = System::<C, A>::new(memory, &setup, &mut random);
     reset(&mut system);
 
     let mut registers = Registers { input, ..Registers::default() };

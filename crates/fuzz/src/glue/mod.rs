@@ -6,7 +6,7 @@
 mod interrupted;
 
 use ply8_build::Program;
-use ply8_emu::{Mos6502, Z80};
+use ply8_emu::{I8088, Mos6502, Z80};
 use ply8_isa::Cpu;
 
 /// Runs `main` on an input for at most so many cycles, and gives its result and what it printed.
@@ -29,9 +29,10 @@ fn wiring(cpu: Cpu) -> Option<Wiring> {
         Cpu::Z80 => Wiring {
             functions: include_str!("z80.asm"),
             timer: Some(Timer {
-                assembly: "start_timer: im 1\n ei\n ret\n section vector\n org $38\n jp timer\n",
+                assembly: " import timer\n export start_timer\n section start_timer\n\
+                           start_timer: im 1\n ei\n ret\n section vector\n org $38\n jp timer\n",
                 run: |program, input, limit| {
-                    interrupted::run::<Z80>(
+                    interrupted::run::<_, Z80>(
                         program,
                         input,
                         limit,
@@ -44,7 +45,8 @@ fn wiring(cpu: Cpu) -> Option<Wiring> {
         Cpu::Mos6502 => Wiring {
             functions: include_str!("6502.asm"),
             timer: Some(Timer {
-                assembly: "start_timer: cli\n rts\n section vector\n org $FFFE\n dw timer\n",
+                assembly: " import timer\n export start_timer\n section start_timer\n\
+                           start_timer: cli\n rts\n section vector\n org $FFFE\n dw timer\n",
                 run: |program, input, limit| {
                     let reset =
                         |system: &mut ply8_machine::System<Mos6502>| system.cpu.reset(&system.memory.bytes);
@@ -54,8 +56,19 @@ fn wiring(cpu: Cpu) -> Option<Wiring> {
         },
         // Compiled code cannot take an interrupt.
         Cpu::F8 => Wiring { functions: include_str!("f8.asm"), timer: None },
-        // Nothing is compiled for these.
-        Cpu::I8048 | Cpu::I8086 => return None,
+        Cpu::I8086 => Wiring {
+            functions: include_str!("8086.asm"),
+            timer: Some(Timer {
+                assembly: " extern timer\n global start_timer\n section start_timer\nstart_timer: sti\n ret\n\
+                           section vector start=0x20\n dw timer, 0\n",
+                run: |program, input, limit| {
+                    let reset = |system: &mut ply8_machine::System<I8088, u32>| system.cpu.segments = [0; 4];
+                    interrupted::run(program, input, limit, reset, |cpu, on| cpu.irq = on.then_some(8))
+                },
+            }),
+        },
+        // Nothing is compiled for it.
+        Cpu::I8048 => return None,
     })
 }
 
@@ -66,7 +79,6 @@ extern fn relay(byte: u8, word: u16) -> u16;
 ";
 const INTERRUPTS: &str = "extern fn start_timer();\nfn idle() {}\n#[interrupt] fn timer() { tick(); }\n";
 const POLLING: &str = "fn start_timer() {}\nfn idle() { tick(); }\n";
-const TIMER_SYMBOLS: &str = " import timer\n export start_timer\n section start_timer\n";
 
 /// A program with its glue.
 pub struct Glued {
@@ -88,7 +100,7 @@ pub(crate) fn glue(source: &str, cpu: Option<Cpu>) -> Glued {
         let timer = wiring.and_then(|wiring| wiring.timer);
         ply += include_str!("timer.ply");
         ply += if timer.is_some() { INTERRUPTS } else { POLLING };
-        files.extend(timer.as_ref().map(|timer| ("timer.asm", [TIMER_SYMBOLS, timer.assembly].concat())));
+        files.extend(timer.as_ref().map(|timer| ("timer.asm", timer.assembly.to_owned())));
         run = timer.map(|timer| timer.run);
     }
     files.insert(0, ("main.ply", ply));
