@@ -64,6 +64,7 @@ pub use recipe::Purpose;
 use recipe::Recipe;
 pub use report::Report;
 pub use target::Target;
+pub use training::TrainingProfile;
 
 /// The compiler, assembler and linker, with the files that they may read.
 pub struct Toolchain {
@@ -134,6 +135,11 @@ impl Toolchain {
             options
         };
         idle.iter().map(without).collect()
+    }
+
+    /// Runs the engine of a target's first program in the interpreter, for [`Options::profile`].
+    pub fn train(&self, target: &Target, options: &Options) -> Result<TrainingProfile, Report> {
+        training::train(&self.first_recipe(target, options, Purpose::Ship)?)
     }
 
     /// Builds every program of a target, and packs them into its images.

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use ply8_target::Opt;
 
+use crate::TrainingProfile;
+
 /// Start from `Options::default()`, which builds what the target's description says.
 #[derive(Clone, Default)]
 #[non_exhaustive]
@@ -20,6 +22,8 @@ pub struct Options {
     pub opt: Option<Opt>,
     /// Names of `param` constants, and their values as they would be written in Ply.
     pub defines: Vec<(String, String)>,
+    /// Guides a speed build. Without one, the engine is trained as by [`Toolchain::train`](crate::Toolchain::train).
+    pub profile: Option<TrainingProfile>,
     /// Whether to make the files that stand in for a vendor's system ROMs in MAME.
     pub stand_ins: bool,
     /// Sees each program at every stage, even if a later one fails.

@@ -4,6 +4,7 @@ use ply8_build::{Lowered, Program, Target};
 use ply8_ir::Space;
 use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
 use ply8_machine::{Channel, Fault, Machine, Place, Setup, Stop};
+use ply8_protocol::{DATA, SIGNAL};
 
 use crate::boot::Firmware;
 use crate::profile::{Profile, Profiler};
@@ -159,8 +160,8 @@ struct Registers {
 impl Host for Registers {
     fn read(&mut self, _: Space, address: u16) -> Reply<u8> {
         match address.wrapping_sub(self.data) {
-            0 => self.channel.to_program.pop_front().map_or(Reply::Wait, Reply::Done),
-            1 => {
+            DATA => self.channel.to_program.pop_front().map_or(Reply::Wait, Reply::Done),
+            SIGNAL => {
                 self.channel.signals += 1;
                 Reply::Done((self.channel.signals >= self.channel.stop_at).into())
             }

@@ -3,14 +3,13 @@
 //! The host counts nodes and keeps the time, and does nothing else for the engine.
 
 mod core;
-mod wire;
 
 use ply8_build::{Build, Lowered, Options, Purpose, Report, Target, Toolchain};
 use ply8_chess::{Ending, Game, Move, Position};
+use ply8_protocol::{self as protocol, Opcode};
 use ply8_source::Diagnostic;
 
 use self::core::{Core, Emulated, Interpreted};
-use self::wire::Command;
 use crate::boot::Firmware;
 use crate::profile::Profile;
 
@@ -80,7 +79,7 @@ impl Image {
 impl<'a> Harness<'a> {
     fn greet(core: Box<dyn Core + 'a>) -> Result<Self, String> {
         let mut harness = Harness { core, abilities: Abilities::default(), loaded: None };
-        let [max_depth, flags, fixed_depth] = harness.ask(Command::Describe, &[])?;
+        let [max_depth, flags, fixed_depth] = harness.ask(Opcode::Describe, &[])?;
         harness.abilities =
             Abilities { max_depth, fixed_depth, knows_draws: flags & 1 != 0, takes_back: flags & 2 != 0 };
         harness.load(&Game::default())?;
@@ -187,19 +186,19 @@ pub struct Harness<'a> {
 
 impl Harness<'_> {
     pub fn new_game(&mut self) -> Result<(), String> {
-        self.ask::<1>(Command::NewGame, &[]).map(drop)
+        self.ask::<1>(Opcode::NewGame, &[]).map(drop)
     }
 
     pub fn set_up(&mut self, position: &Position) -> Result<(), String> {
         if *position == Position::start() {
             return self.new_game();
         }
-        self.ask::<1>(Command::SetUp, &wire::position(position)).map(drop)
+        self.ask::<1>(Opcode::SetUp, &protocol::position(position)).map(drop)
     }
 
     /// Whether the engine took the move as legal.
     pub fn play(&mut self, played: Move) -> Result<bool, String> {
-        self.ask(Command::Play, &wire::chess_move(played)).map(|[accepted]| accepted != 0)
+        self.ask(Opcode::Play, &protocol::chess_move(played)).map(|[accepted]| accepted != 0)
     }
 
     /// Plays the moves of a game from the ply `from` on.
@@ -225,37 +224,37 @@ impl Harness<'_> {
     }
 
     pub fn take_back(&mut self) -> Result<bool, String> {
-        self.ask(Command::TakeBack, &[]).map(|[done]| done != 0)
+        self.ask(Opcode::TakeBack, &[]).map(|[done]| done != 0)
     }
 
     /// An error that tells the difference, unless the engine has this position.
     pub fn expect_position(&mut self, expected: &Position) -> Result<(), String> {
-        let shown: [u8; wire::POSITION_BYTES] = self.ask(Command::Show, &[])?;
-        wire::difference(&shown, expected, self.abilities.knows_draws).map_or(Ok(()), Err)
+        let shown: [u8; protocol::POSITION_BYTES] = self.ask(Opcode::Show, &[])?;
+        protocol::difference(&shown, expected, self.abilities.knows_draws).map_or(Ok(()), Err)
     }
 
     /// Whether the side to move is in check, and how the game has ended.
     pub fn status(&mut self) -> Result<(bool, Option<Ending>), String> {
-        let [in_check, outcome] = self.ask(Command::Status, &[])?;
-        Ok((in_check != 0, wire::read_outcome(outcome)?))
+        let [in_check, outcome] = self.ask(Opcode::Status, &[])?;
+        Ok((in_check != 0, protocol::read_outcome(outcome)?))
     }
 
     /// Counts lines of legal moves, and gives up past `limit`.
     pub fn perft(&mut self, depth: u8, limit: u64) -> Result<u64, String> {
-        self.send(Command::Perft, &[depth]);
+        self.send(Opcode::Perft, &[depth]);
         self.receive_within(limit)?;
         Ok(self.core.channel().signals)
     }
 
     /// A move from the opening book.
     pub fn recall(&mut self, dice: u8) -> Result<Option<Thought>, String> {
-        let [found] = self.ask(Command::Recall, &[dice])?;
+        let [found] = self.ask(Opcode::Recall, &[dice])?;
         (found != 0).then(|| self.thought()).transpose()
     }
 
     pub fn think(&mut self, supervisor: &mut dyn Supervisor) -> Result<(Thought, Spent), String> {
         let start = self.core.cycles();
-        self.send(Command::Think, &[]);
+        self.send(Opcode::Think, &[]);
         let mut heard = (start, 0);
         loop {
             let spent = self.spent(start);
@@ -289,20 +288,20 @@ impl Harness<'_> {
 
     fn thought(&mut self) -> Result<Thought, String> {
         let [depth, low, high, length] = self.receive()?;
-        let line: Result<Vec<_>, _> = (0..length).map(|_| wire::read_move(self.receive()?)).collect();
+        let line: Result<Vec<_>, _> = (0..length).map(|_| protocol::read_move(self.receive()?)).collect();
         match line? {
             line if line.is_empty() => Err("the engine reports no move".into()),
             line => Ok(Thought { depth, score: i16::from_le_bytes([low, high]), line }),
         }
     }
 
-    fn ask<const N: usize>(&mut self, command: Command, arguments: &[u8]) -> Result<[u8; N], String> {
+    fn ask<const N: usize>(&mut self, command: Opcode, arguments: &[u8]) -> Result<[u8; N], String> {
         self.send(command, arguments);
         self.receive()
     }
 
-    fn send(&mut self, command: Command, arguments: &[u8]) {
-        if matches!(command, Command::NewGame | Command::SetUp | Command::Play | Command::TakeBack) {
+    fn send(&mut self, command: Opcode, arguments: &[u8]) {
+        if matches!(command, Opcode::NewGame | Opcode::SetUp | Opcode::Play | Opcode::TakeBack) {
             self.loaded = None;
         }
         let channel = self.core.channel();

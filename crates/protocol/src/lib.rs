@@ -1,9 +1,20 @@
 //! Chess in the bytes of the harness's protocol, which `docs/engines.md` gives.
+//!
+//! It lies beneath both the compiler, whose speed builds train on the harness, and the crates that drive machines.
+//!
+//! Internal to ply8: this API may change in any release.
+
+pub mod training;
 
 use ply8_chess::{Color, Ending, Move, Piece, Position, Square};
 
+/// The channel's two registers, counted from its address.
+pub const DATA: u16 = 0;
+pub const SIGNAL: u16 = 1;
+
+/// The first byte of a command.
 #[derive(Clone, Copy)]
-pub enum Command {
+pub enum Opcode {
     Describe = 0,
     NewGame = 1,
     SetUp = 2,
