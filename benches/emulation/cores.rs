@@ -24,7 +24,7 @@ pub fn compare(toolchain: &Toolchain) {
         let mut options = Options::default();
         (options.file, options.opt) = (Some(KERNEL.to_owned()), Some(Opt::Speed));
         let build = toolchain.build(&toolchain.target(cpu).unwrap(), &options).unwrap();
-        let program = &build.programs()[0].description;
+        let program = build.programs()[0].internals().description;
         let wiring = Some(Wiring::new(program, program.rom[0].start as u16));
         let setup = Setup { wiring, ..Firmware::first_of(&build).unwrap().setup(0) };
         let call = || Bare::boot(&setup).unwrap().call_main(1, u64::MAX).unwrap();
@@ -53,7 +53,7 @@ fn libz80ex(build: &Build, call: &Call, folder: &Path) -> f64 {
 /// sim65 keeps the top of memory for itself, so a loop below the ROM stands in for the start-up code.
 fn sim65(build: &Build, call: &Call, folder: &Path) -> f64 {
     const LOOP: u16 = 0x5F00;
-    let address = |name| build.programs()[0].linked.address_of(name).unwrap().to_le_bytes();
+    let address = |name| build.programs()[0].internals().linked.address_of(name).unwrap().to_le_bytes();
     let ([init_low, init_high], [main_low, main_high]) = (address("ply_init"), address("main"));
     #[rustfmt::skip]
     let mut memory = vec![

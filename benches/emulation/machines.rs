@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ply8_build::{Build, Options, Target, Toolchain};
 use ply8_drive::boot::Firmware;
-use ply8_drive::harness::Image;
+use ply8_drive::harness::HarnessImage;
 
 use crate::host::{rate_of, run, seconds_of};
 
@@ -60,7 +60,7 @@ pub fn compare_harnesses(toolchain: &Toolchain, targets: &[Target]) {
 fn search_speed(toolchain: &Toolchain, target: &Target, engine: &str) -> f64 {
     let mut options = Options::default();
     options.engine = Some(engine.to_owned());
-    let image = Image::emulated(&toolchain.harness(target, &options, None).unwrap()).unwrap();
+    let image = HarnessImage::emulated(&toolchain.harness(target, &options, None).unwrap()).unwrap();
     let mut harness = image.start(0).unwrap();
     let seconds = rate_of(|| {
         harness.new_game().unwrap();

@@ -13,11 +13,11 @@ use std::{env, fs};
 use etcetera::BaseStrategy;
 use ply8_build::{Files, Options, Report, Toolchain};
 use ply8_drive::boot::Firmware;
-use ply8_drive::harness::Image;
+use ply8_drive::harness::HarnessImage;
 use ply8_source::Diagnostic;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{self, Tree};
+use crate::disk::{self, HostFiles};
 
 /// Those that were used longest ago make way.
 const MAX_ENTRIES: usize = 64;
@@ -34,7 +34,7 @@ struct Entry {
 type Inputs = BTreeMap<String, String>;
 
 /// The harness of the target called `target`.
-pub fn harness(library: Option<&Path>, target: &str, options: &Options) -> Result<Image, Report> {
+pub fn harness(library: Option<&Path>, target: &str, options: &Options) -> Result<HarnessImage, Report> {
     let trees = disk::trees(library).map(|tree| Recorder(Arc::new((tree, Mutex::default()))));
     let toolchain = Toolchain::new(trees[0].clone(), trees[1].clone());
     let path = entry_path(library, target, options);
@@ -42,13 +42,13 @@ pub fn harness(library: Option<&Path>, target: &str, options: &Options) -> Resul
     let is_fresh =
         |entry: &Entry| trees.iter().zip(&entry.inputs).all(|(tree, inputs)| tree.still_has(inputs));
     if let Some(entry) = path.as_deref().and_then(load).filter(is_fresh) {
-        return Ok(Image::Emulated(Box::new(target), entry.firmware));
+        return Ok(HarnessImage::Emulated(Box::new(target), entry.firmware));
     }
     let firmware =
         Firmware::first_of(&toolchain.harness(&target, options, None)?).map_err(Diagnostic::error)?;
     let entry = Entry { inputs: trees.each_ref().map(Recorder::inputs), firmware };
     path.and_then(|path| store(&path, &entry));
-    Ok(Image::Emulated(Box::new(target), entry.firmware))
+    Ok(HarnessImage::Emulated(Box::new(target), entry.firmware))
 }
 
 fn digest(bytes: &[u8]) -> String {
@@ -94,7 +94,7 @@ fn store(path: &Path, entry: &Entry) -> Option<()> {
 
 /// A tree that notes what is read from it.
 #[derive(Clone)]
-struct Recorder(Arc<(Tree, Mutex<Inputs>)>);
+struct Recorder(Arc<(HostFiles, Mutex<Inputs>)>);
 
 impl Recorder {
     fn inputs(&self) -> Inputs {

@@ -17,14 +17,17 @@ pub fn toolchain(library: Option<&Path>) -> Toolchain {
 }
 
 /// The library and the user's files.
-pub fn trees(library: Option<&Path>) -> [Tree; 2] {
-    [library.map_or(Tree::Embedded, |folder| Tree::Folder(folder.to_owned())), Tree::Folder(PathBuf::new())]
+pub fn trees(library: Option<&Path>) -> [HostFiles; 2] {
+    [
+        library.map_or(HostFiles::Embedded, |folder| HostFiles::Folder(folder.to_owned())),
+        HostFiles::Folder(PathBuf::new()),
+    ]
 }
 
 static TARGETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/targets");
 static ENGINE_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/engine-src");
 
-pub enum Tree {
+pub enum HostFiles {
     Embedded,
     Folder(PathBuf),
 }
@@ -37,9 +40,9 @@ fn embedded(path: &str) -> Option<(&'static Dir<'static>, &str)> {
     }
 }
 
-impl Files for Tree {
+impl Files for HostFiles {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
-        let Tree::Folder(root) = self else {
+        let HostFiles::Folder(root) = self else {
             return Ok(embedded(path)
                 .and_then(|(root, rest)| root.get_file(rest))
                 .map(|file| file.contents().to_vec()));
@@ -54,7 +57,7 @@ impl Files for Tree {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        if let Tree::Folder(root) = self {
+        if let HostFiles::Folder(root) = self {
             let entries = fs::read_dir(root.join(folder)).into_iter().flatten();
             return entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
         }
@@ -93,15 +96,23 @@ pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
 /// Writes every file beside its place first, and moves them in only once all are complete. So a
 /// failure leaves earlier outputs as they were. Missing folders are made.
 pub fn write_all<'a>(files: impl IntoIterator<Item = (PathBuf, &'a [u8])>) -> Outcome {
-    let failure =
-        |path: &Path, error: io::Error| Failure::input(format!("cannot write `{}`: {error}", path.display()));
     let mut staged = Vec::new();
     for (path, bytes) in files {
-        staged.extend(stage(&path, bytes).map_err(|error| failure(&path, error))?);
+        staged.extend(stage(&path, bytes).map_err(|error| write_failure(&path, error))?);
     }
     staged
         .into_iter()
-        .try_for_each(|(draft, path)| draft.persist(&path).map_err(|error| failure(&path, error.error)))
+        .try_for_each(|(draft, path)| draft.persist(&path).map_err(|error| write_failure(&path, error.error)))
+}
+
+/// Fails as a later [`write`] would, and changes no file.
+pub fn check_writable(path: &Path) -> Outcome {
+    let is_device = fs::metadata(path).is_ok_and(|old| !old.is_file() && !old.is_dir());
+    if is_device { Ok(()) } else { stage(path, &[]).map(drop).map_err(|error| write_failure(path, error)) }
+}
+
+fn write_failure(path: &Path, error: io::Error) -> Failure {
+    Failure::input(format!("cannot write `{}`: {error}", path.display()))
 }
 
 /// The finished draft and where it belongs, or `None` if the path is a device or pipe, which is written at once.

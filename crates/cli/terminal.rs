@@ -2,7 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
+use indicatif::{ProgressBar, ProgressStyle};
 use ply8_build::Report;
 use serde::Serialize;
 
@@ -34,6 +37,34 @@ pub fn tell(report: &Report) {
         let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         remark(if has_colour { report.coloured() } else { report.to_string() }.trim_end());
     }
+}
+
+/// Outside a terminal, one line says what begins.
+pub fn progress_bar(doing: &'static str, length: usize, thing: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix} [{bar:20}] {pos}/{len} {elapsed} {wide_msg}");
+    let bar = ProgressBar::new(length as u64).with_prefix(doing);
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
+    if bar.is_hidden() {
+        remark(format!("{doing} {length} {thing}{}", if length == 1 { "" } else { "s" }));
+    }
+    bar
+}
+
+#[cfg(unix)]
+const ENDING_SIGNALS: &[i32] = {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    &[SIGHUP, SIGINT, SIGQUIT, SIGTERM]
+};
+#[cfg(not(unix))]
+const ENDING_SIGNALS: &[i32] = signal_hook::consts::TERM_SIGNALS;
+
+/// From now on, Ctrl-C and its like set this flag and do not end the process.
+pub fn ending_signal() -> io::Result<Arc<AtomicBool>> {
+    let flag = Arc::new(AtomicBool::new(false));
+    ENDING_SIGNALS
+        .iter()
+        .try_for_each(|&signal| signal_hook::flag::register(signal, flag.clone()).map(drop))?;
+    Ok(flag)
 }
 
 /// Lines up rows in columns. `alignment` has a `<` or a `>` for each column.

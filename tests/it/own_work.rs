@@ -2,6 +2,9 @@
 
 use serde_json::Value;
 
+use std::path::Path;
+
+use ply8_build::{Files, Opt, Options, Toolchain, TrainingProfile};
 use ply8_chess::Game;
 
 use crate::folder::Folder;
@@ -125,4 +128,31 @@ fn a_book_is_made_from_ten_thousand_games() {
     let commands = format!("position startpos moves {}\ngo movetime 1000\n", line[..6].join(" "));
     let ran = folder.run_with_input("uci --target interp -D BOOK=many.pgn", &commands).exits(0);
     assert!(ran.stdout.ends_with("bestmove g3g6\n"), "{ran:?}");
+}
+
+struct Project;
+
+impl Files for Project {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
+        Ok(std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).ok())
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder).read_dir().unwrap();
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+    }
+}
+
+#[test]
+fn a_speed_build_follows_the_profile_that_it_is_given_or_else_makes_one() {
+    let toolchain = Toolchain::new(Project, Project);
+    let (target, mut options) = (toolchain.target("6502").unwrap(), Options::default());
+    options.opt = Some(Opt::Speed);
+    let trained = toolchain.train(&target, &options).unwrap();
+    let [by_default, given, guessed] =
+        [None, Some(trained), Some(TrainingProfile::default())].map(|profile| {
+            options.profile = profile;
+            toolchain.build(&target, &options).unwrap().images().to_vec()
+        });
+    assert!(by_default == given && given != guessed);
 }

@@ -19,6 +19,7 @@ pub struct Output {
 }
 
 /// One way to start a machine: a disk, a tape, a cartridge, or all the chips of a ROM set.
+#[non_exhaustive]
 pub struct Medium<'a> {
     /// The file's name, or "ROM set".
     pub name: &'a str,

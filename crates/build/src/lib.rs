@@ -50,9 +50,7 @@ mod training;
 
 pub use files::Files;
 use files::Tree;
-#[doc(hidden)]
-pub use images::Medium;
-pub use images::Output;
+pub use images::{Medium, Output};
 pub use options::{Observer, Options, Stage};
 #[doc(hidden)]
 pub use pipeline::Lowered;
@@ -89,7 +87,6 @@ impl Toolchain {
     }
 
     /// Refuses a name that is not one of the library's engines, with a suggestion.
-    #[doc(hidden)]
     pub fn check_engine(&self, name: &str) -> Result<(), Report> {
         let names = self.engine_names();
         if names.iter().any(|known| known == name) {
@@ -104,7 +101,6 @@ impl Toolchain {
     }
 
     /// Whether [`Options::file`] is a program of its own, rather than an engine.
-    #[doc(hidden)]
     pub fn is_program(&self, options: &Options) -> Result<bool, Report> {
         Ok(recipe::is_program(&self.tree, options)?)
     }
@@ -161,7 +157,6 @@ impl Toolchain {
 
     /// Builds the first program with the harness for its front end, and with the optimiser's
     /// settings of the shipped one. If those depend on what fits and `shipped` is not given, it is built too.
-    #[doc(hidden)]
     pub fn harness(
         &self,
         target: &Target,
@@ -236,8 +231,7 @@ impl Build {
         &self.images
     }
 
-    /// For checking images that have been changed, or read back from disk.
-    #[doc(hidden)]
+    /// For booting images that have been changed, or read back from disk.
     pub fn images_mut(&mut self) -> &mut [Output] {
         &mut self.images
     }
@@ -248,7 +242,6 @@ impl Build {
     }
 
     /// The images in sets, each of which boots the machine, with the program that it runs.
-    #[doc(hidden)]
     pub fn media(&self) -> Vec<Medium<'_>> {
         images::media(&self.target, &self.programs, &self.images)
     }

@@ -14,23 +14,27 @@ use crate::{Report, listing};
 /// What one CPU runs.
 #[derive(Clone)]
 pub struct Program {
-    #[doc(hidden)]
-    pub description: ply8_target::Program,
-    #[doc(hidden)]
-    pub linked: Linked,
-    /// `None` for a program that is all assembly.
-    #[doc(hidden)]
-    pub code: Option<ply8_codegen::Output>,
-    #[doc(hidden)]
-    pub sources: Sources,
-    /// In a test build, the report for each number that `main` may return, from 1.
-    #[doc(hidden)]
-    pub assertions: Vec<Diagnostic>,
+    pub(crate) description: ply8_target::Program,
+    pub(crate) linked: Linked,
+    pub(crate) code: Option<ply8_codegen::Output>,
+    pub(crate) sources: Sources,
+    pub(crate) assertions: Vec<Diagnostic>,
     pub(crate) effort: Effort,
     pub(crate) entry: Option<u16>,
     engine: Option<String>,
     defines: Vec<Define>,
     warnings: Vec<Diagnostic>,
+}
+
+/// A program's parts in the types of ply8's own crates.
+pub struct Internals<'a> {
+    pub description: &'a ply8_target::Program,
+    pub linked: &'a Linked,
+    /// `None` for a program that is all assembly.
+    pub code: Option<&'a ply8_codegen::Output>,
+    pub sources: &'a Sources,
+    /// In a test build, the report for each number that `main` may return, from 1.
+    pub assertions: &'a [Diagnostic],
 }
 
 /// Something that takes room.
@@ -91,6 +95,12 @@ impl Program {
 
     pub(crate) fn with_assertions(self, assertions: Vec<Diagnostic>) -> Program {
         Program { assertions, ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn internals(&self) -> Internals<'_> {
+        let Program { description, linked, code, sources, assertions, .. } = self;
+        Internals { description, linked, code: code.as_ref(), sources, assertions }
     }
 
     /// Its name in the target's description.
@@ -171,7 +181,6 @@ impl Program {
     }
 
     /// The bytes of compiled code and tables, with the padding between them, but without start-up.
-    #[doc(hidden)]
     pub fn compiled_bytes(&self) -> u32 {
         let Some(code) = &self.code else { return self.rom_used() };
         let of_assembly = self.assembled_sections().map(|section| section.bytes.len() as u32);
@@ -180,14 +189,12 @@ impl Program {
     }
 
     /// What the target or the user set a parameter to.
-    #[doc(hidden)]
     pub fn parameter(&self, name: &str) -> Option<&str> {
         let is_it = |define: &&Define| define.name.rsplit("::").next() == Some(name);
         self.defines.iter().rfind(is_it).map(|define| define.value.as_str())
     }
 
     /// The addresses that the stack is proved to keep to.
-    #[doc(hidden)]
     pub fn stack(&self) -> Option<Range<u32>> {
         self.code.as_ref().map(|code| code.stack.clone()).filter(|stack| !stack.is_empty())
     }

@@ -29,7 +29,7 @@ impl Report {
     }
 
     /// The first error and its place, on one line.
-    pub(crate) fn headline(&self) -> String {
+    pub fn headline(&self) -> String {
         let Some(error) = self.diagnostics.iter().find(|it| it.is_error()) else { return String::new() };
         let place = self.sources.locate(error.span()).map(|place| format!(", at {place}"));
         error.message.clone() + &place.unwrap_or_default()

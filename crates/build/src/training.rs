@@ -32,7 +32,8 @@ pub(crate) fn train(recipe: &Recipe) -> Result<TrainingProfile, Report> {
     let Some(recipe) = recipe.for_training() else { return Ok(TrainingProfile::default()) };
     let lowered = pipeline::lower(&recipe)?;
     let (program, sources) = (&lowered.compiled.program, &lowered.sources);
-    let main = program.function_named("main").ok_or_else(|| Diagnostic::error("the harness has no `main`"))?;
+    let main =
+        program.function_named("main").ok_or_else(|| Diagnostic::error("the harness has no `main`"))?;
     let counts = ply8_protocol::training::run(program, main)
         .map_err(|trap| Report::new(sources, Diagnostic::error(trap.to_string()).at(trap.span)))?;
     Ok(TrainingProfile { files: sources.files().map(|file| sources.name(file).to_owned()).collect(), counts })

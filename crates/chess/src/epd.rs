@@ -2,8 +2,8 @@
 
 use ply8_source::{Diagnostic, FileId, Span, is_line_end, without_padding};
 
-use crate::item::is_blank;
-use crate::{Item, Move, Position};
+use crate::parsed::is_blank;
+use crate::{Move, Parsed, Position};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Record {
@@ -19,7 +19,7 @@ pub struct Record {
 }
 
 /// The records of a file, one for each line that is no comment. A plain FEN is a record too.
-pub fn records(text: &str, file: FileId) -> impl Iterator<Item = Item<Record>> {
+pub fn records(text: &str, file: FileId) -> impl Iterator<Item = Parsed<Record>> {
     let (mut end, mut number) = (0, 0);
     without_padding(text).split_inclusive(is_line_end).filter_map(move |line| {
         let start = end;
@@ -31,10 +31,10 @@ pub fn records(text: &str, file: FileId) -> impl Iterator<Item = Item<Record>> {
             return None;
         }
         Some(match record(line, span) {
-            Ok(record) => Item::Whole(record),
+            Ok(record) => Parsed::Whole(record),
             Err(problem) => {
                 let message = format!("line {number}: {}", problem.message);
-                Item::Unusable(Diagnostic { message, ..problem }.at(span))
+                Parsed::Unusable(Diagnostic { message, ..problem }.at(span))
             }
         })
     })
@@ -42,7 +42,7 @@ pub fn records(text: &str, file: FileId) -> impl Iterator<Item = Item<Record>> {
 
 /// Reads a file in which every record must be sound.
 pub fn read(text: &str, file: FileId) -> Result<Vec<Record>, Diagnostic> {
-    records(text, file).map(Item::whole).collect()
+    records(text, file).map(Parsed::whole).collect()
 }
 
 fn record(line: &str, span: Span) -> Result<Record, Diagnostic> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cozy_chess::{File, Piece, Rank, Square};
+use cozy_chess::{Color, File, Piece, Rank, Square};
 use ply8_source::Diagnostic;
 
 use crate::{Move, Position};
@@ -146,6 +146,11 @@ impl Position {
             [] => Err(MoveError::Illegal),
             _ => Err(MoveError::Ambiguous(moves.into_iter().map(|candidate| self.san(candidate)).collect())),
         }
+    }
+
+    /// What stands before a move: `12.` for White, and `12...` for Black.
+    pub fn numbering(&self) -> String {
+        format!("{}{}", self.move_number(), if self.side_to_move() == Color::White { "." } else { "..." })
     }
 
     /// Standard algebraic notation; an illegal move is written as its two squares.

@@ -146,7 +146,7 @@ fn summary(build: &Build, args: &Args) -> String {
     for program in build.programs() {
         let Sizes { rom_used, rom_size, ram_used, ram_size } = Sizes::of(program);
         let mut text = format!("{}: ROM {rom_used} of {rom_size} bytes", program.cpu());
-        if program.code.is_some() {
+        if program.internals().code.is_some() {
             text += &format!(", RAM {ram_used} of {ram_size}, --opt {}", program.opt());
         }
         add(program.name(), text);

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use ply8_build::Toolchain;
+use ply8_drive::session::Session;
 
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
-use crate::play::{Session, interactive, script};
+use crate::play::{Play, interactive, script};
 
 /// Play against a machine's shipped image, with its screen or its board in the terminal
 ///
@@ -55,10 +56,11 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         toolchain.build(&choices::target(toolchain, &args.target)?, &args.subject.options(toolchain)?)?;
     let is_interactive = io::stdin().is_terminal() && io::stdout().is_terminal();
     let is_paced = args.speed.map_or(is_interactive, |speed| speed == Speed::Real);
-    let mut session = Session::new(&build, args.seed, is_paced).map_err(Failure::input)?;
-    let played = if is_interactive { interactive::run(&mut session) } else { script::run(&mut session) };
+    let session = Session::new(&build, args.seed).map_err(Failure::input)?;
+    let mut play = Play { session, title: build.target().title().to_owned(), is_paced };
+    let played = if is_interactive { interactive::run(&mut play) } else { script::run(&mut play) };
     // However the game ended, it is not lost.
-    let saved = args.pgn.map_or(Ok(()), |path| session.save_game(&path));
-    let drawn = args.png.map_or(Ok(()), |path| session.save_picture(&path));
+    let saved = args.pgn.map_or(Ok(()), |path| play.save_game(&path));
+    let drawn = args.png.map_or(Ok(()), |path| play.save_picture(&path));
     saved.and(drawn).and(played)
 }

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use ply8_build::{Options, Purpose, Target, Toolchain};
 use ply8_chess::Position;
 use ply8_drive::Runner;
-use ply8_drive::harness::Image;
-use ply8_drive::profile::Profile;
+use ply8_drive::harness::HarnessImage;
+use ply8_drive::profile::CycleProfile;
 use serde_json::json;
 
 use super::run::byte;
@@ -87,7 +87,7 @@ fn of_program(
     toolchain: &Toolchain,
     target: &Target,
     options: &Options,
-) -> Outcome<(String, Profile)> {
+) -> Outcome<(String, CycleProfile)> {
     if args.fen.is_some() || args.depth.is_some() {
         return Err(Failure::usage("`--fen` and `--depth` are for an engine, and this file is a program"));
     }
@@ -106,7 +106,7 @@ fn of_engine(
     toolchain: &Toolchain,
     target: &Target,
     options: &Options,
-) -> Outcome<(String, Profile)> {
+) -> Outcome<(String, CycleProfile)> {
     if args.input.is_some() {
         return Err(Failure::usage(
             "`--input` is for a program with `main`; an engine takes `--fen` and `--depth`",
@@ -121,7 +121,7 @@ fn of_engine(
     choices::warn(build.programs());
     let depth = args.depth.unwrap_or(3);
     let (thought, spent, profile) =
-        Image::profile(&build, &position, depth, args.max_cycles).map_err(Failure::input)?;
+        HarnessImage::profile(&build, &position, depth, args.max_cycles).map_err(Failure::input)?;
     let summary = format!(
         "{} at depth {}: {} nodes, {} cycles ({} a node), {:.1} s of emulated time",
         position.san(thought.best()),
@@ -134,7 +134,7 @@ fn of_engine(
     Ok((summary, profile))
 }
 
-fn tables(profile: &Profile, top: usize) -> String {
+fn tables(profile: &CycleProfile, top: usize) -> String {
     let share = |cycles: u64| format!("{:.1}%", 100.0 * cycles as f64 / profile.cycles.max(1) as f64);
     let mut functions = vec![row!["cycles", "share", "with calls", "function"]];
     for function in profile.functions.iter().take(top) {

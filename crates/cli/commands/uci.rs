@@ -1,4 +1,4 @@
-use std::io::{self, BufRead, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, TryRecvError};
 use std::thread;
@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use ply8_build::Toolchain;
 use ply8_drive::Runner;
-use ply8_drive::harness::Image;
-use ply8_drive::uci::{Gui, Heard, Session, Settings};
+use ply8_drive::harness::HarnessImage;
+use ply8_drive::uci::{Gui, Input, Server, Settings};
 
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
@@ -51,21 +51,21 @@ pub fn run(args: Args, toolchain: &Toolchain, library: Option<&Path>) -> Outcome
         format!("ply8 {engine} on {}", if is_interpreted { "the interpreter" } else { target.title() });
 
     let settings = Settings { own_book: !args.no_book, real_time: args.real_time, seed: args.seed.into() };
-    let mut pipes = Pipes { lines: read_lines(), start: Instant::now(), is_closed: false };
-    let session = Session::open(&name, settings, &mut pipes);
+    let mut pipes =
+        Pipes { lines: read_lines(BufReader::new(io::stdin())), start: Instant::now(), is_closed: false };
+    let server = Server::open(&name, settings, &mut pipes);
     let image = match is_interpreted {
-        true => Image::interpreter_alone(toolchain, &options)?,
+        true => HarnessImage::interpreter_alone(toolchain, &options)?,
         false if args.subject.compilation.emit.is_empty() => cache::harness(library, &args.target, &options)?,
-        false => Image::emulated(&toolchain.harness(&target, &options, None)?)?,
+        false => HarnessImage::emulated(&toolchain.harness(&target, &options, None)?)?,
     };
-    session.serve(&image).map_err(Failure::input)
+    server.serve(&image).map_err(Failure::input)
 }
 
-/// Standard input, read by a thread of its own so that a search can look without waiting.
-fn read_lines() -> Receiver<String> {
+/// The lines of a pipe, read by a thread of its own so that one can look without waiting.
+pub fn read_lines(mut input: impl BufRead + Send + 'static) -> Receiver<String> {
     let (sender, receiver) = mpsc::sync_channel(256);
     thread::spawn(move || {
-        let mut input = io::stdin().lock();
         let mut line = Vec::new();
         while (&mut input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
             if line.len() as u64 == MAX_LINE_BYTES && input.skip_until(b'\n').is_ok() {
@@ -90,16 +90,16 @@ struct Pipes {
 }
 
 impl Gui for Pipes {
-    fn hear(&mut self, wait: bool) -> Heard {
+    fn receive(&mut self, wait: bool) -> Input {
         let line = if wait { self.lines.recv().map_err(TryRecvError::from) } else { self.lines.try_recv() };
         match line {
-            Ok(line) if !self.is_closed => Heard::Line(line),
-            Err(TryRecvError::Empty) => Heard::Nothing,
-            _ => Heard::End,
+            Ok(line) if !self.is_closed => Input::Line(line),
+            Err(TryRecvError::Empty) => Input::Nothing,
+            _ => Input::End,
         }
     }
 
-    fn say(&mut self, line: &str) {
+    fn send(&mut self, line: &str) {
         self.is_closed |= terminal::print(format_args!("{line}\n")).is_err();
     }
 

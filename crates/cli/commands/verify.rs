@@ -2,12 +2,11 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use ply8_build::{Options, Report, Target, Toolchain};
-use ply8_chess::{Item, Problems, epd, pgn};
+use ply8_chess::{Parsed, Problems, epd, pgn};
 use ply8_drive::Runner;
 use ply8_source::{FileId, Sources};
-use ply8_verify::checks::{Check, Finding, Group, Listed, Miss, Subject, Suite};
+use ply8_verify::checks::{Check, CheckError, CheckResult, Group, Listed, Suite, TargetBuilds};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -71,54 +70,54 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     each_options.push(options);
     let targets: Vec<_> = targets.iter().map(Some).chain(interpreter.first().map(|_| None)).collect();
 
-    let bar = progress_bar("building", targets.len(), "target");
-    let subjects = targets.par_iter().zip(each_options).map(|(&target, options)| match target {
-        None => Subject::interpreted(toolchain, &options),
-        Some(target) if suite.needs_images() => subject(toolchain, target, &options, args.images.as_deref()),
-        Some(target) => Subject::harness_only(toolchain, target, &options),
+    let bar = terminal::progress_bar("building", targets.len(), "target");
+    let all_builds = targets.par_iter().zip(each_options).map(|(&target, options)| match target {
+        None => TargetBuilds::interpreted(toolchain, &options),
+        Some(target) if suite.needs_images() => builds(toolchain, target, &options, args.images.as_deref()),
+        Some(target) => TargetBuilds::harness_only(toolchain, target, &options),
     });
-    let subjects: Vec<_> = subjects.inspect(|_| bar.inc(1)).collect();
+    let all_builds: Vec<_> = all_builds.inspect(|_| bar.inc(1)).collect();
     bar.finish_and_clear();
 
     let mut list: Vec<_> =
-        subjects.par_iter().flatten().flat_map_iter(|subject| suite.checks(subject)).collect();
+        all_builds.par_iter().flatten().flat_map_iter(|builds| suite.checks(builds)).collect();
     list.retain(|check| {
         args.filter.as_ref().is_none_or(|text| full_name(check.group, &check.name).contains(text))
     });
-    if list.is_empty() && subjects.iter().all(Result::is_ok) {
+    if list.is_empty() && all_builds.iter().all(Result::is_ok) {
         return Err(Failure::usage("no check matches the filter"));
     }
-    let bar = progress_bar("running", list.len(), "check");
-    let findings = list.par_iter().with_max_len(1).map(Check::run).inspect(|finding| {
+    let bar = terminal::progress_bar("running", list.len(), "check");
+    let results = list.par_iter().with_max_len(1).map(Check::run).inspect(|result| {
         bar.inc(1);
-        bar.set_message(format!("{} {}", finding.target, finding.group));
+        bar.set_message(format!("{} {}", result.target, result.group));
     });
-    let mut findings: Vec<_> = findings.collect();
+    let mut results: Vec<_> = results.collect();
     bar.finish_and_clear();
 
     let names: Vec<_> =
         targets.iter().map(|target| target.map_or(Runner::INTERPRETER, Target::name)).collect();
-    let may_skip = args.subject.may_leave_out(&args.targets) && subjects.iter().any(Result::is_ok);
+    let may_skip = args.subject.may_leave_out(&args.targets) && all_builds.iter().any(Result::is_ok);
     for (name, report) in
-        names.iter().zip(&subjects).filter_map(|(name, subject)| Some((name, subject.as_ref().err()?)))
+        names.iter().zip(&all_builds).filter_map(|(name, builds)| Some((name, builds.as_ref().err()?)))
     {
         let verdict = Err(match report.lack_of_room().filter(|_| may_skip) {
-            Some(reason) => Miss::Skipped(reason.to_owned()),
-            None => Miss::Failed(report.to_string()),
+            Some(reason) => CheckError::Skipped(reason.to_owned()),
+            None => CheckError::Failed(report.to_string()),
         });
-        findings.push(Finding {
+        results.push(CheckResult {
             target: name.to_string(),
             group: Group::Build,
             name: "the image and its harness".into(),
             verdict,
         });
     }
-    tell_failures(&findings);
-    let summary = Summary::of(&findings);
+    tell_failures(&results);
+    let summary = Summary::of(&results);
     if args.json {
         terminal::print_json(&summary)?;
     } else {
-        terminal::print(table(&names, &findings) + &skipped(&findings))?;
+        terminal::print(table(&names, &results) + &skipped(&results))?;
         terminal::print(format!(
             "\n{} passed, {} failed, {} skipped\n",
             summary.passed, summary.failed, summary.skipped
@@ -163,7 +162,7 @@ impl Reader {
     fn read<T>(
         &mut self,
         paths: &[PathBuf],
-        items: fn(&str, FileId) -> Vec<Item<T>>,
+        items: fn(&str, FileId) -> Vec<Parsed<T>>,
         wanted: &str,
         is_wanted: fn(&T) -> bool,
     ) -> Outcome<Vec<Listed<T>>> {
@@ -186,56 +185,46 @@ impl Reader {
     }
 }
 
-fn subject(
+fn builds(
     toolchain: &Toolchain,
     target: &Target,
     options: &Options,
     images: Option<&Path>,
-) -> Result<Subject, Report> {
-    let mut subject = Subject::build(toolchain, target, options)?;
-    if let Some((folder, build)) = images.zip(subject.shipped.as_mut()) {
+) -> Result<TargetBuilds, Report> {
+    let mut builds = TargetBuilds::build(toolchain, target, options)?;
+    if let Some((folder, build)) = images.zip(builds.shipped.as_mut()) {
         for image in build.images_mut().iter_mut().filter(|image| !image.path.starts_with("mame/")) {
             image.bytes = disk::read(&folder.join(&image.path))?;
         }
     }
-    Ok(subject)
-}
-
-fn progress_bar(doing: &'static str, length: usize, thing: &str) -> ProgressBar {
-    let style = ProgressStyle::with_template("{prefix} [{bar:40}] {pos}/{len} {elapsed} {msg}");
-    let bar = ProgressBar::new(length as u64).with_prefix(doing);
-    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
-    if bar.is_hidden() {
-        terminal::remark(format!("{doing} {length} {thing}{}", if length == 1 { "" } else { "s" }));
-    }
-    bar
+    Ok(builds)
 }
 
 fn full_name(group: Group, name: &str) -> String {
     format!("{group}: {name}")
 }
 
-fn tell_failures(findings: &[Finding]) {
-    for finding in findings {
-        if let Err(Miss::Failed(cause)) = &finding.verdict {
+fn tell_failures(results: &[CheckResult]) {
+    for result in results {
+        if let Err(CheckError::Failed(cause)) = &result.verdict {
             let cause = cause.trim_end().replace('\n', "\n  ");
             terminal::remark(format!(
                 "FAILED {}, {}\n  {cause}\n",
-                finding.target,
-                full_name(finding.group, &finding.name)
+                result.target,
+                full_name(result.group, &result.name)
             ));
         }
     }
 }
 
-fn table(targets: &[&str], findings: &[Finding]) -> String {
-    let groups: BTreeSet<_> = findings.iter().map(|finding| finding.group).collect();
+fn table(targets: &[&str], results: &[CheckResult]) -> String {
+    let groups: BTreeSet<_> = results.iter().map(|result| result.group).collect();
     let mut rows =
         vec![["target".to_owned()].into_iter().chain(groups.iter().map(Group::to_string)).collect()];
     for &target in targets {
         let cell = |&group: &Group| {
             let Summary { passed, failed, skipped, .. } =
-                Summary::of(findings.iter().filter(|it| it.target == target && it.group == group));
+                Summary::of(results.iter().filter(|it| it.target == target && it.group == group));
             let parts = [(passed, "ok"), (failed, "FAILED"), (skipped, "skipped")]
                 .into_iter()
                 .filter(|&(count, _)| count > 0);
@@ -248,15 +237,15 @@ fn table(targets: &[&str], findings: &[Finding]) -> String {
 }
 
 /// One line for each target and reason, up to a screenful.
-fn skipped(findings: &[Finding]) -> String {
+fn skipped(results: &[CheckResult]) -> String {
     const LINES: usize = 40;
     let (mut lines, mut left_out) = (Vec::<(String, Vec<&str>)>::new(), 0);
-    for finding in findings {
-        let Err(Miss::Skipped(reason)) = &finding.verdict else { continue };
-        let heading = format!("skipped on {}, as {reason}", finding.target);
+    for result in results {
+        let Err(CheckError::Skipped(reason)) = &result.verdict else { continue };
+        let heading = format!("skipped on {}, as {reason}", result.target);
         match lines.iter().position(|(earlier, _)| *earlier == heading) {
-            Some(line) => lines[line].1.push(&finding.name),
-            None if lines.len() < LINES => lines.push((heading, vec![&finding.name])),
+            Some(line) => lines[line].1.push(&result.name),
+            None if lines.len() < LINES => lines.push((heading, vec![&result.name])),
             None => left_out += 1,
         }
     }
@@ -288,13 +277,15 @@ struct Entry<'a> {
 }
 
 impl<'a> Summary<'a> {
-    fn of(findings: impl IntoIterator<Item = &'a Finding>) -> Self {
+    fn of(results: impl IntoIterator<Item = &'a CheckResult>) -> Self {
         let mut summary = Self::default();
-        for Finding { target, group, name, verdict } in findings {
+        for CheckResult { target, group, name, verdict } in results {
             let (count, list, message) = match verdict {
                 Ok(()) => (&mut summary.passed, &mut summary.checks, None),
-                Err(Miss::Failed(cause)) => (&mut summary.failed, &mut summary.checks, Some(cause.as_str())),
-                Err(Miss::Skipped(reason)) => {
+                Err(CheckError::Failed(cause)) => {
+                    (&mut summary.failed, &mut summary.checks, Some(cause.as_str()))
+                }
+                Err(CheckError::Skipped(reason)) => {
                     (&mut summary.skipped, &mut summary.skipped_checks, Some(reason.as_str()))
                 }
             };

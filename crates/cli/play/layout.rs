@@ -1,12 +1,24 @@
 //! Arranges the view in the terminal's rows and columns.
 
 use ply8_chess::{Color, Game, Position};
+use ply8_drive::session::scene::{Chessboard, Content, Scene};
 use ply8_machine::Light;
 
 use super::command::HELP;
 use super::paint::{LED_OFF, LED_ON, Rgb, WOOD, square_colour};
-use super::scene::{Board, Content, Scene};
-use super::stage::View;
+
+/// What the window shows.
+pub struct View {
+    pub title: String,
+    pub scene: Scene,
+    pub game: Game,
+    /// The machine's time.
+    pub seconds: f64,
+    pub is_paced: bool,
+    pub is_thinking: bool,
+    pub shows_help: bool,
+    pub message: String,
+}
 
 /// A character, in the terminal's own colours unless it has others.
 #[derive(Clone, Copy, PartialEq)]
@@ -125,7 +137,7 @@ fn scene(view: &View) -> Vec<Row> {
             };
             cells.iter().map(|row| row.iter().map(spot).collect()).collect()
         }
-        Scene::Board(board) if has_colour() => {
+        Scene::Chessboard(board) if has_colour() => {
             let blink_is_lit = ((view.seconds / BLINK_SECONDS) as u64).is_multiple_of(2);
             chess_computer(board, view.game.position(), blink_is_lit)
         }
@@ -134,7 +146,7 @@ fn scene(view: &View) -> Vec<Row> {
 }
 
 /// Squares are two rows high, so half blocks draw the borders between the rows that have the men.
-fn chess_computer(board: &Board, position: &Position, blink_is_lit: bool) -> Vec<Row> {
+fn chess_computer(board: &Chessboard, position: &Position, blink_is_lit: bool) -> Vec<Row> {
     let led = |light: Option<Light>| match light {
         None => plain(" "),
         Some(light) if light == Light::On || light == Light::Blinking && blink_is_lit => {
@@ -169,7 +181,7 @@ fn chess_computer(board: &Board, position: &Position, blink_is_lit: bool) -> Vec
 
 /// The keys of a board, by the first of their labels.
 fn keys(scene: &Scene, width: usize) -> Vec<Row> {
-    let Scene::Board(board) = scene else { return Vec::new() };
+    let Scene::Chessboard(board) = scene else { return Vec::new() };
     let mut rows: Vec<Row> = Vec::new();
     for key in &board.keys {
         let key = spots(&format!("[{}]", key.split(" / ").next().unwrap_or(key)), Some(FAINT), None);

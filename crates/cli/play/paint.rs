@@ -2,11 +2,10 @@
 
 use noto_sans_mono_bitmap::{FontWeight, RasterHeight, get_raster, get_raster_width};
 use ply8_chess::{Color, Position};
+use ply8_drive::session::scene::{Chessboard, Content, PAPER_LINES, Scene};
 use ply8_machine::{Light, Picture};
 
 use super::men::{self, Point, Shape};
-use super::scene::{Board, Content, PAPER_LINES, Scene};
-use super::stage::View;
 
 pub type Rgb = [u8; 3];
 
@@ -32,7 +31,7 @@ const BOARD_END: usize = MARGIN + 8 * SQUARE;
 const KEY_HEIGHT: usize = 24;
 const NARROWEST_KEY: usize = 140;
 
-pub fn square_colour(board: &Board, row: usize, file: usize) -> Rgb {
+pub fn square_colour(board: &Chessboard, row: usize, file: usize) -> Rgb {
     (if board.is_lcd() { GLASS } else { WOOD })[(row + file) % 2]
 }
 
@@ -54,10 +53,10 @@ pub fn enlarged(screen: Picture) -> Picture {
     Picture { width, height, pixels: (0..width * height).map(pixel).collect() }
 }
 
-pub fn scene(view: &View) -> Picture {
-    match &view.scene {
-        Scene::Board(board) => chess_computer(&view.title, board, view.game.position()),
-        scene => terminal(&scene.text(view.game.position())),
+pub fn scene(title: &str, scene: &Scene, position: &Position) -> Picture {
+    match scene {
+        Scene::Chessboard(board) => chess_computer(title, board, position),
+        scene => terminal(&scene.text(position)),
     }
 }
 
@@ -69,7 +68,7 @@ fn terminal(lines: &[String]) -> Picture {
     canvas.0
 }
 
-fn chess_computer(title: &str, board: &Board, position: &Position) -> Picture {
+fn chess_computer(title: &str, board: &Chessboard, position: &Position) -> Picture {
     let panel = BOARD_END + MARGIN / 2;
     let labels = board.keys.iter().map(|label| label.chars().count() + 2);
     let names = board.indicators().map(|lamp| lamp.name.chars().count() + 3);

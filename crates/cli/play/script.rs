@@ -2,10 +2,12 @@
 //! same game. A line waits for the machine's reply unless it ends in `&`.
 
 use std::io::{self, BufRead, Read};
+use std::time::{Duration, Instant};
 
-use super::Session;
+use ply8_drive::session::SessionError;
+
 use super::command::{Command, HELP};
-use super::session::{News, Setback};
+use super::{Message, Play};
 use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, row};
 
@@ -14,9 +16,9 @@ const MAX_READ: u64 = 1 << 20;
 /// In emulated seconds. One level thinks until it is stopped, and a script must not hang on that.
 const PATIENCE: f64 = 300.0;
 
-pub fn run(session: &mut Session) -> Outcome {
-    let mut script = Script { session, line_number: 0, has_failed: false };
-    script.tell(Session::start)?;
+pub fn run(play: &mut Play) -> Outcome {
+    let mut script = Script { play, line_number: 0, has_failed: false };
+    script.tell(|play| play.session.start().map(|()| Message::None))?;
     let mut input = io::stdin().lock();
     while let Some(line) = read_line(&mut input)
         .map_err(|error| Failure::input(format!("cannot read standard input: {error}")))?
@@ -41,13 +43,13 @@ fn read_line(input: &mut impl BufRead) -> io::Result<Option<String>> {
     Ok((!line.is_empty()).then(|| ply8_source::decode(&line).into_owned()))
 }
 
-struct Script<'s, 'a> {
-    session: &'s mut Session<'a>,
+struct Script<'a> {
+    play: &'a mut Play,
     line_number: usize,
     has_failed: bool,
 }
 
-impl<'a> Script<'_, 'a> {
+impl Script<'_> {
     /// False if the line ends the script.
     fn follow(&mut self, line: &str) -> Outcome<bool> {
         let line = line.trim_matches(|c: char| c.is_whitespace() || c.is_control());
@@ -68,42 +70,52 @@ impl<'a> Script<'_, 'a> {
                     self.await_reply()?;
                 }
                 let asks_for_reply = !command.suits_a_search() || matches!(command, Command::Now);
-                self.tell(|session| session.obey(command))?;
+                self.tell(|play| play.obey(command))?;
                 if asks_for_reply && !leaves_thinking {
                     self.await_reply()?;
                 }
             }
-            Err(problem) => self.tell(|_| Err(Setback::Refused(problem)))?,
+            Err(problem) => self.tell(|_| Err(SessionError::Refused(problem)))?,
         }
         Ok(true)
     }
 
     fn await_reply(&mut self) -> Outcome {
         for is_out_of_patience in [false, true] {
-            if self.session.is_thinking() && is_out_of_patience {
-                self.tell(|session| session.obey(Command::Now))?;
+            if self.play.session.is_thinking() && is_out_of_patience {
+                self.tell(|play| play.obey(Command::Now))?;
             }
-            if self.session.is_thinking() {
-                self.tell(|session| session.run(PATIENCE))?;
+            if self.play.session.is_thinking() {
+                self.tell(|play| play.advance(PATIENCE))?;
             }
         }
-        if self.session.is_thinking() { Err(Failure::input("the machine does not move")) } else { Ok(()) }
+        if self.play.session.is_thinking() {
+            Err(Failure::input("the machine does not move"))
+        } else {
+            Ok(())
+        }
     }
 
-    fn tell(&mut self, action: impl FnOnce(&mut Session<'a>) -> News) -> Outcome {
-        match action(self.session) {
-            Ok(Some(warning)) if warning.starts_with("warning: ") => {
-                terminal::remark(warning.replacen(": ", &format!(": line {}: ", self.line_number), 1));
-                Ok(())
+    fn tell(&mut self, action: impl FnOnce(&mut Play) -> Result<Message, SessionError>) -> Outcome {
+        let (start, emulated_start) = (Instant::now(), self.play.session.seconds());
+        let result = action(self.play);
+        if self.play.is_paced {
+            let taken = Duration::from_secs_f64(self.play.session.seconds() - emulated_start);
+            std::thread::sleep(taken.saturating_sub(start.elapsed()));
+        }
+        match result {
+            Ok(Message::None) => {}
+            Ok(Message::Result(text)) => terminal::print(text + "\n")?,
+            Ok(Message::Warning(text)) => {
+                terminal::remark(format!("warning: line {}: {text}", self.line_number))
             }
-            Ok(news) => news.map_or(Ok(()), |news| terminal::print(news + "\n")),
-            Err(Setback::Refused(reason)) => {
+            Err(SessionError::Refused(reason)) => {
                 terminal::remark(format!("error: line {}: {reason}", self.line_number));
                 self.has_failed = true;
-                Ok(())
             }
-            Err(Setback::Broken(trouble)) => Err(self.session.failure(trouble)),
+            Err(SessionError::Broken(cause)) => return Err(Failure::input(cause)),
         }
+        Ok(())
     }
 
     fn finish(mut self) -> Outcome {
@@ -112,7 +124,7 @@ impl<'a> Script<'_, 'a> {
     }
 
     fn show(&mut self) -> Outcome {
-        let lines = self.session.display_text();
+        let lines = self.play.session.scene().text(self.play.session.game().position());
         terminal::print(lines.iter().map(|line| line.trim_end().to_owned() + "\n").collect::<String>())
     }
 }

@@ -26,7 +26,7 @@ impl Firmware {
         Firmware {
             files: files.iter().map(|&(name, bytes)| (name.to_owned(), bytes.to_vec())).collect(),
             program: program.name().to_owned(),
-            lowest_address: program.linked.segments.first().map_or(0, |segment| segment.address),
+            lowest_address: program.internals().linked.segments.first().map_or(0, |segment| segment.address),
             stack: program.stack(),
             source_map: SourceMap::of(program),
         }

@@ -7,8 +7,9 @@ pub mod harness;
 pub mod operator;
 pub mod profile;
 mod runner;
+pub mod session;
 mod source_map;
 pub mod uci;
 
-pub use runner::{Call, Runner};
+pub use runner::{RunResult, Runner};
 pub use source_map::SourceMap;

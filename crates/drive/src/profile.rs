@@ -47,7 +47,7 @@ struct Chain {
 }
 
 /// Each list has the costliest first, and leaves out what never ran.
-pub struct Profile {
+pub struct CycleProfile {
     pub cycles: u64,
     pub functions: Vec<FunctionCost>,
     pub lines: Vec<LineCost>,
@@ -77,7 +77,7 @@ impl<'a> Profiler<'a> {
             routine_at[start as usize..ADDRESSES.min(end as usize)].fill(routines.len());
             routines.push(Routine { name, entry });
         };
-        let linked = &program.linked;
+        let linked = program.internals().linked;
         let mut labels: Vec<_> = linked.symbols.iter().filter(|symbol| symbol.global).collect();
         labels.sort_by_key(|symbol| symbol.value);
         linked
@@ -91,7 +91,7 @@ impl<'a> Profiler<'a> {
                 add(&label.name, None, label.value as u32, section.range().end);
             }
         }
-        for function in program.code.iter().flat_map(|code| &code.functions) {
+        for function in program.internals().code.into_iter().flat_map(|code| &code.functions) {
             if let Some(start) = linked.address_of(&function.name) {
                 add(&function.name, Some(start), start.into(), u32::from(start) + function.bytes);
             }
@@ -158,7 +158,7 @@ impl<'a> Profiler<'a> {
     }
 
     /// What has been counted since the last time.
-    pub fn take(&mut self) -> Profile {
+    pub fn take(&mut self) -> CycleProfile {
         let name = |&routine: &RoutineId| self.routines[routine].name.to_owned();
         let chains = || self.chains.iter().filter(|chain| chain.cycles > 0);
         let mut costs: BTreeMap<RoutineId, (u64, u64)> = BTreeMap::new();
@@ -167,7 +167,7 @@ impl<'a> Profiler<'a> {
             costs.entry(routines[routines.len() - 1]).or_default().0 += cycles;
         }
         let cost = |(routine, &(own, total))| FunctionCost { name: name(routine), own, total };
-        let mut profile = Profile {
+        let mut profile = CycleProfile {
             cycles: chains().map(|chain| chain.cycles).sum(),
             functions: costs.iter().map(cost).collect(),
             lines: self.lines(),
@@ -183,10 +183,10 @@ impl<'a> Profiler<'a> {
 
     /// An instruction that the compiler added counts to the source line before it.
     fn lines(&self) -> Vec<LineCost> {
-        let sources = &self.program.sources;
+        let sources = self.program.internals().sources;
         let mut cycles: BTreeMap<_, u64> = BTreeMap::new();
-        for function in self.program.code.iter().flat_map(|code| &code.functions) {
-            let Some(start) = self.program.linked.address_of(&function.name) else { continue };
+        for function in self.program.internals().code.into_iter().flat_map(|code| &code.functions) {
+            let Some(start) = self.program.internals().linked.address_of(&function.name) else { continue };
             let mut span = function
                 .lines
                 .iter()

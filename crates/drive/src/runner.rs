@@ -7,14 +7,14 @@ use ply8_machine::{Bare, CallError, ImageFile, Setup, Stop};
 use ply8_source::{Diagnostic, Sources};
 
 use crate::SourceMap;
-use crate::profile::{Profile, Profiler};
+use crate::profile::{CycleProfile, Profiler};
 
 pub enum Runner {
     Interpreted(Lowered),
     Compiled(Box<Program>),
 }
 
-pub struct Call {
+pub struct RunResult {
     pub result: u16,
     /// From the first instruction of `main` through its return. The interpreter has none.
     pub cycles: Option<u64>,
@@ -58,7 +58,7 @@ impl Runner {
     }
 
     /// Runs for at most `limit` cycles or steps. What the console shows goes to `printed`, even if the run fails.
-    pub fn call(&self, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, Report> {
+    pub fn call(&self, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<RunResult, Report> {
         match self {
             Self::Interpreted(lowered) => interpret(lowered, input, limit, printed),
             Self::Compiled(program) => {
@@ -68,7 +68,7 @@ impl Runner {
     }
 
     /// Counts the same cycles as [`Runner::call`] does for a program on a bare CPU.
-    pub fn profile(program: &Program, input: u8, limit: u64) -> Result<Profile, String> {
+    pub fn profile(program: &Program, input: u8, limit: u64) -> Result<CycleProfile, String> {
         let (mut board, mut profiler) = (switch_on(program)?, Profiler::new(program));
         let mut run = || {
             let return_address = board.enter_main(input, limit)?;
@@ -87,8 +87,8 @@ impl Runner {
     /// What it means that a test's `main` has returned this number.
     pub fn failed_assertion(&self, number: u16) -> Report {
         let (sources, assertions) = match self {
-            Self::Interpreted(lowered) => (&lowered.sources, &lowered.compiled.assertions),
-            Self::Compiled(program) => (&program.sources, &program.assertions),
+            Self::Interpreted(lowered) => (&lowered.sources, &lowered.compiled.assertions[..]),
+            Self::Compiled(program) => (program.internals().sources, program.internals().assertions),
         };
         let assertion = assertions.get(usize::from(number).wrapping_sub(1)).cloned();
         Report::new(
@@ -100,12 +100,12 @@ impl Runner {
 
 fn switch_on(program: &Program) -> Result<Bare, String> {
     let wiring = ply8_machine::Wiring::new(
-        &program.description,
-        program.linked.segments.first().map_or(0, |segment| segment.address),
+        program.internals().description,
+        program.internals().linked.segments.first().map_or(0, |segment| segment.address),
     );
     let start = usize::from(wiring.origin);
     let mut bytes = Vec::new();
-    for segment in &program.linked.segments {
+    for segment in &program.internals().linked.segments {
         bytes.resize(usize::from(segment.address).saturating_sub(start), 0xff);
         bytes.extend(&segment.bytes);
     }
@@ -121,22 +121,22 @@ fn explain(error: CallError, program: &Program) -> String {
     }
 }
 
-fn emulate(program: &Program, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, String> {
+fn emulate(program: &Program, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<RunResult, String> {
     let mut board = switch_on(program)?;
     let call = board.call_main(input, limit);
     printed.extend(board.machine().panel().printed());
     let call = call.map_err(|error| explain(error, program))?;
-    Ok(Call { result: call.result, cycles: Some(call.cycles) })
+    Ok(RunResult { result: call.result, cycles: Some(call.cycles) })
 }
 
-fn interpret(lowered: &Lowered, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<Call, Report> {
+fn interpret(lowered: &Lowered, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<RunResult, Report> {
     let program = &lowered.compiled.program;
     let main =
         program.function_named("main").ok_or_else(|| Diagnostic::error("the program has no `main`"))?;
     let mut interpreter = Interpreter::new(program, &interpreter::Options::default());
     let results = interpreter.call(main, &[input.into()], &mut Console(printed), limit);
     let results = results.map_err(|trap| report_trap(&trap, &lowered.sources))?;
-    Ok(Call { result: results.first().map_or(0, |&result| result as u16), cycles: None })
+    Ok(RunResult { result: results.first().map_or(0, |&result| result as u16), cycles: None })
 }
 
 fn report_trap(trap: &Trap, sources: &Sources) -> Report {

@@ -15,10 +15,18 @@ pub struct SourceMap {
 impl SourceMap {
     pub fn of(program: &Program) -> SourceMap {
         let mut code: Vec<(Range<u32>, String)> = Vec::new();
-        for function in program.code.iter().flat_map(|code| code.functions.iter().chain([&code.init])) {
-            let Some(start) = program.linked.address_of(&function.name).map(u32::from) else { continue };
+        for function in
+            program.internals().code.into_iter().flat_map(|code| code.functions.iter().chain([&code.init]))
+        {
+            let Some(start) = program.internals().linked.address_of(&function.name).map(u32::from) else {
+                continue;
+            };
             for line in &function.lines {
-                let place = program.sources.locate(line.span).map(|it| format!(" ({}:{})", it.file, it.line));
+                let place = program
+                    .internals()
+                    .sources
+                    .locate(line.span)
+                    .map(|it| format!(" ({}:{})", it.file, it.line));
                 let text = format!("`{}`{}", function.name, place.unwrap_or_default());
                 let run = start + line.offset..start + line.offset + u32::from(line.size);
                 match code.last_mut() {
@@ -27,7 +35,7 @@ impl SourceMap {
                 }
             }
         }
-        let labels = program.linked.symbols.iter().filter(|symbol| symbol.section.is_some());
+        let labels = program.internals().linked.symbols.iter().filter(|symbol| symbol.section.is_some());
         let labels = labels.filter_map(|symbol| Some((symbol.address()?, symbol.name.clone()))).collect();
         SourceMap { code, labels }
     }

@@ -7,7 +7,7 @@ use std::iter::Peekable;
 
 use ply8_source::{Diagnostic, FileId, Span};
 
-use crate::{Color, Game, Item, Position};
+use crate::{Game, Parsed, Position};
 use tokens::{Token, Tokens};
 pub use write::write;
 
@@ -16,14 +16,14 @@ const ORDINARY: [&str; 9] =
     ["", "?", "-", "standard", "normal", "chess", "classical", "orthodox", "from position"];
 
 /// The games of a file, one at a time.
-pub fn games(text: &str, file: FileId) -> impl Iterator<Item = Item<Game>> {
+pub fn games(text: &str, file: FileId) -> impl Iterator<Item = Parsed<Game>> {
     let mut tokens = Tokens::new(text, file).peekable();
     (1..).map_while(move |number| Reader { number, ..Reader::default() }.read(&mut tokens))
 }
 
 /// Reads a file in which every game must be sound.
 pub fn read(text: &str, file: FileId) -> Result<Vec<Game>, Diagnostic> {
-    games(text, file).map(Item::whole).collect()
+    games(text, file).map(Parsed::whole).collect()
 }
 
 /// Reads one game.
@@ -39,7 +39,7 @@ struct Reader {
 }
 
 impl Reader {
-    fn read(mut self, tokens: &mut Peekable<Tokens>) -> Option<Item<Game>> {
+    fn read(mut self, tokens: &mut Peekable<Tokens>) -> Option<Parsed<Game>> {
         while let Some((token, span)) = tokens.next_if(|(token, _)| !self.ends_before(token)) {
             match token {
                 Token::Tag(name, value) => self.tag(name, value, span),
@@ -56,9 +56,9 @@ impl Reader {
         }
         let has_begun = self.has_begun();
         match (self.flaw, self.null_move) {
-            (Some(flaw), _) => Some(Item::Unusable(flaw)),
-            (None, Some(null_move)) => Some(Item::Partial(self.game, null_move)),
-            (None, None) => has_begun.then_some(Item::Whole(self.game)),
+            (Some(flaw), _) => Some(Parsed::Unusable(flaw)),
+            (None, Some(null_move)) => Some(Parsed::Partial(self.game, null_move)),
+            (None, None) => has_begun.then_some(Parsed::Whole(self.game)),
         }
     }
 
@@ -112,8 +112,7 @@ impl Reader {
         let parsed = self.game.position().parse_move(text);
         let Err(cause) = parsed.and_then(|played| self.game.play(played)) else { return };
         let position = self.game.position();
-        let dots = if position.side_to_move() == Color::White { "." } else { "..." };
-        let subject = format!("game {}, move {}{dots} `{text:.40}`", self.number, position.move_number());
+        let subject = format!("game {}, move {} `{text:.40}`", self.number, position.numbering());
         if tokens::is_null_move(text) {
             let message = format!("{subject} is a null move, so the game is used up to there");
             self.null_move = Some(Diagnostic::warning(message).at(span));

@@ -2,7 +2,7 @@
 
 use ply8_source::{FileId, Span, is_line_end, without_padding};
 
-use crate::item::is_blank;
+use crate::parsed::is_blank;
 use crate::san::looks_like_move;
 
 pub enum Token<'a> {

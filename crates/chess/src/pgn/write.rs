@@ -47,10 +47,8 @@ fn tags(game: &Game) -> Vec<(&str, String)> {
 fn words(game: &Game) -> Vec<String> {
     let mut words = Vec::new();
     for (position, &played) in game.positions().iter().zip(game.moves()) {
-        match position.side_to_move() {
-            Color::White => words.push(format!("{}.", position.move_number())),
-            Color::Black if words.is_empty() => words.push(format!("{}...", position.move_number())),
-            Color::Black => {}
+        if position.side_to_move() == Color::White || words.is_empty() {
+            words.push(position.numbering());
         }
         words.push(position.san(played));
     }

@@ -1,14 +1,14 @@
 //! One unusable game or line takes no other with it.
 
-use ply8_chess::{Item, epd, pgn};
+use ply8_chess::{Parsed, epd, pgn};
 use ply8_source::FileId;
 
 /// What is used of an item, and its problem.
-fn summary<T>(item: Item<T>, describe: impl Fn(&T) -> String) -> String {
+fn summary<T>(item: Parsed<T>, describe: impl Fn(&T) -> String) -> String {
     match item {
-        Item::Whole(value) => describe(&value),
-        Item::Partial(value, problem) => format!("{}; {}", describe(&value), problem.message),
-        Item::Unusable(problem) => format!("{:?} {}", problem.severity, problem.message),
+        Parsed::Whole(value) => describe(&value),
+        Parsed::Partial(value, problem) => format!("{}; {}", describe(&value), problem.message),
+        Parsed::Unusable(problem) => format!("{:?} {}", problem.severity, problem.message),
     }
 }
 

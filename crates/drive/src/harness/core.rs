@@ -7,7 +7,7 @@ use ply8_machine::{Channel, Fault, Machine, Place, Setup, Stop};
 use ply8_protocol::{DATA, SIGNAL};
 
 use crate::boot::Firmware;
-use crate::profile::{Profile, Profiler};
+use crate::profile::{CycleProfile, Profiler};
 
 /// The interpreter has no clock, so its steps stand in for cycles at this rate.
 const STEPS_PER_SECOND: u32 = 1_000_000;
@@ -26,7 +26,7 @@ pub trait Core: Send {
     fn whereabouts(&self) -> String;
 
     /// What a profiled machine has done since the last time.
-    fn take_profile(&mut self) -> Option<Profile> {
+    fn take_profile(&mut self) -> Option<CycleProfile> {
         None
     }
 }
@@ -94,14 +94,14 @@ impl Core for Emulated<'_> {
         self.firmware.source_map.explain(format!("at ${pc:04X}"), pc)
     }
 
-    fn take_profile(&mut self) -> Option<Profile> {
+    fn take_profile(&mut self) -> Option<CycleProfile> {
         self.profiler.as_mut().map(|(profiler, _)| profiler.take())
     }
 }
 
 pub struct Interpreted<'a> {
     interpreter: Interpreter,
-    registers: Registers,
+    registers: ChannelDevice,
     lowered: &'a Lowered,
 }
 
@@ -110,8 +110,11 @@ impl<'a> Interpreted<'a> {
         let program = &lowered.compiled.program;
         let mut interpreter = Interpreter::new(program, &interpreter::Options { seed, count_blocks: false });
         interpreter.start(program.function_named("main").ok_or("the harness has no `main`")?, &[]);
-        let registers =
-            Registers { data: place.at, channel: Channel::new(Place::Address(place.at)), has_sent: false };
+        let registers = ChannelDevice {
+            data: place.at,
+            channel: Channel::new(Place::Address(place.at)),
+            has_sent: false,
+        };
         Ok(Self { interpreter, registers, lowered })
     }
 }
@@ -150,14 +153,14 @@ impl Core for Interpreted<'_> {
     }
 }
 
-struct Registers {
+struct ChannelDevice {
     data: u16,
     channel: Channel,
     /// A write pauses the run, and so is asked for a second time.
     has_sent: bool,
 }
 
-impl Host for Registers {
+impl Host for ChannelDevice {
     fn read(&mut self, _: Space, address: u16) -> Reply<u8> {
         match address.wrapping_sub(self.data) {
             DATA => self.channel.to_program.pop_front().map_or(Reply::Wait, Reply::Done),

@@ -3,6 +3,7 @@
 //! The host counts nodes and keeps the time, and does nothing else for the engine.
 
 mod core;
+mod search;
 
 use ply8_build::{Build, Lowered, Options, Purpose, Report, Target, Toolchain};
 use ply8_chess::{Ending, Game, Move, Position};
@@ -10,51 +11,48 @@ use ply8_protocol::{self as protocol, Opcode};
 use ply8_source::Diagnostic;
 
 use self::core::{Core, Emulated, Interpreted};
+pub use self::search::{Cost, SearchControl, SearchResult, Until};
 use crate::boot::Firmware;
-use crate::profile::Profile;
+use crate::profile::CycleProfile;
 
-/// Mate in n plies scores this less n.
-const MATE: i16 = 30_000;
-/// The lowest score that is a mate.
-const MATING: i16 = MATE - 100;
 /// An engine that neither answers nor searches a node for so long hangs.
 const SILENT_SECONDS: u64 = 60;
-/// How often in an emulated second a search's supervisor is asked.
+/// How often in an emulated second a search's [`SearchControl`] is asked.
 const SLICES_PER_SECOND: u64 = 50;
 
 /// A harness build, from which any number of engines can be started.
-pub enum Image {
+pub enum HarnessImage {
     Emulated(Box<Target>, Firmware),
     Interpreted(Box<Lowered>, ply8_target::Channel),
 }
 
-impl Image {
+impl HarnessImage {
     /// `build` is the target's harness.
-    pub fn emulated(build: &Build) -> Result<Image, Report> {
-        Ok(Image::Emulated(
+    pub fn emulated(build: &Build) -> Result<HarnessImage, Report> {
+        Ok(HarnessImage::Emulated(
             Box::new(build.target().clone()),
             Firmware::first_of(build).map_err(Diagnostic::error)?,
         ))
     }
 
     /// The interpreter on the bare target whose parameters it takes when it runs on its own.
-    pub fn interpreter_alone(toolchain: &Toolchain, options: &Options) -> Result<Image, Report> {
+    pub fn interpreter_alone(toolchain: &Toolchain, options: &Options) -> Result<HarnessImage, Report> {
         let target = toolchain.target(crate::Runner::INTERPRETED)?;
         Self::interpreted(toolchain.lower(&target, options, Purpose::Harness)?, &target)
     }
 
     /// `lowered` is the target's harness.
-    pub fn interpreted(lowered: Lowered, target: &Target) -> Result<Image, Report> {
+    pub fn interpreted(lowered: Lowered, target: &Target) -> Result<HarnessImage, Report> {
         let harness = target.description.main_program().harness.as_ref();
         let harness = harness.ok_or_else(|| Diagnostic::error("the target has no command channel"))?;
-        Ok(Image::Interpreted(Box::new(lowered), harness.channel))
+        Ok(HarnessImage::Interpreted(Box::new(lowered), harness.channel))
     }
 
     /// Switches on, with the noise of `seed` in memory, and begins a game.
     pub fn start(&self, seed: u64) -> Result<Harness<'_>, String> {
         let core: Box<dyn Core> = match self {
-            Image::Emulated(target, firmware) => Box::new(Emulated::boot(target, firmware, seed)?),
-            Image::Interpreted(lowered, place) => Box::new(Interpreted::boot(lowered, *place, seed)?),
+            HarnessImage::Emulated(target, firmware) => Box::new(Emulated::boot(target, firmware, seed)?),
+            HarnessImage::Interpreted(lowered, place) => Box::new(Interpreted::boot(lowered, *place, seed)?),
         };
         Harness::greet(core)
     }
@@ -65,30 +63,30 @@ impl Image {
         position: &Position,
         depth: u8,
         limit: u64,
-    ) -> Result<(Thought, Spent, Profile), String> {
+    ) -> Result<(SearchResult, Cost, CycleProfile), String> {
         let firmware = Firmware::first_of(build)?;
         let core = Emulated::boot(build.target(), &firmware, 1)?.profiled(&build.programs()[0], limit);
         let mut harness = Harness::greet(Box::new(core))?;
         harness.set_up(position)?;
         harness.core.take_profile();
-        let (thought, spent) = harness.think_to_depth(depth)?;
-        Ok((thought, spent, harness.core.take_profile().expect("this core is profiled")))
+        let (result, spent) = harness.think_to_depth(depth)?;
+        Ok((result, spent, harness.core.take_profile().expect("this core is profiled")))
     }
 }
 
 impl<'a> Harness<'a> {
     fn greet(core: Box<dyn Core + 'a>) -> Result<Self, String> {
-        let mut harness = Harness { core, abilities: Abilities::default(), loaded: None };
+        let mut harness = Harness { core, capabilities: Capabilities::default(), loaded: None };
         let [max_depth, flags, fixed_depth] = harness.ask(Opcode::Describe, &[])?;
-        harness.abilities =
-            Abilities { max_depth, fixed_depth, knows_draws: flags & 1 != 0, takes_back: flags & 2 != 0 };
+        harness.capabilities =
+            Capabilities { max_depth, fixed_depth, knows_draws: flags & 1 != 0, takes_back: flags & 2 != 0 };
         harness.load(&Game::default())?;
         Ok(harness)
     }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Abilities {
+pub struct Capabilities {
     pub max_depth: u8,
     /// The depth of the shipped image's fixed level.
     pub fixed_depth: u8,
@@ -96,90 +94,10 @@ pub struct Abilities {
     pub takes_back: bool,
 }
 
-/// What an engine has found.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Thought {
-    /// 0 for a book move.
-    pub depth: u8,
-    pub score: i16,
-    /// Never empty.
-    pub line: Vec<Move>,
-}
-
-impl Thought {
-    pub fn best(&self) -> Move {
-        self.line[0]
-    }
-
-    pub fn mate_by(played: Move) -> Thought {
-        Thought { depth: 1, score: MATE - 1, line: vec![played] }
-    }
-
-    /// The same from one ply earlier, if this is the reply to `played`.
-    pub fn after(self, played: Move) -> Thought {
-        let further = if self.mate_in().is_some() { self.score.signum() } else { 0 };
-        let line = [played].into_iter().chain(self.line).collect();
-        Thought { depth: self.depth.saturating_add(1), score: further.saturating_sub(self.score), line }
-    }
-
-    /// In moves, and negative if the engine is the one to be mated.
-    pub fn mate_in(&self) -> Option<i32> {
-        let (score, plies) = (i32::from(self.score), i32::from(MATE) - i32::from(self.score).abs());
-        (score.abs() >= MATING.into()).then_some(score.signum() * ((plies + 1) / 2))
-    }
-}
-
-/// The cost of a search so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Spent {
-    pub nodes: u64,
-    /// At the machine's true clock.
-    pub seconds: f64,
-}
-
-impl Spent {
-    pub const UNLIMITED: Spent = Spent { nodes: u64::MAX, seconds: f64::INFINITY };
-
-    pub fn is_within(self, allowance: Spent) -> bool {
-        self.nodes < allowance.nodes && self.seconds < allowance.seconds
-    }
-}
-
-impl std::ops::Add for Spent {
-    type Output = Spent;
-
-    fn add(self, other: Spent) -> Spent {
-        Spent { nodes: self.nodes + other.nodes, seconds: self.seconds + other.seconds }
-    }
-}
-
-/// Decides how long a search goes on.
-pub trait Supervisor {
-    /// Asked again and again. The engine is told to stop as soon as either figure is reached.
-    fn allowance(&mut self, spent: Spent) -> Spent;
-
-    /// An iteration is done. True asks for another.
-    fn deepen(&mut self, thought: &Thought, spent: Spent) -> bool;
-}
-
-/// Searches until the function is content with an iteration.
-pub struct Until<F>(pub F);
-
-impl<F: FnMut(&Thought) -> bool> Supervisor for Until<F> {
-    /// Far above any search that a check asks for, so that an endless one is still ended.
-    fn allowance(&mut self, _: Spent) -> Spent {
-        Spent { nodes: 50_000_000, ..Spent::UNLIMITED }
-    }
-
-    fn deepen(&mut self, thought: &Thought, _: Spent) -> bool {
-        !self.0(thought)
-    }
-}
-
 /// A running engine. An error is a fault of the machine or a breach of the protocol, and is the end of it.
 pub struct Harness<'a> {
     core: Box<dyn Core + 'a>,
-    pub abilities: Abilities,
+    pub capabilities: Capabilities,
     /// The engine's game, for as long as only [`Harness::load`] changes it.
     loaded: Option<Game>,
 }
@@ -230,7 +148,7 @@ impl Harness<'_> {
     /// An error that tells the difference, unless the engine has this position.
     pub fn expect_position(&mut self, expected: &Position) -> Result<(), String> {
         let shown: [u8; protocol::POSITION_BYTES] = self.ask(Opcode::Show, &[])?;
-        protocol::difference(&shown, expected, self.abilities.knows_draws).map_or(Ok(()), Err)
+        protocol::difference(&shown, expected, self.capabilities.knows_draws).map_or(Ok(()), Err)
     }
 
     /// Whether the side to move is in check, and how the game has ended.
@@ -246,19 +164,20 @@ impl Harness<'_> {
         Ok(self.core.channel().signals)
     }
 
-    /// A move from the opening book.
-    pub fn recall(&mut self, dice: u8) -> Result<Option<Thought>, String> {
+    /// A move from the opening book in the engine's position. The seed chooses among several.
+    pub fn recall(&mut self, position: &Position, seed: u64) -> Result<Option<SearchResult>, String> {
+        let dice = fastrand::Rng::with_seed(seed ^ position.board().hash()).u8(..);
         let [found] = self.ask(Opcode::Recall, &[dice])?;
-        (found != 0).then(|| self.thought()).transpose()
+        (found != 0).then(|| self.receive_result()).transpose()
     }
 
-    pub fn think(&mut self, supervisor: &mut dyn Supervisor) -> Result<(Thought, Spent), String> {
+    pub fn think(&mut self, control: &mut dyn SearchControl) -> Result<(SearchResult, Cost), String> {
         let start = self.core.cycles();
         self.send(Opcode::Think, &[]);
         let mut heard = (start, 0);
         loop {
             let spent = self.spent(start);
-            let allowance = supervisor.allowance(spent);
+            let allowance = control.allowance(spent);
             let deadline = start.saturating_add((allowance.seconds * f64::from(self.core.clock_hz())) as u64);
             let is_late = self.core.cycles() >= deadline;
             self.core.channel().stop_at = if is_late { 0 } else { allowance.nodes };
@@ -267,31 +186,31 @@ impl Harness<'_> {
                 continue;
             };
 
-            let thought = self.thought()?;
+            let result = self.receive_result()?;
             let spent = self.spent(start);
             if is_iteration == 0 {
-                return Ok((thought, spent));
+                return Ok((result, spent));
             }
-            let goes_on = supervisor.deepen(&thought, spent) && spent.is_within(allowance);
+            let goes_on = control.deepen(&result, spent) && spent.is_within(allowance);
             self.core.channel().to_program.push_back(goes_on.into());
         }
     }
 
-    pub fn think_to_depth(&mut self, depth: u8) -> Result<(Thought, Spent), String> {
-        self.think(&mut Until(|thought: &Thought| thought.depth >= depth))
+    pub fn think_to_depth(&mut self, depth: u8) -> Result<(SearchResult, Cost), String> {
+        self.think(&mut Until(|result: &SearchResult| result.depth >= depth))
     }
 
-    fn spent(&mut self, start: u64) -> Spent {
+    fn spent(&mut self, start: u64) -> Cost {
         let seconds = (self.core.cycles() - start) as f64 / f64::from(self.core.clock_hz());
-        Spent { nodes: self.core.channel().signals, seconds }
+        Cost { nodes: self.core.channel().signals, seconds }
     }
 
-    fn thought(&mut self) -> Result<Thought, String> {
+    fn receive_result(&mut self) -> Result<SearchResult, String> {
         let [depth, low, high, length] = self.receive()?;
         let line: Result<Vec<_>, _> = (0..length).map(|_| protocol::read_move(self.receive()?)).collect();
         match line? {
             line if line.is_empty() => Err("the engine reports no move".into()),
-            line => Ok(Thought { depth, score: i16::from_le_bytes([low, high]), line }),
+            line => Ok(SearchResult { depth, score: i16::from_le_bytes([low, high]), line }),
         }
     }
 

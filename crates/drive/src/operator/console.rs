@@ -3,7 +3,7 @@
 use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_machine::{Controls, Stop};
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 120.0;
@@ -24,19 +24,19 @@ impl ConsoleOperator {
     }
 
     /// Types a line, and gives all that is printed up to the next prompt.
-    pub fn command(&mut self, line: &str) -> Result<&str, Trouble> {
+    pub fn command(&mut self, line: &str) -> Result<&str, OperatorError> {
         self.send(line)?;
         self.expect("a prompt", is_prompt)?;
         Ok(&self.answer)
     }
 
-    fn send(&mut self, line: &str) -> Result<(), Trouble> {
+    fn send(&mut self, line: &str) -> Result<(), OperatorError> {
         self.answer.clear();
         Ok(self.machine.panel_mut().type_text(&format!("{line}\n"))?)
     }
 
     /// Whether the answer comes to satisfy `is_ready` within `seconds`.
-    fn wait(&mut self, seconds: f64, is_ready: impl Fn(&str) -> bool) -> Result<bool, Trouble> {
+    fn wait(&mut self, seconds: f64, is_ready: impl Fn(&str) -> bool) -> Result<bool, OperatorError> {
         let end = self.machine.seconds() + seconds;
         while !is_ready(&self.answer) {
             if self.machine.seconds() >= end {
@@ -58,23 +58,23 @@ impl ConsoleOperator {
         Ok(true)
     }
 
-    fn expect(&mut self, what: &str, is_ready: impl Fn(&str) -> bool) -> Result<(), Trouble> {
+    fn expect(&mut self, what: &str, is_ready: impl Fn(&str) -> bool) -> Result<(), OperatorError> {
         if self.wait(PATIENCE, is_ready)? { Ok(()) } else { Err(self.unexpected(what)) }
     }
 
     /// Types a command that prints `sign` if it works.
-    fn order(&mut self, line: &str, sign: &str) -> Result<(), Trouble> {
+    fn order(&mut self, line: &str, sign: &str) -> Result<(), OperatorError> {
         if self.command(line)?.contains(sign) { Ok(()) } else { Err(self.unexpected(&format!("{sign:?}"))) }
     }
 
-    fn move_after(&self, label: &str) -> Result<Move, Trouble> {
+    fn move_after(&self, label: &str) -> Result<Move, OperatorError> {
         let word = self.answer.split_once(label).and_then(|(_, rest)| rest.split(['\r', '\x07']).next());
         word.and_then(|word| word.parse().ok())
             .ok_or_else(|| self.unexpected(&format!("a move after {label:?}")))
     }
 
-    fn unexpected(&self, expected: &str) -> Trouble {
-        Trouble::Unexpected(format!("expected {expected}, but the console printed {:?}", self.answer))
+    fn unexpected(&self, expected: &str) -> OperatorError {
+        OperatorError::Unexpected(format!("expected {expected}, but the console printed {:?}", self.answer))
     }
 }
 
@@ -103,24 +103,24 @@ impl Operator for ConsoleOperator {
         true
     }
 
-    fn wait_until_ready(&mut self) -> Result<(), Trouble> {
+    fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
         self.expect("a prompt", is_prompt)
     }
 
-    fn new_game(&mut self) -> Result<(), Trouble> {
+    fn new_game(&mut self) -> Result<(), OperatorError> {
         self.set_two_players(false)?;
         self.order("new", "1. White? ")
     }
 
-    fn set_level(&mut self, level: u8) -> Result<(), Trouble> {
+    fn set_level(&mut self, level: u8) -> Result<(), OperatorError> {
         self.order(&format!("level {}", level + 1), &format!("Level {}", level + 1))
     }
 
-    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble> {
+    fn set_two_players(&mut self, on: bool) -> Result<(), OperatorError> {
         self.command(if on { "players 2" } else { "players 1" }).map(drop)
     }
 
-    fn enter_move(&mut self, _position: &Board, chess_move: Move) -> Result<bool, Trouble> {
+    fn enter_move(&mut self, _position: &Board, chess_move: Move) -> Result<bool, OperatorError> {
         self.send(&chess_move.to_string())?;
         self.expect("a prompt or a search", is_prompt_or_search)?;
         if self.answer.contains("Promote to") {
@@ -130,12 +130,12 @@ impl Operator for ConsoleOperator {
         Ok(!self.answer.contains("Illegal move"))
     }
 
-    fn go(&mut self) -> Result<(), Trouble> {
+    fn go(&mut self) -> Result<(), OperatorError> {
         self.send("go")?;
         self.expect("a prompt or a search", is_prompt_or_search)
     }
 
-    fn read_reply(&mut self, _position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
+    fn read_reply(&mut self, _position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
         if !self.wait(seconds, |answer| is_prompt(answer) || answer.contains("My move"))? {
             return Ok(None);
         }
@@ -143,27 +143,29 @@ impl Operator for ConsoleOperator {
         self.move_after("My move: ").map(Some)
     }
 
-    fn status(&mut self) -> Result<Status, Trouble> {
+    fn status(&mut self) -> Result<Status, OperatorError> {
         Ok(self.status)
     }
 
-    fn move_now(&mut self) -> Result<(), Trouble> {
+    fn move_now(&mut self) -> Result<(), OperatorError> {
         Ok(self.machine.panel_mut().type_text(" ")?)
     }
 
-    fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), Trouble> {
+    fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), OperatorError> {
         match self.order("undo", FILES_LINE) {
-            Err(Trouble::Unexpected(_)) if self.answer.contains("no move to take back") => Err(NO_TAKE_BACK),
+            Err(OperatorError::Unexpected(_)) if self.answer.contains("no move to take back") => {
+                Err(NO_TAKE_BACK)
+            }
             done => done,
         }
     }
 
-    fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {
+    fn hint(&mut self, _position: &Board) -> Result<Move, OperatorError> {
         self.command("hint")?;
         self.move_after("Hint: ")
     }
 
-    fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+    fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
         let name = |colour| if colour == Color::White { "white" } else { "black" };
         self.order("setup clear", "Set up")?;
         for colour in Color::ALL {
@@ -181,14 +183,14 @@ impl Operator for ConsoleOperator {
         Ok(())
     }
 
-    fn save(&mut self) -> Result<bool, Trouble> {
+    fn save(&mut self) -> Result<bool, OperatorError> {
         // The system's own message waits for a key.
         let is_system_error = |answer: &str| answer.contains("Bdos Err");
         let has_stopped = |answer: &str| is_prompt(answer) || is_system_error(answer);
         self.send("save")?;
         self.expect("a prompt", has_stopped)?;
         if self.answer.contains("no move or command") {
-            return Err(Trouble::Unsupported(Feature::Save));
+            return Err(OperatorError::Unsupported(Feature::Save));
         }
         if self.answer.contains("Replace it") {
             self.send("y")?;
@@ -201,7 +203,7 @@ impl Operator for ConsoleOperator {
         Ok(self.answer.contains("Saved."))
     }
 
-    fn read_position(&mut self) -> Result<Men, Trouble> {
+    fn read_position(&mut self) -> Result<Men, OperatorError> {
         let rows: Vec<_> = self.command("board")?.lines().filter_map(|line| line.split_once('|')).collect();
         let letters = rows.iter().rev().flat_map(|(_, row)| row.chars().filter(char::is_ascii_graphic));
         let man = |letter: char| {

@@ -76,7 +76,7 @@ pub enum Status {
 pub type Men = [Option<(Color, Piece)>; Square::NUM];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Trouble {
+pub enum OperatorError {
     Fault(Fault),
     /// The machine did not do what its manual says. The text gives what was expected and seen.
     Unexpected(String),
@@ -85,7 +85,7 @@ pub enum Trouble {
     Refused(&'static str),
 }
 
-const NO_TAKE_BACK: Trouble = Trouble::Refused("the machine cannot take back this move");
+const NO_TAKE_BACK: OperatorError = OperatorError::Refused("the machine cannot take back this move");
 
 /// Moves are written as a person would say them: castling is the king's two steps, not
 /// cozy-chess's capture of the rook. `position` is always the position before the move.
@@ -100,58 +100,58 @@ pub trait Operator: Send {
     }
 
     /// Waits until the machine, just switched on, is ready for a move.
-    fn wait_until_ready(&mut self) -> Result<(), Trouble>;
+    fn wait_until_ready(&mut self) -> Result<(), OperatorError>;
 
     /// Leaves the operator to move as White against the machine, at the same level as before.
-    fn new_game(&mut self) -> Result<(), Trouble>;
+    fn new_game(&mut self) -> Result<(), OperatorError>;
 
     /// `level` counts from 0, as in `level.ply`.
-    fn set_level(&mut self, level: u8) -> Result<(), Trouble>;
+    fn set_level(&mut self, level: u8) -> Result<(), OperatorError>;
 
     /// With two players the machine only checks the moves.
-    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble>;
+    fn set_two_players(&mut self, on: bool) -> Result<(), OperatorError>;
 
     /// Enters a move, legal or not. False if the machine refuses it. With one player, an accepted
     /// move sets the machine thinking unless it ends the game.
-    fn enter_move(&mut self, position: &Board, chess_move: Move) -> Result<bool, Trouble>;
+    fn enter_move(&mut self, position: &Board, chess_move: Move) -> Result<bool, OperatorError>;
 
     /// Has the machine play the side to move, which also changes sides. Only with one player.
-    fn go(&mut self) -> Result<(), Trouble>;
+    fn go(&mut self) -> Result<(), OperatorError>;
 
     /// Waits up to `seconds` of emulated time for the machine's move, and carries it out.
     /// `None` if the machine is still thinking.
-    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble>;
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError>;
 
     /// Only while the machine waits for a move.
-    fn status(&mut self) -> Result<Status, Trouble>;
+    fn status(&mut self) -> Result<Status, OperatorError>;
 
     /// Cuts the search short. `read_reply` comes next.
-    fn move_now(&mut self) -> Result<(), Trouble> {
-        Err(Trouble::Unsupported(Feature::MoveNow))
+    fn move_now(&mut self) -> Result<(), OperatorError> {
+        Err(OperatorError::Unsupported(Feature::MoveNow))
     }
 
     /// Takes back the last ply, `chess_move`. The machine then waits for a move.
-    fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), Trouble> {
-        Err(Trouble::Unsupported(Feature::TakeBack))
+    fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), OperatorError> {
+        Err(OperatorError::Unsupported(Feature::TakeBack))
     }
 
     /// The move that the machine suggests, which is not made.
-    fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {
-        Err(Trouble::Unsupported(Feature::Hint))
+    fn hint(&mut self, _position: &Board) -> Result<Move, OperatorError> {
+        Err(OperatorError::Unsupported(Feature::Hint))
     }
 
     /// Sets up the men and the side to move. The machine then waits for a move.
-    fn set_up(&mut self, _position: &Board) -> Result<(), Trouble> {
-        Err(Trouble::Unsupported(Feature::SetUp))
+    fn set_up(&mut self, _position: &Board) -> Result<(), OperatorError> {
+        Err(OperatorError::Unsupported(Feature::SetUp))
     }
 
     /// Asks for the game to be saved as `GAME.PGN`, in place of any such file. False if the machine says it was not.
-    fn save(&mut self) -> Result<bool, Trouble> {
-        Err(Trouble::Unsupported(Feature::Save))
+    fn save(&mut self) -> Result<bool, OperatorError> {
+        Err(OperatorError::Unsupported(Feature::Save))
     }
 
-    fn read_position(&mut self) -> Result<Men, Trouble> {
-        Err(Trouble::Unsupported(Feature::ReadPosition))
+    fn read_position(&mut self) -> Result<Men, OperatorError> {
+        Err(OperatorError::Unsupported(Feature::ReadPosition))
     }
 }
 
@@ -171,7 +171,7 @@ impl fmt::Display for Feature {
     }
 }
 
-impl fmt::Display for Trouble {
+impl fmt::Display for OperatorError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Fault(fault) => fault.fmt(f),
@@ -182,13 +182,13 @@ impl fmt::Display for Trouble {
     }
 }
 
-impl From<Fault> for Trouble {
+impl From<Fault> for OperatorError {
     fn from(fault: Fault) -> Self {
         Self::Fault(fault)
     }
 }
 
-impl From<InputError> for Trouble {
+impl From<InputError> for OperatorError {
     fn from(error: InputError) -> Self {
         Self::Unexpected(error.to_string())
     }

@@ -6,7 +6,7 @@
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_machine::{Controls, InputError, Light, Panel};
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 10.0;
@@ -49,7 +49,7 @@ impl SavantOperator {
 
     /// Whether one of the indicators comes on within `seconds`. It looks twice, since they are not all
     /// switched at the same moment.
-    fn wait(&mut self, seconds: f64, indicators: &[&str]) -> Result<bool, Trouble> {
+    fn wait(&mut self, seconds: f64, indicators: &[&str]) -> Result<bool, OperatorError> {
         let end = self.machine.seconds() + seconds;
         loop {
             let is_lit = self.lit().iter().any(|name| indicators.contains(name));
@@ -63,14 +63,14 @@ impl SavantOperator {
         }
     }
 
-    fn await_turn(&mut self, seconds: f64) -> Result<bool, Trouble> {
+    fn await_turn(&mut self, seconds: f64) -> Result<bool, OperatorError> {
         self.wait(seconds, &["Your Move", "Winner"])
     }
 
     fn stroke(
         &mut self,
         set: impl Fn(&mut dyn Panel, bool) -> Result<(), InputError>,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), OperatorError> {
         for down in [true, false] {
             set(self.machine.panel_mut(), down)?;
             self.machine.run_seconds(TOUCH)?;
@@ -81,15 +81,15 @@ impl SavantOperator {
         Err(self.unexpected("the machine to wait or to think"))
     }
 
-    fn press(&mut self, key: &str) -> Result<(), Trouble> {
+    fn press(&mut self, key: &str) -> Result<(), OperatorError> {
         self.stroke(|panel, down| panel.set_key(key, down))
     }
 
-    fn touch(&mut self, square: Square) -> Result<(), Trouble> {
+    fn touch(&mut self, square: Square) -> Result<(), OperatorError> {
         self.stroke(|panel, down| panel.set_square(square as u8, down))
     }
 
-    fn blinking_square(&mut self) -> Result<Square, Trouble> {
+    fn blinking_square(&mut self) -> Result<Square, OperatorError> {
         let before = self.glass();
         for _ in 0..BLINK_GLANCES {
             self.machine.run_seconds(GLANCE)?;
@@ -100,13 +100,16 @@ impl SavantOperator {
         Err(self.unexpected("a square to blink"))
     }
 
-    fn choose_colour(&mut self, side: Color) -> Result<(), Trouble> {
+    fn choose_colour(&mut self, side: Color) -> Result<(), OperatorError> {
         if self.shows("White") == (side == Color::White) { Ok(()) } else { self.press("Change Color") }
     }
 
-    fn unexpected(&self, expected: &str) -> Trouble {
+    fn unexpected(&self, expected: &str) -> OperatorError {
         let ranks = self.machine.panel().screen_text().unwrap_or_default().join("/");
-        Trouble::Unexpected(format!("expected {expected}, but the LCD shows {ranks} and {:?}", self.lit()))
+        OperatorError::Unexpected(format!(
+            "expected {expected}, but the LCD shows {ranks} and {:?}",
+            self.lit()
+        ))
     }
 }
 
@@ -131,16 +134,16 @@ impl Operator for SavantOperator {
         true
     }
 
-    fn wait_until_ready(&mut self) -> Result<(), Trouble> {
+    fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
         if self.await_turn(PATIENCE)? { Ok(()) } else { Err(self.unexpected("Your Move")) }
     }
 
-    fn new_game(&mut self) -> Result<(), Trouble> {
+    fn new_game(&mut self) -> Result<(), OperatorError> {
         self.press("New Game")?;
         self.wait_until_ready()
     }
 
-    fn set_level(&mut self, level: u8) -> Result<(), Trouble> {
+    fn set_level(&mut self, level: u8) -> Result<(), OperatorError> {
         for _ in Rank::ALL {
             self.press("Set Level")?;
             if self.read_position()?.iter().flatten().count() == usize::from(level) + 1 {
@@ -150,13 +153,17 @@ impl Operator for SavantOperator {
         Err(self.unexpected(&format!("{} pawns for the level", level + 1)))
     }
 
-    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble> {
+    fn set_two_players(&mut self, on: bool) -> Result<(), OperatorError> {
         // Any other notice hides that of the players, until the next press.
         self.press("Return")?;
         if self.shows("Player") == on { Ok(()) } else { self.press("Classic Game") }
     }
 
-    fn enter_move(&mut self, position: &Board, Move { from, to, promotion }: Move) -> Result<bool, Trouble> {
+    fn enter_move(
+        &mut self,
+        position: &Board,
+        Move { from, to, promotion }: Move,
+    ) -> Result<bool, OperatorError> {
         self.touch(from)?;
         self.touch(to)?;
         if let Some(piece) = as_played(position, from, to, promotion).promotion {
@@ -165,18 +172,18 @@ impl Operator for SavantOperator {
         Ok(!self.shows("Error"))
     }
 
-    fn go(&mut self) -> Result<(), Trouble> {
+    fn go(&mut self) -> Result<(), OperatorError> {
         self.press("Go")
     }
 
-    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
         if !self.await_turn(seconds)? {
             return Ok(None);
         }
         move_between(position, &self.read_position()?).map(Some).ok_or_else(|| self.unexpected("a move"))
     }
 
-    fn status(&mut self) -> Result<Status, Trouble> {
+    fn status(&mut self) -> Result<Status, OperatorError> {
         if self.shows("Error") {
             self.press("Return")?;
         }
@@ -187,11 +194,11 @@ impl Operator for SavantOperator {
             .map_or(Status::Playing, |(_, status)| status))
     }
 
-    fn move_now(&mut self) -> Result<(), Trouble> {
+    fn move_now(&mut self) -> Result<(), OperatorError> {
         if self.shows("Computing") { self.press("Go") } else { Ok(()) }
     }
 
-    fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), Trouble> {
+    fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), OperatorError> {
         self.press("Trace Back")?;
         if self.shows("White") == (position.side_to_move() == Color::White) {
             Ok(())
@@ -200,7 +207,7 @@ impl Operator for SavantOperator {
         }
     }
 
-    fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {
+    fn hint(&mut self, position: &Board) -> Result<Move, OperatorError> {
         self.press("Hint")?;
         self.wait_until_ready()?;
         let from = self.blinking_square()?;
@@ -210,7 +217,7 @@ impl Operator for SavantOperator {
         Ok(as_played(position, from, to, None))
     }
 
-    fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+    fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
         self.press("Set Up")?;
         self.press("Clear Board")?;
         for side in Color::ALL {
@@ -227,7 +234,7 @@ impl Operator for SavantOperator {
         if self.shows("Set Up") { Err(self.unexpected("the set-up to end")) } else { Ok(()) }
     }
 
-    fn read_position(&mut self) -> Result<Men, Trouble> {
+    fn read_position(&mut self) -> Result<Men, OperatorError> {
         let man = |letter: char| {
             let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
             let piece = Piece::try_from(letter.to_ascii_lowercase()).ok();

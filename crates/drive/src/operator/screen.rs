@@ -10,7 +10,7 @@ use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_machine::{BootError, Controls, Picture};
 use ply8_target::ScreenLayout;
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 20.0;
@@ -97,18 +97,21 @@ impl ScreenOperator {
         Ok(Self { machine, layout, figures: HashMap::new() })
     }
 
-    fn screen(&self) -> Result<Vec<String>, Trouble> {
+    fn screen(&self) -> Result<Vec<String>, OperatorError> {
         self.machine
             .panel()
             .screen_text()
-            .ok_or_else(|| Trouble::Unexpected("the machine has no screen".into()))
+            .ok_or_else(|| OperatorError::Unexpected("the machine has no screen".into()))
     }
 
-    fn picture(&self) -> Result<Picture, Trouble> {
-        self.machine.panel().picture().ok_or_else(|| Trouble::Unexpected("the machine has no picture".into()))
+    fn picture(&self) -> Result<Picture, OperatorError> {
+        self.machine
+            .panel()
+            .picture()
+            .ok_or_else(|| OperatorError::Unexpected("the machine has no picture".into()))
     }
 
-    fn sidebar(&self) -> Result<Sidebar, Trouble> {
+    fn sidebar(&self) -> Result<Sidebar, OperatorError> {
         let right_end = |row: &String| {
             let end: String = row.chars().skip(row.chars().count().saturating_sub(SIDEBAR_WIDTH)).collect();
             end.trim_end().to_owned()
@@ -124,7 +127,7 @@ impl ScreenOperator {
         &mut self,
         seconds: f64,
         is_ready: impl Fn(&Sidebar) -> bool,
-    ) -> Result<Option<Sidebar>, Trouble> {
+    ) -> Result<Option<Sidebar>, OperatorError> {
         while self.machine.panel().is_typing() {
             self.machine.run_seconds(GLANCE)?;
         }
@@ -147,22 +150,22 @@ impl ScreenOperator {
         keys: &str,
         what: &str,
         is_ready: impl Fn(&Sidebar) -> bool,
-    ) -> Result<Sidebar, Trouble> {
+    ) -> Result<Sidebar, OperatorError> {
         self.machine.panel_mut().type_text(keys)?;
         self.wait(PATIENCE, is_ready)?.ok_or_else(|| self.unexpected(&format!("{what} after {keys:?}")))
     }
 
-    fn press_for_prompt(&mut self, keys: &str, prompt: &str) -> Result<(), Trouble> {
+    fn press_for_prompt(&mut self, keys: &str, prompt: &str) -> Result<(), OperatorError> {
         self.press(keys, &format!("{prompt:?}"), |sidebar| sidebar.prompt() == prompt).map(drop)
     }
 
-    fn press_for_turn(&mut self, keys: &str, side: Color) -> Result<(), Trouble> {
+    fn press_for_turn(&mut self, keys: &str, side: Color) -> Result<(), OperatorError> {
         self.press(keys, &format!("{}'s turn", name(side)), |sidebar| sidebar.waiting_side() == Some(side))
             .map(drop)
     }
 
     /// Presses an item's key until its setting is `wanted`.
-    fn select(&mut self, item: &str, wanted: u8) -> Result<(), Trouble> {
+    fn select(&mut self, item: &str, wanted: u8) -> Result<(), OperatorError> {
         for _ in 0..8 {
             let before = self.sidebar()?.setting(item);
             if before == Some(wanted) {
@@ -173,12 +176,12 @@ impl ScreenOperator {
         Err(self.unexpected(&format!("\"{item}{wanted}\"")))
     }
 
-    fn choose_colour(&mut self, colour: Color) -> Result<(), Trouble> {
+    fn choose_colour(&mut self, colour: Color) -> Result<(), OperatorError> {
         let prompt = format!("SET UP {}", name(colour));
         if self.sidebar()?.prompt() == prompt { Ok(()) } else { self.press_for_prompt("O", &prompt) }
     }
 
-    fn learn_figures(&mut self) -> Result<(), Trouble> {
+    fn learn_figures(&mut self) -> Result<(), OperatorError> {
         let (picture, start) = (self.picture()?, Board::default());
         for square in Square::ALL {
             let man = start.color_on(square).zip(start.piece_on(square));
@@ -191,10 +194,10 @@ impl ScreenOperator {
         Ok(())
     }
 
-    fn unexpected(&self, expected: &str) -> Trouble {
+    fn unexpected(&self, expected: &str) -> OperatorError {
         let lines = self.sidebar().map_or(Vec::new(), |sidebar| sidebar.lines);
         let seen: Vec<_> = lines.into_iter().filter(|line| !line.is_empty()).collect();
-        Trouble::Unexpected(format!("expected {expected}, but the screen shows {:?}", seen.join(" | ")))
+        OperatorError::Unexpected(format!("expected {expected}, but the screen shows {:?}", seen.join(" | ")))
     }
 }
 
@@ -215,27 +218,31 @@ impl Operator for ScreenOperator {
         true
     }
 
-    fn wait_until_ready(&mut self) -> Result<(), Trouble> {
+    fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
         self.press_for_turn("", Color::White)?;
         self.learn_figures()
     }
 
-    fn new_game(&mut self) -> Result<(), Trouble> {
+    fn new_game(&mut self) -> Result<(), OperatorError> {
         // The prompt may read the same before and after, but not by way of the set-up.
         self.press("S", "the set-up", |sidebar| sidebar.prompt().starts_with("SET UP"))?;
         self.press_for_turn("N", Color::White)?;
         self.set_two_players(false)
     }
 
-    fn set_level(&mut self, level: u8) -> Result<(), Trouble> {
+    fn set_level(&mut self, level: u8) -> Result<(), OperatorError> {
         self.select("L LEVEL ", level + 1)
     }
 
-    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble> {
+    fn set_two_players(&mut self, on: bool) -> Result<(), OperatorError> {
         self.select("P PLAYERS ", 1 + u8::from(on))
     }
 
-    fn enter_move(&mut self, position: &Board, Move { from, to, promotion }: Move) -> Result<bool, Trouble> {
+    fn enter_move(
+        &mut self,
+        position: &Board,
+        Move { from, to, promotion }: Move,
+    ) -> Result<bool, OperatorError> {
         let (file, rank) = (to.file(), to.rank());
         let echo = format!("{} {from}-{file}", name(position.side_to_move())).to_uppercase();
         self.press_for_prompt(&format!("{from}{file}"), &echo)?;
@@ -249,14 +256,14 @@ impl Operator for ScreenOperator {
         Ok(sidebar.notice() != "ILLEGAL MOVE")
     }
 
-    fn go(&mut self) -> Result<(), Trouble> {
+    fn go(&mut self) -> Result<(), OperatorError> {
         let side = self.sidebar()?.waiting_side();
         let has_begun =
             |sidebar: &Sidebar| sidebar.is_thinking() || sidebar.waiting_side() == side.map(|side| !side);
         self.press("X", "a search or a move", has_begun).map(drop)
     }
 
-    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
         let next = Some(!position.side_to_move());
         let Some(sidebar) = self.wait(seconds, |sidebar| sidebar.waiting_side() == next)? else {
             return Ok(None);
@@ -264,7 +271,7 @@ impl Operator for ScreenOperator {
         sidebar.last_move().map(Some).ok_or_else(|| self.unexpected("a move in the list"))
     }
 
-    fn status(&mut self) -> Result<Status, Trouble> {
+    fn status(&mut self) -> Result<Status, OperatorError> {
         let sidebar = self.sidebar()?;
         Ok(match sidebar.prompt().split_once(' ').map(|(_, state)| state) {
             Some("WINS") => Status::Mate,
@@ -276,12 +283,12 @@ impl Operator for ScreenOperator {
         })
     }
 
-    fn move_now(&mut self) -> Result<(), Trouble> {
+    fn move_now(&mut self) -> Result<(), OperatorError> {
         let keys = if self.sidebar()?.is_thinking() { "M" } else { "" };
         Ok(self.machine.panel_mut().type_text(keys)?)
     }
 
-    fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), Trouble> {
+    fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), OperatorError> {
         let is_done = |sidebar: &Sidebar| sidebar.waiting_side() == Some(position.side_to_move());
         let is_answer = |sidebar: &Sidebar| is_done(sidebar) || sidebar.notice() == "NO MOVE LEFT";
         if is_done(&self.press("T", "the other side's turn", is_answer)?) {
@@ -291,7 +298,7 @@ impl Operator for ScreenOperator {
         }
     }
 
-    fn hint(&mut self, _position: &Board) -> Result<Move, Trouble> {
+    fn hint(&mut self, _position: &Board) -> Result<Move, OperatorError> {
         let is_hint =
             |sidebar: &Sidebar| sidebar.notice().starts_with("HINT ") && sidebar.waiting_side().is_some();
         let sidebar = self.press("?", "a hint", is_hint)?;
@@ -301,7 +308,7 @@ impl Operator for ScreenOperator {
             .map_err(|_| self.unexpected("a move as the hint"))
     }
 
-    fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+    fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
         self.press("SX", "the set-up", |sidebar| sidebar.prompt().starts_with("SET UP"))?;
         for colour in Color::ALL {
             self.choose_colour(colour)?;
@@ -317,7 +324,7 @@ impl Operator for ScreenOperator {
         self.press_for_turn("S", position.side_to_move())
     }
 
-    fn read_position(&mut self) -> Result<Men, Trouble> {
+    fn read_position(&mut self) -> Result<Men, OperatorError> {
         let (column, row) = self.layout.top_label;
         let is_turned = self.screen()?[usize::from(row)].chars().nth(column.into()) == Some('1');
         let picture = self.picture()?;

@@ -6,7 +6,7 @@ use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_image::stand_ins::{VIDEOPAC_CHARACTERS, videopac_font};
 use ply8_machine::{Controls, Picture};
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 10.0;
@@ -122,14 +122,20 @@ impl VideopacOperator {
         Self { machine }
     }
 
-    fn look(&self) -> Result<Screen, Trouble> {
+    fn look(&self) -> Result<Screen, OperatorError> {
         let picture = self.machine.panel().picture();
-        Ok(Screen::read(&picture.ok_or_else(|| Trouble::Unexpected("the machine has no picture".into()))?))
+        Ok(Screen::read(
+            &picture.ok_or_else(|| OperatorError::Unexpected("the machine has no picture".into()))?,
+        ))
     }
 
     /// The screen, if within `seconds` it satisfies `is_ready` and stays so for a glance. A single
     /// frame may show a line that is half written.
-    fn wait(&mut self, seconds: f64, is_ready: impl Fn(&Screen) -> bool) -> Result<Option<Screen>, Trouble> {
+    fn wait(
+        &mut self,
+        seconds: f64,
+        is_ready: impl Fn(&Screen) -> bool,
+    ) -> Result<Option<Screen>, OperatorError> {
         let end = self.machine.seconds() + seconds;
         loop {
             let seen = Some(self.look()?).filter(&is_ready);
@@ -143,7 +149,7 @@ impl VideopacOperator {
         }
     }
 
-    fn type_keys(&mut self, keys: &str) -> Result<(), Trouble> {
+    fn type_keys(&mut self, keys: &str) -> Result<(), OperatorError> {
         self.machine.panel_mut().type_text(keys)?;
         while self.machine.panel().is_typing() {
             self.machine.run_seconds(GLANCE / 4.0)?;
@@ -157,23 +163,23 @@ impl VideopacOperator {
         keys: &str,
         what: &str,
         is_ready: impl Fn(&Screen) -> bool,
-    ) -> Result<Screen, Trouble> {
+    ) -> Result<Screen, OperatorError> {
         self.type_keys(keys)?;
         self.wait(PATIENCE, is_ready)?.ok_or_else(|| self.unexpected(&format!("{what} after {keys:?}")))
     }
 
-    fn press_for_status(&mut self, keys: &str) -> Result<Screen, Trouble> {
+    fn press_for_status(&mut self, keys: &str) -> Result<Screen, OperatorError> {
         self.press(keys, "the state of the game", |screen| screen.status().is_some())
     }
 
-    fn choose_colour(&mut self, side: Color) -> Result<(), Trouble> {
+    fn choose_colour(&mut self, side: Color) -> Result<(), OperatorError> {
         let keys = if self.look()?.is_setting_up(side) { "" } else { "S" };
         self.press(keys, "the other colour", |screen| screen.is_setting_up(side)).map(drop)
     }
 
-    fn unexpected(&self, expected: &str) -> Trouble {
+    fn unexpected(&self, expected: &str) -> OperatorError {
         let line = self.look().map_or(String::new(), |screen| screen.line);
-        Trouble::Unexpected(format!("expected {expected}, but the screen shows {:?}", line.trim_end()))
+        OperatorError::Unexpected(format!("expected {expected}, but the screen shows {:?}", line.trim_end()))
     }
 }
 
@@ -186,22 +192,22 @@ impl Operator for VideopacOperator {
         feature != Feature::Battery
     }
 
-    fn wait_until_ready(&mut self) -> Result<(), Trouble> {
+    fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
         self.press("", "the help", |screen| screen.line.starts_with("SPACE") && screen.men.is_some())
             .map(drop)
     }
 
-    fn new_game(&mut self) -> Result<(), Trouble> {
+    fn new_game(&mut self) -> Result<(), OperatorError> {
         self.press("N", "a question", |screen| screen.message() == "NEW GAME? _")?;
         self.press_for_status("Y").map(drop)
     }
 
-    fn set_level(&mut self, level: u8) -> Result<(), Trouble> {
+    fn set_level(&mut self, level: u8) -> Result<(), OperatorError> {
         let message = format!("LEVEL {}", level + 1);
         self.press(&format!("L{}", level + 1), &message, |screen| screen.message() == message).map(drop)
     }
 
-    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble> {
+    fn set_two_players(&mut self, on: bool) -> Result<(), OperatorError> {
         let wanted = if on { "TWO PLAYERS" } else { "ONE PLAYER" };
         if self.press("T", "the number of players", |it| it.message().contains(" PLAYER"))?.message()
             != wanted
@@ -211,7 +217,11 @@ impl Operator for VideopacOperator {
         Ok(())
     }
 
-    fn enter_move(&mut self, _position: &Board, Move { from, to, promotion }: Move) -> Result<bool, Trouble> {
+    fn enter_move(
+        &mut self,
+        _position: &Board,
+        Move { from, to, promotion }: Move,
+    ) -> Result<bool, OperatorError> {
         let is_question = |screen: &Screen| screen.message() == "Q R B N _";
         let is_answer =
             |screen: &Screen| screen.status().is_some() || screen.is_thinking() || screen.is_refusal();
@@ -223,11 +233,11 @@ impl Operator for VideopacOperator {
         Ok(!screen.is_refusal())
     }
 
-    fn go(&mut self) -> Result<(), Trouble> {
+    fn go(&mut self) -> Result<(), OperatorError> {
         self.type_keys("M")
     }
 
-    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
         let Some(screen) = self.wait(seconds, |screen| screen.status().is_some())? else { return Ok(None) };
         let (Some(reply), Some(men)) = (parse_move(&screen.line), screen.men) else {
             return Err(self.unexpected("a move and a board"));
@@ -235,7 +245,7 @@ impl Operator for VideopacOperator {
         Ok(Some(as_played(position, reply.from, reply.to, men[reply.to as usize].map(|(_, piece)| piece))))
     }
 
-    fn status(&mut self) -> Result<Status, Trouble> {
+    fn status(&mut self) -> Result<Status, OperatorError> {
         match self.look()?.status() {
             Some(status) => Ok(status),
             None => self.press_for_status("\x08")?.status().ok_or_else(|| self.unexpected("a state")),
@@ -243,23 +253,23 @@ impl Operator for VideopacOperator {
     }
 
     /// ENTER does no harm if the search has just ended.
-    fn move_now(&mut self) -> Result<(), Trouble> {
+    fn move_now(&mut self) -> Result<(), OperatorError> {
         self.type_keys("\n")
     }
 
-    fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), Trouble> {
+    fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), OperatorError> {
         let screen =
             self.press("U", "an answer", |screen| screen.status().is_some() || screen.is_refusal())?;
         if screen.is_refusal() { Err(NO_TAKE_BACK) } else { Ok(()) }
     }
 
-    fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {
+    fn hint(&mut self, position: &Board) -> Result<Move, OperatorError> {
         let screen = self.press("?", "a hint", |screen| screen.message().starts_with("HINT "))?;
         let hint = parse_move(&screen.message()["HINT ".len()..]).ok_or_else(|| self.unexpected("a move"))?;
         Ok(as_played(position, hint.from, hint.to, None))
     }
 
-    fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+    fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
         self.press("PX", "an empty board", |screen| screen.men == Some([None; Square::NUM]))?;
         for side in Color::ALL {
             self.choose_colour(side)?;
@@ -272,7 +282,7 @@ impl Operator for VideopacOperator {
         self.press("\n", "a game", |it| it.status().is_some() && !it.line.starts_with("SETUP")).map(drop)
     }
 
-    fn read_position(&mut self) -> Result<Men, Trouble> {
+    fn read_position(&mut self) -> Result<Men, OperatorError> {
         self.look()?.men.ok_or_else(|| self.unexpected("a man or nothing on every square"))
     }
 }

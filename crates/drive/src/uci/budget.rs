@@ -3,7 +3,7 @@
 use ply8_chess::Color;
 
 use super::command::Go;
-use crate::harness::{Spent, Thought};
+use crate::harness::{Cost, SearchResult};
 
 /// Without `movestogo`, the time left is shared among this many moves.
 const MOVES_AHEAD: u64 = 30;
@@ -50,19 +50,19 @@ impl Budget {
     }
 
     /// When to tell the engine to stop, if the clock began to run at `since` seconds of the search.
-    pub fn allowance(&self, spent: Spent, since: f64) -> Spent {
+    pub fn allowance(&self, spent: Cost, since: f64) -> Cost {
         let node = spent.seconds / spent.nodes.max(1) as f64;
-        Spent {
+        Cost {
             nodes: self.nodes,
             seconds: since + (self.seconds - NODES_TO_STOP * node).max(self.seconds / 2.0),
         }
     }
 
-    pub fn wants_more(&self, thought: &Thought, seconds: f64) -> bool {
+    pub fn wants_more(&self, result: &SearchResult, seconds: f64) -> bool {
         let has_mate = self
             .mate
-            .zip(thought.mate_in())
+            .zip(result.mate_in())
             .is_some_and(|(wanted, found)| found > 0 && found as u64 <= wanted);
-        u64::from(thought.depth) < self.depth && seconds < self.seconds_to_deepen && !has_mate
+        u64::from(result.depth) < self.depth && seconds < self.seconds_to_deepen && !has_mate
     }
 }

@@ -13,8 +13,10 @@ use std::collections::VecDeque;
 
 use ply8_chess::{Game, Move};
 
+pub(crate) use self::budget::Budget;
 use self::command::Command;
-use crate::harness::{Harness, Image};
+pub(crate) use self::command::Go;
+use crate::harness::{Harness, HarnessImage};
 
 /// About one line.
 const MAX_REMARKS: usize = 8;
@@ -22,9 +24,9 @@ const MAX_REMARKS: usize = 8;
 /// The program at the other end.
 pub trait Gui {
     /// The next line. Unless `wait` is set, there may be none yet.
-    fn hear(&mut self, wait: bool) -> Heard;
+    fn receive(&mut self, wait: bool) -> Input;
 
-    fn say(&mut self, line: &str);
+    fn send(&mut self, line: &str);
 
     /// Real seconds since some fixed moment.
     fn now(&self) -> f64;
@@ -32,7 +34,7 @@ pub trait Gui {
     fn sleep(&mut self, seconds: f64);
 }
 
-pub enum Heard {
+pub enum Input {
     Line(String),
     Nothing,
     /// There will be no more lines.
@@ -49,18 +51,18 @@ pub struct Settings {
 }
 
 /// A conversation with a GUI.
-pub struct Session<'a> {
+pub struct Server<'a> {
     name: &'a str,
     settings: Settings,
     link: Link<'a>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Server<'a> {
     /// Answers a `uci` that comes at once. A GUI may not wait for that as long as a build takes.
     pub fn open(name: &'a str, settings: Settings, gui: &'a mut dyn Gui) -> Self {
         let mut link = Link { gui, waiting: VecDeque::new() };
         for _ in 0..10 {
-            match link.hear(false) {
+            match link.receive(false) {
                 Some(Command::Nothing) => link.gui.sleep(0.02),
                 Some(Command::Uci) => {
                     link.introduce(name, settings);
@@ -76,7 +78,7 @@ impl<'a> Session<'a> {
     }
 
     /// Serves until `quit` or the end of input. An error is a fault of the emulated machine.
-    pub fn serve(self, image: &'a Image) -> Result<(), String> {
+    pub fn serve(self, image: &'a HarnessImage) -> Result<(), String> {
         let Self { name, settings, link } = self;
         let game = Some(Game::default());
         let mut bridge = Bridge { image, engine: image.start(settings.seed)?, settings, link, game };
@@ -94,7 +96,7 @@ impl<'a> Session<'a> {
 }
 
 struct Bridge<'a> {
-    image: &'a Image,
+    image: &'a HarnessImage,
     engine: Harness<'a>,
     settings: Settings,
     link: Link<'a>,
@@ -106,7 +108,7 @@ impl Bridge<'_> {
     fn obey(&mut self, command: Command, name: &str) -> Result<(), String> {
         match command {
             Command::Uci => self.link.introduce(name, self.settings),
-            Command::IsReady => self.link.gui.say("readyok"),
+            Command::IsReady => self.link.gui.send("readyok"),
             // Switching off and on leaves nothing of the last game, not even the phase of an interrupt.
             Command::NewGame => {
                 self.engine = self.image.start(self.settings.seed)?;
@@ -154,15 +156,15 @@ impl Link<'_> {
     fn next(&mut self) -> Option<Command> {
         let command = match self.waiting.pop_front() {
             Some(command) => command,
-            None => self.hear(true)?,
+            None => self.receive(true)?,
         };
         (command != Command::Quit).then_some(command)
     }
 
     /// `None` at the end of input. What is wrong with a line is answered here.
-    fn hear(&mut self, wait: bool) -> Option<Command> {
-        match self.gui.hear(wait) {
-            Heard::Line(line) => {
+    fn receive(&mut self, wait: bool) -> Option<Command> {
+        match self.gui.receive(wait) {
+            Input::Line(line) => {
                 let mut remarks = Vec::new();
                 let command = Command::parse(&line, &mut remarks);
                 if !remarks.is_empty() {
@@ -170,8 +172,8 @@ impl Link<'_> {
                 }
                 Some(command)
             }
-            Heard::Nothing => Some(Command::Nothing),
-            Heard::End => None,
+            Input::Nothing => Some(Command::Nothing),
+            Input::End => None,
         }
     }
 
@@ -186,12 +188,12 @@ impl Link<'_> {
             format!("option name Seed type spin default {seed} min 0 max {}", i32::MAX),
             "uciok".to_owned(),
         ] {
-            self.gui.say(&line);
+            self.gui.send(&line);
         }
     }
 
     fn best_move(&mut self, line: &[Move]) {
-        self.gui.say(&match line {
+        self.gui.send(&match line {
             [] => "bestmove 0000".to_owned(),
             [best] => format!("bestmove {best}"),
             [best, reply, ..] => format!("bestmove {best} ponder {reply}"),
@@ -199,6 +201,6 @@ impl Link<'_> {
     }
 
     fn inform(&mut self, text: &str) {
-        self.gui.say(&format!("info string {}", text.replace(char::is_control, " ")));
+        self.gui.send(&format!("info string {}", text.replace(char::is_control, " ")));
     }
 }

@@ -5,7 +5,7 @@ use ply8_chess::{Game, Move, Position};
 use super::budget::Budget;
 use super::command::{Command, Go};
 use super::{Link, Settings, search_moves};
-use crate::harness::{Harness, Spent, Supervisor, Thought};
+use crate::harness::{Cost, Harness, SearchControl, SearchResult};
 
 /// After `quit`, a search with a limit gets this many more emulated seconds, which take a moment.
 /// So a script that is piped in with `quit` at its end still gets the answer that it asked for.
@@ -37,8 +37,8 @@ pub fn run(
     let mut line = Vec::new();
     match game {
         None => search.link.inform("there is no position to search"),
-        Some(_) if position.is_checkmate() => search.link.gui.say("info depth 0 score mate 0"),
-        Some(_) if position.legal_moves().is_empty() => search.link.gui.say("info depth 0 score cp 0"),
+        Some(_) if position.is_checkmate() => search.link.gui.send("info depth 0 score mate 0"),
+        Some(_) if position.legal_moves().is_empty() => search.link.gui.send("info depth 0 score cp 0"),
         Some(game) => line = search.choose(engine, game, go, settings)?,
     }
     while search.is_open_ended() {
@@ -75,21 +75,20 @@ impl Search<'_, '_> {
             && !go.infinite
             && go.depth.is_none()
             && go.mate.is_none();
-        let (thought, spent) = if listed.is_empty() || others.is_empty() {
+        let (result, spent) = if listed.is_empty() || others.is_empty() {
             engine.load(game)?;
-            let dice = fastrand::Rng::with_seed(settings.seed ^ self.position.board().hash()).u8(..);
-            match if may_recall { engine.recall(dice)? } else { None } {
-                Some(thought) => (thought, Spent::default()),
+            match if may_recall { engine.recall(self.position, settings.seed)? } else { None } {
+                Some(result) => (result, Cost::default()),
                 None => engine.think(self)?,
             }
         } else {
             search_moves::think(engine, game, &listed, self)?
         };
-        self.report(&thought, spent);
-        match self.legal_part(&thought.line) {
+        self.report(&result, spent);
+        match self.legal_part(&result.line) {
             line if line.is_empty() => Err(format!(
                 "the engine chooses the illegal move {} in {}",
-                thought.best(),
+                result.best(),
                 self.position.to_fen()
             )),
             line => Ok(line),
@@ -109,8 +108,8 @@ impl Search<'_, '_> {
         {
             return;
         }
-        match self.link.hear(wait) {
-            Some(Command::IsReady) => self.link.gui.say("readyok"),
+        match self.link.receive(wait) {
+            Some(Command::IsReady) => self.link.gui.send("readyok"),
             Some(Command::Stop) => self.stop_at = 0.0,
             Some(Command::PonderHit) if self.is_pondering => {
                 (self.is_pondering, self.clock_start) = (false, seconds)
@@ -127,15 +126,14 @@ impl Search<'_, '_> {
         }
     }
 
-    fn report(&mut self, thought: &Thought, spent: Spent) {
-        let score = thought
-            .mate_in()
-            .map_or_else(|| format!("cp {}", thought.score), |moves| format!("mate {moves}"));
-        let line: Vec<_> = self.legal_part(&thought.line).iter().map(Move::to_string).collect();
-        let (depth, nodes, time) = (thought.depth, spent.nodes, (spent.seconds * 1000.0).round());
+    fn report(&mut self, result: &SearchResult, spent: Cost) {
+        let score =
+            result.mate_in().map_or_else(|| format!("cp {}", result.score), |moves| format!("mate {moves}"));
+        let line: Vec<_> = self.legal_part(&result.line).iter().map(Move::to_string).collect();
+        let (depth, nodes, time) = (result.depth, spent.nodes, (spent.seconds * 1000.0).round());
         let speed = if spent.seconds > 0.0 { (nodes as f64 / spent.seconds).round() } else { 0.0 };
         let line = line.join(" ");
-        self.link.gui.say(&format!(
+        self.link.gui.send(&format!(
             "info depth {depth} score {score} nodes {nodes} time {time} nps {speed} pv {line}"
         ));
     }
@@ -147,22 +145,22 @@ impl Search<'_, '_> {
     }
 }
 
-impl Supervisor for Search<'_, '_> {
-    fn allowance(&mut self, spent: Spent) -> Spent {
+impl SearchControl for Search<'_, '_> {
+    fn allowance(&mut self, spent: Cost) -> Cost {
         if let Some(start) = self.real_start.filter(|_| self.stop_at > 0.0) {
             let ahead = start + spent.seconds - self.link.gui.now();
             self.link.gui.sleep(ahead.max(0.0));
         }
         self.listen(false, spent.seconds);
         let is_free = self.is_infinite || self.is_pondering;
-        let allowed = if is_free { Spent::UNLIMITED } else { self.budget.allowance(spent, self.clock_start) };
-        Spent { seconds: allowed.seconds.min(self.stop_at), ..allowed }
+        let allowed = if is_free { Cost::UNLIMITED } else { self.budget.allowance(spent, self.clock_start) };
+        Cost { seconds: allowed.seconds.min(self.stop_at), ..allowed }
     }
 
-    fn deepen(&mut self, thought: &Thought, spent: Spent) -> bool {
-        self.report(thought, spent);
+    fn deepen(&mut self, result: &SearchResult, spent: Cost) -> bool {
+        self.report(result, spent);
         // Time spent pondering counts here: a right prediction is answered sooner.
         self.is_infinite
-            || self.budget.wants_more(thought, if self.is_pondering { 0.0 } else { spent.seconds })
+            || self.budget.wants_more(result, if self.is_pondering { 0.0 } else { spent.seconds })
     }
 }

@@ -3,26 +3,26 @@
 
 use ply8_chess::{Game, Move};
 
-use crate::harness::{Harness, Spent, Supervisor, Thought};
+use crate::harness::{Cost, Harness, SearchControl, SearchResult};
 
 /// `moves` are legal, and there is at least one.
 pub fn think(
     engine: &mut Harness,
     game: &Game,
     moves: &[Move],
-    supervisor: &mut dyn Supervisor,
-) -> Result<(Thought, Spent), String> {
+    control: &mut dyn SearchControl,
+) -> Result<(SearchResult, Cost), String> {
     if let Some(&mate) = moves.iter().find(|&&played| game.position().forces_mate(played, 1)) {
-        return Ok((Thought::mate_by(mate), Spent::default()));
+        return Ok((SearchResult::mate_by(mate), Cost::default()));
     }
-    let mut round = Round { supervisor, depth: 1, spent: Spent::default(), is_cut_short: false };
+    let mut round = Round { control, depth: 1, spent: Cost::default(), is_cut_short: false };
     let mut earlier = None;
     loop {
-        let (mut thoughts, mut can_deepen) = (Vec::new(), false);
+        let (mut results, mut can_deepen) = (Vec::new(), false);
         for &played in moves {
             let mut after = game.clone();
             after.play(played).map_err(|cause| format!("{played} {cause}"))?;
-            let mut reply = Thought { depth: 0, score: 0, line: Vec::new() };
+            let mut reply = SearchResult { depth: 0, score: 0, line: Vec::new() };
             if !after.position().legal_moves().is_empty() {
                 engine.load(&after)?;
                 let spent;
@@ -30,35 +30,35 @@ pub fn think(
                 round.spent = round.spent + spent;
             }
             can_deepen |= reply.depth >= round.depth;
-            thoughts.push(Thought { depth: round.depth + 1, ..reply.after(played) });
+            results.push(SearchResult { depth: round.depth + 1, ..reply.after(played) });
             if round.is_cut_short {
                 break;
             }
         }
-        let best = thoughts.into_iter().rev().max_by_key(|thought| thought.score).expect("there is a move");
+        let best = results.into_iter().rev().max_by_key(|result| result.score).expect("there is a move");
         if round.is_cut_short {
             return Ok((earlier.unwrap_or(best), round.spent));
         }
-        if !can_deepen || round.depth == u8::MAX - 1 || !round.supervisor.deepen(&best, round.spent) {
+        if !can_deepen || round.depth == u8::MAX - 1 || !round.control.deepen(&best, round.spent) {
             return Ok((best, round.spent));
         }
         (earlier, round.depth) = (Some(best), round.depth + 1);
     }
 }
 
-/// Supervises the search of one reply, out of the whole search's allowance.
+/// Controls the search of one reply, out of the whole search's allowance.
 struct Round<'a> {
-    supervisor: &'a mut dyn Supervisor,
+    control: &'a mut dyn SearchControl,
     depth: u8,
     /// By the searches before this one.
-    spent: Spent,
+    spent: Cost,
     is_cut_short: bool,
 }
 
-impl Supervisor for Round<'_> {
-    fn allowance(&mut self, spent: Spent) -> Spent {
-        let whole = self.supervisor.allowance(self.spent + spent);
-        let left = Spent {
+impl SearchControl for Round<'_> {
+    fn allowance(&mut self, spent: Cost) -> Cost {
+        let whole = self.control.allowance(self.spent + spent);
+        let left = Cost {
             nodes: whole.nodes.saturating_sub(self.spent.nodes),
             seconds: (whole.seconds - self.spent.seconds).max(0.0),
         };
@@ -66,8 +66,8 @@ impl Supervisor for Round<'_> {
         left
     }
 
-    fn deepen(&mut self, thought: &Thought, spent: Spent) -> bool {
+    fn deepen(&mut self, result: &SearchResult, spent: Cost) -> bool {
         self.allowance(spent);
-        thought.depth < self.depth
+        result.depth < self.depth
     }
 }

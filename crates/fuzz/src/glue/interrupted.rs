@@ -15,10 +15,10 @@ pub(super) fn run<A: Address, C: Core<A>>(
 ) -> Result<(u16, Vec<u8>), String> {
     let mut random = Rng::with_seed(input.into());
     let mut memory = Memory::new(&mut random);
-    for region in &program.description.ram {
+    for region in &program.internals().description.ram {
         memory.map(region.start as usize..region.end as usize, Mapping::Ram);
     }
-    for segment in &program.linked.segments {
+    for segment in &program.internals().linked.segments {
         memory.load(segment.address.into(), &segment.bytes, Mapping::Rom);
     }
     let setup = Setup { stack: program.stack(), ..Setup::default() };

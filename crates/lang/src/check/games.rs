@@ -1,7 +1,7 @@
 //! `pgn` and `pgn_book`, which turn a file of games into a table.
 
 use ply8_chess::book::{Book, Entry};
-use ply8_chess::{Game, Item, Move, Position, Problems, pgn};
+use ply8_chess::{Game, Move, Parsed, Position, Problems, pgn};
 use ply8_source::{Diagnostic, Span};
 
 use super::{Checked, Checker};
@@ -50,9 +50,9 @@ impl Checker<'_> {
         for item in pgn::games(self.sources.text(file), file) {
             all += 1;
             let item = match item {
-                Item::Whole(game) | Item::Partial(game, _) if *game.start() != Position::start() => {
+                Parsed::Whole(game) | Parsed::Partial(game, _) if *game.start() != Position::start() => {
                     let message = format!("game {all} of `{name}` does not begin at the starting position");
-                    Item::Unusable(Diagnostic::warning(message).at(span))
+                    Parsed::Unusable(Diagnostic::warning(message).at(span))
                 }
                 item => item,
             };

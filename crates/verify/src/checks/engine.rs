@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use ply8_chess::{Ending, Game, Move, Piece, Position, Rank, Square, epd};
 
-use super::{Miss, Subject, Verdict, describe, games, in_position, require};
-use ply8_drive::harness::{Harness, Thought, Until};
+use super::{CheckError, TargetBuilds, Verdict, describe, games, in_position, require};
+use ply8_drive::harness::{Harness, SearchResult, Until};
 
 /// After each move, the engine has the referee's position and verdict. Where the game has illegal
 /// moves to try, every other illegal move of a man is tried too.
-pub fn follows(subject: &Subject, seed: u64, game: &Game) -> Verdict {
-    let mut engine = subject.start_engine(seed)?;
+pub fn follows(builds: &TargetBuilds, seed: u64, game: &Game) -> Verdict {
+    let mut engine = builds.start_engine(seed)?;
     let mut referee = Game::new(game.start().clone());
     in_position(engine.set_up(game.start()), game.start(), "setting it up")?;
     for (ply, &played) in game.moves().iter().enumerate() {
@@ -58,7 +58,7 @@ fn plays(engine: &mut Harness, referee: &mut Game, played: Move) -> Verdict {
     );
 
     let is_final = |ending: &Ending| matches!(ending, Ending::Checkmate | Ending::Stalemate);
-    let expected = referee.ending().filter(|ending| engine.abilities.knows_draws || is_final(ending));
+    let expected = referee.ending().filter(|ending| engine.capabilities.knows_draws || is_final(ending));
     // Two draws by rule can hold at once.
     let is_another_draw = ending.zip(expected).is_some_and(|(ending, _)| referee.endings().contains(&ending));
     let words =
@@ -73,8 +73,8 @@ fn plays(engine: &mut Harness, referee: &mut Game, played: Move) -> Verdict {
 }
 
 /// Each move can be taken back, leaving the position as it was.
-pub fn takes_back(subject: &Subject, seed: u64, games: &[Game]) -> Verdict {
-    let mut engine = subject.start_engine(seed)?;
+pub fn takes_back(builds: &TargetBuilds, seed: u64, games: &[Game]) -> Verdict {
+    let mut engine = builds.start_engine(seed)?;
     for game in games {
         engine.set_up(game.start())?;
         for (position, &played) in game.positions().iter().zip(game.moves()) {
@@ -97,13 +97,13 @@ pub fn takes_back(subject: &Subject, seed: u64, games: &[Game]) -> Verdict {
     Ok(())
 }
 
-pub fn perft(subject: &Subject, seed: u64, position: &Position, counts: &[(u32, u64)]) -> Verdict {
-    let mut engine = subject.start_engine(seed)?;
+pub fn perft(builds: &TargetBuilds, seed: u64, position: &Position, counts: &[(u32, u64)]) -> Verdict {
+    let mut engine = builds.start_engine(seed)?;
     in_position(engine.set_up(position), position, "setting it up")?;
     for &(depth, expected) in counts {
-        let deepest = engine.abilities.max_depth;
+        let deepest = engine.capabilities.max_depth;
         let Some(depth) = u8::try_from(depth).ok().filter(|&depth| depth <= deepest) else {
-            return Err(Miss::Skipped(format!("the engine counts to depth {deepest}, not {depth}")));
+            return Err(CheckError::Skipped(format!("the engine counts to depth {deepest}, not {depth}")));
         };
         let counted =
             in_position(count(&mut engine, depth, expected), position, format_args!("perft {depth}"))?;
@@ -165,32 +165,32 @@ fn trace_miscount(engine: &mut Harness, mut line: Game, depth: u8) -> Result<Str
 }
 
 /// Searched by depth, the engine finds a key, and says that it mates.
-pub fn mates(subject: &Subject, seed: u64, record: &epd::Record, moves: u32) -> Verdict {
-    let mut engine = subject.start_engine(seed)?;
-    let deepest = engine.abilities.max_depth;
+pub fn mates(builds: &TargetBuilds, seed: u64, record: &epd::Record, moves: u32) -> Verdict {
+    let mut engine = builds.start_engine(seed)?;
+    let deepest = engine.capabilities.max_depth;
     if 2 * moves > deepest.into() {
-        return Err(Miss::Skipped(format!(
+        return Err(CheckError::Skipped(format!(
             "a mate in {moves} needs depth {}, and the engine searches {deepest}",
             2 * moves
         )));
     }
     let sees_it =
-        |thought: &Thought| thought.mate_in().is_some_and(|found| (1..=moves as i32).contains(&found));
+        |result: &SearchResult| result.mate_in().is_some_and(|found| (1..=moves as i32).contains(&found));
     let mut solve = || {
         engine.set_up(&record.position)?;
-        let (thought, _) = engine.think(&mut Until(|thought: &Thought| {
-            sees_it(thought) || u32::from(thought.depth) >= 2 * moves
+        let (result, _) = engine.think(&mut Until(|result: &SearchResult| {
+            sees_it(result) || u32::from(result.depth) >= 2 * moves
         }))?;
-        let best = thought.best();
+        let best = result.best();
         let is_key = record.best_moves.contains(&best)
             || (record.best_moves.is_empty() && record.position.forces_mate(best, moves));
         let keys: Vec<_> = record.best_moves.iter().map(Move::to_string).collect();
         let keys = if keys.is_empty() { "a move that forces mate".into() } else { keys.join(" or ") };
         require!(is_key, "the engine plays {best}; expected {keys}");
         require!(
-            sees_it(&thought),
+            sees_it(&result),
             "the engine plays the key {best}, but scores it {}; expected a mate",
-            thought.score
+            result.score
         );
         Ok(())
     };
@@ -199,37 +199,39 @@ pub fn mates(subject: &Subject, seed: u64, record: &epd::Record, moves: u32) -> 
 
 /// In some positions of a game, the machine and the interpreter agree on move, score and node count.
 pub fn agrees(
-    subject: &Subject,
+    builds: &TargetBuilds,
     seed: u64,
     game: &Game,
     plies: Range<usize>,
     step: usize,
     depth: u8,
 ) -> Verdict {
-    let mut machine = subject.start_engine(seed)?;
-    let reference =
-        subject.reference.as_ref().ok_or_else(|| Miss::Skipped("there is no machine to compare".into()))?;
+    let mut machine = builds.start_engine(seed)?;
+    let reference = builds
+        .reference
+        .as_ref()
+        .ok_or_else(|| CheckError::Skipped("there is no machine to compare".into()))?;
     let mut interpreter = reference.start(seed)?;
     machine.set_up(game.start())?;
     interpreter.set_up(game.start())?;
     for (ply, position) in game.positions().iter().enumerate().take(plies.end) {
         let mut compare = || {
-            let (thought, spent) = machine.think_to_depth(depth)?;
+            let (result, spent) = machine.think_to_depth(depth)?;
             let (expected, reference) = interpreter.think_to_depth(depth)?;
-            let words = |thought: &Thought, nodes| {
+            let words = |result: &SearchResult, nodes| {
                 format!(
                     "{} with score {} at depth {} after {nodes} nodes",
-                    thought.best(),
-                    thought.score,
-                    thought.depth
+                    result.best(),
+                    result.score,
+                    result.depth
                 )
             };
-            let (found, wanted) = (words(&thought, spent.nodes), words(&expected, reference.nodes));
+            let (found, wanted) = (words(&result, spent.nodes), words(&expected, reference.nodes));
             require!(found == wanted, "the machine finds {found}; the interpreter finds {wanted}");
             require!(
-                position.is_legal(thought.best()),
+                position.is_legal(result.best()),
                 "the engine chooses the illegal move {}",
-                thought.best()
+                result.best()
             );
             Ok(machine.expect_position(position)?)
         };

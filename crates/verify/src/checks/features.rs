@@ -2,8 +2,8 @@
 
 use ply8_chess::{Game, Move, Position};
 
-use super::seat::Seat;
-use super::{Miss, Subject, Verdict, games, require};
+use super::tester::Tester;
+use super::{CheckError, TargetBuilds, Verdict, games, require};
 use ply8_drive::operator::Feature;
 
 // The levels of `level.ply`.
@@ -20,7 +20,7 @@ const MIDDLEGAME: &str = "a3 h6 e4 e5 Nf3 Nc6 d4";
 /// Black has one move.
 const FORCED: &str = "e4 f5 Qh5+";
 
-pub type Exercise = fn(&mut Seat) -> Verdict;
+pub type Exercise = fn(&mut Tester) -> Verdict;
 
 /// Each with the feature that it needs, if not every front end has it.
 pub const EXERCISES: [(&str, Option<Feature>, Exercise); 10] = [
@@ -41,53 +41,54 @@ fn squares(text: &str) -> Move {
 }
 
 /// The image starts, thinks and answers.
-pub fn answers(seat: &mut Seat) -> Verdict {
-    seat.set_level(QUICKEST)?;
-    seat.enter(squares("a2a3"))?;
-    seat.reply(PATIENCE)?;
-    seat.expect_status()
+pub fn answers(tester: &mut Tester) -> Verdict {
+    tester.set_level(QUICKEST)?;
+    tester.enter(squares("a2a3"))?;
+    tester.reply(PATIENCE)?;
+    tester.expect_status()
 }
 
 /// The machine plays a game to its end. Its opponent moves at random, and after a while helps it to mate.
-pub fn whole_game(seat: &mut Seat, machine_is_white: bool) -> Verdict {
+pub fn whole_game(tester: &mut Tester, machine_is_white: bool) -> Verdict {
     const HONEST_PLIES: usize = 16;
-    let mut random = fastrand::Rng::with_seed(seat.station.seed);
-    seat.set_level(QUICKEST)?;
+    let mut random = fastrand::Rng::with_seed(tester.fixture.seed);
+    tester.set_level(QUICKEST)?;
     if machine_is_white {
-        seat.go(PATIENCE)?;
+        tester.go(PATIENCE)?;
     }
-    while seat.game.ending().is_none() {
-        let position = seat.game.position();
+    while tester.game.ending().is_none() {
+        let position = tester.game.position();
         let mut moves = position.legal_moves();
         random.shuffle(&mut moves);
         let loses = |&played: &Move| position.after(played).is_some_and(|next| mate_in_one(&next).is_some());
-        let wants_to_lose = seat.game.moves().len() >= HONEST_PLIES;
-        seat.enter(moves.iter().copied().find(|played| loses(played) == wants_to_lose).unwrap_or(moves[0]))?;
-        match seat.game.ending() {
-            None => expect_any_mate(seat, |seat| seat.reply(PATIENCE))?,
+        let wants_to_lose = tester.game.moves().len() >= HONEST_PLIES;
+        tester
+            .enter(moves.iter().copied().find(|played| loses(played) == wants_to_lose).unwrap_or(moves[0]))?;
+        match tester.game.ending() {
+            None => expect_any_mate(tester, |tester| tester.reply(PATIENCE))?,
             // An engine that does not know this draw is thinking now, and shows nothing.
             Some(_)
-                if !seat.game.position().legal_moves().is_empty()
-                    && seat.station.knows_draws != Some(true) =>
+                if !tester.game.position().legal_moves().is_empty()
+                    && tester.fixture.knows_draws != Some(true) =>
             {
                 return Ok(());
             }
             Some(_) => {}
         }
-        seat.expect_status()?;
+        tester.expect_status()?;
     }
-    seat.expect_men()
+    tester.expect_men()
 }
 
 /// The machine finds and shows a mate that only a special move gives.
-pub fn special_moves(seat: &mut Seat) -> Verdict {
-    seat.set_level(QUICKEST)?;
+pub fn special_moves(tester: &mut Tester) -> Verdict {
+    tester.set_level(QUICKEST)?;
     for opening in ["e4 e6 e5 g5 Nc3 Nh6 Qh5 Ke7 Ne4 f5", "d3 e5 Kd2 e4 Kc3 exd3 b3 dxe2 Kb2"] {
-        seat.open_with(opening)?;
-        expect_any_mate(seat, |seat| seat.go(PATIENCE))?;
-        seat.expect_status()?;
-        seat.expect_men()?;
-        seat.new_game()?;
+        tester.open_with(opening)?;
+        expect_any_mate(tester, |tester| tester.go(PATIENCE))?;
+        tester.expect_status()?;
+        tester.expect_men()?;
+        tester.new_game()?;
     }
     Ok(())
 }
@@ -97,9 +98,12 @@ fn mate_in_one(position: &Position) -> Option<Move> {
 }
 
 /// Gets the machine's move, which must mate if any move does.
-fn expect_any_mate(seat: &mut Seat, get_move: impl FnOnce(&mut Seat) -> Result<Move, Miss>) -> Verdict {
-    let before = seat.game.position().clone();
-    let played = get_move(seat)?;
+fn expect_any_mate(
+    tester: &mut Tester,
+    get_move: impl FnOnce(&mut Tester) -> Result<Move, CheckError>,
+) -> Verdict {
+    let before = tester.game.position().clone();
+    let played = get_move(tester)?;
     match mate_in_one(&before).filter(|_| !before.forces_mate(played, 1)) {
         Some(mate) => super::in_position(
             Err(format!("the machine plays {played}; expected a mate, such as {mate}")),
@@ -110,41 +114,41 @@ fn expect_any_mate(seat: &mut Seat, get_move: impl FnOnce(&mut Seat) -> Result<M
     }
 }
 
-fn new_game(seat: &mut Seat) -> Verdict {
-    seat.replay(&games::opening("f3 e5 g4 Qh4#"))?;
-    seat.new_game()?;
-    seat.expect_status()?;
-    seat.expect_men()?;
-    seat.set_level(QUICKEST)?;
-    seat.enter(squares("f2f4"))?;
-    seat.reply(PATIENCE).map(drop)
+fn new_game(tester: &mut Tester) -> Verdict {
+    tester.replay(&games::opening("f3 e5 g4 Qh4#"))?;
+    tester.new_game()?;
+    tester.expect_status()?;
+    tester.expect_men()?;
+    tester.set_level(QUICKEST)?;
+    tester.enter(squares("f2f4"))?;
+    tester.reply(PATIENCE).map(drop)
 }
 
-fn change_sides(seat: &mut Seat) -> Verdict {
-    seat.set_level(QUICKEST)?;
-    seat.enter(squares("h2h3"))?;
-    seat.reply(PATIENCE)?;
-    seat.go(PATIENCE)?;
-    seat.enter(seat.game.position().legal_moves()[0])?;
-    seat.reply(PATIENCE)?;
-    seat.expect_men()
+fn change_sides(tester: &mut Tester) -> Verdict {
+    tester.set_level(QUICKEST)?;
+    tester.enter(squares("h2h3"))?;
+    tester.reply(PATIENCE)?;
+    tester.go(PATIENCE)?;
+    tester.enter(tester.game.position().legal_moves()[0])?;
+    tester.reply(PATIENCE)?;
+    tester.expect_men()
 }
 
 /// How long the machine takes to move after an opening, the operator's own presses included.
-fn time_move(seat: &mut Seat, opening: &str, patience: f64) -> Result<(Move, f64), Miss> {
-    seat.new_game()?;
-    seat.open_with(opening)?;
-    let start = seat.seconds();
-    let played = seat.go(patience)?;
-    Ok((played, seat.seconds() - start))
+fn time_move(tester: &mut Tester, opening: &str, patience: f64) -> Result<(Move, f64), CheckError> {
+    tester.new_game()?;
+    tester.open_with(opening)?;
+    let start = tester.seconds();
+    let played = tester.go(patience)?;
+    Ok((played, tester.seconds() - start))
 }
 
-fn levels(seat: &mut Seat) -> Verdict {
-    time_move(seat, MIDDLEGAME, 18.0)?;
-    seat.set_level(QUICKEST)?;
-    let (_, quick) = time_move(seat, MIDDLEGAME, PATIENCE)?;
-    seat.set_level(FIFTEEN_SECONDS)?;
-    let (_, slow) = time_move(seat, MIDDLEGAME, 25.0)?;
+fn levels(tester: &mut Tester) -> Verdict {
+    time_move(tester, MIDDLEGAME, 18.0)?;
+    tester.set_level(QUICKEST)?;
+    let (_, quick) = time_move(tester, MIDDLEGAME, PATIENCE)?;
+    tester.set_level(FIFTEEN_SECONDS)?;
+    let (_, slow) = time_move(tester, MIDDLEGAME, 25.0)?;
     require!(
         slow > quick + 1.0,
         "the quickest level takes {quick:.1} s, and that of 15 seconds only {slow:.1} s"
@@ -152,96 +156,100 @@ fn levels(seat: &mut Seat) -> Verdict {
     Ok(())
 }
 
-fn move_now(seat: &mut Seat) -> Verdict {
-    seat.open_with(MIDDLEGAME)?;
-    seat.set_level(ENDLESS)?;
-    let early = seat.act("thinking without end", |operator, position| {
+fn move_now(tester: &mut Tester) -> Verdict {
+    tester.open_with(MIDDLEGAME)?;
+    tester.set_level(ENDLESS)?;
+    let early = tester.act("thinking without end", |operator, position| {
         operator.go()?;
         operator.read_reply(position.board(), 6.0)
     })?;
-    seat.expect(early.is_none(), "the machine moves unasked at the endless level", "thinking without end")?;
-    seat.act("asking for the move now", |operator, _| operator.move_now())?;
-    seat.reply(5.0).map(drop)
+    tester.expect(
+        early.is_none(),
+        "the machine moves unasked at the endless level",
+        "thinking without end",
+    )?;
+    tester.act("asking for the move now", |operator, _| operator.move_now())?;
+    tester.reply(5.0).map(drop)
 }
 
 /// Castling, en passant and a promotion are taken back, and can be played again.
-fn take_back(seat: &mut Seat) -> Verdict {
+fn take_back(tester: &mut Tester) -> Verdict {
     let game = games::opening("e4 Nf6 e5 d5 exd6 g6 dxc7 Bg7 cxb8=R O-O");
-    seat.set_two_players(true)?;
+    tester.set_two_players(true)?;
     for (ply, &played) in game.moves().iter().enumerate() {
-        seat.enter(played)?;
+        tester.enter(played)?;
         if [4, 8, 9].contains(&ply) {
-            seat.game.take_back();
-            seat.act(format_args!("taking back {played}"), |operator, position| {
+            tester.game.take_back();
+            tester.act(format_args!("taking back {played}"), |operator, position| {
                 operator.take_back(position.board(), played)
             })?;
-            seat.expect_men()?;
-            seat.enter(played)?;
+            tester.expect_men()?;
+            tester.enter(played)?;
         }
     }
     Ok(())
 }
 
-fn hint(seat: &mut Seat) -> Verdict {
-    seat.open_with("f3 e5 g4")?;
-    let hint = seat.act("asking for a hint", |operator, position| operator.hint(position.board()))?;
-    seat.expect(
+fn hint(tester: &mut Tester) -> Verdict {
+    tester.open_with("f3 e5 g4")?;
+    let hint = tester.act("asking for a hint", |operator, position| operator.hint(position.board()))?;
+    tester.expect(
         hint == squares("d8h4"),
         format_args!("the hint is {hint}; expected the mate d8h4"),
         "asking for a hint",
     )?;
     // The hint has not been played, or this would be refused.
-    seat.enter(hint)?;
-    seat.expect_status()
+    tester.enter(hint)?;
+    tester.expect_status()
 }
 
-fn set_up(seat: &mut Seat) -> Verdict {
-    seat.set_level(QUICKEST)?;
-    seat.set_up(&Position::from_fen("3r2k1/1b6/n4Q2/8/7N/8/5PPP/6K1 b - -")?)?;
-    seat.expect_men()?;
-    expect_any_mate(seat, |seat| seat.go(PATIENCE))?;
-    seat.expect_status()
+fn set_up(tester: &mut Tester) -> Verdict {
+    tester.set_level(QUICKEST)?;
+    tester.set_up(&Position::from_fen("3r2k1/1b6/n4Q2/8/7N/8/5PPP/6K1 b - -")?)?;
+    tester.expect_men()?;
+    expect_any_mate(tester, |tester| tester.go(PATIENCE))?;
+    tester.expect_status()
 }
 
-fn battery(seat: &mut Seat) -> Verdict {
-    seat.replay(&games::opening("e4 a6 e5 d5"))?;
-    let kept = seat.act("switching off", |operator, _| Ok(operator.machine().power_off()?))?;
-    let mut station = seat.station;
-    station.seed += 1;
-    let game = seat.game.clone();
-    let mut seat = station.sit(kept)?;
-    seat.game = game;
-    seat.expect_men()?;
-    seat.set_two_players(true)?;
-    seat.enter(squares("e5d6"))
+fn battery(tester: &mut Tester) -> Verdict {
+    tester.replay(&games::opening("e4 a6 e5 d5"))?;
+    let kept = tester.act("switching off", |operator, _| Ok(operator.machine().power_off()?))?;
+    let mut fixture = tester.fixture;
+    fixture.seed += 1;
+    let game = tester.game.clone();
+    let mut tester = fixture.switch_on(kept)?;
+    tester.game = game;
+    tester.expect_men()?;
+    tester.set_two_players(true)?;
+    tester.enter(squares("e5d6"))
 }
 
-fn sound(seat: &mut Seat) -> Verdict {
-    seat.set_level(QUICKEST)?;
-    seat.operator.machine().panel_mut().take_tones();
-    seat.refuse(squares("e2e5"))?;
-    answers(seat)?;
-    let tones = seat.operator.machine().panel_mut().take_tones();
+fn sound(tester: &mut Tester) -> Verdict {
+    tester.set_level(QUICKEST)?;
+    tester.operator.machine().panel_mut().take_tones();
+    tester.refuse(squares("e2e5"))?;
+    answers(tester)?;
+    let tones = tester.operator.machine().panel_mut().take_tones();
     let is_audible = tones.iter().any(|tone| (50.0..8000.0).contains(&tone.hertz) && tone.seconds >= 0.01);
     require!(is_audible, "an illegal move, a legal one and the reply make no audible tone: {tones:?}");
     Ok(())
 }
 
 /// At the fixed level, the shipped image and the harness choose the same move at about the same speed.
-pub fn fixed_level(seat: &mut Seat, subject: &Subject) -> Verdict {
+pub fn fixed_level(tester: &mut Tester, builds: &TargetBuilds) -> Verdict {
     /// An operator looks at the display only so often.
     const GLANCE: f64 = 0.5;
-    seat.set_level(FIXED)?;
+    tester.set_level(FIXED)?;
     let mut search = |opening: &str| {
         let game: Game = games::opening(opening);
-        let mut engine = subject.start_engine(seat.station.seed)?;
+        let mut engine = builds.start_engine(tester.fixture.seed)?;
         engine.follow(&game, 0)?;
-        let (thought, spent) = engine.think_to_depth(engine.abilities.fixed_depth)?;
-        let (played, seconds) = time_move(seat, opening, spent.seconds * 2.0 + 10.0)?;
-        let same = (played == thought.best()).then_some(());
-        let cause = format!("the shipped image plays {played}, but the harness {}", thought.best());
+        let (result, spent) = engine.think_to_depth(engine.capabilities.fixed_depth)?;
+        let (played, seconds) = time_move(tester, opening, spent.seconds * 2.0 + 10.0)?;
+        let same = (played == result.best()).then_some(());
+        let cause = format!("the shipped image plays {played}, but the harness {}", result.best());
         super::in_position(same.ok_or(cause), game.position(), "a search at the fixed level")?;
-        Ok::<_, Miss>((seconds, spent.seconds))
+        Ok::<_, CheckError>((seconds, spent.seconds))
     };
     // The forced move takes next to no search, so the difference leaves out the operator's presses.
     let (long, short) = (search(MIDDLEGAME)?, search(FORCED)?);

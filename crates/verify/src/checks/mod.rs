@@ -6,36 +6,36 @@ mod engine;
 mod features;
 mod games;
 mod saving;
-mod seat;
 mod suite;
+mod tester;
 
 use std::fmt;
 
 use ply8_build::{Build, Options, Report, Target, Toolchain};
 
-use ply8_drive::harness::{Abilities, Harness, Image};
+use ply8_drive::harness::{Capabilities, Harness, HarnessImage};
 pub use suite::{Listed, Suite};
 
 /// One target's builds, ready to be checked.
-pub struct Subject {
+pub struct TargetBuilds {
     pub name: String,
     /// `None` if only the engine is checked.
     pub shipped: Option<Build>,
     /// `None` for a target without a command channel.
-    pub harness: Option<Image>,
+    pub harness: Option<HarnessImage>,
     /// The same harness in the interpreter.
-    reference: Option<Image>,
+    reference: Option<HarnessImage>,
 }
 
-impl Subject {
-    pub fn build(toolchain: &Toolchain, target: &Target, options: &Options) -> Result<Subject, Report> {
+impl TargetBuilds {
+    pub fn build(toolchain: &Toolchain, target: &Target, options: &Options) -> Result<TargetBuilds, Report> {
         let shipped = toolchain.build(target, options)?;
         let (mut harness, mut reference) = (None, None);
         if target.description.main_program().harness.is_some() {
-            harness = Some(Image::emulated(&toolchain.harness(target, options, Some(&shipped))?)?);
-            reference = Some(Image::interpreted(toolchain.lower_harness(&shipped, options)?, target)?);
+            harness = Some(HarnessImage::emulated(&toolchain.harness(target, options, Some(&shipped))?)?);
+            reference = Some(HarnessImage::interpreted(toolchain.lower_harness(&shipped, options)?, target)?);
         }
-        Ok(Subject { name: target.name().to_owned(), shipped: Some(shipped), harness, reference })
+        Ok(TargetBuilds { name: target.name().to_owned(), shipped: Some(shipped), harness, reference })
     }
 
     /// For a suite that needs no more than the harness, which saves a build.
@@ -43,15 +43,20 @@ impl Subject {
         toolchain: &Toolchain,
         target: &Target,
         options: &Options,
-    ) -> Result<Subject, Report> {
-        let harness = Image::emulated(&toolchain.harness(target, options, None)?)?;
-        Ok(Subject { name: target.name().to_owned(), shipped: None, harness: Some(harness), reference: None })
+    ) -> Result<TargetBuilds, Report> {
+        let harness = HarnessImage::emulated(&toolchain.harness(target, options, None)?)?;
+        Ok(TargetBuilds {
+            name: target.name().to_owned(),
+            shipped: None,
+            harness: Some(harness),
+            reference: None,
+        })
     }
 
     /// The engine in the interpreter alone.
-    pub fn interpreted(toolchain: &Toolchain, options: &Options) -> Result<Subject, Report> {
-        let harness = Image::interpreter_alone(toolchain, options)?;
-        Ok(Subject {
+    pub fn interpreted(toolchain: &Toolchain, options: &Options) -> Result<TargetBuilds, Report> {
+        let harness = HarnessImage::interpreter_alone(toolchain, options)?;
+        Ok(TargetBuilds {
             name: ply8_drive::Runner::INTERPRETER.to_owned(),
             shipped: None,
             harness: Some(harness),
@@ -59,15 +64,17 @@ impl Subject {
         })
     }
 
-    fn start_engine(&self, seed: u64) -> Result<Harness<'_>, Miss> {
-        let image =
-            self.harness.as_ref().ok_or_else(|| Miss::Skipped("the target has no command channel".into()))?;
+    fn start_engine(&self, seed: u64) -> Result<Harness<'_>, CheckError> {
+        let image = self
+            .harness
+            .as_ref()
+            .ok_or_else(|| CheckError::Skipped("the target has no command channel".into()))?;
         Ok(image.start(seed)?)
     }
 
     /// `None` if there is no harness to ask.
-    fn abilities(&self) -> Option<Abilities> {
-        Some(self.reference.as_ref()?.start(0).ok()?.abilities)
+    fn capabilities(&self) -> Option<Capabilities> {
+        Some(self.reference.as_ref()?.start(0).ok()?.capabilities)
     }
 }
 
@@ -93,26 +100,26 @@ impl fmt::Display for Group {
 
 /// Why a check has not passed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Miss {
+pub enum CheckError {
     Failed(String),
     /// The engine or the machine does not claim to be able to do this.
     Skipped(String),
 }
 
-impl From<String> for Miss {
+impl From<String> for CheckError {
     fn from(cause: String) -> Self {
-        Miss::Failed(cause)
+        CheckError::Failed(cause)
     }
 }
 
-pub type Verdict = Result<(), Miss>;
+pub type Verdict = Result<(), CheckError>;
 
 /// Fails a check unless the condition holds.
 macro_rules! require {
     ($condition:expr, $($message:tt)*) => {
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::checks::Miss::Failed(format!($($message)*)));
+            return Err($crate::checks::CheckError::Failed(format!($($message)*)));
         }
     };
 }
@@ -126,7 +133,7 @@ pub struct Check<'a> {
 }
 
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct CheckResult {
     pub target: String,
     pub group: Group,
     pub name: String,
@@ -134,8 +141,8 @@ pub struct Finding {
 }
 
 impl Check<'_> {
-    pub fn run(&self) -> Finding {
-        Finding {
+    pub fn run(&self) -> CheckResult {
+        CheckResult {
             target: self.target.to_owned(),
             group: self.group,
             name: self.name.clone(),
@@ -146,13 +153,13 @@ impl Check<'_> {
 
 /// Adds to a failure the position and what was being done in it.
 fn in_position<T>(
-    result: Result<T, impl Into<Miss>>,
+    result: Result<T, impl Into<CheckError>>,
     position: &ply8_chess::Position,
     doing: impl fmt::Display,
-) -> Result<T, Miss> {
-    result.map_err(|miss| match miss.into() {
-        Miss::Failed(cause) => {
-            Miss::Failed(format!("{cause}\nposition: {}\nduring:   {doing}", position.to_fen()))
+) -> Result<T, CheckError> {
+    result.map_err(|error| match error.into() {
+        CheckError::Failed(cause) => {
+            CheckError::Failed(format!("{cause}\nposition: {}\nduring:   {doing}", position.to_fen()))
         }
         skipped => skipped,
     })
@@ -160,6 +167,5 @@ fn in_position<T>(
 
 /// As in "12... Nf6 (g8f6)".
 fn describe(position: &ply8_chess::Position, played: ply8_chess::Move) -> String {
-    let dots = if position.side_to_move() == ply8_chess::Color::White { "." } else { "..." };
-    format!("{}{dots} {} ({played})", position.move_number(), position.san(played))
+    format!("{} {} ({played})", position.numbering(), position.san(played))
 }

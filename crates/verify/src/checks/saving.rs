@@ -3,15 +3,15 @@
 use ply8_image::File;
 use ply8_machine::Disk;
 
-use super::seat::Seat;
+use super::tester::Tester;
 use super::{Verdict, games};
 
 const NAME: &str = "GAME.PGN";
 const MOVES: &str = "1. e4 e5 2. Nf3";
 
 /// No disk loses the game or an older file, and a good disk takes the game whatever was there before.
-pub fn save(seat: &mut Seat) -> Verdict {
-    seat.replay(&games::opening("e4 e5 Nf3"))?;
+pub fn save(tester: &mut Tester) -> Verdict {
+    tester.replay(&games::opening("e4 e5 Nf3"))?;
     let older = File { name: NAME.into(), bytes: vec![b'?'; 128] };
     let used = Disk::with(vec![older.clone()]);
     for (kind, disk, has_room) in [
@@ -22,7 +22,7 @@ pub fn save(seat: &mut Seat) -> Verdict {
         ("a disk with an older file", used, true),
     ] {
         let doing = format!("saving after a change to {kind}");
-        let (is_saved, files) = seat.act(&doing, |operator, _| {
+        let (is_saved, files) = tester.act(&doing, |operator, _| {
             operator.machine().panel_mut().insert_disk(disk)?;
             let is_saved = operator.save()?;
             Ok((
@@ -31,14 +31,18 @@ pub fn save(seat: &mut Seat) -> Verdict {
             ))
         })?;
         let claim = if is_saved { "saved" } else { "not saved" };
-        seat.expect(is_saved == has_room, format_args!("the machine says that the game is {claim}"), &doing)?;
+        tester.expect(
+            is_saved == has_room,
+            format_args!("the machine says that the game is {claim}"),
+            &doing,
+        )?;
         let is_right = match &files[..] {
             [file] if has_room => file.name == NAME && String::from_utf8_lossy(&file.bytes).contains(MOVES),
             [file] => *file == older,
             _ => false,
         };
         let wanted = if has_room { "the game" } else { "the older file" };
-        seat.expect(is_right, format_args!("the disk does not hold just {wanted}"), &doing)?;
+        tester.expect(is_right, format_args!("the disk does not hold just {wanted}"), &doing)?;
     }
-    seat.expect_men()
+    tester.expect_men()
 }

@@ -2,9 +2,9 @@
 
 use ply8_chess::{Game, Position, epd};
 
-use super::seat::{Seat, Station, can_be_set_up};
-use super::{Check, Group, Miss, Subject, Verdict, engine, features, games};
-use ply8_drive::harness::Abilities;
+use super::tester::{Fixture, Tester, can_be_set_up};
+use super::{Check, CheckError, Group, TargetBuilds, Verdict, engine, features, games};
+use ply8_drive::harness::Capabilities;
 use ply8_drive::operator::{Feature, Operator};
 
 /// Each image is started with this many different noises in its RAM and registers.
@@ -57,11 +57,11 @@ impl Suite {
         }
     }
 
-    pub fn checks<'a>(&'a self, subject: &'a Subject) -> Vec<Check<'a>> {
-        let abilities = subject.abilities();
-        let mut list = List { subject, abilities, first_seat: None, checks: Vec::new() };
+    pub fn checks<'a>(&'a self, builds: &'a TargetBuilds) -> Vec<Check<'a>> {
+        let capabilities = builds.capabilities();
+        let mut list = List { builds, capabilities, first_tester: None, checks: Vec::new() };
         if self.is_standard {
-            list.first_seat = list.station(0, 0).and_then(|station| station.sit(None).ok());
+            list.first_tester = list.fixture(0, 0).and_then(|fixture| fixture.switch_on(None).ok());
             list.ownership();
         }
         for (index, game) in self.games.iter().enumerate() {
@@ -86,23 +86,23 @@ impl Suite {
         for game in &self.rules {
             list.rule(game);
         }
-        if self.is_standard && abilities.is_some_and(|abilities| abilities.takes_back) {
-            list.engine(Group::Rules, "taking back", |seed| engine::takes_back(subject, seed, &self.rules));
+        if self.is_standard && capabilities.is_some_and(|capabilities| capabilities.takes_back) {
+            list.engine(Group::Rules, "taking back", |seed| engine::takes_back(builds, seed, &self.rules));
         }
         for (index, record) in self.perft.iter().enumerate() {
             let Some(record) = list.usable(Group::Perft, "position", index, record) else { continue };
             list.engine(Group::Perft, record_name(index, record), move |seed| {
                 match record.perft.is_empty() {
-                    true => Err(Miss::Skipped("it has no count within the depth".into())),
-                    false => engine::perft(subject, seed, &record.position, &record.perft),
+                    true => Err(CheckError::Skipped("it has no count within the depth".into())),
+                    false => engine::perft(builds, seed, &record.position, &record.perft),
                 }
             });
         }
         for (index, record) in self.mates.iter().enumerate() {
             let Some(record) = list.usable(Group::Mates, "position", index, record) else { continue };
             list.engine(Group::Mates, record_name(index, record), move |seed| match record.mate_in {
-                Some(moves) => engine::mates(subject, seed, record, moves),
-                None => Err(Miss::Skipped("it has no `dm` or `bm #`".into())),
+                Some(moves) => engine::mates(builds, seed, record, moves),
+                None => Err(CheckError::Skipped("it has no `dm` or `bm #`".into())),
             });
         }
         list.checks.sort_by_key(|check| check.group);
@@ -120,11 +120,11 @@ fn record_name(index: usize, record: &epd::Record) -> String {
     record.id.clone().unwrap_or_else(|| format!("position {}", index + 1))
 }
 
-/// One subject's checks. Each gets the next seed and the next of the target's images.
+/// One target's checks. Each gets the next seed and the next of the target's images.
 struct List<'a> {
-    subject: &'a Subject,
-    abilities: Option<Abilities>,
-    first_seat: Option<Seat<'a>>,
+    builds: &'a TargetBuilds,
+    capabilities: Option<Capabilities>,
+    first_tester: Option<Tester<'a>>,
     checks: Vec<Check<'a>>,
 }
 
@@ -137,7 +137,7 @@ impl<'a> List<'a> {
     ) {
         let seed = self.checks.len() as u64 + 1;
         self.checks.push(Check {
-            target: &self.subject.name,
+            target: &self.builds.name,
             group,
             name: name.into(),
             run: Box::new(move || run(seed)),
@@ -147,17 +147,19 @@ impl<'a> List<'a> {
     /// What cannot be used counts as a skipped check.
     fn usable<T>(&mut self, group: Group, kind: &str, index: usize, item: &'a Listed<T>) -> Option<&'a T> {
         if let Err(reason) = item {
-            self.engine(group, format!("{kind} {}", index + 1), move |_| Err(Miss::Skipped(reason.clone())));
+            self.engine(group, format!("{kind} {}", index + 1), move |_| {
+                Err(CheckError::Skipped(reason.clone()))
+            });
         }
         item.as_ref().ok()
     }
 
-    fn station(&self, medium: usize, seed: u64) -> Option<Station<'a>> {
-        Some(Station {
-            build: self.subject.shipped.as_ref()?,
+    fn fixture(&self, medium: usize, seed: u64) -> Option<Fixture<'a>> {
+        Some(Fixture {
+            build: self.builds.shipped.as_ref()?,
             medium,
             seed,
-            knows_draws: self.abilities.map(|it| it.knows_draws),
+            knows_draws: self.capabilities.map(|it| it.knows_draws),
         })
     }
 
@@ -166,16 +168,16 @@ impl<'a> List<'a> {
         group: Group,
         name: impl Into<String>,
         medium: Option<usize>,
-        run: impl Fn(&mut Seat<'a>) -> Verdict + Send + Sync + 'a,
+        run: impl Fn(&mut Tester<'a>) -> Verdict + Send + Sync + 'a,
     ) {
-        if let Some(station) = self.station(medium.unwrap_or(self.checks.len()), 0) {
-            self.engine(group, name, move |seed| Station { seed, ..station }.check(&run));
+        if let Some(fixture) = self.fixture(medium.unwrap_or(self.checks.len()), 0) {
+            self.engine(group, name, move |seed| Fixture { seed, ..fixture }.check(&run));
         }
     }
 
     /// Asks something about the front end. If it does not even start, other checks say so.
     fn front_end(&self, question: impl FnOnce(&dyn Operator) -> bool) -> bool {
-        self.first_seat.as_ref().is_some_and(|seat| question(seat.operator.as_ref()))
+        self.first_tester.as_ref().is_some_and(|tester| question(tester.operator.as_ref()))
     }
 
     fn offers(&self, feature: Feature) -> bool {
@@ -184,8 +186,8 @@ impl<'a> List<'a> {
 
     /// Every image starts, whole games are played, and each feature works.
     fn ownership(&mut self) {
-        let subject = self.subject;
-        let media = subject.shipped.iter().flat_map(|build| build.media());
+        let builds = self.builds;
+        let media = builds.shipped.iter().flat_map(|build| build.media());
         for (index, medium) in media.enumerate() {
             for noise in 1..=NOISES {
                 self.image(
@@ -196,15 +198,15 @@ impl<'a> List<'a> {
                 );
             }
         }
-        self.image(Group::Play, "a whole game as Black", None, |seat| features::whole_game(seat, false));
-        self.image(Group::Play, "a whole game as White", None, |seat| features::whole_game(seat, true));
+        self.image(Group::Play, "a whole game as Black", None, |tester| features::whole_game(tester, false));
+        self.image(Group::Play, "a whole game as White", None, |tester| features::whole_game(tester, true));
         self.image(Group::Play, "mates by en passant and underpromotion", None, features::special_moves);
-        self.image(Group::Search, "the fixed level matches the harness", Some(0), move |seat| {
-            features::fixed_level(seat, subject)
+        self.image(Group::Search, "the fixed level matches the harness", Some(0), move |tester| {
+            features::fixed_level(tester, builds)
         });
 
         let takes_back =
-            self.abilities.is_none_or(|it| it.takes_back) || self.front_end(|it| it.keeps_record());
+            self.capabilities.is_none_or(|it| it.takes_back) || self.front_end(|it| it.keeps_record());
         for (name, feature, exercise) in features::EXERCISES {
             let lack = match feature {
                 // Hardware that a machine does not have is not a check left out.
@@ -217,26 +219,28 @@ impl<'a> List<'a> {
                 Some(Feature::TakeBack) if !takes_back => Some("this engine does not offer it"),
                 _ => None,
             };
-            self.image(Group::Features, name, None, move |seat| {
-                lack.map_or_else(|| exercise(seat), |lack| Err(Miss::Skipped(lack.into())))
+            self.image(Group::Features, name, None, move |tester| {
+                lack.map_or_else(|| exercise(tester), |lack| Err(CheckError::Skipped(lack.into())))
             });
         }
     }
 
     fn replay(&mut self, name: &str, game: &'a Game) {
-        let subject = self.subject;
-        self.image(Group::Games, name, None, move |seat| seat.replay(game).and_then(|()| seat.expect_men()));
-        self.engine(Group::Rules, name, move |seed| engine::follows(subject, seed, game));
+        let builds = self.builds;
+        self.image(Group::Games, name, None, move |tester| {
+            tester.replay(game).and_then(|()| tester.expect_men())
+        });
+        self.engine(Group::Rules, name, move |seed| engine::follows(builds, seed, game));
     }
 
     /// A game that only the harness can set up is left to it.
     fn rule(&mut self, game: &'a Game) {
-        let (subject, name) = (self.subject, game.tag("Event").unwrap_or_default());
+        let (builds, name) = (self.builds, game.tag("Event").unwrap_or_default());
         if *game.start() == Position::start() || (can_be_set_up(game.start()) && self.offers(Feature::SetUp))
         {
             self.replay(name, game);
         } else {
-            self.engine(Group::Rules, name, move |seed| engine::follows(subject, seed, game));
+            self.engine(Group::Rules, name, move |seed| engine::follows(builds, seed, game));
         }
     }
 
@@ -248,11 +252,11 @@ impl<'a> List<'a> {
         step: usize,
         depth: u8,
     ) {
-        let subject = self.subject;
-        if subject.shipped.is_some() {
+        let builds = self.builds;
+        if builds.shipped.is_some() {
             let name = format!("{name}: plies {} to {} at depth {depth}", plies.start, plies.end - 1);
             self.engine(Group::Search, name, move |seed| {
-                engine::agrees(subject, seed, game, plies.clone(), step, depth)
+                engine::agrees(builds, seed, game, plies.clone(), step, depth)
             });
         }
     }

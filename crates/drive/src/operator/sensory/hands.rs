@@ -4,7 +4,7 @@ use cozy_chess::Square;
 use ply8_machine::Controls;
 
 use super::lamps::Lamps;
-use crate::operator::Trouble;
+use crate::operator::OperatorError;
 
 const HOLD_SECONDS: f64 = 0.12;
 const GLANCE_SECONDS: f64 = 0.025;
@@ -19,7 +19,7 @@ pub(super) struct Hands {
 
 impl Hands {
     /// Presses a key, and returns what the machine shows next.
-    pub(super) fn key(&mut self, label: &str) -> Result<Lamps, Trouble> {
+    pub(super) fn key(&mut self, label: &str) -> Result<Lamps, OperatorError> {
         for down in [true, false] {
             self.machine.panel_mut().set_key(label, down)?;
             self.machine.run_seconds(HOLD_SECONDS)?;
@@ -28,7 +28,7 @@ impl Hands {
     }
 
     /// Presses a square, and returns what the machine shows next.
-    pub(super) fn square(&mut self, square: Square) -> Result<Lamps, Trouble> {
+    pub(super) fn square(&mut self, square: Square) -> Result<Lamps, OperatorError> {
         for down in [true, false] {
             self.machine.panel_mut().set_square(square as u8, down)?;
             self.machine.run_seconds(HOLD_SECONDS)?;
@@ -37,7 +37,7 @@ impl Hands {
     }
 
     /// Waits until the lamps are steady and show a side.
-    pub(super) fn look(&mut self) -> Result<Lamps, Trouble> {
+    pub(super) fn look(&mut self) -> Result<Lamps, OperatorError> {
         let shows_a_side = |lamps: &Lamps| lamps.shows("White") || lamps.shows("Black");
         match self.watch(PATIENCE_SECONDS, shows_a_side)? {
             Some(lamps) => Ok(lamps),
@@ -50,7 +50,7 @@ impl Hands {
         &mut self,
         seconds: f64,
         wanted: impl Fn(&Lamps) -> bool,
-    ) -> Result<Option<Lamps>, Trouble> {
+    ) -> Result<Option<Lamps>, OperatorError> {
         let end = self.machine.seconds() + seconds;
         let mut seen = self.glance();
         let mut agreeing = 1;
@@ -72,12 +72,12 @@ impl Hands {
     }
 
     /// Fails with the lamps as they are, unless `holds`.
-    pub(super) fn expect(&self, holds: bool, expected: &str) -> Result<(), Trouble> {
+    pub(super) fn expect(&self, holds: bool, expected: &str) -> Result<(), OperatorError> {
         if holds { Ok(()) } else { Err(self.surprise(expected)) }
     }
 
-    pub(super) fn surprise(&self, expected: &str) -> Trouble {
-        Trouble::Unexpected(format!("expected {expected}, but the lamps show {}", self.glance()))
+    pub(super) fn surprise(&self, expected: &str) -> OperatorError {
+        OperatorError::Unexpected(format!("expected {expected}, but the lamps show {}", self.glance()))
     }
 
     fn glance(&self) -> Lamps {

@@ -6,7 +6,7 @@ mod lamps;
 use cozy_chess::{BitBoard, Board, Color, Move, Piece, Square};
 use ply8_machine::Controls;
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, Status, Trouble, as_played};
+use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
 use hands::Hands;
 use lamps::Lamps;
 
@@ -36,12 +36,12 @@ impl SensoryOperator {
         Self { hands: Hands { machine }, features, two_players: false, awaits_reply: false }
     }
 
-    fn require(&self, feature: Feature) -> Result<(), Trouble> {
-        if self.offers(feature) { Ok(()) } else { Err(Trouble::Unsupported(feature)) }
+    fn require(&self, feature: Feature) -> Result<(), OperatorError> {
+        if self.offers(feature) { Ok(()) } else { Err(OperatorError::Unsupported(feature)) }
     }
 
     /// Presses the one of these keys that this model has.
-    fn any_key(&mut self, names: &[&str]) -> Result<Lamps, Trouble> {
+    fn any_key(&mut self, names: &[&str]) -> Result<Lamps, OperatorError> {
         self.hands.key(names.iter().find(|name| self.has_key(name)).unwrap_or(&names[0]))
     }
 
@@ -49,24 +49,24 @@ impl SensoryOperator {
         self.hands.machine.panel().keys().iter().any(|label| label.split(" / ").any(|part| part == name))
     }
 
-    fn piece_key(&mut self, piece: Piece) -> Result<Lamps, Trouble> {
+    fn piece_key(&mut self, piece: Piece) -> Result<Lamps, OperatorError> {
         self.hands.key(["Pawn", "Knight", "Bishop", "Rook", "Queen", "King"][piece as usize])
     }
 
-    fn square_shown(&self, lamps: &Lamps) -> Result<Square, Trouble> {
+    fn square_shown(&self, lamps: &Lamps) -> Result<Square, OperatorError> {
         lamps.square().ok_or_else(|| self.hands.surprise("a square"))
     }
 
-    fn watch_for_square(&mut self, seconds: f64) -> Result<Option<Square>, Trouble> {
+    fn watch_for_square(&mut self, seconds: f64) -> Result<Option<Square>, OperatorError> {
         Ok(self.hands.watch(seconds, |lamps| lamps.square().is_some())?.and_then(|lamps| lamps.square()))
     }
 
-    fn await_short_search(&mut self) -> Result<Square, Trouble> {
+    fn await_short_search(&mut self) -> Result<Square, OperatorError> {
         let square = self.watch_for_square(SHORT_SEARCH_SECONDS)?;
         square.ok_or_else(|| self.hands.surprise(&format!("a move within {SHORT_SEARCH_SECONDS} s")))
     }
 
-    fn choose_colour(&mut self, side: Color) -> Result<(), Trouble> {
+    fn choose_colour(&mut self, side: Color) -> Result<(), OperatorError> {
         let mut lamps = self.hands.look()?;
         if lamps.side() != Some(side) {
             lamps = self.any_key(&["Change Color", "B/W"])?;
@@ -75,7 +75,7 @@ impl SensoryOperator {
     }
 
     /// In verify mode, steps through the men of each kind until one comes round again.
-    fn men_by_piece_keys(&mut self) -> Result<Men, Trouble> {
+    fn men_by_piece_keys(&mut self) -> Result<Men, OperatorError> {
         let mut men = [None; Square::NUM];
         for piece in Piece::ALL {
             loop {
@@ -101,11 +101,11 @@ impl Operator for SensoryOperator {
         self.features.contains(&feature)
     }
 
-    fn wait_until_ready(&mut self) -> Result<(), Trouble> {
+    fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
         self.hands.look().map(drop)
     }
 
-    fn new_game(&mut self) -> Result<(), Trouble> {
+    fn new_game(&mut self) -> Result<(), OperatorError> {
         if std::mem::take(&mut self.awaits_reply) {
             self.move_now()?;
             self.await_short_search()?;
@@ -115,7 +115,7 @@ impl Operator for SensoryOperator {
         self.hands.expect(lamps.to_string() == "White", "White alone after New Game")
     }
 
-    fn set_level(&mut self, level: u8) -> Result<(), Trouble> {
+    fn set_level(&mut self, level: u8) -> Result<(), OperatorError> {
         for _ in 0..LEVELS {
             if self.any_key(&["Level", "Set Level"])?.number() == Some(level) {
                 return self.hands.key("Go").map(drop);
@@ -124,7 +124,7 @@ impl Operator for SensoryOperator {
         Err(self.hands.surprise(&format!("level {} to come round", level + 1)))
     }
 
-    fn set_two_players(&mut self, on: bool) -> Result<(), Trouble> {
+    fn set_two_players(&mut self, on: bool) -> Result<(), OperatorError> {
         if std::mem::replace(&mut self.two_players, on) == on {
             return Ok(());
         }
@@ -133,7 +133,7 @@ impl Operator for SensoryOperator {
         self.hands.expect(is_over || lamps.shows_two_players() == on, "rank 2 to be lit only for two players")
     }
 
-    fn enter_move(&mut self, position: &Board, chess_move: Move) -> Result<bool, Trouble> {
+    fn enter_move(&mut self, position: &Board, chess_move: Move) -> Result<bool, OperatorError> {
         let Move { from, to, promotion } = chess_move;
         let mover = position.side_to_move();
         if self.hands.square(from)?.square() != Some(from) {
@@ -155,12 +155,12 @@ impl Operator for SensoryOperator {
         Ok(true)
     }
 
-    fn go(&mut self) -> Result<(), Trouble> {
+    fn go(&mut self) -> Result<(), OperatorError> {
         self.awaits_reply = true;
         self.hands.key("Go").map(drop)
     }
 
-    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, Trouble> {
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
         let Some(from) = self.watch_for_square(seconds)? else { return Ok(None) };
         self.awaits_reply = false;
         let lamps = self.hands.square(from)?;
@@ -172,7 +172,7 @@ impl Operator for SensoryOperator {
         Ok(Some(as_played(position, from, to, named)))
     }
 
-    fn status(&mut self) -> Result<Status, Trouble> {
+    fn status(&mut self) -> Result<Status, OperatorError> {
         let mut lamps = self.hands.look()?;
         if lamps.shows("Error") {
             // Error stands in place of Mate and Draw. A move that is begun and cancelled clears it.
@@ -182,11 +182,11 @@ impl Operator for SensoryOperator {
         Ok(lamps.status())
     }
 
-    fn move_now(&mut self) -> Result<(), Trouble> {
+    fn move_now(&mut self) -> Result<(), OperatorError> {
         self.hands.key("Go").map(drop)
     }
 
-    fn take_back(&mut self, position: &Board, chess_move: Move) -> Result<(), Trouble> {
+    fn take_back(&mut self, position: &Board, chess_move: Move) -> Result<(), OperatorError> {
         self.require(Feature::TakeBack)?;
         let mut lamps = self.hands.key("Take Back")?;
         if lamps.square().is_none() && !lamps.shows_side(position.side_to_move()) {
@@ -212,7 +212,7 @@ impl Operator for SensoryOperator {
         self.hands.expect(lamps.side() == Some(position.side_to_move()), "the mover's lamp")
     }
 
-    fn hint(&mut self, position: &Board) -> Result<Move, Trouble> {
+    fn hint(&mut self, position: &Board) -> Result<Move, OperatorError> {
         self.require(Feature::Hint)?;
         if !self.has_key("Hint") {
             self.hands.square(position.king(position.side_to_move()))?;
@@ -225,7 +225,7 @@ impl Operator for SensoryOperator {
         Ok(as_played(position, from, to, None))
     }
 
-    fn set_up(&mut self, position: &Board) -> Result<(), Trouble> {
+    fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
         self.require(Feature::SetUp)?;
         let mut lamps = self.hands.key("Set Up")?;
         if lamps.shows("Verify") {
@@ -256,7 +256,7 @@ impl Operator for SensoryOperator {
     }
 
     /// Asks in both ways that the machine offers, which must agree.
-    fn read_position(&mut self) -> Result<Men, Trouble> {
+    fn read_position(&mut self) -> Result<Men, OperatorError> {
         self.require(Feature::ReadPosition)?;
         let lamps = self.hands.key("Verify")?;
         self.hands.expect(lamps.shows("Verify"), "Verify")?;

@@ -13,13 +13,13 @@ pub enum Scene {
         cells: Vec<Vec<Cell>>,
         text: Vec<String>,
     },
-    Board(Board),
+    Chessboard(Chessboard),
     /// The last lines that a console has printed.
     Paper(Vec<String>),
 }
 
 #[derive(Clone, PartialEq)]
-pub struct Board {
+pub struct Chessboard {
     /// What an LCD shows on each square, in the ranks from the top. On a board without one stand the
     /// player's own men.
     lcd: Option<Vec<String>>,
@@ -43,28 +43,48 @@ impl Content {
 }
 
 impl Scene {
-    pub fn of(kind: PanelKind, panel: &dyn Panel, printed: &str) -> Self {
+    pub fn of(kind: PanelKind, panel: &dyn Panel) -> Self {
         match kind {
-            PanelKind::Chessboard => {
-                Self::Board(Board { lcd: panel.screen_text(), lamps: panel.lamps(), keys: panel.keys() })
-            }
+            PanelKind::Chessboard => Self::Chessboard(Chessboard {
+                lcd: panel.screen_text(),
+                lamps: panel.lamps(),
+                keys: panel.keys(),
+            }),
             PanelKind::Screen => Self::Screen {
                 cells: panel.screen_cells().unwrap_or_default(),
                 text: panel.screen_text().unwrap_or_default(),
             },
-            PanelKind::Terminal => Self::Paper(printed.split('\n').map(str::to_owned).collect()),
+            PanelKind::Terminal => Self::Paper(paper(panel.printed())),
         }
     }
 
     pub fn text(&self, position: &Position) -> Vec<String> {
         match self {
             Self::Screen { text, .. } | Self::Paper(text) => text.clone(),
-            Self::Board(board) => board.text(position),
+            Self::Chessboard(board) => board.text(position),
         }
     }
 }
 
-impl Board {
+/// Acts as a plain terminal: it knows the line feed and the backspace.
+fn paper(printed: &[u8]) -> Vec<String> {
+    let line = |bytes: &[u8]| {
+        let mut line = String::new();
+        for &byte in bytes {
+            match byte {
+                8 => drop(line.pop()),
+                b' '..=b'~' => line.push(byte.into()),
+                _ => {}
+            }
+        }
+        line
+    };
+    let mut lines: Vec<_> = printed.rsplit(|&byte| byte == b'\n').take(PAPER_LINES).map(line).collect();
+    lines.reverse();
+    lines
+}
+
+impl Chessboard {
     pub fn is_lcd(&self) -> bool {
         self.lcd.is_some()
     }

@@ -4,14 +4,14 @@ use ply8_build::Build;
 use ply8_chess::{Color, Ending, Game, Move, Piece, Position, Square};
 use ply8_machine::Setup;
 
-use super::{Miss, Verdict, describe, games, in_position, require};
+use super::{CheckError, Verdict, describe, games, in_position, require};
 use ply8_drive::SourceMap;
 use ply8_drive::boot::Firmware;
-use ply8_drive::operator::{self, Feature, Operator, Status, Trouble};
+use ply8_drive::operator::{self, Feature, Operator, OperatorError, Status};
 
 /// Which image to boot, and how.
 #[derive(Clone, Copy)]
-pub struct Station<'a> {
+pub struct Fixture<'a> {
     pub build: &'a Build,
     /// Counts through the build's media, round and round.
     pub medium: usize,
@@ -20,9 +20,9 @@ pub struct Station<'a> {
     pub knows_draws: Option<bool>,
 }
 
-impl<'a> Station<'a> {
+impl<'a> Fixture<'a> {
     /// Switches on, with noise in the battery's RAM unless its contents are given.
-    pub fn sit(self, battery: Option<Vec<u8>>) -> Result<Seat<'a>, Miss> {
+    pub fn switch_on(self, battery: Option<Vec<u8>>) -> Result<Tester<'a>, CheckError> {
         let media = self.build.media();
         require!(!media.is_empty(), "the target has no image to start from");
         let medium = &media[self.medium % media.len()];
@@ -33,44 +33,44 @@ impl<'a> Station<'a> {
         )?;
         let operator = operator::for_target(self.build.target(), medium.program, machine)
             .map_err(|error| error.to_string())?;
-        let mut seat =
-            Seat { operator, game: Game::default(), station: self, source_map: firmware.source_map };
-        seat.act("switching on", |operator, _| operator.wait_until_ready())?;
-        Ok(seat)
+        let mut tester =
+            Tester { operator, game: Game::default(), fixture: self, source_map: firmware.source_map };
+        tester.act("switching on", |operator, _| operator.wait_until_ready())?;
+        Ok(tester)
     }
 
     /// Runs a check on a machine that has just been switched on. A failure tells which one it was.
-    pub fn check(self, check: impl FnOnce(&mut Seat<'a>) -> Verdict) -> Verdict {
-        self.sit(None).and_then(|mut seat| check(&mut seat)).map_err(|miss| match miss {
-            Miss::Failed(cause) => {
+    pub fn check(self, check: impl FnOnce(&mut Tester<'a>) -> Verdict) -> Verdict {
+        self.switch_on(None).and_then(|mut tester| check(&mut tester)).map_err(|error| match error {
+            CheckError::Failed(cause) => {
                 let media = self.build.media();
                 let name = media.get(self.medium % media.len().max(1)).map_or("none", |medium| medium.name);
-                Miss::Failed(format!("{cause}\nimage:    {name}, with the noise of seed {}", self.seed))
+                CheckError::Failed(format!("{cause}\nimage:    {name}, with the noise of seed {}", self.seed))
             }
             skipped => skipped,
         })
     }
 }
 
-pub struct Seat<'a> {
+pub struct Tester<'a> {
     pub operator: Box<dyn Operator>,
     /// What the machine should have on its board.
     pub game: Game,
-    pub station: Station<'a>,
+    pub fixture: Fixture<'a>,
     source_map: SourceMap,
 }
 
-impl Seat<'_> {
+impl Tester<'_> {
     /// Has the operator do something in the present position.
     pub fn act<T>(
         &mut self,
         doing: impl std::fmt::Display,
-        action: impl FnOnce(&mut dyn Operator, &Position) -> Result<T, Trouble>,
-    ) -> Result<T, Miss> {
-        let result = action(self.operator.as_mut(), self.game.position()).map_err(|trouble| match trouble {
-            Trouble::Fault(fault) => Miss::Failed(self.source_map.explain(&fault, fault.pc)),
-            Trouble::Unexpected(_) | Trouble::Refused(_) => Miss::Failed(trouble.to_string()),
-            Trouble::Unsupported(_) => Miss::Skipped(trouble.to_string()),
+        action: impl FnOnce(&mut dyn Operator, &Position) -> Result<T, OperatorError>,
+    ) -> Result<T, CheckError> {
+        let result = action(self.operator.as_mut(), self.game.position()).map_err(|error| match error {
+            OperatorError::Fault(fault) => CheckError::Failed(self.source_map.explain(&fault, fault.pc)),
+            OperatorError::Unexpected(_) | OperatorError::Refused(_) => CheckError::Failed(error.to_string()),
+            OperatorError::Unsupported(_) => CheckError::Skipped(error.to_string()),
         });
         in_position(result, self.game.position(), doing)
     }
@@ -100,7 +100,7 @@ impl Seat<'_> {
 
     pub fn set_up(&mut self, position: &Position) -> Verdict {
         if !can_be_set_up(position) {
-            return Err(Miss::Skipped(
+            return Err(CheckError::Skipped(
                 "a front end cannot set up this position's castling, en passant or move count".into(),
             ));
         }
@@ -124,7 +124,7 @@ impl Seat<'_> {
     }
 
     /// Waits for the machine's move, which must be legal.
-    pub fn reply(&mut self, seconds: f64) -> Result<Move, Miss> {
+    pub fn reply(&mut self, seconds: f64) -> Result<Move, CheckError> {
         let doing = "waiting for the machine's move";
         let reply = self.act(doing, |operator, position| operator.read_reply(position.board(), seconds))?;
         let reply = in_position(
@@ -137,7 +137,7 @@ impl Seat<'_> {
     }
 
     /// Has the machine play the side to move.
-    pub fn go(&mut self, seconds: f64) -> Result<Move, Miss> {
+    pub fn go(&mut self, seconds: f64) -> Result<Move, CheckError> {
         self.act("asking the machine to move", |operator, _| operator.go())?;
         self.reply(seconds)
     }
@@ -150,7 +150,7 @@ impl Seat<'_> {
         };
         let shown = self.act(&doing, |operator, _| operator.status())?;
         let open = if self.game.position().in_check() { Status::Check } else { Status::Playing };
-        let expected = match (self.game.ending(), self.station.knows_draws) {
+        let expected = match (self.game.ending(), self.fixture.knows_draws) {
             (Some(Ending::Checkmate), _) => Status::Mate,
             (Some(Ending::Stalemate), _) | (Some(_), Some(true)) => Status::Draw,
             (Some(_), None) if shown == Status::Draw => Status::Draw,

@@ -6,18 +6,26 @@ use ply8_source::Diagnostic;
 ///
 /// An illegal or ambiguous move is an error. Whatever else is wrong with an item is a warning.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Item<T> {
+pub enum Parsed<T> {
     Whole(T),
     /// The first part of it, and why the rest is missing.
     Partial(T, Diagnostic),
     Unusable(Diagnostic),
 }
 
-impl<T> Item<T> {
+impl<T> Parsed<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Parsed<U> {
+        match self {
+            Parsed::Whole(value) => Parsed::Whole(convert(value)),
+            Parsed::Partial(value, problem) => Parsed::Partial(convert(value), problem),
+            Parsed::Unusable(problem) => Parsed::Unusable(problem),
+        }
+    }
+
     pub fn whole(self) -> Result<T, Diagnostic> {
         match self {
-            Item::Whole(value) => Ok(value),
-            Item::Partial(_, problem) | Item::Unusable(problem) => Err(problem),
+            Parsed::Whole(value) => Ok(value),
+            Parsed::Partial(_, problem) | Parsed::Unusable(problem) => Err(problem),
         }
     }
 }
@@ -34,11 +42,11 @@ impl Problems {
     const KEPT: usize = 20;
 
     /// Notes an item's problem, and gives what can be used of it, or else the problem's message.
-    pub fn sift<T>(&mut self, item: Item<T>) -> Result<T, String> {
+    pub fn sift<T>(&mut self, item: Parsed<T>) -> Result<T, String> {
         let (usable, problem) = match item {
-            Item::Whole(value) => return Ok(value),
-            Item::Partial(value, problem) => (Ok(value), problem),
-            Item::Unusable(problem) => (Err(problem.message.clone()), problem),
+            Parsed::Whole(value) => return Ok(value),
+            Parsed::Partial(value, problem) => (Ok(value), problem),
+            Parsed::Unusable(problem) => (Err(problem.message.clone()), problem),
         };
         let list = if problem.is_error() { &mut self.errors } else { &mut self.warnings };
         if list.len() < Self::KEPT {

@@ -1,0 +1,129 @@
+//! Keeps a session to real time.
+//!
+//! A command runs the machine ahead at once. The view then follows through the recorded frames, and only when it
+//! has caught up is the command's result shown and the next line taken.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use ply8_drive::session::{FRAME_SECONDS, SessionError};
+
+use super::command::Command;
+use super::layout::View;
+use super::{Message, Play};
+use crate::failure::{Failure, Outcome};
+
+/// The real time between two drawings.
+const TICK: Duration = Duration::from_millis(30);
+/// A host that has fallen further behind than this does not try to catch up.
+const GREATEST_LAG_SECONDS: f64 = 0.25;
+
+pub struct Playback<'a> {
+    play: &'a mut Play,
+    pub view: View,
+    /// Lines that have yet to be obeyed.
+    pub typed: VecDeque<String>,
+    /// To be shown once the view has caught up.
+    message: Option<String>,
+    /// When a `wait` is over, in the machine's time.
+    waits_until: f64,
+    last_tick: Instant,
+}
+
+impl<'a> Playback<'a> {
+    pub fn start(play: &'a mut Play) -> Outcome<Self> {
+        let view = View {
+            title: play.title.clone(),
+            scene: play.session.scene(),
+            game: play.session.game().clone(),
+            seconds: 0.0,
+            is_paced: play.is_paced,
+            is_thinking: false,
+            shows_help: false,
+            message: String::new(),
+        };
+        play.session.set_recording(play.is_paced);
+        let started = play.session.start().map(|()| Message::Result("Type a move, or `help`.".to_owned()));
+        let (typed, last_tick) = (VecDeque::new(), Instant::now());
+        let mut playback = Self { play, view, typed, message: None, waits_until: 0.0, last_tick };
+        playback.note(started)?;
+        Ok(playback)
+    }
+
+    /// Brings the view up to now. Gives how long to pause, or `None` after `quit`.
+    pub fn tick(&mut self) -> Outcome<Option<Duration>> {
+        let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed();
+        let due = self.view.seconds + elapsed.as_secs_f64().min(GREATEST_LAG_SECONDS);
+        while (self.is_hurrying() || self.play.session.seconds() <= due) && self.last_tick.elapsed() < TICK {
+            self.show_results();
+            if !self.step()? {
+                return Ok(None);
+            }
+        }
+        let session = &mut self.play.session;
+        if self.play.is_paced {
+            self.view.seconds = due.min(session.seconds());
+            session.frame_at(due).into_iter().for_each(|frame| self.view.scene = frame.scene);
+        } else {
+            (self.view.seconds, self.view.scene) = (session.seconds(), session.scene());
+            self.show_results();
+        }
+        Ok(Some(if self.is_hurrying() {
+            Duration::ZERO
+        } else {
+            TICK.saturating_sub(self.last_tick.elapsed())
+        }))
+    }
+
+    /// Even flat out, a machine that waits for the player has no reason to hurry.
+    fn is_hurrying(&mut self) -> bool {
+        !self.play.is_paced
+            && (self.play.session.is_thinking() || self.is_waiting() || !self.typed.is_empty())
+    }
+
+    fn is_waiting(&mut self) -> bool {
+        self.play.session.seconds() < self.waits_until
+    }
+
+    /// Obeys a line, or runs the machine for a frame. False after `quit`.
+    fn step(&mut self) -> Outcome<bool> {
+        let line = if self.is_waiting() { None } else { self.typed.pop_front() };
+        if let Some(line) = &line {
+            self.message = Some(String::new());
+            self.view.shows_help = matches!(line.parse(), Ok(Command::Help));
+        }
+        let result = match line.map(|line| line.parse()) {
+            None => self.play.advance(FRAME_SECONDS),
+            Some(Ok(Command::Quit)) => return Ok(false),
+            Some(Ok(Command::Wait(seconds))) => {
+                self.waits_until = self.play.session.seconds() + seconds;
+                Ok(Message::None)
+            }
+            Some(Ok(command)) => self.play.obey(command),
+            Some(Err(problem)) => Err(SessionError::Refused(problem)),
+        };
+        if self.view.is_paced != self.play.is_paced {
+            self.view.is_paced = self.play.is_paced;
+            self.play.session.set_recording(self.play.is_paced);
+        }
+        self.note(result).map(|()| true)
+    }
+
+    fn note(&mut self, result: Result<Message, SessionError>) -> Outcome {
+        match result {
+            Ok(Message::None) => {}
+            Ok(Message::Result(text) | Message::Warning(text)) | Err(SessionError::Refused(text)) => {
+                (self.message, self.waits_until) = (Some(text), 0.0)
+            }
+            Err(SessionError::Broken(cause)) => return Err(Failure::input(cause)),
+        }
+        Ok(())
+    }
+
+    fn show_results(&mut self) {
+        if let Some(message) = self.message.take() {
+            (self.view.message, self.view.game) = (message, self.play.session.game().clone());
+            self.view.is_thinking = self.play.session.is_thinking();
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! An operator runs its machine for seconds on end. A [`Recorder`] notes what the machine shows meanwhile,
+//! so that a shell can show it afterwards at any pace.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use ply8_machine::{Controls, Fault, Panel, PanelKind, Stop};
+
+use super::Scene;
+
+/// The emulated time between two looks at the machine.
+pub const FRAME_SECONDS: f64 = 0.02;
+
+/// What the machine shows from some moment on.
+pub struct Frame {
+    pub seconds: f64,
+    pub scene: Scene,
+}
+
+/// The frames that have not been taken yet, or `None` while nothing is recorded.
+#[derive(Clone, Default)]
+pub(super) struct Recording(Arc<Mutex<Option<VecDeque<Frame>>>>);
+
+impl Recording {
+    pub fn frames(&self) -> MutexGuard<'_, Option<VecDeque<Frame>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) struct Recorder {
+    pub machine: Box<dyn Controls>,
+    pub kind: PanelKind,
+    pub recording: Recording,
+}
+
+impl Recorder {
+    fn look(&self) {
+        if let Some(frames) = &mut *self.recording.frames() {
+            let scene = Scene::of(self.kind, self.panel());
+            if frames.back().is_none_or(|last| last.scene != scene) {
+                frames.push_back(Frame { seconds: self.seconds(), scene });
+            }
+        }
+    }
+}
+
+impl Controls for Recorder {
+    fn panel(&self) -> &dyn Panel {
+        self.machine.panel()
+    }
+
+    fn panel_mut(&mut self) -> &mut dyn Panel {
+        self.machine.panel_mut()
+    }
+
+    fn seconds(&self) -> f64 {
+        self.machine.seconds()
+    }
+
+    /// The steps are the same whether or not anything is recorded, and so is the game.
+    fn run_seconds(&mut self, seconds: f64) -> Result<Stop, Fault> {
+        let end = self.seconds() + seconds;
+        loop {
+            let left = end - self.seconds();
+            let stop = self.machine.run_seconds(left.min(FRAME_SECONDS))?;
+            self.look();
+            if stop != Stop::Elapsed || left <= FRAME_SECONDS {
+                return Ok(stop);
+            }
+        }
+    }
+
+    fn power_off(&mut self) -> Result<Option<Vec<u8>>, Fault> {
+        self.machine.power_off()
+    }
+}
