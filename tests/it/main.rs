@@ -3,6 +3,7 @@
 mod assembly;
 mod codegen;
 mod commands;
+mod earlier_releases;
 mod engines;
 mod folder;
 mod home;
