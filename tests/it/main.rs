@@ -9,6 +9,7 @@ mod folder;
 mod home;
 mod language;
 mod mame;
+mod matches;
 mod novag;
 mod own_work;
 mod play;

@@ -5,6 +5,7 @@ mod build;
 mod completions;
 mod disasm;
 mod link;
+mod matches;
 mod new;
 mod play;
 mod profile;
@@ -29,6 +30,7 @@ pub enum Command {
     Build(build::Args),
     Verify(verify::Args),
     Play(play::Args),
+    Match(matches::Args),
     Size(size::Args),
     Profile(profile::Args),
     Run(run::Args),
@@ -49,6 +51,7 @@ impl Command {
             Self::Build(args) => build::run(args, toolchain),
             Self::Verify(args) => verify::run(args, toolchain),
             Self::Play(args) => play::run(args, toolchain),
+            Self::Match(args) => matches::run(args, toolchain, library),
             Self::Size(args) => size::run(args, toolchain),
             Self::New(args) => new::run(args, toolchain),
             Self::Profile(args) => profile::run(args, toolchain),

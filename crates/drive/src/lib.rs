@@ -9,6 +9,7 @@ pub mod profile;
 mod runner;
 pub mod session;
 mod source_map;
+pub mod tournament;
 pub mod uci;
 
 pub use runner::{RunResult, Runner};
