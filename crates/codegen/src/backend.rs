@@ -9,6 +9,7 @@ use std::ops::Range;
 use ply8_ir::Legality;
 use ply8_isa::{Cpu, Form, Places};
 
+use crate::check::Claim;
 use crate::code::Line;
 use crate::mir::{Address, Alu, Condition, Element, Op, Src, Test, Var, Width};
 use crate::select::{Machine, Reg, Regs, Tracked, Try};
@@ -98,6 +99,11 @@ pub trait Backend: Sync {
 
     /// Carries out the amendments in one block's lines; see [`Machine::amend`].
     fn apply_amendments(&self, _lines: &mut Vec<Line>) {}
+
+    /// Registers and flags that have one value wherever compiled code runs.
+    fn fixed_registers(&self, _plan: &Plan) -> Vec<Claim> {
+        Vec::new()
+    }
 
     /// Code for the start and the end of a function that is entered from outside. `touched` is all
     /// that it and its callees read or write. An empty second list keeps the plain return.

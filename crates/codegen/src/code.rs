@@ -5,6 +5,7 @@ use ply8_ir::FunctionId;
 use ply8_isa::Form;
 use ply8_source::Span;
 
+use crate::check::Invariants;
 use crate::mir::{Condition, Var};
 use crate::weights::Weight;
 
@@ -31,6 +32,8 @@ pub struct Line {
     pub glued: bool,
     /// It is no instruction, but asks for a change to an earlier one.
     pub amends: bool,
+    /// The position in its block, from 1, of the operation that it was selected for; else 0.
+    pub step: u32,
     pub span: Span,
 }
 
@@ -39,7 +42,7 @@ impl Line {
         debug_assert_eq!(given.len(), form.fields.len(), "operands of `{}`", form.syntax);
         let mut args = [Arg::Number(0); 2];
         args[..given.len()].copy_from_slice(given);
-        Line { form, args, about: None, also: None, glued: false, amends: false, span: Span::NONE }
+        Line { form, args, about: None, also: None, glued: false, amends: false, step: 0, span: Span::NONE }
     }
 
     pub fn glue(self) -> Self {
@@ -70,6 +73,8 @@ pub struct Code {
     pub blocks: IndexVec<Label, Block>,
     /// Callers may rely on the zero and sign flags that it returns with.
     pub returns_signs: bool,
+    /// For the blocks as they were selected. An `extern` function has them too.
+    pub invariants: Invariants,
 }
 
 /// Empty for the functions that are not emitted.

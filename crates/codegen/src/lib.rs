@@ -11,6 +11,7 @@ mod abi;
 mod account;
 mod analyses;
 mod backend;
+mod check;
 mod code;
 mod f8;
 mod finish;
@@ -108,9 +109,14 @@ fn compile(
     spill: Option<JumpSpill>,
 ) -> Result<Option<Output>, Error> {
     let analyses = Analyses::of(program, backend, options);
-    let (plan, codes, used) = plan_and_select(&analyses)?;
+    let (plan, mut codes, used) = plan_and_select(&analyses)?;
     let context = analyses.context(&plan);
-    let Some(finished) = finish::finish(&context, codes, options.goal, spill) else { return Ok(None) };
+    check::selection(&context, &codes).map_err(Diagnostic::from)?;
+    finish::add_frames(&context, &mut codes);
+    let Some(finished) = finish::finish(&context, codes.clone(), options.goal, spill) else {
+        return Ok(None);
+    };
+    check::finishing(&context, &codes, &finished, spill).map_err(Diagnostic::from)?;
     let (object, mut functions) = finish::encode(&context, &finished, &used);
     Ok(Some(Output {
         object,

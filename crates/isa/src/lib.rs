@@ -14,6 +14,7 @@ pub mod i8086;
 mod info;
 pub mod mos6502;
 pub mod places;
+pub mod semantics;
 mod table;
 pub mod z80;
 

@@ -11,7 +11,7 @@ use crate::mir::{Address, ENTRY, Memory};
 use crate::select::{Context, Regs};
 use crate::storage::OVERFLOW;
 
-pub fn add(context: &Context, codes: &mut Codes) {
+pub fn add_frames(context: &Context, codes: &mut Codes) {
     let Context { program, backend, plan, .. } = *context;
     let touched = touched(context, codes);
     let plain_return = backend.return_form(None);

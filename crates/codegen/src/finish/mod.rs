@@ -1,13 +1,12 @@
 //! From selected blocks to bytes: frames, shared code, block order, branch forms and encoding.
 
-pub mod check;
 mod duplicate;
 mod encode;
 mod flow;
 mod frames;
 mod order;
 mod outline;
-pub mod relax;
+mod relax;
 mod spill;
 mod tails;
 
@@ -15,11 +14,14 @@ use index_vec::IndexVec;
 use ply8_ir::{FunctionId, Goal};
 
 use crate::backend::{Backend, JumpSpill};
+use crate::check;
 use crate::code::{Code, Codes};
 use crate::select::Context;
 pub use encode::encode;
+pub use frames::add_frames;
 pub use relax::Item;
 
+#[derive(Clone)]
 pub struct Finished {
     /// Empty for the functions that are not emitted.
     pub functions: IndexVec<FunctionId, Vec<Item>>,
@@ -30,7 +32,6 @@ pub struct Finished {
 /// `None` if the code needs a `spill` cell and has been given none.
 pub fn finish(context: &Context, mut codes: Codes, goal: Goal, spill: Option<JumpSpill>) -> Option<Finished> {
     let (backend, thorough) = (context.backend, goal != Goal::None);
-    frames::add(context, &mut codes);
     for code in codes.iter_mut().filter(|code| !code.blocks.is_empty()) {
         flow::simplify(code);
         if thorough {
@@ -64,13 +65,11 @@ fn lay_out(
     } else {
         order::first(&code, backend)
     };
-    let items = relax::lay_out(&code, &best, backend).or_else(|| {
+    relax::lay_out(&code, &best, backend).or_else(|| {
         let local = order::local(&code);
         relax::lay_out(&code, &local, backend).or_else(|| {
             let spilled = spill::spill_long_edges(&mut code, &local, backend, spill?);
             relax::lay_out(&code, &spilled, backend)
         })
-    })?;
-    assert_eq!(check::layout(&code, &items, backend), Ok(()));
-    Some(items)
+    })
 }

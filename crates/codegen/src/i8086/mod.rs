@@ -18,6 +18,7 @@ use ply8_ir::Legality;
 use ply8_isa::{Cpu, Form, Places, i8086 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
+use crate::check::Claim;
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Condition, Element, Flag, Op, Src, Test, Var, Width};
 use crate::select::{Machine, Reg, Try};
@@ -211,6 +212,13 @@ impl Backend for I8086 {
     fn fused_branch(&self, before: &Form, condition: Condition) -> Option<&'static Form> {
         let counts_down = std::ptr::eq(before, self.forms.count_down.form);
         (counts_down && condition == Flag::Zero.is(false)).then_some(self.forms.loop_back.form)
+    }
+
+    fn fixed_registers(&self, plan: &Plan) -> Vec<Claim> {
+        vec![
+            Claim::constant(isa::BH, plan.index_page as u16 >> 8),
+            Claim::constant(isa::BP, frame_pointer(plan)),
+        ]
     }
 
     fn frame(&self, plan: &Plan, touched: Places, interrupt: bool) -> [Vec<Line>; 2] {

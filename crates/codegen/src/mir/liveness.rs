@@ -18,7 +18,7 @@ pub struct Summary {
     pub writes: VarSet,
     /// Written on every path that returns. Those that no caller can have live are left out.
     kills: VarSet,
-    returns: bool,
+    pub returns: bool,
 }
 
 impl Summary {

@@ -16,6 +16,7 @@ use ply8_ir::Legality;
 use ply8_isa::{Cpu, Form, Places, mos6502 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
+use crate::check::Claim;
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Alu, Condition, Element, Op, Place, Src, Test, Var, Width};
 use crate::select::{Machine, Reg, Try};
@@ -214,6 +215,10 @@ impl Backend for Mos6502 {
 
     fn branch(&self, condition: Condition) -> Reach {
         Reach { near: Some(self.forms.branch(condition)), far: None }
+    }
+
+    fn fixed_registers(&self, _plan: &Plan) -> Vec<Claim> {
+        vec![Claim::constant(isa::FLAG_D, 0)]
     }
 
     fn frame(&self, _plan: &Plan, touched: Places, interrupt: bool) -> [Vec<Line>; 2] {

@@ -47,6 +47,8 @@ impl Way {
 /// The code of one step.
 struct Piece {
     previous: Option<u32>,
+    /// See [`Line::step`].
+    step: u32,
     lines: Range<usize>,
 }
 
@@ -144,7 +146,8 @@ impl Beam {
         let continued = |outcome: &Outcome| {
             let mut piece = ways[outcome.parent].piece;
             if !outcome.lines.is_empty() {
-                self.pieces.push(Piece { previous: piece, lines: outcome.lines.clone() });
+                let step = step.name.map_or(0, |name| name.position as u32);
+                self.pieces.push(Piece { previous: piece, step, lines: outcome.lines.clone() });
                 piece = Some(self.pieces.len() as u32 - 1);
             }
             Way { cost: base + outcome.way.cost, score: base + outcome.way.score, piece, ..outcome.way }
@@ -165,18 +168,21 @@ impl Beam {
         self.outcomes.clear();
     }
 
-    fn pieces(&self, way: &Way) -> impl Iterator<Item = &[Line]> {
+    fn pieces(&self, way: &Way) -> impl Iterator<Item = (&[Line], u32)> {
         let piece = |index: Option<u32>| index.map(|index| &self.pieces[index as usize]);
         std::iter::successors(piece(way.piece), move |later| piece(later.previous))
-            .map(|piece| &self.lines[piece.lines.clone()])
+            .map(|piece| (&self.lines[piece.lines.clone()], piece.step))
     }
 
     pub fn last_line(&self, way: &Way) -> Option<&Line> {
-        self.pieces(way).next()?.last()
+        self.pieces(way).next()?.0.last()
     }
 
     pub fn lines(&self, way: &Way) -> Vec<Line> {
-        let mut lines: Vec<Line> = self.pieces(way).flat_map(|piece| piece.iter().rev()).copied().collect();
+        let mut lines: Vec<Line> = self
+            .pieces(way)
+            .flat_map(|(lines, step)| lines.iter().rev().map(move |&line| Line { step, ..line }))
+            .collect();
         lines.reverse();
         lines
     }

@@ -7,10 +7,10 @@
 
 mod beam;
 mod callers;
-mod check;
 mod choices;
 mod contract;
 mod hazards;
+mod invariants;
 mod machine;
 mod moves;
 mod outlook;
@@ -25,6 +25,7 @@ use index_vec::{IndexVec, index_vec};
 use ply8_ir::{FunctionId, Linkage};
 
 use crate::backend::Backend;
+use crate::check::Join;
 use crate::code::{self, Code, Codes, Label};
 use crate::mir::liveness::Liveness;
 use crate::mir::{BlockId, ENTRY, Exit, Op, Program, Src, Test, Var, VarSet};
@@ -32,6 +33,7 @@ use crate::storage::{Partners, Plan};
 use crate::weights::Weights;
 use beam::Breadth;
 use callers::Callers;
+use invariants::invariant;
 pub use machine::Machine;
 pub use moves::Options;
 pub use registers::{Reg, Regs, Tracked};
@@ -105,7 +107,6 @@ pub fn select(context: &Context, passes: u64) -> Codes {
             tuner.solve_again();
         }
         let trees = tuner.trees;
-        assert_eq!(check::check(&solver, &trees), Ok(()));
         codes[id] = assemble(&solver, &trees);
         if !recursive && program.functions[id].linkage == Linkage::Internal {
             let (entry, exit) = (*solver.contract(ENTRY), returning_state(&solver, &trees));
@@ -126,6 +127,14 @@ pub fn select(context: &Context, passes: u64) -> Codes {
             (convention.entry, convention.exit, convention.clobbers) = (entry, exit, clobbers);
         }
         codes[id].returns_signs = conventions[id].exit.occupants(Regs::SIGNS).next().is_some();
+    }
+    let facts = context.backend.facts();
+    for (code, convention) in codes.iter_mut().zip(&conventions) {
+        code.invariants.exit = invariant(&convention.exit, facts);
+        if code.blocks.is_empty() {
+            let invariant = invariant(&convention.entry, facts);
+            code.invariants.joins.push(Join { block: ENTRY, label: code::START, invariant });
+        }
     }
     codes
 }
@@ -217,6 +226,8 @@ fn assemble(solver: &Solver, trees: &Trees) -> Code {
             .as_ref()
             .unwrap_or_else(|| panic!("no pattern fits block {join:?} of `{}`", solver.function.name));
         code.blocks[number] = block_of(tree, &labels, solver.context.backend, &mut code);
+        let invariant = invariant(solver.contract(join), solver.context.backend.facts());
+        code.invariants.joins.push(Join { block: join, label: Label::from_usize(number), invariant });
     }
     code
 }

@@ -18,6 +18,7 @@ use ply8_ir::Legality;
 use ply8_isa::{Cpu, Form, Places, z80 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
+use crate::check::Claim;
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Alu, Condition, Element, Flag, Op, Src, Test, Var, Width};
 use crate::select::{Machine, Reg, Try};
@@ -222,6 +223,10 @@ impl Backend for Z80 {
 
     fn conditional_call(&self, condition: Condition) -> Option<&'static Form> {
         Some(self.forms.conditional(condition).call)
+    }
+
+    fn fixed_registers(&self, plan: &Plan) -> Vec<Claim> {
+        vec![Claim::constant(isa::IY, (plan.first_scalar + IY_BIAS) as u16)]
     }
 
     fn frame(&self, plan: &Plan, touched: Places, interrupt: bool) -> [Vec<Line>; 2] {

@@ -15,6 +15,14 @@ const JNI: u8 = 0x86;
 #[derive(Clone, PartialEq)]
 pub struct State(pub [u64; 64]);
 
+impl State {
+    /// What memory or the ports hold.
+    pub fn byte(&self, place: Places, address: impl Into<u64>) -> u8 {
+        let mut random = Rng::with_seed(self[place] ^ address.into());
+        [0, 0xff, random.u8(..), random.u8(..)][random.usize(..4)]
+    }
+}
+
 impl Index<Places> for State {
     type Output = u64;
 
@@ -175,8 +183,7 @@ struct World<'a> {
 
 impl World<'_> {
     fn get(&self, place: Places, address: impl Into<u64>) -> u8 {
-        let mut random = Rng::with_seed(self.state[place] ^ address.into());
-        [0, 0xff, random.u8(..), random.u8(..)][random.usize(..4)]
+        self.state.byte(place, address)
     }
 
     fn memory(&self, address: u16) -> u8 {

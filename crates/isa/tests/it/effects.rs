@@ -15,7 +15,7 @@ const FEW_TRIALS: u64 = 12;
 const MOST_TRIALS: u64 = 2000;
 
 /// Small and extreme numbers are made common, so that rare flags and the ends of loops occur.
-fn number(random: &mut Rng) -> u64 {
+pub fn number(random: &mut Rng) -> u64 {
     match random.u8(..8) {
         0 => 0,
         1 | 2 => 1,
@@ -24,7 +24,7 @@ fn number(random: &mut Rng) -> u64 {
     }
 }
 
-fn code(form: &Form, random: &mut Rng) -> Vec<u8> {
+pub fn code(form: &Form, random: &mut Rng) -> Vec<u8> {
     let value = |kind| match kind {
         FieldKind::Byte | FieldKind::ZeroPage => (number(random) & 0xff) as i64,
         FieldKind::Word => random.i64(0x1000..0xff00),
@@ -70,7 +70,7 @@ fn has_listed_count(form: &Form, run: &Run) -> bool {
     }
 }
 
-fn is_divide_error(form: &Form, run: &Run) -> bool {
+pub fn is_divide_error(form: &Form, run: &Run) -> bool {
     ["div", "idiv", "aam"].contains(&form.mnemonic()) && !run.writes.is_empty()
 }
 

@@ -3,3 +3,4 @@
 mod cores;
 mod effects;
 mod encoding;
+mod semantics;

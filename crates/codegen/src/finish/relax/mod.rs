@@ -43,11 +43,19 @@ pub enum Item {
 }
 
 impl Item {
-    pub fn size(&self) -> u32 {
-        match self {
-            Item::Label(_) => 0,
-            Item::Line(Line { form, .. }) | Item::Jump { form, .. } => form.size.into(),
+    pub fn label(&self) -> Option<Label> {
+        if let Item::Label(label) = *self { Some(label) } else { None }
+    }
+
+    pub fn form(&self) -> Option<&'static Form> {
+        match *self {
+            Item::Label(_) => None,
+            Item::Line(Line { form, .. }) | Item::Jump { form, .. } => Some(form),
         }
+    }
+
+    pub fn size(&self) -> u32 {
+        self.form().map_or(0, |form| form.size.into())
     }
 }
 
