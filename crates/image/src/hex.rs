@@ -4,6 +4,10 @@ use crate::{Memory, Result, Segment, byte_sum, malformed};
 
 const DATA: u8 = 0;
 const END: u8 = 1;
+const SEGMENT_BASE: u8 = 2;
+const SEGMENT_START: u8 = 3;
+const LINEAR_BASE: u8 = 4;
+const LINEAR_START: u8 = 5;
 const BYTES_PER_LINE: usize = 16;
 
 pub fn write(memory: &Memory) -> String {
@@ -22,7 +26,7 @@ fn line(kind: u8, address: u16, data: &[u8]) -> String {
 
 /// Takes any line ending, either case, a byte-order mark and a trailing Ctrl-Z.
 pub fn read(file: &[u8]) -> Result<Memory> {
-    let mut segments = Vec::new();
+    let (mut segments, mut base, mut entry) = (Vec::new(), 0, None);
     let mut next = if file.starts_with(b"\xef\xbb\xbf") { 3 } else { 0 };
     for text in file[next..].split(|byte| matches!(byte, b'\r' | b'\n' | 0x1a)) {
         let offset = next;
@@ -42,12 +46,25 @@ pub fn read(file: &[u8]) -> Result<Memory> {
             return malformed(offset, "the record's checksum is wrong");
         }
         let address = u16::from_be_bytes([high, low]);
+        let word = |high, low| u32::from(u16::from_be_bytes([high, low]));
+        let in_memory = |address: u32| {
+            u16::try_from(address)
+                .or_else(|_| malformed(offset, format!("the address ${address:X} lies beyond 64 KB")))
+        };
         match (kind, data) {
-            (DATA, _) => segments.push(Segment { address, bytes: data.to_vec() }),
-            (END, []) => return Memory::new(segments, (address != 0).then_some(address)),
-            // Tools for larger CPUs announce the first 64 KB.
-            (2 | 4, [0, 0]) => {}
-            _ => return malformed(offset, format!("this record of type {kind} has no meaning in 64 KB")),
+            (DATA, _) => segments
+                .push(Segment { address: in_memory(base + u32::from(address))?, bytes: data.to_vec() }),
+            (END, []) => return Memory::new(segments, entry.or((address != 0).then_some(address))),
+            (SEGMENT_BASE, &[high, low]) => base = word(high, low) << 4,
+            (LINEAR_BASE, &[high, low]) => base = word(high, low) << 16,
+            (SEGMENT_START, &[a, b, c, d]) => entry = Some(in_memory((word(a, b) << 4) + word(c, d))?),
+            (LINEAR_START, &[a, b, c, d]) => entry = Some(in_memory(u32::from_be_bytes([a, b, c, d]))?),
+            _ => {
+                return malformed(
+                    offset,
+                    format!("Intel HEX has no record of type {kind} with {length} bytes"),
+                );
+            }
         }
     }
     malformed(file.len(), "the end record is missing")

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use ply8_isa::{Cpu, RangeError};
 
+use crate::ConfigError;
+
 /// The kinds of space that a program can run out of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
@@ -41,6 +43,8 @@ pub enum FieldError {
 pub enum LinkError {
     #[error("there is nothing to link")]
     NoObjects,
+    #[error(transparent)]
+    Config(ConfigError),
     #[error("{object} is not a usable object: {reason}")]
     BadObject { object: String, reason: String },
     #[error("{object} is for the {cpu}, but {first} is for the {expected}")]

@@ -2,10 +2,12 @@
 //!
 //! [`link`] resolves symbols, drops the sections that nothing reaches, packs the rest into the
 //! machine's memory and fills in the relocations. It never changes an instruction's size.
+//! [`link_by_config`] puts every section where a configuration of ld65's says.
 //!
 //! Internal to ply8: this API may change in any release.
 
 mod check;
+mod config;
 mod elf;
 mod error;
 mod free_space;
@@ -16,6 +18,9 @@ mod place;
 mod report;
 mod resolve;
 
+pub use crate::config::{
+    Arrangement, Config, ConfigError, Configured, FILL_SYMBOL, OutputFile, Part, link_by_config,
+};
 pub use crate::elf::{FORMAT_VERSION, is_elf};
 pub use crate::error::{FieldError, LinkError, Memory};
 pub use crate::linked::{ENTRY_SYMBOL, Linked, LinkedSymbol, PlacedSection, Segment};

@@ -14,7 +14,7 @@ pub const ENTRY_SYMBOL: &str = "_start";
 pub struct Linked {
     pub cpu: Cpu,
     pub layout: Layout,
-    /// The runs of ROM bytes, in ascending order. No two touch.
+    /// The runs of ROM bytes, in ascending order. No two touch, but the banks of a configuration overlap.
     pub segments: Vec<Segment>,
     /// In ascending order of address.
     pub sections: Vec<PlacedSection>,
@@ -133,7 +133,7 @@ fn padding(segments: &[Segment], region: &Range<u32>) -> u32 {
     let mut previous_end = region.start;
     let mut padding = 0;
     for segment in segments.iter().filter(|segment| region.contains(&segment.address.into())) {
-        let gap = u32::from(segment.address) - previous_end;
+        let gap = u32::from(segment.address).saturating_sub(previous_end);
         previous_end = u32::from(segment.address) + segment.bytes.len() as u32;
         if gap < 256 && previous_end < region.end {
             padding += gap;

@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use crate::place::place;
 use crate::resolve::{Exports, LiveSection};
-use crate::{ADDRESS_SPACE, Definition, LinkError, Linked, LinkedSymbol, Object, PlacedSection, Symbol};
+use crate::{
+    ADDRESS_SPACE, Definition, FILL_SYMBOL, LinkError, Linked, LinkedSymbol, Object, PlacedSection, Symbol,
+};
 
 /// The addresses that a program may use. An address in both lists goes to code first.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,11 +29,8 @@ impl Layout {
 
 /// Links `objects` into a program that lies within `layout`.
 pub fn link(objects: &[Object], layout: &Layout) -> Result<Linked, Vec<LinkError>> {
-    let first = objects.first().ok_or_else(|| vec![LinkError::NoObjects])?;
-    let faults: Vec<_> = objects.iter().filter_map(|object| check(object, first).err()).collect();
-    if !faults.is_empty() {
-        return Err(faults);
-    }
+    check_all(objects)?;
+    let first = &objects[0];
     let exports = Exports::collect(objects)?;
     let live = exports.live_sections()?;
     let addresses = place(first.cpu, &live, layout)?;
@@ -50,12 +49,13 @@ pub fn link(objects: &[Object], layout: &Layout) -> Result<Linked, Vec<LinkError
     if !errors.is_empty() {
         return Err(errors);
     }
-    let symbols = objects.iter().enumerate().flat_map(|(index, object)| {
-        let program = &program;
-        object.symbols.iter().filter_map(move |symbol| program.settle(index, symbol))
-    });
-    let symbols = symbols.filter(|symbol| !symbol.name.is_empty()).collect();
-    Ok(Linked::new(first.cpu, layout.clone(), sections, symbols))
+    Ok(Linked::new(first.cpu, layout.clone(), sections, program.symbols(objects)))
+}
+
+pub(crate) fn check_all(objects: &[Object]) -> Result<(), Vec<LinkError>> {
+    let first = objects.first().ok_or_else(|| vec![LinkError::NoObjects])?;
+    let faults: Vec<_> = objects.iter().filter_map(|object| check(object, first).err()).collect();
+    if faults.is_empty() { Ok(()) } else { Err(faults) }
 }
 
 fn check(object: &Object, first: &Object) -> Result<(), LinkError> {
@@ -72,10 +72,10 @@ fn check(object: &Object, first: &Object) -> Result<(), LinkError> {
 }
 
 /// Objects whose sections have their addresses.
-struct Program<'a> {
-    exports: Exports<'a>,
+pub(crate) struct Program<'a> {
+    pub exports: Exports<'a>,
     /// From the indices of an object and its section to the index and address in the linked program.
-    homes: FxHashMap<(usize, usize), (usize, u16)>,
+    pub homes: FxHashMap<(usize, usize), (usize, u16)>,
 }
 
 impl Program<'_> {
@@ -91,13 +91,22 @@ impl Program<'_> {
         }
     }
 
+    pub fn symbols(&self, objects: &[Object]) -> Vec<LinkedSymbol> {
+        let all = objects
+            .iter()
+            .enumerate()
+            .flat_map(|(index, object)| object.symbols.iter().map(move |symbol| (index, symbol)));
+        let named = all.filter(|(_, symbol)| !symbol.name.is_empty() && symbol.name != FILL_SYMBOL);
+        named.filter_map(|(index, symbol)| self.settle(index, symbol)).collect()
+    }
+
     fn settle(&self, object: usize, symbol: &Symbol) -> Option<LinkedSymbol> {
         let (value, section) = self.locate(object, symbol)?;
         let Symbol { size, global, kind, .. } = *symbol;
         Some(LinkedSymbol { name: symbol.name.clone(), value, size, kind, global, section })
     }
 
-    fn relocate(&self, live: &LiveSection, address: u16, errors: &mut Vec<LinkError>) -> PlacedSection {
+    pub fn relocate(&self, live: &LiveSection, address: u16, errors: &mut Vec<LinkError>) -> PlacedSection {
         let section = live.section;
         let mut bytes = section.bytes.clone();
         for relocation in &section.relocations {
@@ -105,7 +114,7 @@ impl Program<'_> {
                 self.exports.definition(live.object_index, relocation.symbol).expect("imports were resolved");
             let (value, _) = self.locate(owner, symbol).expect("what a live section uses is live");
             let value = i64::from(value) + i64::from(relocation.addend);
-            let address = address + relocation.offset as u16;
+            let address = address.wrapping_add(relocation.offset as u16);
             let field = &mut bytes[relocation.offset as usize..];
             if let Err(error) = relocation.kind.write(live.object.cpu, address, value, field) {
                 let symbol = symbol.name.clone();

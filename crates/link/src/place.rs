@@ -12,7 +12,7 @@ use ply8_isa::Cpu;
 
 use crate::free_space::FreeSpace;
 use crate::resolve::LiveSection;
-use crate::{Definition, Layout, LinkError, Memory, Placement, SectionKind};
+use crate::{Definition, FILL_SYMBOL, Layout, LinkError, Memory, Placement, SectionKind};
 
 /// How many functions and tables an overflow error lists.
 const LARGEST_LISTED: usize = 10;
@@ -169,8 +169,11 @@ impl Placer<'_> {
         let entry = |&index: &usize| {
             let live = &self.sections[index];
             let start = Definition::InSection { section: live.section_index, offset: 0 };
-            let symbol =
-                live.object.symbols.iter().find(|s| s.definition == start && s.size == live.section.size);
+            let symbol = live
+                .object
+                .symbols
+                .iter()
+                .find(|s| s.definition == start && s.size == live.section.size && s.name != FILL_SYMBOL);
             (symbol.map_or_else(|| live.describe(), |symbol| symbol.name.clone()), live.section.size)
         };
         indices.iter().take(LARGEST_LISTED).map(entry).collect()

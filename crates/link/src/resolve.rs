@@ -16,6 +16,17 @@ pub(crate) struct LiveSection<'a> {
 }
 
 impl LiveSection<'_> {
+    pub fn all(objects: &[Object]) -> impl Iterator<Item = LiveSection<'_>> {
+        objects.iter().enumerate().flat_map(|(object_index, object)| {
+            object.sections.iter().enumerate().map(move |(section_index, section)| LiveSection {
+                object_index,
+                section_index,
+                object,
+                section,
+            })
+        })
+    }
+
     pub fn describe(&self) -> String {
         format!("`{}` of {}", self.section.name, self.object.name)
     }
@@ -67,27 +78,35 @@ impl<'a> Exports<'a> {
             pending.push((object, *section));
         }
         let mut live = BTreeSet::new();
-        let mut missing = BTreeSet::new();
+
         while let Some((object, section)) = pending.pop() {
             if !live.insert((object, section)) {
                 continue;
             }
             for relocation in &self.objects[object].sections[section].relocations {
-                match self.definition(object, relocation.symbol).map(|(owner, s)| (owner, s.definition)) {
-                    Some((owner, Definition::InSection { section, .. })) => pending.push((owner, section)),
-                    Some(_) => {}
-                    None => drop(missing.insert((object, relocation.symbol))),
+                if let Some((owner, &Symbol { definition: Definition::InSection { section, .. }, .. })) =
+                    self.definition(object, relocation.symbol)
+                {
+                    pending.push((owner, section));
                 }
             }
         }
-        if !missing.is_empty() {
-            return Err(missing.into_iter().map(|(object, symbol)| self.undefined(object, symbol)).collect());
-        }
-        let live_section = |(object_index, section_index): (usize, usize)| {
-            let object = &self.objects[object_index];
-            LiveSection { object_index, section_index, object, section: &object.sections[section_index] }
-        };
-        Ok(live.into_iter().map(live_section).collect())
+        let sections: Vec<_> = LiveSection::all(self.objects)
+            .filter(|it| live.contains(&(it.object_index, it.section_index)))
+            .collect();
+        self.check_imports(&sections).map(|()| sections)
+    }
+
+    /// Whether all that the sections use is defined.
+    pub fn check_imports(&self, sections: &[LiveSection]) -> Result<(), Vec<LinkError>> {
+        let used = sections
+            .iter()
+            .flat_map(|live| live.section.relocations.iter().map(|it| (live.object_index, it.symbol)));
+        let missing: BTreeSet<_> =
+            used.filter(|&(object, symbol)| self.definition(object, symbol).is_none()).collect();
+        let errors: Vec<_> =
+            missing.into_iter().map(|(object, symbol)| self.undefined(object, symbol)).collect();
+        if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
     fn undefined(&self, object: usize, symbol: usize) -> LinkError {

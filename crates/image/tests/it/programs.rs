@@ -101,3 +101,14 @@ fn hex_reads_as_people_save_it() {
     assert_refused(hex::read(b":01010000C936\n:00000001FF"), "checksum");
     assert_refused(hex::read(b":01010000C935\n"), "end record");
 }
+
+#[test]
+fn hex_records_for_larger_cpus_are_read_within_64_kb() {
+    let read =
+        |records: &str| Format::Hex.read(format!("{records}\n:02000000C90035\n:00000001FF").as_bytes());
+    for start in [":0400000300100001E8", ":0400000500000101F5"] {
+        let memory = read(&format!(":020000020010EC\n{start}")).unwrap();
+        assert_eq!((memory.start(), memory.entry()), (0x100, 0x101));
+    }
+    assert!(read(":020000040001F9").unwrap_err().to_string().contains("$10000 lies beyond 64 KB"));
+}
