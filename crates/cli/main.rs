@@ -3,6 +3,7 @@
 mod cache;
 mod choices;
 mod commands;
+mod config;
 mod disk;
 mod failure;
 mod objects;

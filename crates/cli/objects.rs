@@ -99,3 +99,12 @@ pub fn write(files: Vec<(PathBuf, Vec<u8>)>, inputs: &[PathBuf]) -> Outcome {
     }
     disk::write_all(files.iter().map(|(path, bytes)| (path.clone(), &bytes[..])))
 }
+
+/// Reads `NAME` or `NAME=VALUE`.
+pub fn define(text: &str) -> Result<(String, i64), String> {
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    if name.is_empty() || name.contains(char::is_whitespace) {
+        return Err("write it as NAME or NAME=VALUE".to_owned());
+    }
+    Ok((name.to_owned(), ply8_asm::parse_number(value).ok_or_else(|| format!("`{value}` is not a number"))?))
+}

@@ -1,8 +1,8 @@
 //! The result: the final pass as an object.
 
 use ply8_link::{
-    ADDRESS_SPACE, Definition, ENTRY_SYMBOL, Object, Placement, Relocation, Section, SectionKind, Symbol,
-    SymbolKind,
+    ADDRESS_SPACE, Definition, ENTRY_SYMBOL, FILL_SYMBOL, Object, Placement, Relocation, Section,
+    SectionKind, Symbol, SymbolKind,
 };
 use ply8_source::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -64,7 +64,9 @@ impl FinalPass<'_> {
         mut sections: Vec<emitter::Section>,
         lines: &[Entry],
     ) -> Result<Assembly, Vec<Diagnostic>> {
-        let placed = self.fix_addresses(&mut sections);
+        // Under a configuration it is the linker that makes the files, and banks may share addresses.
+        let is_configured = self.options.config.is_some();
+        let placed = if is_configured { Ok(()) } else { self.fix_addresses(&mut sections) };
         let mut errors = std::mem::take(&mut self.eval.reports.errors);
         errors.extend(placed.err().filter(|_| errors.is_empty()));
         if !errors.is_empty() {
@@ -72,11 +74,19 @@ impl FinalPass<'_> {
             return Err(errors);
         }
         let listing = listing::render(lines, &sections);
-        let (merged, homes) = merge_overlapping(sections);
+        let (merged, homes) = merge_overlapping(sections, !is_configured);
         let mut object = Object::new(self.options.cpu, name);
         let mut targets = self.add_symbols(&mut object, &merged, &homes)?;
         let gap_fills = merged.iter().map(|section| section.gap_fill).collect();
         for section in merged {
+            for range in &section.reserved {
+                let definition =
+                    Definition::InSection { section: object.sections.len(), offset: range.start as i32 };
+                object.add_symbol(Symbol {
+                    global: false,
+                    ..Symbol::global(FILL_SYMBOL, definition, range.len() as u32, SymbolKind::Data)
+                });
+            }
             let mut relocations = Vec::new();
             for fixup in section.fixups {
                 let symbol = *targets.entry(fixup.target).or_insert_with(|| {
@@ -213,15 +223,15 @@ fn locate(value: Value, homes: &[Home]) -> Option<Definition> {
 }
 
 /// Drops unused sections, and joins fixed ones that share addresses so that the later bytes win.
-fn merge_overlapping(sections: Vec<emitter::Section>) -> (Vec<emitter::Section>, Vec<Home>) {
+fn merge_overlapping(sections: Vec<emitter::Section>, joins: bool) -> (Vec<emitter::Section>, Vec<Home>) {
     let mut homes = vec![None; sections.len()];
     let start = |section: &emitter::Section| match section.placement {
-        Placement::Fixed(address) if !section.bytes.is_empty() => Some(u32::from(address)),
+        Placement::Fixed(address) if joins && !section.bytes.is_empty() => Some(u32::from(address)),
         _ => None,
     };
-    let is_used = |section: &emitter::Section| section.size > 0 || section.is_referenced;
+
     let mut sections: Vec<_> =
-        sections.into_iter().enumerate().filter(|(_, section)| is_used(section)).collect();
+        sections.into_iter().enumerate().filter(|(_, section)| section.is_used()).collect();
     sections.sort_by_key(|(_, section)| start(section));
 
     let mut groups: Vec<Vec<(usize, emitter::Section)>> = Vec::new();
@@ -240,6 +250,7 @@ fn merge_overlapping(sections: Vec<emitter::Section>) -> (Vec<emitter::Section>,
             bytes: Vec::new(),
             fixups: Vec::new(),
             name: group[0].1.name.clone(),
+            reserved: Vec::new(),
             ..group[0].1
         };
         group.sort_by_key(|&(number, _)| number);
@@ -258,6 +269,7 @@ impl emitter::Section {
     fn overwrite(&mut self, offset: u32, part: emitter::Section) {
         let (start, end) = (offset as usize, offset as usize + part.bytes.len());
         self.size = self.size.max(offset + part.size);
+        self.reserved.extend(part.reserved.iter().map(|range| offset + range.start..offset + range.end));
         self.bytes.resize(self.bytes.len().max(end), 0);
         self.bytes[start..end].copy_from_slice(&part.bytes);
         self.fixups.retain(|fixup| {

@@ -5,17 +5,31 @@ use ply8_link::SectionKind;
 use crate::dialects::Rules;
 use crate::emitter::Unit;
 use crate::evaluator::{Assignment, Linkage};
-use crate::preprocessor::Test;
+use crate::preprocessor::{Inclusion, Test};
 use crate::scopes::RecordKind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Directive {
     Data(Unit),
     TextWithZero,
+    /// zmac's `dc`: text with bit 7 set in its last byte, or a count and a byte.
+    TextOrRun,
+    /// `dc` where nothing says whether zmac's or dasm's is meant.
+    Contested,
+    /// dasm's `dv`: data that goes through an `eqm`.
+    MappedData(Unit),
+    Prefix(u8),
     Hex,
     Space(Unit),
     MapCharacter,
+    /// AS's `charset`.
+    CharacterSet,
+    CodePage,
+    PushCharacterMap,
+    PopCharacterMap,
     Origin,
+    /// AS's `rorg`, which moves on by some bytes.
+    Skip,
     Phase,
     EndPhase,
     Align,
@@ -26,44 +40,70 @@ pub enum Directive {
     StandardSegment,
     /// dasm's `seg` and `seg.u`.
     Seg(SectionKind),
+    /// M80's `aseg`, `cseg`, `dseg` and `common`.
+    RelocatableSegment,
+    /// AS's `segment`.
+    AddressSpace,
     PushSegment,
     PopSegment,
     Assign(Assignment),
+    Enumerate {
+        restarts: bool,
+    },
+    /// AS's `public`, and its `global`, which puts the section's name in front.
+    Publish {
+        is_qualified: bool,
+    },
+    AutoImport,
     /// The flag is for the zero page.
     Link(Linkage, bool),
     Subroutine,
     Procedure,
     Scope,
     EndScope,
+    /// It may repeat the name.
+    EndSection,
     Local,
     Record(RecordKind),
     EndRecord,
     /// Space for one structure.
     Tag,
     Define,
+    Function,
     Undefine,
     MacroPackage,
     If(Test),
     ElseIf,
+    Case,
     Else,
     EndIf,
     Macro,
+    DeleteMacro,
+    While,
     Repeat,
     ForEach,
     ForEachCharacter,
     EndBlock,
     ExitMacro,
-    Include,
+    Include(Inclusion),
+    /// A command of MRAS's, which the dialect would take for a comment.
+    MrasCommand,
+    /// Lines up to a delimiter.
+    Comment,
     IncludeBinary,
     IncludeFolder,
     End,
     Processor,
+    AssumeBank,
+    PromoteJumps,
     Feature,
     Error,
     Warning,
     Print,
+    PrintDelimited,
     Assert,
-    /// It only concerns another assembler's listing or debug information.
+    Unsupported,
+    /// It changes no byte: it concerns another assembler's listing, or allows what is allowed anyway.
     Ignored,
 }
 
@@ -75,12 +115,16 @@ const SPELLINGS: &[(&str, Directive)] = &[
     ("dc.s .dbyt", Directive::Data(Unit::SwappedWord)),
     (".lobytes", Directive::Data(Unit::LowByte)),
     (".hibytes", Directive::Data(Unit::HighByte)),
+    (".bankbytes", Directive::Data(Unit::BankByte)),
+    (".faraddr", Directive::Data(Unit::Triple)),
     (".asciiz .asciz", Directive::TextWithZero),
     ("hex", Directive::Hex),
     ("ds defs res ds.b res.b .block .fill .space", Directive::Space(Unit::Byte)),
     ("ds.w res.w", Directive::Space(Unit::Word)),
     ("ds.l res.l", Directive::Space(Unit::Long)),
     (".charmap", Directive::MapCharacter),
+    (".pushcharmap", Directive::PushCharacterMap),
+    (".popcharmap", Directive::PopCharacterMap),
     ("org", Directive::Origin),
     ("rorg phase", Directive::Phase),
     ("rend dephase .reloc", Directive::EndPhase),
@@ -96,10 +140,11 @@ const SPELLINGS: &[(&str, Directive)] = &[
     ("defl set", Directive::Assign(Assignment::Variable)),
     ("export public", Directive::Link(Linkage::Export, false)),
     ("exportzp", Directive::Link(Linkage::Export, true)),
-    ("import extern extrn", Directive::Link(Linkage::Import, false)),
+    ("import extern extrn .forceimport", Directive::Link(Linkage::Import, false)),
     ("importzp", Directive::Link(Linkage::Import, true)),
     ("global .globl", Directive::Link(Linkage::Either, false)),
     ("globalzp", Directive::Link(Linkage::Either, true)),
+    (".autoimport", Directive::AutoImport),
     ("subroutine", Directive::Subroutine),
     ("proc", Directive::Procedure),
     (".scope", Directive::Scope),
@@ -120,20 +165,25 @@ const SPELLINGS: &[(&str, Directive)] = &[
     ("ifnconst", Directive::If(Test::Constant(false))),
     (".ifblank", Directive::If(Test::Blank(true))),
     (".ifnblank", Directive::If(Test::Blank(false))),
+    (".ifref", Directive::If(Test::Used(true))),
+    (".ifnref", Directive::If(Test::Used(false))),
+    (".ifp02", Directive::If(Test::Always(true))),
+    (".ifpc02 .ifpsc02 .ifp816 .ifp4510", Directive::If(Test::Always(false))),
     ("elseif", Directive::ElseIf),
     ("else", Directive::Else),
     ("endif eif", Directive::EndIf),
     ("macro mac", Directive::Macro),
+    (".delmacro .delmac", Directive::DeleteMacro),
     ("rept repeat", Directive::Repeat),
     ("irp", Directive::ForEach),
     ("irpc", Directive::ForEachCharacter),
     ("endm endr repend .endmacro .endmac .endrepeat .endrep", Directive::EndBlock),
     ("exitm mexit .exitmacro .exitmac", Directive::ExitMacro),
-    ("include", Directive::Include),
+    ("include", Directive::Include(Inclusion::Plain)),
     ("incbin", Directive::IncludeBinary),
     ("incdir", Directive::IncludeFolder),
     ("end", Directive::End),
-    ("processor cpu .setcpu .p02 .z80", Directive::Processor),
+    ("processor cpu .setcpu .p02 .pc02 .psc02 .p816 .p4510 .z80", Directive::Processor),
     (".feature", Directive::Feature),
     ("error err .fatal", Directive::Error),
     ("warning", Directive::Warning),
@@ -143,7 +193,11 @@ const SPELLINGS: &[(&str, Directive)] = &[
         "aseg title subttl trace relaxed list nolist eject page .listbytes .pagelen .pagelength",
         Directive::Ignored,
     ),
-    (".debuginfo .dbg .fileopt .fopt .smart .case .autoimport", Directive::Ignored),
+    (
+        ".debuginfo .dbg .fileopt .fopt .smart .case .linecont .localchar .a8 .i8 .pushcpu .popcpu",
+        Directive::Ignored,
+    ),
+    (".condes .constructor .destructor .interruptor .a16 .i16", Directive::Unsupported),
 ];
 
 impl Directive {
@@ -157,12 +211,17 @@ impl Directive {
 
     /// Whether the word before it is the name of what it defines.
     pub fn names_its_label(self) -> bool {
-        matches!(self, Directive::Assign(_) | Directive::Macro | Directive::Define)
+        matches!(self, Directive::Assign(_) | Directive::Macro | Directive::Define | Directive::Function)
     }
 
     /// Whether it sees to the label before it itself.
     pub fn takes_label(self) -> bool {
         self.names_its_label() || matches!(self, Directive::Origin | Directive::Phase | Directive::Align)
+    }
+
+    pub fn opens_body(self) -> bool {
+        use Directive::*;
+        matches!(self, Macro | Repeat | While | ForEach | ForEachCharacter)
     }
 
     pub fn ends_block(self) -> bool {
@@ -177,7 +236,11 @@ impl Directive {
                 self,
                 EndPhase | StandardSegment | PushSegment | PopSegment | Procedure | Scope | EndScope
             )
-            || matches!(self, Record(_) | EndRecord | ExitMacro | End | Processor | If(Test::Blank(_)))
+            || matches!(
+                self,
+                Record(_) | EndRecord | ExitMacro | End | Processor | If(Test::Blank(_) | Test::Always(_))
+            )
+            || matches!(self, Prefix(_) | RelocatableSegment | PushCharacterMap | PopCharacterMap)
     }
 
     /// Whether its operand is often just a symbol.

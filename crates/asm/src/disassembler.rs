@@ -11,7 +11,7 @@ use ply8_link::{Linked, PlacedSection, SectionKind};
 use rustc_hash::FxHashSet;
 
 use crate::Dialect;
-use crate::cpus::{DisassemblyStyle, syntax_of};
+use crate::cpus::{DisassemblyStyle, InstructionSet, syntax_of};
 use crate::syntax::Names;
 
 const BYTES_PER_DATA_LINE: usize = 8;
@@ -89,7 +89,7 @@ fn sweep<'a>(cpu: Cpu, section: &'a PlacedSection, labels: &Labels) -> Vec<Item<
         let (instruction, size) = match cpu.decode(address, rest) {
             _ if section.kind == SectionKind::Data => (None, rest.len().min(BYTES_PER_DATA_LINE)),
             Some(decoded @ Decoded { form, .. }) => (Some(decoded), form.size.into()),
-            None => (None, 1),
+            None => (None, syntax_of(cpu).undefined_length(rest).min(rest.len())),
         };
         items.push(Item { address, bytes: &rest[..size], instruction });
         offset += size;
@@ -116,7 +116,8 @@ struct Labels {
 
 impl Labels {
     fn of(program: &Linked) -> Labels {
-        let vocabulary = Names::new(program.cpu, Dialect::detect(program.cpu, "").rules(), 0);
+        let vocabulary =
+            Names::new(InstructionSet::of(program.cpu), Dialect::detect(program.cpu, "").rules(), 0);
         let starts_in_zero_page = program.segments.first().is_some_and(|segment| segment.address < 256);
         let mut labels = Labels {
             starts_in_zero_page,

@@ -26,6 +26,7 @@ mod syntax;
 mod value;
 
 use ply8_isa::Cpu;
+use ply8_link::Config;
 use ply8_source::Diagnostic;
 
 pub use crate::assembler::assemble;
@@ -41,13 +42,17 @@ pub type Loader<'a> = dyn FnMut(&str, &str) -> Result<(String, Vec<u8>), String>
 #[derive(Clone, Debug)]
 pub struct Options {
     pub cpu: Cpu,
-    /// `None` lets the source decide; see [`Dialect::detect`].
+    /// Whether the Z80 is to be written, and used, as the 8080.
+    pub is_8080: bool,
+    /// `None` lets the source decide.
     pub dialect: Option<Dialect>,
     /// Symbols that are defined before the first line.
     pub defines: Vec<(String, i64)>,
     /// Whether the source is a whole program. The assembler then places every section itself, so that
     /// any arithmetic on labels works. Otherwise sections without `org` are left to the linker.
     pub whole_program: bool,
+    /// Where the sections of a whole program go. The object is then for [`ply8_link::link_by_config`].
+    pub config: Option<Config>,
     /// Whether the object names the symbols that it does not export, for maps and debuggers.
     pub private_symbols: bool,
     /// Whether to make [`Assembly::listing`].
@@ -58,7 +63,9 @@ impl Options {
     pub fn new(cpu: Cpu) -> Options {
         Options {
             cpu,
+            is_8080: false,
             dialect: None,
+            config: None,
             defines: Vec::new(),
             whole_program: false,
             private_symbols: true,

@@ -57,6 +57,12 @@ impl Budget {
     }
 }
 
+const PASSED: &str = "the source passes the limit of";
+
 pub fn passed(at: Span, what: String) -> Diagnostic {
-    Diagnostic::error(format!("the source passes the limit of {what}")).at(at)
+    Diagnostic::error(format!("{PASSED} {what}")).at(at)
+}
+
+pub fn was_passed(error: &Diagnostic) -> bool {
+    error.message.starts_with(PASSED)
 }

@@ -3,8 +3,9 @@
 //! Real sources put labels at the margin without a colon, put instructions there too, and name labels like
 //! instructions. So no word is reserved: its neighbours decide what it is.
 
+use crate::Dialect;
 use crate::Result;
-use crate::dialects::{Layout, Margin};
+use crate::dialects::{Layout, MacroStyle, Margin, zmac};
 use crate::directives::Directive;
 use crate::evaluator::Assignment;
 use crate::preprocessor::Macros;
@@ -67,6 +68,19 @@ impl Splitter<'_> {
                 let operation = Some(Operation::Directive(directive));
                 return Statement { labels: rest.take(0), head: rest.take(2), operation, operands: rest };
             }
+            (Kind::Mark(b'*'), Kind::Name(_)) if let Some(directive) = self.mras_command(rest) => {
+                let operation = Some(Operation::Directive(directive));
+                return Statement { labels: rest.take(0), head: rest.take(2), operation, operands: rest };
+            }
+            (Kind::Name(_), Kind::Mark(_) | Kind::Pair(..)) if self.is_update(rest) => {
+                let operation = Some(Operation::Directive(Directive::Assign(Assignment::Update)));
+                return Statement { labels: rest.take(1), head: rest.take(2), operation, operands: rest };
+            }
+            (Kind::Mark(b'+' | b'-' | b'/'), _)
+                if self.names.rules.macros == MacroStyle::As && rest.at_margin() =>
+            {
+                rest.take(1);
+            }
             (Kind::Mark(b'*'), _) if rest.at_margin() => {
                 let nothing = rest.take(0);
                 return Statement { labels: nothing, head: nothing, operation: None, operands: nothing };
@@ -81,6 +95,17 @@ impl Splitter<'_> {
         // Some assemblers write `#include`.
         if rest.peek() == Kind::Mark(b'#') && rest.touches_next(0) {
             rest.take(1);
+        }
+        // AS's `!jmp` is the instruction, although a macro has its name.
+        if let (Kind::Mark(b'!'), Kind::Name(name), MacroStyle::As) =
+            (rest.peek(), rest.peek_at(1), self.names.rules.macros)
+        {
+            return Statement {
+                labels,
+                head: rest.take(2),
+                operation: self.names[name].operation,
+                operands: rest,
+            };
         }
         let operation = match (rest.peek(), self.operation(rest.peek())) {
             _ if !labels.is_empty() && self.is_variable_assignment(rest) => {
@@ -97,6 +122,24 @@ impl Splitter<'_> {
     fn operation(&self, token: Kind) -> Option<Operation> {
         let Kind::Name(name) = token else { return None };
         self.macros.find(name, self.names).map(Operation::Macro).or(self.names[name].operation)
+    }
+
+    fn mras_command(&self, line: Line) -> Option<Directive> {
+        let may_be_mras =
+            line.at_margin() && self.names.instructions.syntax.other_dialects().contains(&Dialect::Mras);
+        let directive = zmac::mras_command(line.text()).filter(|_| may_be_mras)?;
+        Some(if self.names.lexis.has_dotted_operators { directive } else { Directive::MrasCommand })
+    }
+
+    /// `name += 1` or `name++`.
+    fn is_update(&self, line: Line) -> bool {
+        self.names.rules.symbols.have_updates
+            && self.operation(line.peek()).is_none()
+            && match (line.peek_at(1), line.peek_at(2)) {
+                (Kind::Mark(b':') | Kind::Pair(b':', _), _) => false,
+                (first @ Kind::Mark(b'+' | b'-'), second) if first == second => line.peek_at(3) == Kind::End,
+                (_, second) => second == Kind::Mark(b'='),
+            }
     }
 
     /// The Z80's `set` has two operands, and the directive has one.
@@ -125,15 +168,20 @@ impl Splitter<'_> {
         if !line.at_margin() {
             return false;
         }
-        if self.names.rules.words.margin == Margin::EitherUnlessDotted
-            && self.names.text(word).starts_with('.')
-        {
+        if self.names.lexis.margin == Margin::EitherUnlessDotted && self.names.text(word).starts_with('.') {
             return false;
         }
-        if self.names.rules.words.margin == Margin::Label {
+        if self.names.lexis.margin == Margin::Label {
             let ends_block = matches!(operation, Operation::Directive(directive) if directive.ends_block());
             let is_dotted = self.names.text(word).starts_with('.');
             return next_operation.is_some() || (next == Kind::End && (is_dotted || !ends_block));
+        }
+        let is_condition = matches!(operation, Operation::Directive(Directive::If(_)) | Operation::Macro(_));
+        if self.names.lexis.margin == Margin::LabelBeforeOperation
+            && next_operation.is_some()
+            && !is_condition
+        {
+            return true;
         }
         let stands_alone = match operation {
             Operation::Instruction(mnemonic) => self.names.instructions.stands_alone(mnemonic),
@@ -157,8 +205,17 @@ impl Splitter<'_> {
 
     /// Tells `neg equ 5` and `push macro` from `jmp set` and `dw macro+1`.
     fn can_define(&self, line: Line) -> bool {
-        if self.names.rules.words.margin == Margin::EitherUnlessDotted && line.text().starts_with('.') {
+        if self.names.lexis.margin == Margin::EitherUnlessDotted && line.text().starts_with('.') {
             return false;
+        }
+        let is_common_word = matches!(
+            self.operation(line.peek_at(1)),
+            Some(Operation::Directive(Directive::Assign(Assignment::Least | Assignment::Greatest)))
+        ) || self.names.rules.macros == MacroStyle::As;
+        let is_condition =
+            matches!(self.operation(line.peek()), Some(Operation::Directive(Directive::If(_))));
+        if is_common_word && (is_condition || !line.at_margin()) {
+            return self.operation(line.peek()).is_none();
         }
         self.operation(line.peek()).is_none()
             || line.at_margin()

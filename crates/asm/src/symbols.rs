@@ -25,11 +25,15 @@ pub enum Key {
     InBlock(u32, Name),
     /// The n-th `:` of the pass.
     Anonymous(u32),
+    /// The n-th `-`, or the n-th `+`, of AS.
+    Signed(u8, u32),
     Scope(Option<SymbolId>, Name),
     /// The n-th block of the pass, as a scope without a name.
     UnnamedScope(u32),
     /// The size of a label's data, a scope or a structure.
     SizeOf(SymbolId),
+    /// The bank of a label's memory area.
+    BankOf(SymbolId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +65,8 @@ pub struct Symbol {
     /// How often it was looked up ahead of its definition, and how often just for its value in an expression.
     early_uses: u32,
     pub early_uses_in_expressions: u32,
+    /// Whether an expression above has used it.
+    pub is_used: bool,
     pub exported: bool,
     /// Whether it is an import unless it is defined (`global`).
     pub may_import: bool,
@@ -86,6 +92,21 @@ pub struct Context {
     /// How many subroutines, macro calls and other blocks have begun.
     pub blocks: u32,
     pub anonymous_labels: u32,
+    /// How many `-` and `+` labels have been defined.
+    pub signed_labels: [u32; 2],
+    /// The open macro calls and repeats whose labels are their own, outermost first, each with the last label before it.
+    pub expansions: Vec<(SymbolId, Option<SymbolId>)>,
+    /// What AS's `public` and `global` have declared.
+    pub published: Vec<Published>,
+}
+
+/// A name that is defined in an outer scope.
+pub struct Published {
+    pub name: Name,
+    pub from: Option<SymbolId>,
+    pub to: Option<SymbolId>,
+    /// The name that it has there, if it stays in its own scope too.
+    pub alias: Option<Name>,
 }
 
 pub struct Symbols {
@@ -105,13 +126,35 @@ impl Context {
         self.blocks
     }
 
+    /// Ends all but the first `remaining` of the expansions.
+    pub fn close_expansions(&mut self, remaining: usize) {
+        if let Some((_, label_before)) = self.expansions.drain(remaining..).next() {
+            self.last_label = label_before;
+        }
+    }
+
+    pub fn publication(&self, name: Name) -> Option<&Published> {
+        self.published.iter().rfind(|published| published.name == name && published.from == self.scope())
+    }
+
+    /// The symbol that a label of this name would make here.
+    pub fn label_key(&self, name: Name, names: &Names) -> Key {
+        match (self.key(name, names), self.expansions.last()) {
+            (Key::InScope(..), Some(&(expansion, _))) => Key::InScope(Some(expansion), name),
+            (key, _) => key,
+        }
+    }
+
     /// The symbol that defining `name` here would make.
     pub fn key(&self, name: Name, names: &Names) -> Key {
         if let Some(&(_, block)) = self.locals.iter().rfind(|(local, _)| *local == name) {
             return Key::InBlock(block, name);
         }
         match names[name].locality {
-            Locality::Scope => Key::InScope(self.scope(), name),
+            Locality::Scope => Key::InScope(
+                self.publication(name).filter(|it| it.alias.is_none()).map_or(self.scope(), |it| it.to),
+                name,
+            ),
             Locality::Label => Key::AfterLabel(self.last_label, name),
             Locality::Subroutine => Key::InBlock(self.subroutine, name),
         }
@@ -176,6 +219,7 @@ impl Symbols {
                 has_forward_formula: false,
                 early_uses: 0,
                 early_uses_in_expressions: 0,
+                is_used: false,
                 exported: false,
                 may_import: false,
                 zero_page: false,
@@ -208,7 +252,18 @@ impl Symbols {
 
     /// The symbol that `name` means here.
     pub fn look_up(&mut self, name: Name, context: &Context, names: &Names) -> SymbolId {
-        match context.key(name, names) {
+        let mut own_key = context.key(name, names);
+        for &(expansion, label_before) in context.expansions.iter().rev() {
+            let is_local = matches!(own_key, Key::AfterLabel(..));
+            let id = self.refer(if is_local { own_key } else { Key::InScope(Some(expansion), name) });
+            if self[id].exists() {
+                return id;
+            }
+            if is_local {
+                own_key = Key::AfterLabel(label_before, name);
+            }
+        }
+        match own_key {
             Key::InScope(..) => self.search(&context.scopes, |scope| Key::InScope(scope, name)),
             key => {
                 let id = self.refer(key);
@@ -228,7 +283,7 @@ impl Symbols {
     pub fn defined_so_far(&mut self, name: Name, context: &Context, names: &Names) -> bool {
         let outer =
             context.scopes.iter().copied().map(Some).chain([None]).map(|scope| Key::InScope(scope, name));
-        let mut keys = outer.chain([context.key(name, names)]);
+        let mut keys = outer.chain([context.key(name, names), context.label_key(name, names)]);
         keys.any(|key| {
             let id = self.id(key);
             self[id].definition.is_some()
@@ -306,7 +361,7 @@ impl Symbols {
     pub fn start_pass(&mut self) {
         for symbol in &mut self.symbols {
             symbol.previous = symbol.value().map(Box::new);
-            (symbol.definition, symbol.early_uses, symbol.exported) = (None, 0, false);
+            (symbol.definition, symbol.early_uses, symbol.is_used, symbol.exported) = (None, 0, false, false);
             symbol.rarities.iter_mut().for_each(|rarities| rarities.formula = None);
         }
     }
@@ -380,6 +435,8 @@ impl Symbols {
             | Key::InBlock(_, name) => names.text(name).to_owned(),
             Key::OnlyLocal(name) => names.text(name).to_owned(),
             Key::Anonymous(_) => ":".to_owned(),
+            Key::Signed(sign, _) => char::from(sign).into(),
+            Key::BankOf(of) => format!(".bank({})", self.full_name(of, names)),
             Key::UnnamedScope(_) => String::new(),
             Key::SizeOf(of) => format!(".sizeof({})", self.full_name(of, names)),
         }

@@ -12,6 +12,8 @@ pub struct Value {
     pub forward: bool,
     /// Whether it comes from a bitwise not. `~$80` is a byte, although -129 is not.
     pub inverted: bool,
+    /// Whether it is an address that ca65 leaves to ld65, and so never takes as zero page.
+    pub is_absolute: bool,
     pub labels: Labels,
 }
 
@@ -108,6 +110,11 @@ pub enum Binary {
     UnsignedDivide,
     UnsignedRemainder,
     UnsignedShiftRight,
+    Power,
+    /// `a` with its lowest `b` bits in reverse order.
+    Mirror,
+    /// To the left, or by a negative count to the right.
+    Shift,
 }
 
 impl Operator {
@@ -115,7 +122,8 @@ impl Operator {
     pub fn named(word: &str) -> Option<Operator> {
         use Binary::*;
 
-        let binary = match word {
+        // MRAS writes `.and.`.
+        let binary = match word.strip_prefix('.').and_then(|word| word.strip_suffix('.')).unwrap_or(word) {
             "low" => return Some(Operator::Unary(Unary::Low)),
             "high" => return Some(Operator::Unary(Unary::High)),
             "not" | ".bitnot" => return Some(Operator::Unary(Unary::Invert)),
@@ -147,7 +155,14 @@ impl Value {
     pub const UNKNOWN: Value = Value { base: Base::Unknown, ..Value::constant(0) };
 
     pub const fn constant(number: i64) -> Value {
-        Value { number, base: Base::Constant, forward: false, inverted: false, labels: Labels::NONE }
+        Value {
+            number,
+            base: Base::Constant,
+            forward: false,
+            inverted: false,
+            is_absolute: false,
+            labels: Labels::NONE,
+        }
     }
 
     pub fn relative_to(target: Target, number: i64) -> Value {
@@ -222,7 +237,12 @@ impl Value {
         };
         let labels = self.labels.combine(operator, right.labels);
         let inverted = (self.inverted || right.inverted) && matches!(operator, BitAnd | BitXor | BitOr | Add);
-        Ok(Value { number, base, forward: self.forward || right.forward, inverted, labels })
+        let is_absolute = if operator == Subtract {
+            self.is_absolute != right.is_absolute
+        } else {
+            self.is_absolute || right.is_absolute
+        };
+        Ok(Value { number, base, forward: self.forward || right.forward, inverted, is_absolute, labels })
     }
 }
 
@@ -251,6 +271,11 @@ fn arithmetic(a: i64, operator: Binary, b: i64, rules: &Rules) -> Result<i64, &'
         ShiftLeft | ShiftRight | UnsignedShiftRight if b < 0 => {
             return Err("a shift count cannot be negative");
         }
+        Power | Mirror if b < 0 => return Err("this operator takes no negative count"),
+        Power => a.saturating_pow(b.min(64 + b % 2) as u32),
+        Mirror => (0..b.min(32)).fold(a >> b.min(32), |mirrored, bit| (mirrored << 1) | ((a >> bit) & 1)),
+        Shift if b < 0 => x >> b.unsigned_abs().min(63),
+        Shift => a.saturating_mul(1 << b.min(62)),
         Multiply => a.saturating_mul(b),
         Divide => x.wrapping_div(y),
         Remainder => x.wrapping_rem(y),
@@ -284,6 +309,8 @@ pub enum Step {
     /// A symbol whose value may still change in this pass.
     Symbol(SymbolId),
     Apply(Operator),
+    /// `a ? b : c`
+    Choose,
 }
 
 /// The value of well-formed `steps`. `stack` is only scratch space.
@@ -300,6 +327,15 @@ pub fn evaluate(
             Step::Value(value) => value,
             Step::Symbol(symbol) => value_of(symbol),
             Step::Apply(Operator::Unary(operator)) => pop(stack).unary(operator, rules)?,
+            Step::Choose => {
+                let (otherwise, then, condition) = (pop(stack), pop(stack), pop(stack));
+                match condition.base {
+                    Base::Constant if is_true(condition.number, rules) => then,
+                    Base::Constant => otherwise,
+                    Base::Unknown => condition,
+                    Base::Relocatable(..) => return Err(NOT_LINKABLE),
+                }
+            }
             Step::Apply(Operator::Binary(operator)) => {
                 let right = pop(stack);
                 pop(stack).binary(operator, right, rules)?

@@ -6,6 +6,7 @@ use ply8_isa::Cpu;
 use ply8_link::Layout;
 use ply8_source::{Diagnostic, Sources};
 
+use crate::config::ConfigFile;
 use crate::failure::{Failure, Outcome};
 use crate::objects::{self, Companions, Format};
 use crate::{disk, terminal};
@@ -18,9 +19,9 @@ pub struct Args {
     /// The source
     file: PathBuf,
 
-    /// z80, 6502, f8, 8048 or 8086
-    #[arg(long)]
-    cpu: Cpu,
+    /// z80, 8080, 6502, f8, 8048 or 8086
+    #[arg(long, value_parser = processor)]
+    cpu: Processor,
 
     /// The file to write
     #[arg(short, long, value_name = "OUT")]
@@ -30,12 +31,16 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "bin")]
     format: Format,
 
-    /// Whose reading counts where assemblers disagree: zilog, ca65, dasm or nasm [default: by the CPU and the source]
+    /// Whose reading counts where assemblers disagree: zilog, ca65, dasm, zmac, mras, dri, as or nasm [default: by the CPU and the source]
     #[arg(long)]
     dialect: Option<Dialect>,
 
+    /// Place the segments as this configuration of ld65's says
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+
     /// Define a symbol, as 1 if no value is given
-    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = define)]
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = objects::define)]
     defines: Vec<(String, i64)>,
 
     /// Look for included files in this folder too
@@ -50,12 +55,21 @@ pub struct Args {
     companions: Companions,
 }
 
-fn define(text: &str) -> Result<(String, i64), String> {
-    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
-    if name.is_empty() || name.contains(char::is_whitespace) {
-        return Err("write it as NAME or NAME=VALUE".to_owned());
-    }
-    Ok((name.to_owned(), ply8_asm::parse_number(value).ok_or_else(|| format!("`{value}` is not a number"))?))
+/// The 8080 is the Z80 under other mnemonics.
+#[derive(Clone, Copy)]
+struct Processor {
+    cpu: Cpu,
+    is_8080: bool,
+}
+
+fn processor(name: &str) -> Result<Processor, String> {
+    let is_8080 = name == "8080";
+    let cpu = if is_8080 {
+        Cpu::Z80
+    } else {
+        name.parse().map_err(|error| format!("{error}, and for `asm` also 8080"))?
+    };
+    Ok(Processor { cpu, is_8080 })
 }
 
 pub fn run(args: Args) -> Outcome {
@@ -65,18 +79,24 @@ pub fn run(args: Args) -> Outcome {
             "an object has no addresses yet: ask `ply8 link` for the map and the symbols",
         ));
     }
+    if !whole_program && args.config.is_some() {
+        return Err(Failure::usage("an object has no addresses yet: give `--config` to `ply8 link`"));
+    }
+    let config = args.config.as_deref().map(ConfigFile::read).transpose()?;
     let mut sources = Sources::new();
     let file = disk::read_text(&mut sources, &args.file)?;
     let private_symbols = !whole_program || args.companions.is_wanted();
     let options = Options {
-        cpu: args.cpu,
+        cpu: args.cpu.cpu,
+        is_8080: args.cpu.is_8080,
+        config: config.as_ref().map(|file| file.config.clone()),
         dialect: args.dialect,
         defines: args.defines,
         whole_program,
         listing: args.listing.is_some(),
         private_symbols,
     };
-    let mut inputs = vec![args.file];
+    let mut inputs: Vec<_> = [args.file].into_iter().chain(args.config).collect();
     let mut load = |path: &str, from: &str| {
         let found = find_include(path, Path::new(from), &args.folders)?;
         let bytes = disk::read(&found).map_err(|error| error.message)?;
@@ -93,15 +113,23 @@ pub fn run(args: Args) -> Outcome {
         terminal::tell(&Diagnostic::warning("the source makes no bytes").into());
     }
 
-    let link = || objects::link(std::slice::from_ref(&assembly.object), &Layout::all_memory());
-    let bytes = match args.format {
-        Format::Bin => assembly.binary(),
-        Format::Hex => objects::hex(&link()?)?,
-        Format::Elf => assembly.object.to_elf(),
+    let object = std::slice::from_ref(&assembly.object);
+    let files = if let Some(config) = config {
+        let (linked, files) = config.link(object, &options.defines, args.format, &args.output)?;
+        [files, args.companions.files(&linked)].concat()
+    } else {
+        let link = || objects::link(object, &Layout::all_memory());
+        let bytes = match args.format {
+            Format::Bin => assembly.binary(),
+            Format::Hex => objects::hex(&link()?)?,
+            Format::Elf => assembly.object.to_elf(),
+        };
+        let companions =
+            if args.companions.is_wanted() { args.companions.files(&link()?) } else { Vec::new() };
+        [vec![(args.output, bytes)], companions].concat()
     };
-    let companions = if args.companions.is_wanted() { args.companions.files(&link()?) } else { Vec::new() };
     let listing = args.listing.map(|path| (path, assembly.listing.into_bytes()));
-    objects::write([vec![(args.output, bytes)], companions, listing.into_iter().collect()].concat(), &inputs)
+    objects::write([files, listing.into_iter().collect()].concat(), &inputs)
 }
 
 /// Looks beside the including file, in each `-I` folder, and in the current one. Sources from CP/M and DOS

@@ -8,6 +8,7 @@ use ply8_source::Diagnostic;
 
 use super::build;
 use crate::choices::{Compilation, Subject};
+use crate::config::ConfigFile;
 use crate::disk;
 use crate::failure::{Failure, Outcome};
 use crate::objects::{self, Companions, Format};
@@ -30,6 +31,14 @@ pub struct Args {
     /// Take the memory map and the images from this target, as `ply8 build` does
     #[arg(long, conflicts_with_all = ["format", "rom", "ram", "keep", "fill", "map", "mame", "vice"])]
     target: Option<String>,
+
+    /// Place the segments as this configuration of ld65's says
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["target", "rom", "ram", "keep", "fill"])]
+    config: Option<PathBuf>,
+
+    /// Define a symbol for the configuration and the objects
+    #[arg(short = 'D', value_name = "NAME[=VALUE]", value_parser = objects::define, requires = "config")]
+    defines: Vec<(String, i64)>,
 
     /// What to write [default: by OUT's extension, or else bin]
     #[arg(long, value_enum)]
@@ -70,8 +79,13 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     if let Some(target) = args.target {
         return build::run(build::Args::new(subject(args.files)?, target, args.output), toolchain);
     }
-    let inputs: Vec<_> = args.files.iter().map(PathBuf::from).collect();
+    let inputs: Vec<_> = args.files.iter().map(PathBuf::from).chain(args.config.clone()).collect();
     let mut objects = args.files.iter().map(|name| read_object(name)).collect::<Outcome<Vec<_>>>()?;
+    let format = args.format.unwrap_or_else(|| Format::of_file(&args.output));
+    if let Some(path) = &args.config {
+        let (linked, files) = ConfigFile::read(path)?.link(&objects, &args.defines, format, &args.output)?;
+        return objects::write([files, args.companions.files(&linked)].concat(), &inputs);
+    }
     args.keep.iter().try_for_each(|name| keep(&mut objects, name))?;
     let linked = objects::link(&objects, &layout(args.rom, args.ram, &objects))?;
     if linked.segments.is_empty() {
@@ -80,7 +94,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
             .help("give one an `org` or `keep`, name the entry with `end`, or use --keep")
             .into());
     }
-    let bytes = match args.format.unwrap_or_else(|| Format::of_file(&args.output)) {
+    let bytes = match format {
         Format::Bin => binary(&linked, args.fill)?,
         Format::Hex => objects::hex(&linked)?,
         Format::Elf => linked.to_elf(),

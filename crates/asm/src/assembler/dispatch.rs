@@ -4,7 +4,8 @@ use ply8_link::SectionKind;
 use ply8_source::Diagnostic;
 
 use super::Assembler;
-use crate::dialects::Layout;
+use crate::Dialect;
+use crate::dialects::{Layout, ca65};
 use crate::directives::Directive;
 use crate::emitter::Unit;
 use crate::evaluator::Patches;
@@ -15,6 +16,10 @@ use crate::{Result, limits};
 impl Assembler<'_, '_> {
     pub(super) fn statement(&mut self, line: Line) -> Result<()> {
         let Assembler { preprocessor, eval, emitter, .. } = self;
+        if let Some(end) = preprocessor.comment_end {
+            preprocessor.comment_end.take_if(|_| line.whole_text().contains(end));
+            return Ok(());
+        }
         if preprocessor.is_skipping() && !preprocessor.weighs_next_arm(eval, line) {
             return preprocessor.skipped(eval, preprocessor.split(&eval.names, line));
         }
@@ -93,37 +98,71 @@ impl Assembler<'_, '_> {
                 emitter.data(eval, Unit::Byte, line)?;
                 emitter.output.emit(&[0]);
             }
+            Directive::TextOrRun => emitter.text_or_run(eval, line)?,
+            Directive::Contested
+                if eval.names.instructions.syntax.other_dialects().contains(&Dialect::Zmac) =>
+            {
+                let error = head.error("assemblers disagree on `dc`: it is a list of bytes to dasm, but a run or a marked string to zmac");
+                return Err(error.help("write `db`, or say `--dialect zmac`"));
+            }
+            Directive::Contested => emitter.data(eval, Unit::Byte, line)?,
+            Directive::MappedData(unit) => {
+                let list = preprocessor.mapped_list(eval, line)?;
+                emitter.data(eval, unit, &mut list.line(0))?;
+            }
+            Directive::Prefix(byte) => emitter.output.emit(&[byte]),
+            Directive::Skip => emitter.space(eval, Unit::Byte, line)?,
             Directive::Hex => emitter.hex(line.take_rest())?,
             Directive::Space(unit) => emitter.space(eval, unit, line)?,
             Directive::IncludeBinary => emitter.output.emit(&preprocessor.include_binary(eval, line)?),
-            Directive::Tag => emitter.output.fill(scopes.tag_size(eval, line)? as usize, 0),
+            Directive::Tag => emitter.output.reserve(scopes.tag_size(eval, line)? as usize),
             Directive::Origin | Directive::Phase | Directive::Align => {
                 emitter.move_to(eval, directive, whole.labels, line)?
             }
             Directive::EndPhase => emitter.output.set_phase(None),
             Directive::Section => emitter.section(line)?,
-            Directive::Segment => emitter.segment(line)?,
+            Directive::Segment => emitter.segment(eval, line)?,
+            Directive::RelocatableSegment => emitter.relocatable_segment(head, line)?,
+            Directive::AddressSpace => emitter.address_space(line)?,
             Directive::StandardSegment => {
                 emitter.switch_segment(&head.text()[1..].to_ascii_uppercase(), false)
             }
             Directive::Seg(kind) => emitter.seg(kind, line.take_rest()),
             Directive::PushSegment => emitter.push_segment(),
             Directive::PopSegment => emitter.pop_segment(head)?,
-            Directive::Processor => emitter.processor(head, line.take_rest())?,
+            Directive::Processor => emitter.processor(eval.names.instructions, head, line.take_rest())?,
+            Directive::AssumeBank => emitter.modes.banks.assume(eval, line)?,
+            Directive::PromoteJumps => emitter.modes.promotes_jumps = eval.condition(line)? == Some(true),
 
+            Directive::Assign(_) if preprocessor.define_alias(eval, &whole)? => drop(line.take_rest()),
             Directive::Assign(assignment) => eval.assignment(assignment, &whole, line)?,
             Directive::Link(linkage, zero_page) => eval.linkage(linkage, zero_page, line)?,
+            Directive::Enumerate { restarts } => eval.enumerate(restarts, line)?,
+            Directive::Publish { is_qualified } => eval.publish(is_qualified, line)?,
+            Directive::AutoImport => {
+                eval.imports_undefined = is_on(line.take_rest()) && !self.options.whole_program
+            }
             Directive::MapCharacter => eval.map_character(line)?,
+            Directive::CharacterSet => eval.character_set(line)?,
+            Directive::CodePage => eval.characters.switch(line)?,
+            Directive::PushCharacterMap => eval.characters.push(head)?,
+            Directive::PopCharacterMap => eval.characters.pop(head)?,
             Directive::Subroutine => {
                 line.take_rest();
                 eval.context.subroutine = eval.context.new_block();
             }
-            Directive::Error | Directive::Warning | Directive::Print => eval.message(directive, head, line),
-            Directive::Assert => eval.assert(line)?,
+            Directive::Error | Directive::Warning | Directive::Print | Directive::PrintDelimited => {
+                eval.message(directive, head, line)
+            }
+            Directive::Assert => eval.assert(line, self.options.whole_program)?,
 
             Directive::Procedure => scopes.procedure(eval, &mut emitter.output, head, line)?,
             Directive::Scope => scopes.scope(eval, &mut emitter.output, head, line)?,
             Directive::EndScope => scopes.end_scope(eval, &mut emitter.output, head)?,
+            Directive::EndSection => {
+                line.take_rest();
+                scopes.end_scope(eval, &mut emitter.output, head)?;
+            }
             // A macro's local names were made unique when it was expanded.
             Directive::Local if preprocessor.is_expanding() => drop(line.take_rest()),
             Directive::Local => scopes.local(eval, line)?,
@@ -131,18 +170,26 @@ impl Assembler<'_, '_> {
             Directive::EndRecord => scopes.end_record(eval, &mut emitter.output, head)?,
 
             Directive::Define => preprocessor.define_replacement(eval, &whole, line)?,
+            Directive::Function => preprocessor.define_function(eval, &whole, line)?,
             Directive::Undefine => drop(preprocessor.replacements.remove(&line.name()?)),
             Directive::MacroPackage => preprocessor.macro_package(eval, line)?,
             Directive::If(test) => preprocessor.open_condition(eval, test, head, line)?,
-            Directive::ElseIf | Directive::Else => preprocessor.next_arm(eval, directive, head, line)?,
+            Directive::ElseIf | Directive::Case | Directive::Else => {
+                preprocessor.next_arm(eval, directive, head, line)?
+            }
             Directive::EndIf => preprocessor.end_condition(head, line)?,
             Directive::Macro => preprocessor.define_macro(eval, &whole, line)?,
-            Directive::Repeat | Directive::ForEach | Directive::ForEachCharacter => {
+            Directive::DeleteMacro => preprocessor.macros.delete(line, &eval.names)?,
+            Directive::Repeat | Directive::While | Directive::ForEach | Directive::ForEachCharacter => {
                 preprocessor.repeat(eval, directive, head, line)?
             }
             Directive::EndBlock => preprocessor.end_block(&whole)?,
             Directive::ExitMacro => preprocessor.exit_macro(eval, head)?,
-            Directive::Include => preprocessor.include(eval, line)?,
+            Directive::Include(inclusion) => preprocessor.include(eval, inclusion, line)?,
+            Directive::Comment => {
+                let mut text = line.take_rest().text().chars();
+                preprocessor.comment_end = text.next().filter(|&end| !text.as_str().contains(end));
+            }
             Directive::IncludeFolder => preprocessor.include_folder(line)?,
             Directive::End => {
                 if !line.is_empty() {
@@ -152,36 +199,39 @@ impl Assembler<'_, '_> {
             }
 
             Directive::Feature => self.feature(line)?,
+            Directive::MrasCommand => {
+                let error = head.error(format!(
+                    "`{}` is a command to MRAS, and a comment to other assemblers",
+                    head.text()
+                ));
+                return Err(error.help("say `--dialect mras`, or begin a comment with `;`"));
+            }
+            Directive::Unsupported => return Err(head.error(format!("`{}` is not supported", head.text()))),
             Directive::Ignored => drop(line.take_rest()),
         }
         line.expect_end()
     }
 
-    /// ca65's `.feature`. Most only allow a spelling, and all spellings are allowed anyway.
+    /// ca65's `.feature`. Most only allow a spelling, and those spellings are allowed anyway.
     fn feature(&mut self, line: &mut Line) -> Result<()> {
         while !line.is_empty() {
-            let feature = line.take_operand();
+            let mut feature = line.take_operand();
             line.take(1);
-            let is_on = !matches!(
-                feature.part(feature.tokens.len().min(1)..feature.tokens.len()).text(),
-                "-" | "off"
-            );
-            match feature
-                .text()
-                .split([' ', '\t', '+', '-'])
-                .next()
-                .unwrap_or("")
-                .to_ascii_lowercase()
-                .as_str()
-            {
+            let (name, is_on) = (feature.take(1).text().to_ascii_lowercase(), is_on(feature));
+            match name.as_str() {
                 "org_per_seg" => self.emitter.output.shares_phase = !is_on,
                 "force_range" => self.emitter.truncates = is_on,
-                name @ ("string_escapes" | "bracket_as_indirect" | "missing_char_term") if is_on => {
-                    return Err(feature.error(format!("the feature `{name}` is not supported")));
+                _ if ca65::set_feature(&mut self.eval.names.lexis, &name, is_on) => {
+                    self.preprocessor.lex_again(&mut self.eval)?
                 }
                 _ => {}
             }
         }
         Ok(())
     }
+}
+
+/// Reads the `+`, `-`, `on` or `off` of a switch.
+fn is_on(line: Line) -> bool {
+    line.text() != "-" && !line.text().eq_ignore_ascii_case("off")
 }

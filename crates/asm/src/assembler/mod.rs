@@ -3,11 +3,17 @@
 //! Every pass runs the whole source, and only the last one's errors count, since earlier ones may come from
 //! values not yet known.
 
+mod choice;
 mod dispatch;
 mod nasm;
 
+use ply8_isa::Cpu;
+use ply8_link::{Arrangement, Config, Part};
 use ply8_source::{Diagnostic, FileId, Sources, Span};
+use rustc_hash::FxHashMap;
 
+pub use self::choice::assemble;
+use crate::cpus::InstructionSet;
 use crate::dialects::MacroStyle;
 use crate::emitter::Emitter;
 use crate::evaluator::Evaluator;
@@ -19,14 +25,16 @@ use crate::syntax::{Line, Names};
 use crate::value::Value;
 use crate::{Assembly, Dialect, Loader, Options, Result, assembly, limits};
 
-/// Assembles `file` and all that it includes.
-pub fn assemble(
+fn assemble_as(
+    dialect: Dialect,
     sources: &mut Sources,
     file: FileId,
     options: &Options,
     loader: &mut Loader,
 ) -> Result<Assembly, Vec<Diagnostic>> {
-    let rules = options.dialect.unwrap_or_else(|| Dialect::detect(options.cpu, sources.text(file))).rules();
+    let rules = dialect.rules();
+    let is_intel = options.cpu == Cpu::Z80 && (options.is_8080 || rules.has_intel_mnemonics);
+    let instructions = if is_intel { InstructionSet::intel() } else { InstructionSet::of(options.cpu) };
     let name = sources.name(file).to_owned();
     // Growing the tables costs more than filling them, so they start at a guess of their final size.
     let expected_names = (sources.text(file).len() / 32).min(1 << 16);
@@ -34,8 +42,9 @@ pub fn assemble(
         options,
         preprocessor: Preprocessor::new(rules, sources, loader),
         eval: Evaluator::new(
-            Names::new(options.cpu, rules, expected_names),
+            Names::new(instructions, rules, expected_names),
             Symbols::with_capacity(expected_names),
+            options.dialect.is_none(),
         ),
         emitter: Emitter::new(options, rules),
         scopes: Scopes::default(),
@@ -69,13 +78,19 @@ impl Assembler<'_, '_> {
             self.run_pass(root)?;
             passes += 1;
             let changed = self.eval.symbols.finish_pass(self.eval.rules);
+            let arrangement = self.options.config.as_ref().map(|config| self.arrange(config));
             let output = &mut self.emitter.output;
             let addresses = output.lay_out();
-            let is_laid_out = addresses.as_ref().is_none_or(|addresses| output.agrees_with(addresses));
+            let is_laid_out = match (&arrangement, &addresses) {
+                (Some(_), _) => arrangement.as_ref() == output.arrangement(),
+                (_, Some(addresses)) => output.agrees_with(addresses),
+                _ => true,
+            };
             if is_laid_out
                 && (changed.is_none() || self.eval.apply_patches(self.options.cpu, &mut output.sections))
             {
                 self.eval.report_unresolved();
+                self.eval.report_hash_numbers();
                 return Ok(());
             }
             idle_passes = if self.emitter.sizes.grown() > grown_before { 0 } else { idle_passes + 1 };
@@ -87,9 +102,26 @@ impl Assembler<'_, '_> {
             }
             self.preprocessor.start_pass();
             self.eval.start_pass();
-            self.emitter.start_pass(addresses);
+            self.eval.linker_symbols = arrangement.as_ref().map(|it| it.symbols.clone()).unwrap_or_default();
+            self.emitter.start_pass(addresses, arrangement);
             (self.scopes, self.nasm, self.entry, self.listing) = Default::default();
         }
+    }
+
+    /// Where a configuration puts the sections of this pass.
+    fn arrange(&self, config: &Config) -> Arrangement {
+        let sections = self.emitter.output.sections.iter().filter(|section| section.is_used());
+        let parts: Vec<_> =
+            sections.map(|section| Part::new(&section.name, section.size, section.placement)).collect();
+        let (symbols, names) = (&self.eval.symbols, &self.eval.names);
+        let exported =
+            symbols.iter().filter(|(_, symbol)| symbol.exported).filter_map(|(_, symbol)| match symbol.key {
+                Key::InScope(_, name) => Some((names.text(name), symbol.value()?.as_constant()?)),
+                _ => None,
+            });
+        let values: FxHashMap<_, _> =
+            exported.chain(self.options.defines.iter().map(|(name, value)| (&**name, *value))).collect();
+        config.arrange(&parts, &|name| values.get(name).copied())
     }
 
     /// Fails only if a limit is passed.
@@ -134,7 +166,7 @@ impl Assembler<'_, '_> {
         let (reported, written) = (self.eval.reports.errors.len(), self.emitter.output.written);
         let outcome = match self.eval.rules.macros {
             MacroStyle::Nasm => self.nasm_statement(line),
-            _ if line.is_empty() => Ok(()),
+            _ if line.is_empty() && self.preprocessor.comment_end.is_none() => Ok(()),
             _ => self.statement(line),
         };
         if let Err(error) = outcome {

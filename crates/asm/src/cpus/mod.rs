@@ -2,6 +2,7 @@
 
 mod f8;
 mod i8048;
+mod i8080;
 mod i8086;
 mod mos6502;
 mod operand;
@@ -11,8 +12,10 @@ mod z80;
 use ply8_isa::{Cpu, Decoded, FieldKind, Form};
 use ply8_link::RelocationKind;
 
+pub use self::i8080::Maker;
 pub use self::operand::{Operand, Shape};
 pub use self::set::{Candidate, InstructionSet, MAX_OPERANDS, Mnemonic, Register, Slot, Width};
+use crate::dialects::Rival;
 use crate::emitter::Emitter;
 use crate::evaluator::Evaluator;
 use crate::statement::Statement;
@@ -37,6 +40,16 @@ pub trait OperandSyntax: Sync {
     /// The dialect of a source that is given none.
     fn dialect(&self, text: &str) -> Dialect;
 
+    /// Those that a source may turn out to be written in, if that one fails.
+    fn other_dialects(&self) -> &'static [Dialect] {
+        &[]
+    }
+
+    /// The other readings of a source that shows no dialect.
+    fn rivals(&self) -> &'static [Rival] {
+        &[]
+    }
+
     /// Writes an instruction. The default looks the shapes of its operands up in the table.
     fn assemble(
         &self,
@@ -45,7 +58,7 @@ pub trait OperandSyntax: Sync {
         mnemonic: Mnemonic,
         statement: &Statement,
     ) -> Result<()> {
-        emitter.instruction(eval, mnemonic, statement)
+        emitter.instruction(eval, mnemonic, statement).map(drop)
     }
 
     /// Whether the default `assemble` is to find this form.
@@ -73,6 +86,21 @@ pub trait OperandSyntax: Sync {
     /// A second way to write a form's operands, in the table's syntax.
     fn other_operands(&self, _mnemonic: &str, _operands: &str) -> Option<String> {
         None
+    }
+
+    /// Further whole spellings of a form, in the table's syntax.
+    fn other_spellings(&self, _form: &Form) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The number that a mnemonic stands for in an expression.
+    fn opcode(&self, _mnemonic: &str, _forms: &[&'static Form]) -> Option<i64> {
+        None
+    }
+
+    /// How many of `bytes`, which begin with no form, the CPU takes as one instruction.
+    fn undefined_length(&self, _bytes: &[u8]) -> usize {
+        1
     }
 
     /// Takes a suffix such as `.w` off a mnemonic.
@@ -112,6 +140,21 @@ pub trait OperandSyntax: Sync {
     /// The flag says whether it jumps to a label.
     fn spell(&self, decoded: &Decoded, operands: &[String], _is_label: bool) -> Option<String> {
         Some(decoded.form.display(operands))
+    }
+}
+
+/// What earlier lines have said about how instructions are read.
+#[derive(Default)]
+pub struct Modes {
+    pub mnemonics: i8080::Mnemonics,
+    pub banks: i8048::Banks,
+    /// Whether a relative jump that does not reach becomes an absolute one.
+    pub promotes_jumps: bool,
+}
+
+impl Modes {
+    pub fn new(is_8080: bool) -> Modes {
+        Modes { mnemonics: i8080::Mnemonics::new(is_8080), ..Modes::default() }
     }
 }
 

@@ -10,6 +10,8 @@ pub enum Shape {
     Indirect(Register),
     /// `(ix+d)`
     Indexed(Register),
+    /// `d(ix)`
+    IndexedAfter(Register),
     Number,
     /// `#n`
     Immediate,
@@ -42,6 +44,7 @@ impl<'a> Operand<'a> {
         Some(match self.shape {
             Shape::Register(_) | Shape::Indirect(_) => return None,
             Shape::Indexed(_) => Some(self.tokens.part(2..count - 1)).filter(|offset| !offset.is_empty())?,
+            Shape::IndexedAfter(_) => self.tokens.part(0..count - 3),
             Shape::Number | Shape::Memory => self.tokens,
             Shape::Immediate => self.tokens.part(1..count),
             Shape::MemoryX => self.tokens.part(1..count - 3),

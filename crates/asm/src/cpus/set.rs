@@ -48,7 +48,7 @@ pub struct Candidate {
 
 pub struct InstructionSet {
     pub syntax: &'static dyn OperandSyntax,
-    mnemonics: FxHashMap<&'static str, u16>,
+    mnemonics: FxHashMap<String, u16>,
     /// For each mnemonic, its forms.
     forms: Vec<Vec<&'static Form>>,
     registers: FxHashMap<String, Register>,
@@ -79,42 +79,59 @@ fn signature(mnemonic: u16, shapes: impl Iterator<Item = Shape>) -> u64 {
         Shape::MemoryX => 4,
         Shape::Register(Register(number)) => 0x100 + u64::from(number),
         Shape::Indirect(Register(number)) => 0x200 + u64::from(number),
-        Shape::Indexed(Register(number)) => 0x300 + u64::from(number),
+        Shape::Indexed(Register(number)) | Shape::IndexedAfter(Register(number)) => 0x300 + u64::from(number),
     };
     (shapes.fold(0, |signature, shape| (signature << 16) | code(shape)) << 16) | u64::from(mnemonic)
 }
 
 impl InstructionSet {
-    pub fn of(cpu: Cpu) -> &'static InstructionSet {
-        static SETS: [OnceLock<InstructionSet>; Cpu::ALL.len()] = [const { OnceLock::new() }; Cpu::ALL.len()];
-        SETS[cpu as usize].get_or_init(|| InstructionSet::new(cpu))
+    /// The Z80's, with Intel's and TDL's mnemonics.
+    pub fn intel() -> &'static InstructionSet {
+        static SET: OnceLock<InstructionSet> = OnceLock::new();
+        SET.get_or_init(|| InstructionSet::new(Cpu::Z80, &super::i8080::I8080))
     }
 
-    fn new(cpu: Cpu) -> InstructionSet {
+    pub fn of(cpu: Cpu) -> &'static InstructionSet {
+        static SETS: [OnceLock<InstructionSet>; Cpu::ALL.len()] = [const { OnceLock::new() }; Cpu::ALL.len()];
+        SETS[cpu as usize].get_or_init(|| InstructionSet::new(cpu, syntax_of(cpu)))
+    }
+
+    fn new(cpu: Cpu, syntax: &'static dyn OperandSyntax) -> InstructionSet {
         let (mnemonics, registers, candidates) = Default::default();
-        let syntax = syntax_of(cpu);
+
         let mut set = InstructionSet { syntax, mnemonics, forms: Vec::new(), registers, candidates };
         for form in cpu.forms() {
             let (mnemonic, operands) = form.syntax.split_once(' ').unwrap_or((&form.syntax, ""));
-            let number = *set.mnemonics.entry(mnemonic).or_insert_with(|| {
-                set.forms.push(Vec::new());
-                set.forms.len() as u16 - 1
-            });
-            set.forms[usize::from(number)].push(form);
-            if syntax.is_indexed(form) {
-                set.add(number, operands, form);
-            }
+            let number = set.add_spelling(mnemonic, operands, form);
             if let Some(operands) = syntax.other_operands(mnemonic, operands) {
                 set.add(number, &operands, form);
             }
         }
+        for form in cpu.forms() {
+            for spelling in syntax.other_spellings(form) {
+                let (mnemonic, operands) = spelling.split_once(' ').unwrap_or((&spelling, ""));
+                set.add_spelling(mnemonic, operands, form);
+            }
+        }
         for &(other, usual) in syntax.other_mnemonics() {
-            set.mnemonics.insert(other, set.mnemonics[usual]);
+            set.mnemonics.insert(other.to_owned(), set.mnemonics[usual]);
         }
         for &(other, usual) in syntax.other_registers() {
             set.registers.insert(other.to_owned(), set.registers[usual]);
         }
         set
+    }
+
+    fn add_spelling(&mut self, mnemonic: &str, operands: &str, form: &'static Form) -> u16 {
+        let number = self.mnemonics.get(mnemonic).copied().unwrap_or_else(|| {
+            self.forms.push(Vec::new());
+            *self.mnemonics.entry(mnemonic.to_owned()).or_insert(self.forms.len() as u16 - 1)
+        });
+        self.forms[usize::from(number)].push(form);
+        if self.syntax.is_indexed(form) {
+            self.add(number, operands, form);
+        }
+        number
     }
 
     fn add(&mut self, mnemonic: u16, operands: &str, form: &'static Form) {
@@ -185,6 +202,6 @@ impl InstructionSet {
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.mnemonics.keys().copied()
+        self.mnemonics.keys().map(String::as_str).filter(|name| !name.contains('#'))
     }
 }

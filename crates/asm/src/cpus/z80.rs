@@ -3,6 +3,7 @@
 use super::operand::{enclosed_shape, is_enclosed};
 use super::{OperandSyntax, Shape};
 use crate::Dialect;
+use crate::dialects::{Rival, zmac};
 use crate::syntax::{Line, Names};
 
 pub struct Z80;
@@ -14,6 +15,24 @@ impl OperandSyntax for Z80 {
 
     fn dialect(&self, _: &str) -> Dialect {
         Dialect::Zilog
+    }
+
+    fn other_dialects(&self) -> &'static [Dialect] {
+        &[Dialect::Zmac, Dialect::Mras, Dialect::As]
+    }
+
+    fn rivals(&self) -> &'static [Rival] {
+        &[Rival { assembler: "zmac", rules: &zmac::RULES, only: None }, zmac::MRAS_SHIFT]
+    }
+
+    fn undefined_length(&self, bytes: &[u8]) -> usize {
+        match bytes {
+            // `ld (nn),hl` and `ld hl,(nn)` again, and `bit` with any register's code.
+            [0xed, 0x63 | 0x6b, ..] | [0xdd | 0xfd, 0xcb, ..] => 4,
+            [0xed, ..] => 2,
+            // A prefix that changes nothing is an item of its own.
+            _ => 1,
+        }
     }
 
     fn shape(&self, operand: Line, names: &Names) -> Shape {

@@ -5,57 +5,77 @@ use nom::branch::alt;
 use nom::bytes::complete::tag;
 
 use super::rules::*;
-use super::zilog;
+use super::{dasm, zilog};
 use crate::directives::Directive;
-use crate::syntax::quotes;
+use crate::syntax::{Locality, quotes};
 use crate::value::{Binary, Unary};
 
 pub const RULES: Rules = Rules {
     name: "ca65",
     is_mark: |line| line.word.starts_with('.') && line.is_any(&MARKS),
-    directives: &[(".org", Directive::Phase)],
+    directives: &[(".org", Directive::Phase), (".null", Directive::StandardSegment)],
     words: Words {
-        name_bytes: name_bytes(b"@$"),
+        name_bytes: name_bytes(b"@$?"),
         has_block_comments: true,
         quoted,
-        has_escaped_names: false,
-        own_number: |_| None,
-        unquote: |token| quotes::contents(token, false),
-        leading_zero_radix: 10,
+        unquote: |token| quotes::contents(token, None),
         margin: Margin::EitherUnlessDotted,
+        joins_lines: true,
+        ..zilog::RULES.words
     },
     expressions: Expressions {
         own_operator: |_| None,
         has_word_operators: true,
         longest_string: 2,
         precedence,
+        has_choice: false,
         reach: |operator, _| if operator == Unary::Not { 1 } else { TIGHTEST },
         truth: 1,
         is_unsigned: false,
-        ignores_hash: false,
-        packs_high_first: false,
         here_is_item: true,
-        has_loose_lists: false,
+        ..zilog::RULES.expressions
     },
     symbols: SymbolRules {
-        joins_locals: false,
-        locality: zilog::locality,
+        locality: |name| if name.starts_with(['.', '@', '?']) { Locality::Label } else { Locality::Scope },
         sees_lone_locals: false,
-        outlive_pass: false,
         hold_strings: false,
         constants_end_locals: true,
         have_sizes: true,
+        // As ca65 2.19 has them for the NMOS 6502.
+        predefined: &[(".cpu", 2), (".version", 0x220), (".asize", 8), (".isize", 8)],
+        ..zilog::RULES.symbols
     },
     macros: MacroStyle::Ca65,
     layout: Layout::Ld65,
-    addressing: Addressing {
-        forward: Forward::Long,
-        wraps_zero_page: false,
-        wraps_offsets: false,
-        prefers_symbols: false,
-    },
-    gap_fill: 0,
+    addressing: Addressing { forward: Forward::Long, wraps_offsets: false, ..zilog::RULES.addressing },
+    ..zilog::RULES
 };
+
+/// Changes `words` as a `.feature` asks, and tells whether it is one that does.
+pub fn set_feature(words: &mut Words, feature: &str, is_on: bool) -> bool {
+    let source = match feature {
+        _ if !is_on => RULES.words,
+        "string_escapes" => Words {
+            quoted: quoted_with_escapes,
+            unquote: |token| quotes::contents(token, Some(quotes::c_escape)),
+            ..*words
+        },
+        "missing_char_term" => dasm::RULES.words,
+        _ => Words { indirect: b'[', ..*words },
+    };
+    match feature {
+        "string_escapes" | "missing_char_term" => {
+            (words.quoted, words.unquote) = (source.quoted, source.unquote)
+        }
+        "bracket_as_indirect" => words.indirect = source.indirect,
+        _ => return false,
+    }
+    true
+}
+
+fn quoted_with_escapes(text: &str) -> Option<usize> {
+    quotes::length(alt((quotes::escaping('"'), quotes::escaping('\''))).parse(text))
+}
 
 const MARKS: [&str; 27] = [
     "addr", "asciiz", "bss", "code", "data", "define", "enum", "export", "exportzp", "feature", "global",

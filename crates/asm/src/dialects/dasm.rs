@@ -5,15 +5,28 @@ use nom::branch::alt;
 use nom::character::complete::{char, none_of, satisfy};
 use nom::combinator::{not, opt, recognize};
 
-use super::Glance;
 use super::rules::*;
+use super::{Glance, zilog};
+use crate::directives::Directive;
+use crate::emitter::Unit;
+use crate::evaluator::Assignment;
 use crate::syntax::{Locality, quotes};
 use crate::value::Binary;
 
 pub const RULES: Rules = Rules {
     name: "dasm",
     is_mark,
-    directives: &[],
+    directives: &[
+        ("dc.z dc.d byte.b", Directive::Data(Unit::Byte)),
+        ("dc.e dc.a word.w", Directive::Data(Unit::Word)),
+        ("ds.z ds.d", Directive::Space(Unit::Byte)),
+        ("ds.e ds.a", Directive::Space(Unit::Word)),
+        ("ds.s", Directive::Space(Unit::SwappedWord)),
+        ("dv dv.b", Directive::MappedData(Unit::Byte)),
+        ("dv.w", Directive::MappedData(Unit::Word)),
+        ("dv.l", Directive::MappedData(Unit::Long)),
+        ("setstr", Directive::Assign(Assignment::Text)),
+    ],
     words: Words {
         name_bytes: name_bytes(b"@$."),
         has_block_comments: true,
@@ -23,28 +36,29 @@ pub const RULES: Rules = Rules {
         unquote,
         leading_zero_radix: 8,
         margin: Margin::Label,
+        ..zilog::RULES.words
     },
     expressions: Expressions {
         own_operator: |_| None,
         has_word_operators: true,
         longest_string: 2,
         precedence,
+        has_choice: false,
         reach: |_, _| TIGHTEST,
         truth: 1,
         is_unsigned: false,
         ignores_hash: true,
         packs_high_first: true,
-        here_is_item: false,
         has_loose_lists: true,
+        ..zilog::RULES.expressions
     },
     symbols: SymbolRules {
         joins_locals: false,
         locality,
         sees_lone_locals: false,
         outlive_pass: true,
-        hold_strings: true,
-        constants_end_locals: false,
-        have_sizes: false,
+        labels_may_repeat: true,
+        ..zilog::RULES.symbols
     },
     macros: MacroStyle::Dasm,
     layout: Layout::AbsoluteWithDummies,
@@ -53,13 +67,14 @@ pub const RULES: Rules = Rules {
         wraps_zero_page: true,
         wraps_offsets: false,
         prefers_symbols: true,
+        selects_banks: false,
     },
     gap_fill: 0xff,
+    ..zilog::RULES
 };
 
 fn is_mark(line: &Glance) -> bool {
-    line.is_any(&["processor"])
-        || (line.line.starts_with([' ', '\t']) && line.is_any(&["seg", "seg.u", "subroutine", "mac"]))
+    line.is_any(&["processor"]) || (line.is_indented() && line.is_any(&["seg", "seg.u", "subroutine", "mac"]))
 }
 
 fn locality(name: &str) -> Locality {
@@ -97,5 +112,5 @@ fn quoted(text: &str) -> Option<usize> {
 /// A character needs no closing quote.
 fn unquote(token: &[u8]) -> Vec<u8> {
     let is_open = token.len() == 2 && token[0] == b'\'' || token.last() != token.first();
-    if is_open { token[1..].to_vec() } else { quotes::contents(token, false) }
+    if is_open { token[1..].to_vec() } else { quotes::contents(token, None) }
 }

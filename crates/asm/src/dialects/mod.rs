@@ -2,11 +2,15 @@
 //!
 //! A dialect is one file here with its [`Rules`], and one arm in [`Dialect::rules`].
 
-mod ca65;
-mod dasm;
+pub mod asl;
+pub mod ca65;
+pub mod dasm;
+pub mod foreign;
+mod glance;
 mod nasm;
 mod rules;
 mod zilog;
+pub mod zmac;
 
 use std::fmt;
 use std::str::FromStr;
@@ -14,6 +18,7 @@ use std::str::FromStr;
 use ply8_isa::Cpu;
 use ply8_source::is_line_end;
 
+pub use self::glance::Glance;
 pub use self::rules::*;
 use crate::cpus::syntax_of;
 
@@ -24,11 +29,28 @@ pub enum Dialect {
     /// As ca65, followed by `ld65 -t none`.
     Ca65,
     Dasm,
+    /// As zmac, which reads Macro-80.
+    Zmac,
+    /// As `zmac --mras`.
+    Mras,
+    /// As `zmac --dri`.
+    Dri,
+    /// As AS, followed by `p2bin -l 0`.
+    As,
     Nasm,
 }
 
 impl Dialect {
-    pub const ALL: [Dialect; 4] = [Dialect::Zilog, Dialect::Ca65, Dialect::Dasm, Dialect::Nasm];
+    pub const ALL: [Dialect; 8] = [
+        Dialect::Zilog,
+        Dialect::Ca65,
+        Dialect::Dasm,
+        Dialect::Zmac,
+        Dialect::Mras,
+        Dialect::Dri,
+        Dialect::As,
+        Dialect::Nasm,
+    ];
 
     pub(crate) fn rules(self) -> &'static Rules {
         match self {
@@ -36,6 +58,10 @@ impl Dialect {
             Dialect::Ca65 => &ca65::RULES,
             Dialect::Dasm => &dasm::RULES,
             Dialect::Nasm => &nasm::RULES,
+            Dialect::Zmac => &zmac::RULES,
+            Dialect::Mras => &zmac::MRAS,
+            Dialect::Dri => &zmac::DRI,
+            Dialect::As => &asl::RULES,
         }
     }
 
@@ -57,27 +83,6 @@ impl Dialect {
     /// The byte in the gap that `org` leaves.
     pub fn gap_fill(self) -> u8 {
         self.rules().gap_fill
-    }
-}
-
-/// A line that is split at its blanks, since its dialect is not yet known.
-pub struct Glance<'a> {
-    line: &'a str,
-    /// The first word, or the one after `label:`.
-    word: &'a str,
-}
-
-impl Glance<'_> {
-    fn at(line: &str) -> Glance<'_> {
-        let mut words = line.split_ascii_whitespace().take_while(|word| !word.starts_with(';'));
-        let first = words.next().unwrap_or("");
-        Glance { line, word: if first.ends_with(':') { words.next().unwrap_or("") } else { first } }
-    }
-
-    /// Whether the word is one of `marks`, with or without a dot.
-    fn is_any(&self, marks: &[&str]) -> bool {
-        let word = self.word.strip_prefix('.').unwrap_or(self.word);
-        marks.iter().any(|mark| mark.eq_ignore_ascii_case(word))
     }
 }
 

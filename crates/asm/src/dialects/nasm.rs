@@ -27,6 +27,7 @@ pub const RULES: Rules = Rules {
         precedence,
         reach: |_, _| TIGHTEST,
         has_word_operators: false,
+        has_choice: false,
         truth: 1,
         is_unsigned: false,
         longest_string: 8,
@@ -117,7 +118,7 @@ fn unquote(token: &[u8]) -> Vec<u8> {
                     b'v' => (11, after),
                     b'f' => (12, after),
                     b'e' => (27, after),
-                    _ => quotes::escape(rest),
+                    _ => quotes::c_escape(rest),
                 };
                 bytes.push(byte);
                 rest

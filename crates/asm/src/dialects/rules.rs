@@ -1,6 +1,6 @@
 //! All that assemblers disagree on.
 
-use super::Glance;
+use super::{Dialect, Glance};
 use crate::directives::Directive;
 use crate::syntax::{Line, Locality};
 use crate::value::{Binary, Unary};
@@ -12,6 +12,10 @@ pub struct Rules {
     pub name: &'static str,
     /// Whether a line shows its source to be written for this dialect.
     pub is_mark: fn(&Glance) -> bool,
+    /// Other modes of the same assembler, which a source may choose by their marks.
+    pub variants: &'static [Dialect],
+    /// Readings that are warned of even when the dialect is given.
+    pub rivals: &'static [Rival],
     /// Spellings that add to the common ones, or override them.
     pub directives: &'static [(&'static str, Directive)],
     pub words: Words,
@@ -22,9 +26,24 @@ pub struct Rules {
     pub addressing: Addressing,
     /// The byte in the gap that `org` leaves.
     pub gap_fill: u8,
+    /// Whether `ds` without a fill leaves a gap, as `org` does, and writes nothing.
+    pub reserves_by_skipping: bool,
+    /// Whether the Z80 has Intel's and TDL's mnemonics too.
+    pub has_intel_mnemonics: bool,
+    /// What an included file's name gets if it has none.
+    pub include_extension: Option<&'static str>,
+}
+
+/// Another assembler's reading of the same text.
+pub struct Rival {
+    pub assembler: &'static str,
+    pub rules: &'static Rules,
+    /// The one operator that is in doubt, if not all are.
+    pub only: Option<Binary>,
 }
 
 /// How a line is cut into tokens, and its label found.
+#[derive(Clone, Copy)]
 pub struct Words {
     /// For each byte, whether it continues a name; see [`name_bytes`].
     pub name_bytes: [bool; 256],
@@ -41,6 +60,18 @@ pub struct Words {
     /// The radix of `010`.
     pub leading_zero_radix: u32,
     pub margin: Margin,
+    /// What stands between two statements on a line.
+    pub separator: Option<u8>,
+    /// Whether a backslash at the end of a line joins the next one to it.
+    pub joins_lines: bool,
+    /// Whether `$FCB` and `1ST` may be names, and a register may have a prime.
+    pub has_loose_names: bool,
+    /// Whether `.or.` and its kin are operators, even inside a word.
+    pub has_dotted_operators: bool,
+    /// Tokens of two marks, beyond the common ones.
+    pub pairs: &'static [[u8; 2]],
+    /// The bracket of the 6502's indirect operands.
+    pub indirect: u8,
 }
 
 /// What an operation's name is at the margin, without a colon.
@@ -50,6 +81,8 @@ pub enum Margin {
     Either,
     /// Likewise, but a word with a dot is always a directive.
     EitherUnlessDotted,
+    /// Likewise, but a label whenever an operation follows.
+    LabelBeforeOperation,
     /// A label, unless it has operands or ends a block.
     Label,
 }
@@ -63,6 +96,10 @@ pub struct Expressions {
     pub longest_string: usize,
     /// Higher numbers bind tighter. `None` for an operator that the dialect lacks.
     pub precedence: fn(Binary) -> Option<u8>,
+    /// Spellings that have another meaning or precedence than the common ones.
+    pub own_operators: &'static [(&'static str, Binary, u8)],
+    /// `a ? b : c`
+    pub has_choice: bool,
     /// The loosest binary operator that a unary one reaches over. The flag tells `low` from `<`.
     pub reach: fn(Unary, bool) -> u8,
     /// The value of a comparison that holds.
@@ -77,6 +114,8 @@ pub struct Expressions {
     pub here_is_item: bool,
     /// Whether a list of words takes strings, and `[n]d`, and may be empty or end in a comma.
     pub has_loose_lists: bool,
+    /// Whether a list takes `3 dup (1,2)` and `?`, and a list of words takes `"text"`.
+    pub has_dup: bool,
 }
 
 pub struct SymbolRules {
@@ -93,12 +132,31 @@ pub struct SymbolRules {
     pub constants_end_locals: bool,
     /// Whether `.sizeof` knows a label's data.
     pub have_sizes: bool,
+    /// What two spellings of one name have in common. `None` if they must be the same.
+    pub canonical: Option<fn(&str) -> String>,
+    /// The sign that defines a variable, and not a constant.
+    pub variable_sign: Option<&'static str>,
+    /// `count += 2` and `count++`
+    pub have_updates: bool,
+    /// Whether `name equ bc` names a register.
+    pub alias_registers: bool,
+    /// Whether a label may be defined again at the same address.
+    pub labels_may_repeat: bool,
+    /// The values of names that the source does not define, in lower case.
+    pub predefined: &'static [(&'static str, i64)],
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum MacroStyle {
     /// Named parameters, `&` to paste and `<x,y>` to group.
     Intel,
+    /// Likewise, but on text and not on tokens, with `%value`, `?local` and `#name`. `end` ends only its own file.
+    Zmac {
+        /// Whether parameters are found inside longer words too.
+        inside_words: bool,
+    },
+    /// Parameters are found between any marks, in strings too. Labels are local, and strings have functions.
+    As,
     /// Named parameters, `{x,y}` to group, and functions on tokens.
     Ca65,
     /// `{1}`. Names ignore case, and `end` ends only its own file.
@@ -128,6 +186,8 @@ pub struct Addressing {
     pub wraps_offsets: bool,
     /// Whether `asl a` means a symbol `a`, if there is one.
     pub prefers_symbols: bool,
+    /// Whether an 8048 jump to the other bank gets a `sel mb`.
+    pub selects_banks: bool,
 }
 
 /// The size of an address that is defined further down.

@@ -8,13 +8,16 @@ use nom::combinator::{not, recognize};
 use nom::multi::many0_count;
 
 use super::rules::*;
+use crate::directives::Directive;
 use crate::syntax::{Locality, quotes};
 use crate::value::{Binary, Unary};
 
 pub const RULES: Rules = Rules {
     name: "zilog",
     is_mark: |_| false,
-    directives: &[],
+    variants: &[],
+    rivals: &[],
+    directives: &[("dc", Directive::Contested)],
     words: Words {
         name_bytes: name_bytes(b"@$.?"),
         has_block_comments: false,
@@ -24,12 +27,20 @@ pub const RULES: Rules = Rules {
         unquote,
         leading_zero_radix: 10,
         margin: Margin::Either,
+        separator: None,
+        joins_lines: false,
+        has_loose_names: false,
+        has_dotted_operators: false,
+        pairs: &[],
+        indirect: b'(',
     },
     expressions: Expressions {
         own_operator: |_| None,
         has_word_operators: true,
         longest_string: 2,
         precedence,
+        own_operators: &[],
+        has_choice: true,
         reach,
         truth: -1,
         is_unsigned: true,
@@ -37,6 +48,7 @@ pub const RULES: Rules = Rules {
         packs_high_first: false,
         here_is_item: false,
         has_loose_lists: false,
+        has_dup: false,
     },
     symbols: SymbolRules {
         joins_locals: false,
@@ -47,6 +59,12 @@ pub const RULES: Rules = Rules {
         hold_strings: true,
         constants_end_locals: false,
         have_sizes: false,
+        canonical: None,
+        variable_sign: None,
+        have_updates: false,
+        alias_registers: false,
+        labels_may_repeat: false,
+        predefined: &[],
     },
     macros: MacroStyle::Intel,
     layout: Layout::Absolute,
@@ -55,8 +73,12 @@ pub const RULES: Rules = Rules {
         wraps_zero_page: false,
         wraps_offsets: true,
         prefers_symbols: false,
+        selects_banks: false,
     },
     gap_fill: 0,
+    reserves_by_skipping: false,
+    has_intel_mnemonics: false,
+    include_extension: None,
 };
 
 pub fn locality(name: &str) -> Locality {
@@ -98,5 +120,5 @@ fn quoted(text: &str) -> Option<usize> {
 fn unquote(token: &[u8]) -> Vec<u8> {
     let has_escapes =
         matches!(token, [b'"', ..] | [_, b'\\', b'n' | b'r' | b't' | b'0' | b'\\' | b'\'' | b'"', _]);
-    quotes::contents(token, has_escapes)
+    quotes::contents(token, has_escapes.then_some(quotes::c_escape))
 }

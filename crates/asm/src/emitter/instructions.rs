@@ -20,7 +20,7 @@ impl Emitter {
         eval: &mut Evaluator,
         mut mnemonic: Mnemonic,
         statement: &Statement,
-    ) -> Result<()> {
+    ) -> Result<&'static Form> {
         let mut rest = statement.operands;
         mnemonic.width = width_prefix(&mut rest).or(mnemonic.width);
         let mut operands = ArrayVec::<Operand, MAX_OPERANDS>::new();
@@ -47,7 +47,7 @@ impl Emitter {
             self.store(eval, kind, values[position], field.offset.into(), &mut bytes, place);
         }
         self.output.emit(&bytes[..form.size.into()]);
-        Ok(())
+        Ok(form)
     }
 
     /// The forms that these operands fit, if need be after reading one of them another way.
@@ -74,7 +74,8 @@ impl Emitter {
             let Some(shape) = self.second_reading(eval, operand) else { continue };
             operands[position].shape = shape;
             if let Some(found) = find(operands) {
-                if operand.shape == Shape::Memory {
+                // Intel's operands have no other brackets.
+                if operand.shape == Shape::Memory && !self.rules.has_intel_mnemonics {
                     let warning = Diagnostic::warning(
                         "this instruction cannot read memory, so the brackets only group",
                     );

@@ -1,8 +1,9 @@
 //! Addresses, alignment and sections.
 
 use ply8_link::{Placement, SectionKind};
+use ply8_source::Diagnostic;
 
-use super::Emitter;
+use super::{Emitter, Output};
 use crate::Result;
 use crate::dialects::Layout;
 use crate::directives::Directive;
@@ -69,7 +70,7 @@ impl Emitter {
     fn align(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<()> {
         let place = *line;
         let alignment = eval.bounded(line, "an alignment", 1, MAX_ALIGNMENT)?;
-        let fill = self.fill_byte(eval, line)?.unwrap_or(0);
+        let fill = self.fill_byte(eval, line)?;
         let output = &mut self.output;
         // ca65 aligns within the segment, even after `.org`.
         let by_address = output.is_phased() && self.rules.layout != Layout::Ld65;
@@ -86,7 +87,11 @@ impl Emitter {
                 );
             }
         };
-        output.fill((-position).rem_euclid(alignment) as usize, fill);
+        let count = (-position).rem_euclid(alignment) as usize;
+        match fill {
+            Some(byte) => output.fill(count, byte),
+            None => output.reserve(count),
+        }
         Ok(())
     }
 
@@ -114,13 +119,26 @@ impl Emitter {
     }
 
     /// `.segment "name"[: zeropage]`.
-    pub fn segment(&mut self, line: &mut Line) -> Result<()> {
+    pub fn segment(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<()> {
         if line.peek() != Kind::Quoted {
             return Err(line.expected("the segment's name in quotes"));
         }
-        let name = line.take(1).text().trim_matches('"');
+        let place = line.take(1);
+        let name = place.text().trim_matches('"');
         let zero_page = zero_page_suffix(line)?;
         self.switch_segment(name, zero_page);
+        // A configuration may give even an empty segment an address.
+        let is_first_use = !std::mem::replace(&mut self.output.section_mut().is_referenced, true);
+        if is_first_use
+            && self.whole_program
+            && self.output.arrangement().is_none()
+            && !Output::is_standard(name)
+        {
+            let warning = Diagnostic::warning(format!(
+                "nothing says where segment `{name}` belongs, so it follows the others"
+            ));
+            eval.report(warning.at(place.span()).help("give its configuration for ld65 with `--config`"));
+        }
         Ok(())
     }
 
@@ -128,11 +146,42 @@ impl Emitter {
         let (kind, placement) = match name {
             _ if zero_page => (SectionKind::Ram, Placement::ZeroPage),
             "ZEROPAGE" => (SectionKind::Ram, Placement::ZeroPage),
-            "BSS" => (SectionKind::Ram, Placement::ANYWHERE),
+            "BSS" | "NULL" => (SectionKind::Ram, Placement::ANYWHERE),
             "RODATA" => (SectionKind::Data, Placement::ANYWHERE),
             _ => (SectionKind::Code, Placement::ANYWHERE),
         };
         self.output.switch_to(name, kind, placement, true);
+    }
+
+    /// As in zmac, `cseg` and `dseg` mean something only in an object.
+    pub fn relocatable_segment(&mut self, head: Line, line: &mut Line) -> Result<()> {
+        let (name, is_common) =
+            (head.text().trim_start_matches('.').to_ascii_lowercase(), !line.take_rest().is_empty());
+        match name.as_str() {
+            _ if self.whole_program => {}
+            "dseg" => self.output.switch_to(".data", SectionKind::Data, Placement::ANYWHERE, true),
+            "aseg" | "cseg" if !is_common => self.seg(SectionKind::Code, *line),
+            _ => return Err(head.error("an object cannot have common blocks")),
+        }
+        Ok(())
+    }
+
+    /// AS's `segment`. All but `code` only give names to addresses.
+    pub fn address_space(&mut self, line: &mut Line) -> Result<()> {
+        let word = *line;
+        let name = line.take(1).text().to_ascii_lowercase();
+        let origin = match name.as_str() {
+            "code" => {
+                self.seg(SectionKind::Code, line.part(0..0));
+                return Ok(());
+            }
+            // Above the 8048's registers and stack.
+            "idata" => 0x20,
+            "xdata" | "io" => 0,
+            _ => return Err(word.expected("`code`, `idata`, `xdata` or `io`")),
+        };
+        self.output.switch_to(&name, SectionKind::Ram, Placement::Fixed(origin), true);
+        Ok(())
     }
 
     pub fn push_segment(&mut self) {

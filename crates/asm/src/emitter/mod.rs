@@ -8,12 +8,12 @@ mod output;
 mod sizes;
 
 use ply8_isa::Cpu;
-use ply8_link::Placement;
+use ply8_link::{Arrangement, Placement};
 
 pub use self::data::Unit;
 pub use self::output::{Addresses, Fixup, Output, Section};
 use self::sizes::Sizes;
-use crate::cpus::syntax_of;
+use crate::cpus::{InstructionSet, Maker, Modes};
 use crate::dialects::Rules;
 use crate::syntax::Line;
 use crate::{Options, Result};
@@ -24,6 +24,8 @@ pub struct Emitter {
     whole_program: bool,
     pub output: Output,
     pub sizes: Sizes,
+    pub modes: Modes,
+    is_8080: bool,
     /// The placement of each section of the last pass, for labels that lie further down.
     earlier_placements: Vec<Placement>,
     /// Segments to return to, from `.pushseg`.
@@ -34,11 +36,14 @@ pub struct Emitter {
 
 impl Emitter {
     pub fn new(options: &Options, rules: &'static Rules) -> Emitter {
+        let arrangement = options.config.as_ref().map(|_| Arrangement::default());
         Emitter {
             cpu: options.cpu,
+            modes: Modes::new(options.is_8080),
+            is_8080: options.is_8080,
             rules,
             whole_program: options.whole_program,
-            output: Output::new(rules, options.whole_program.then(Addresses::default)),
+            output: Output::new(rules, options.whole_program.then(Addresses::default), arrangement),
             sizes: Sizes::default(),
             earlier_placements: Vec::new(),
             saved_segments: Vec::new(),
@@ -46,22 +51,26 @@ impl Emitter {
         }
     }
 
-    pub fn start_pass(&mut self, addresses: Option<Addresses>) {
+    pub fn start_pass(&mut self, addresses: Option<Addresses>, arrangement: Option<Arrangement>) {
         self.earlier_placements = self.output.sections.iter().map(|section| section.placement).collect();
-        self.output = Output::new(self.rules, addresses);
+        self.output = Output::new(self.rules, addresses, arrangement);
+        self.modes = Modes::new(self.is_8080);
         self.sizes.start_pass();
         self.saved_segments.clear();
         self.truncates = false;
     }
 
-    /// The source's own choice of CPU must be the one asked for.
-    pub fn processor(&self, head: Line, name: Line) -> Result<()> {
+    /// The source's own choice of CPU must be the one asked for. The Z80 and the 8080 may take turns.
+    pub fn processor(&mut self, set: &InstructionSet, head: Line, name: Line) -> Result<()> {
         let written = if name.is_empty() { head.text() } else { name.text() };
         let plain = written.trim_matches(['"', '\'', '.']).to_ascii_lowercase();
-        if syntax_of(self.cpu).names().contains(&plain.as_str()) {
-            return Ok(());
+        if !set.syntax.names().contains(&plain.as_str()) {
+            return Err(name.error(format!(
+                "this source is for {written}, but it is being assembled for the {}",
+                self.cpu
+            )));
         }
-        Err(name
-            .error(format!("this source is for {written}, but it is being assembled for the {}", self.cpu)))
+        self.modes.mnemonics.state(if plain == "8080" { Maker::Intel } else { Maker::Zilog });
+        Ok(())
     }
 }

@@ -3,7 +3,9 @@
 //! A segment is what the source names and returns to. It is made of sections: `org` ends one and starts
 //! another at a fixed address.
 
-use ply8_link::{ADDRESS_SPACE, Placement, RelocationKind, SectionKind};
+use std::ops::Range;
+
+use ply8_link::{ADDRESS_SPACE, Arrangement, Placement, RelocationKind, SectionKind};
 use rustc_hash::FxHashMap;
 
 use crate::dialects::{Layout, Rules};
@@ -42,6 +44,10 @@ pub struct Section {
     pub is_referenced: bool,
     /// The address that ca65's `.org` gave its first byte.
     pub declared_origin: Option<u32>,
+    /// The bytes that a configuration of ld65's may fill, since the source only reserved them.
+    pub reserved: Vec<Range<u32>>,
+    /// The `bank` that one gives it.
+    pub bank: Option<i64>,
 }
 
 struct Segment {
@@ -60,6 +66,9 @@ pub struct Output {
     current: Segment,
     /// From the pass before; `None` if the linker places the sections.
     addresses: Option<Addresses>,
+    /// In their place, under a configuration.
+    arrangement: Option<Arrangement>,
+    reserves_by_skipping: bool,
     pub gap_fill: u8,
     /// Whether the phase carries over into other segments, as that of ca65's `.org` does.
     pub shares_phase: bool,
@@ -67,8 +76,14 @@ pub struct Output {
     pub written: usize,
 }
 
+impl Section {
+    pub fn is_used(&self) -> bool {
+        self.size > 0 || self.is_referenced
+    }
+}
+
 impl Output {
-    pub fn new(rules: &Rules, addresses: Option<Addresses>) -> Output {
+    pub fn new(rules: &Rules, addresses: Option<Addresses>, arrangement: Option<Arrangement>) -> Output {
         let mut output = Output {
             layout: rules.layout,
             sections: Vec::new(),
@@ -78,9 +93,12 @@ impl Output {
             shares_phase: rules.layout == Layout::Ld65,
             written: 0,
             addresses,
+            arrangement,
+            reserves_by_skipping: rules.reserves_by_skipping,
         };
-        let starts_at_zero =
-            output.addresses.is_some() && !matches!(rules.layout, Layout::Ld65 | Layout::InOrder);
+        let starts_at_zero = output.addresses.is_some()
+            && output.arrangement.is_none()
+            && !matches!(rules.layout, Layout::Ld65 | Layout::InOrder);
         let placement = if starts_at_zero { Placement::Fixed(0) } else { Placement::ANYWHERE };
         output.open(output.first_segment_name(), SectionKind::Code, placement, true);
         output
@@ -105,8 +123,10 @@ impl Output {
     fn open(&mut self, name: &str, kind: SectionKind, placement: Placement, keep: bool) {
         let (code_origin, zero_page_origin) = self.origins();
         let guess = if placement == Placement::ZeroPage { zero_page_origin } else { code_origin };
+        let arranged = self.arrangement.as_ref().and_then(|arrangement| arrangement.place_of(name));
         let address = match placement {
             Placement::Fixed(address) => Some(address.into()),
+            _ if let Some((address, _)) = arranged => Some(address),
             _ => self.addresses.as_ref().map(|addresses| addresses.get(name).copied().unwrap_or(guess)),
         };
         self.current.section = self.sections.len();
@@ -123,6 +143,8 @@ impl Output {
             gap_fill: self.gap_fill,
             is_referenced: false,
             declared_origin: None,
+            reserved: Vec::new(),
+            bank: arranged.and_then(|(_, bank)| bank),
         });
     }
 
@@ -161,7 +183,12 @@ impl Output {
         let section = self.section();
         let stored_at = section.address.map(|address| i64::from(address + section.size));
         let address = match self.current.phase.or(stored_at) {
-            Some(address) => Value::constant(address),
+            Some(address) => {
+                let is_absolute = self.arrangement.is_some()
+                    && self.current.phase.is_none()
+                    && matches!(section.placement, Placement::Floating { .. });
+                Value { is_absolute, ..Value::constant(address) }
+            }
             None => Value::relative_to(Target::Section(self.section_number()), section.size.into()),
         };
         Value { labels: Labels::one_in(self.section_number()), ..address }
@@ -181,6 +208,27 @@ impl Output {
 
     pub fn fill(&mut self, count: usize, byte: u8) {
         self.grow(count, |stored| stored.resize(stored.len() + count, byte));
+    }
+
+    /// Takes up room whose bytes the source does not give.
+    pub fn reserve(&mut self, count: usize) {
+        let section = &mut self.sections[self.current.section];
+        let end = section.size + count as u32;
+        if let (Placement::Fixed(start), true) =
+            (section.placement, self.reserves_by_skipping && self.current.phase.is_none())
+            && let Ok(address) = u16::try_from(u32::from(start) + end)
+            && section.kind != SectionKind::Ram
+        {
+            return self.set_origin(address);
+        }
+        if self.layout == Layout::Ld65 && section.kind != SectionKind::Ram && count > 0 {
+            let start = section
+                .reserved
+                .pop_if(|last| last.end == section.size)
+                .map_or(section.size, |last| last.start);
+            section.reserved.push(start..end);
+        }
+        self.fill(count, 0);
     }
 
     fn grow(&mut self, count: usize, store: impl FnOnce(&mut Vec<u8>)) {
@@ -232,11 +280,20 @@ impl Output {
         Some(floating.iter().map(place).collect())
     }
 
+    pub fn arrangement(&self) -> Option<&Arrangement> {
+        self.arrangement.as_ref()
+    }
+
+    /// Whether ld65 would know a segment without being given a configuration.
+    pub fn is_standard(name: &str) -> bool {
+        CA65_ORDER.contains(&name) || matches!(name, "ZEROPAGE" | "BSS" | "NULL")
+    }
+
     /// Whether this pass took each section to be where `addresses` puts it.
     pub fn agrees_with(&self, addresses: &Addresses) -> bool {
         self.sections.iter().all(|section| {
             matches!(section.placement, Placement::Fixed(_))
-                || (section.size == 0 && !section.is_referenced)
+                || !section.is_used()
                 || section.address == addresses.get(&section.name).copied()
         })
     }

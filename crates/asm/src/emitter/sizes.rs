@@ -45,7 +45,7 @@ impl Emitter {
     pub fn needs_long_form(&mut self, eval: &mut Evaluator, address: Value) -> bool {
         let forward = self.rules.addressing.forward;
         let needs_long = match address.base {
-            _ if address.forward && forward == Forward::Long => true,
+            _ if address.is_absolute || (address.forward && forward == Forward::Long) => true,
             // A label further down is seldom in the zero page, unless the code itself is.
             Base::Unknown
                 if address.forward && (forward == Forward::Shrinks || !self.is_in_zero_page(eval)) =>

@@ -4,12 +4,12 @@ use ply8_source::{Diagnostic, Span};
 
 use super::Evaluator;
 use super::Patches;
-use crate::Result;
 use crate::emitter::Output;
 use crate::statement::Statement;
-use crate::symbols::{Definition, Key, Role, SymbolId};
+use crate::symbols::{Definition, Key, Published, Role, SymbolId};
 use crate::syntax::{Kind, Line, Locality, Name};
 use crate::value::{Step, Target, Value};
+use crate::{Result, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Assignment {
@@ -17,6 +17,13 @@ pub enum Assignment {
     Variable,
     /// `=` or `:=`. It makes a constant, unless the symbol is a variable already.
     Sign,
+    /// `+=`, `++` and their kin.
+    Update,
+    /// zmac's `min` and `max`.
+    Least,
+    Greatest,
+    /// dasm's `setstr`.
+    Text,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,7 +50,81 @@ impl Evaluator {
         } else {
             (statement.subject()?, statement.labels.part(0..1).span())
         };
-        self.assign(assignment, name, span, line).map(drop)
+        let value = match assignment {
+            Assignment::Update => self.updated(statement, line)?,
+            Assignment::Least | Assignment::Greatest => {
+                let first = self.constant(line)?;
+                line.expect(b',')?;
+                let pick = if assignment == Assignment::Least { i64::min } else { i64::max };
+                first.zip(self.constant(line)?).map_or(Value::UNKNOWN, |(a, b)| Value::constant(pick(a, b)))
+            }
+            Assignment::Text => {
+                let text = self.names.raw_bytes.restore(line.take_rest().text()).into_owned();
+                let id =
+                    self.define(name, Definition { value: self.packed(&text), role: Role::Variable, span });
+                self.symbols[id].set_text(Some(text));
+                return Ok(());
+            }
+            Assignment::Sign if self.rules.symbols.variable_sign == Some(statement.head.text()) => {
+                return self.assign(Assignment::Variable, name, span, line).map(drop);
+            }
+            _ => return self.assign(assignment, name, span, line).map(drop),
+        };
+        self.define(name, Definition { value, role: Role::Variable, span });
+        Ok(())
+    }
+
+    fn updated(&mut self, statement: &Statement, line: &mut Line) -> Result<Value> {
+        let head = statement.head;
+        let operator = self.binary_operator(head.peek()).ok_or_else(|| head.expected("an operator"))?;
+        let before = self.whole_expression(statement.labels)?;
+        let operand =
+            if head.peek_at(1) == head.peek() { Value::constant(1) } else { self.expression(line)? };
+        before.binary(operator, operand, self.rules).map_err(|fault| head.error(fault))
+    }
+
+    /// AS's `enum a,b=5,c`.
+    pub fn enumerate(&mut self, restarts: bool, line: &mut Line) -> Result<()> {
+        if restarts {
+            self.next_enumerated = 0;
+        }
+        loop {
+            let start = *line;
+            let (name, span) = (line.name()?, line.since(start).span());
+            if line.eat(b'=') {
+                self.next_enumerated = self.constant(line)?.unwrap_or(0);
+            }
+            self.define(
+                name,
+                Definition { value: Value::constant(self.next_enumerated), role: Role::Constant, span },
+            );
+            self.next_enumerated = self.next_enumerated.saturating_add(1);
+            if !line.eat(b',') {
+                return Ok(());
+            }
+        }
+    }
+
+    /// AS's `public name[:section]` and `global name[:section]`.
+    pub fn publish(&mut self, is_qualified: bool, line: &mut Line) -> Result<()> {
+        loop {
+            let name = line.name()?;
+            let to = if line.eat(b':') { self.enclosing_section(line)? } else { None };
+            let inner = self.context.scopes.iter().rev().take_while(|&&scope| Some(scope) != to);
+            let qualify = |name: String, scope: &SymbolId| match self.symbols[*scope].key {
+                Key::Scope(_, section) => format!("{}_{name}", self.names.text(section)),
+                _ => name,
+            };
+            let qualified = inner.fold(self.names.text(name).to_owned(), qualify);
+            let alias = is_qualified.then(|| self.names.intern(&qualified));
+            if self.context.published.len() >= limits::LOCALS {
+                return Err(limits::passed(line.origin(), format!("{} public names", limits::LOCALS)));
+            }
+            self.context.published.push(Published { name, from: self.context.scope(), to, alias });
+            if !line.eat(b',') {
+                return Ok(());
+            }
+        }
     }
 
     pub fn assign(
@@ -93,7 +174,17 @@ impl Evaluator {
             let id = self.symbols.id(self.context.key(name, &self.names));
             self.symbols[id].zero_page |= zero_page;
             self.symbols[id].exported |= linkage != Linkage::Import;
+            let from_config = self
+                .linker_symbols
+                .get(self.names.text(name))
+                .copied()
+                .filter(|_| linkage != Linkage::Export);
+            self.symbols[id].exported &= from_config.is_none();
             match linkage {
+                _ if let Some(number) = from_config => {
+                    let value = Value { is_absolute: !zero_page, ..Value::constant(number) };
+                    self.define(name, Definition { value, role: Role::Constant, span });
+                }
                 Linkage::Export if matches!(line.peek(), Kind::Mark(b'=') | Kind::Pair(b':', b'=')) => {
                     line.take(1);
                     self.assign(Assignment::Constant, name, span, line)?;
@@ -111,26 +202,50 @@ impl Evaluator {
         }
     }
 
-    /// Defines `name` where the pass now is.
-    pub fn define(&mut self, name: Name, definition: Definition) -> SymbolId {
-        let id = self.symbols.id(self.context.key(name, &self.names));
-        if let Err(earlier) = self.symbols.define(id, definition) {
-            let error = Diagnostic::error(format!("`{}` is defined twice", self.names.text(name)));
-            let error = error.at(definition.span).label(earlier.span, "first defined here");
-            self.report(if earlier.span.is_none() {
-                error.note("it was defined before the source was read, as by -D")
-            } else {
-                error
-            });
-        }
-        id
+    pub fn define_size(&mut self, of: SymbolId, size: i64) {
+        self.define_number(Key::SizeOf(of), size);
     }
 
-    pub fn define_size(&mut self, of: SymbolId, size: i64) {
-        let id = self.symbols.id(Key::SizeOf(of));
+    fn define_number(&mut self, key: Key, number: i64) {
+        let id = self.symbols.id(key);
         let span = Span::NONE;
         self.symbols[id].definition =
-            Some(Definition { value: Value::constant(size), role: Role::Constant, span });
+            Some(Definition { value: Value::constant(number), role: Role::Constant, span });
+    }
+
+    /// Defines `name` where the pass now is.
+    pub fn define(&mut self, name: Name, definition: Definition) -> SymbolId {
+        let is_label = matches!(definition.role, Role::Label(_));
+        let key = if is_label {
+            self.context.label_key(name, &self.names)
+        } else {
+            self.context.key(name, &self.names)
+        };
+        if let Some(&Published { to, alias: Some(alias), .. }) = self.context.publication(name) {
+            self.define_key(Key::InScope(to, alias), alias, definition);
+        }
+        self.define_key(key, name, definition)
+    }
+
+    fn define_key(&mut self, key: Key, name: Name, definition: Definition) -> SymbolId {
+        let id = self.symbols.id(key);
+        match self.symbols.define(id, definition) {
+            Ok(()) => {}
+            Err(earlier)
+                if self.rules.symbols.labels_may_repeat
+                    && earlier.value == definition.value
+                    && earlier.role != Role::Variable => {}
+            Err(earlier) => {
+                let error = Diagnostic::error(format!("`{}` is defined twice", self.names.text(name)));
+                let error = error.at(definition.span).label(earlier.span, "first defined here");
+                self.report(if earlier.span.is_none() {
+                    error.note("it was defined before the source was read, as by -D")
+                } else {
+                    error
+                });
+            }
+        }
+        id
     }
 
     /// Defines each label at the current address, and gives the last that has a name.
@@ -142,14 +257,15 @@ impl Evaluator {
             let definition = Definition { value: output.here(), role, span: token.span() };
             output.section_mut().is_referenced = true;
             let Kind::Name(name) = token.peek() else {
-                let id = self.symbols.id(Key::Anonymous(self.context.anonymous_labels));
-                self.symbols[id].definition = Some(definition);
-                self.context.anonymous_labels += 1;
+                self.define_nameless(token.peek(), definition);
                 continue;
             };
             let id = self.define(name, definition);
             if self.names[name].locality == Locality::Scope {
                 self.context.last_label = Some(id);
+            }
+            if let Some(bank) = output.section().bank {
+                self.define_number(Key::BankOf(id), bank);
             }
             // `name::` exports the label.
             self.symbols[id].exported |= labels.peek() == Kind::Pair(b':', b':');
@@ -157,6 +273,23 @@ impl Evaluator {
             last = Some(id);
         }
         last
+    }
+
+    /// `:`, and AS's `-`, `+` and `/`, which is both.
+    fn define_nameless(&mut self, mark: Kind, definition: Definition) {
+        let mut define = |counter: &mut u32, key: &dyn Fn(u32) -> Key| {
+            let id = self.symbols.id(key(*counter));
+            self.symbols[id].definition = Some(definition);
+            *counter += 1;
+        };
+        if mark == Kind::Mark(b':') {
+            return define(&mut self.context.anonymous_labels, &Key::Anonymous);
+        }
+        for (sign, counter) in [b'-', b'+'].into_iter().zip(&mut self.context.signed_labels) {
+            if mark == Kind::Mark(sign) || mark == Kind::Mark(b'/') {
+                define(counter, &|number| Key::Signed(sign, number));
+            }
+        }
     }
 }
 

@@ -1,9 +1,12 @@
 //! Expressions, parsed by precedence climbing into postfix steps and evaluated at once.
 
-use super::Evaluator;
-use crate::symbols::{Key, SymbolId};
+use ply8_source::Diagnostic;
+
+use super::{Evaluator, Patches};
+use crate::dialects::MacroStyle;
+use crate::symbols::Key;
 use crate::syntax::{Kind, Line, Name, digits};
-use crate::value::{Base, Binary, Operator, Step, Unary, Value, evaluate};
+use crate::value::{Base, Binary, Operator, Step, Unary, Value, evaluate, is_true};
 use crate::{Result, limits};
 
 impl Evaluator {
@@ -14,17 +17,31 @@ impl Evaluator {
         self.binary(line, 0, 0)?;
         let value = match self.steps[..] {
             [Step::Value(value)] => Ok(value),
-            _ => evaluate(&self.steps, self.rules, &mut self.stack, |id| self.symbols.value(id)),
+            _ => self.evaluate_steps(),
         };
         let value = value.unwrap_or_else(|fault| {
             self.report(line.since(start).error(fault));
             Value::UNKNOWN
         });
+        if !self.rivals.is_empty() && self.steps.len() > 1 {
+            self.compare_expression(line.since(start), value);
+        }
         if value.base == Base::Unknown {
             self.unresolved.first_unknown.get_or_insert(line.since(start).span());
             self.patches.iter_mut().for_each(|patches| patches.ask(&self.steps));
         }
         Ok(value)
+    }
+
+    pub(super) fn evaluate_steps(&mut self) -> Result<Value, &'static str> {
+        evaluate(&self.steps, self.rules, &mut self.stack, |id| self.symbols.value(id))
+    }
+
+    /// The value that `line` will have when it is read, if that is known. If not, there is another pass.
+    pub fn preview(&mut self, line: Line) -> Option<i64> {
+        let value = self.tentatively(|this| this.whole_expression(line));
+        self.patches.iter_mut().for_each(Patches::forget_last);
+        value.ok()?.as_constant()
     }
 
     /// Reads an expression that is all of `line`.
@@ -55,7 +72,7 @@ impl Evaluator {
         Ok(min)
     }
 
-    fn binary(&mut self, line: &mut Line, loosest: u8, depth: usize) -> Result<()> {
+    pub(super) fn binary(&mut self, line: &mut Line, loosest: u8, depth: usize) -> Result<()> {
         if depth > limits::EXPRESSION_DEPTH {
             let limit = limits::EXPRESSION_DEPTH;
             return Err(line
@@ -63,22 +80,36 @@ impl Evaluator {
                 .error(format!("this expression nests deeper than the limit of {limit}")));
         }
         self.unary(line, depth)?;
-        while let Some((operator, length)) = self.next_operator(line) {
-            let precedence = (self.rules.expressions.precedence)(operator);
-            let Some(precedence) = precedence.filter(|&own| own >= loosest) else { break };
+        while let Some((operator, precedence, length)) =
+            self.next_operator(line).filter(|&(_, own, _)| own >= loosest)
+        {
             line.take(length);
             self.binary(line, precedence + 1, depth + 1)?;
             self.steps.push(Step::Apply(Operator::Binary(operator)));
         }
+        if loosest == 0 && self.rules.expressions.has_choice && line.eat(b'?') {
+            self.binary(line, 0, depth + 1)?;
+            line.expect(b':')?;
+            self.binary(line, 0, depth + 1)?;
+            self.steps.push(Step::Choose);
+        }
         Ok(())
     }
 
-    fn next_operator(&self, line: &Line) -> Option<(Binary, usize)> {
-        let common = self.binary_operator(line.peek())?;
-        (self.rules.expressions.own_operator)(line).or(Some((common, 1)))
+    /// The binary operator at the head of `line`, with its precedence and its number of tokens.
+    fn next_operator(&self, line: &Line) -> Option<(Binary, u8, usize)> {
+        let (token, rules) = (line.tokens.first()?, &self.rules.expressions);
+        if let Some(&(_, operator, precedence)) =
+            rules.own_operators.iter().find(|(own, ..)| own.eq_ignore_ascii_case(line.text_of(token)))
+        {
+            return Some((operator, precedence, 1));
+        }
+        let common = self.binary_operator(token.kind)?;
+        let (operator, length) = (rules.own_operator)(line).unwrap_or((common, 1));
+        Some((operator, (rules.precedence)(operator)?, length))
     }
 
-    fn binary_operator(&self, token: Kind) -> Option<Binary> {
+    pub(super) fn binary_operator(&self, token: Kind) -> Option<Binary> {
         Some(match token {
             Kind::Mark(b'*') => Binary::Multiply,
             Kind::Mark(b'/') => Binary::Divide,
@@ -108,11 +139,16 @@ impl Evaluator {
     }
 
     fn unary(&mut self, line: &mut Line, depth: usize) -> Result<()> {
+        let start = *line;
+        if let Some(id) = self.signed_reference(line) {
+            self.push_symbol(id, start);
+            return Ok(());
+        }
         let operator = match line.peek() {
             Kind::Mark(b'+') => Unary::Plus,
             Kind::Mark(b'-') => Unary::Negate,
             Kind::Mark(b'~') => Unary::Invert,
-            Kind::Mark(b'!') => Unary::Not,
+            Kind::Mark(b'!') | Kind::Pair(b'~', b'~') => Unary::Not,
             Kind::Mark(b'<') => Unary::Low,
             Kind::Mark(b'>') => Unary::High,
             Kind::Mark(b'^') => Unary::Bank,
@@ -141,11 +177,6 @@ impl Evaluator {
         }
     }
 
-    pub fn symbol_exists(&mut self, name: Name) -> bool {
-        let id = self.symbols.look_up(name, &self.context, &self.names);
-        self.symbols[id].exists()
-    }
-
     fn primary(&mut self, line: &mut Line, depth: usize) -> Result<()> {
         let start = *line;
         let value = match line.peek() {
@@ -158,6 +189,11 @@ impl Evaluator {
                 if matches!(line.peek_at(1), Kind::Mark(b'(')) && self.names.text(name).starts_with('.') =>
             {
                 return self.function(line, depth);
+            }
+            // Sources define `NUL` as a character too.
+            Kind::Name(name) if self.is_blank_test(name) && !self.symbol_exists(name) => {
+                line.take(1);
+                Value::constant(-i64::from(line.take_rest().is_empty()))
             }
             Kind::Name(name) if self.is_defined_test(name, line) => {
                 line.take(1);
@@ -195,21 +231,8 @@ impl Evaluator {
         Ok(())
     }
 
-    fn push_symbol(&mut self, id: SymbolId, reference: Line) {
-        let symbol = &self.symbols[id];
-        let step = match symbol.value() {
-            Some(value) if symbol.formula().is_none() => Step::Value(value),
-            _ => Step::Symbol(id),
-        };
-        if !symbol.exists() {
-            self.note_undefined(id, reference.span());
-        }
-        self.steps.push(step);
-        self.symbols[id].early_uses_in_expressions += u32::from(self.symbols[id].definition.is_none());
-    }
-
     /// `%1010`, and the Z80 traditions `#1f`, `&1f`, `&h1f`, `&o17` and `&x1010`.
-    fn prefixed_number(&self, sign: u8, line: &mut Line) -> Result<Value> {
+    fn prefixed_number(&mut self, sign: u8, line: &mut Line) -> Result<Value> {
         let written = line.part(0..2);
         let text = &written.text()[1..];
         let (text, radix) = match (sign, text.as_bytes()[0].to_ascii_lowercase()) {
@@ -223,98 +246,18 @@ impl Evaluator {
             _ => (text, 16),
         };
         line.take(2);
+        if sign == b'#' {
+            self.note_hash_number(written);
+        }
         let number = digits(text, radix).map(|number| Value::constant(number.into()));
         number
             .ok_or_else(|| written.error(format!("`{}` is not a number of at most 32 bits", written.text())))
     }
 
-    fn characters(&self, token: Line) -> Result<Value> {
-        let bytes = self.encoded_string(token.text());
-        if !self.rules.expressions.packs_high_first
-            && !(1..=self.rules.expressions.longest_string).contains(&bytes.len())
-        {
-            return Err(token.error(format!("a string of {} bytes is not a number", bytes.len())));
-        }
-        Ok(self.packed(&bytes))
-    }
-
-    /// Characters as one number.
-    pub fn packed(&self, bytes: &[u8]) -> Value {
-        let add = |number: i64, &byte: &u8| (number << 8) | i64::from(byte);
-        Value::constant(if self.rules.expressions.packs_high_first {
-            bytes.iter().fold(0, add)
-        } else {
-            bytes.iter().rfold(0, add)
-        })
-    }
-
-    /// Reads `name`, `scope::name`, `::name`, or an anonymous `:+` or `:--`.
-    pub fn reference(&mut self, line: &mut Line) -> Result<SymbolId> {
-        match (line.peek(), line.peek_at(1)) {
-            (Kind::Mark(b':'), _) => return self.anonymous_reference(line),
-            (Kind::Name(name), next) if !matches!(next, Kind::Pair(b':', b':')) => {
-                line.take(1);
-                let name = self.qualified(name);
-                return Ok(self.symbols.look_up(name, &self.context, &self.names));
-            }
-            _ => {}
-        }
-        Ok(match self.path(line)? {
-            (Some(scope), name) => self.symbols.refer(Key::InScope(scope, name)),
-            (None, name) => self.symbols.look_up(name, &self.context, &self.names),
-        })
-    }
-
-    /// The full name of a local label, in a dialect that joins them. There `$name` is a way to write `name`.
-    pub fn qualified(&mut self, name: Name) -> Name {
-        if !self.rules.symbols.joins_locals {
-            return name;
-        }
-        let text = self.names.text(name);
-        let full_name = match self.context.last_label {
-            Some(label) if text.starts_with('.') && !text.starts_with("..") => {
-                self.symbols.full_name(label, &self.names) + text
-            }
-            _ if let Some(plain) = text.strip_prefix('$') => plain.to_owned(),
-            _ => return name,
-        };
-        self.names.intern(&full_name)
-    }
-
-    /// Reads a name, and the scope if one is written before it.
-    pub fn path(&mut self, line: &mut Line) -> Result<(Option<Option<SymbolId>>, Name)> {
-        const SEPARATOR: Kind = Kind::Pair(b':', b':');
-        let mut scope = (line.peek() == SEPARATOR).then_some(None);
-        line.take(scope.is_some().into());
-        loop {
-            let name = line.name()?;
-            if line.peek() != SEPARATOR {
-                return Ok((scope, name));
-            }
-            line.take(1);
-            scope = Some(Some(self.find_scope(scope, name)));
-        }
-    }
-
-    fn find_scope(&mut self, parent: Option<Option<SymbolId>>, name: Name) -> SymbolId {
-        match parent {
-            Some(parent) => self.symbols.refer(Key::Scope(parent, name)),
-            None => self.symbols.search(&self.context.scopes, |parent| Key::Scope(parent, name)),
-        }
-    }
-
-    fn anonymous_reference(&mut self, line: &mut Line) -> Result<SymbolId> {
-        let direction = line.peek_at(1);
-        if !matches!(direction, Kind::Mark(b'+' | b'-')) {
-            return Err(line.expected("a value"));
-        }
-        let repeats = |&ahead: &usize| line.touches_next(ahead) && line.peek_at(ahead + 1) == direction;
-        let distance = (0..).take_while(repeats).count().max(1) as u32;
-        line.take(distance as usize + 1);
-        let passed = self.context.anonymous_labels;
-        let number =
-            if direction == Kind::Mark(b'+') { passed + distance - 1 } else { passed.wrapping_sub(distance) };
-        Ok(self.symbols.refer(Key::Anonymous(number)))
+    /// M80's `nul`, which holds if nothing follows.
+    fn is_blank_test(&self, word: Name) -> bool {
+        matches!(self.rules.macros, MacroStyle::Zmac { .. })
+            && self.names.text(word).eq_ignore_ascii_case("nul")
     }
 
     /// pasmo's `defined name`.
@@ -322,26 +265,6 @@ impl Evaluator {
         let operand_follows =
             matches!(line.peek_at(1), Kind::Name(next) if self.names[next].operator.is_none());
         operand_follows && self.names.text(word).eq_ignore_ascii_case("defined")
-    }
-
-    /// Reads a symbol's name, and tells whether it has been defined above.
-    pub fn is_defined(&mut self, line: &mut Line) -> Result<bool> {
-        Ok(match self.path(line)? {
-            (None, name) => self.symbols.defined_so_far(name, &self.context, &self.names),
-            (Some(scope), name) => {
-                let id = self.symbols.id(Key::InScope(scope, name));
-                self.symbols[id].definition.is_some()
-            }
-        })
-    }
-
-    /// Reads the name of a scope, structure or label, and gives the symbol that holds its size.
-    pub fn size_symbol(&mut self, line: &mut Line) -> Result<SymbolId> {
-        let mut again = *line;
-        let (parent, name) = self.path(line)?;
-        let scope = self.find_scope(parent, name);
-        let measured = if self.symbols[scope].exists() { scope } else { self.reference(&mut again)? };
-        Ok(self.symbols.refer(Key::SizeOf(measured)))
     }
 
     /// ca65's functions on numbers and symbols. Those on tokens and strings are gone by now.
@@ -360,6 +283,17 @@ impl Evaluator {
                 self.steps.push(Step::Value(Value::constant(defined.into())));
                 return line.expect(b')');
             }
+            ".referenced" | ".ref" => {
+                let id = self.reference(line)?;
+                self.steps.push(Step::Value(Value::constant(self.symbols[id].is_used.into())));
+                return line.expect(b')');
+            }
+            ".bank" => {
+                let label = self.reference(line)?;
+                let id = self.symbols.refer(Key::BankOf(label));
+                self.push_symbol(id, line.since(start));
+                return line.expect(b')');
+            }
             ".sizeof" => {
                 let id = self.size_symbol(line)?;
                 self.push_symbol(id, line.since(start));
@@ -372,44 +306,22 @@ impl Evaluator {
         line.expect(b')')
     }
 
-    /// The string that the next operand is: a quoted one, a symbol defined as one, or dasm's `[number]d`.
-    pub fn string_operand(&mut self, mut line: Line) -> Option<Vec<u8>> {
-        if !matches!(line.peek(), Kind::Quoted | Kind::Name(_) | Kind::Mark(b'[')) {
-            return None;
-        }
-        let operand = line.take_operand();
-        let count = operand.tokens.len();
-        match operand.peek() {
-            Kind::Quoted if count == 1 => Some(self.encoded_string(operand.text())),
-            Kind::Name(name) if count == 1 => {
-                let id = self.symbols.look_up(name, &self.context, &self.names);
-                // If it is no string it is read as an expression, and a patch checks that it does not become one.
-                self.symbols[id].early_uses_in_expressions +=
-                    u32::from(self.symbols[id].definition.is_none());
-                self.symbols[id].text().map(<[u8]>::to_vec)
+    /// Reads a condition. `None` while its value is unknown.
+    pub fn condition(&mut self, line: &mut Line) -> Result<Option<bool>> {
+        let start = *line;
+        self.is_in_condition = true;
+        let number = self.constant(line);
+        self.is_in_condition = false;
+        let Some(number) = number? else { return Ok(None) };
+        // `not 0ffffh` is false in the 16 bits of CP/M's assemblers, and true in the 32 of zmac.
+        if number == !0xffff && matches!(self.rules.macros, MacroStyle::Zmac { .. }) {
+            if !self.is_guessing {
+                let warning =
+                    Diagnostic::warning("this holds in zmac's 32 bits, but not in the 16 of Macro-80");
+                self.report(warning.at(line.since(start).span()).help("without `--dialect` it is false"));
             }
-            Kind::Mark(b'[') if self.rules.expressions.has_loose_lists && operand.text().ends_with("]d") => {
-                let number = self.whole_expression(operand.part(0..count - 1)).ok()?;
-                Some(number.number.to_string().into_bytes())
-            }
-            _ => None,
+            return Ok(Some(!self.is_guessing));
         }
-    }
-
-    /// The bytes of a quoted token, after `.charmap`.
-    pub fn encoded_string(&self, quoted: &str) -> Vec<u8> {
-        let mut bytes = self.names.string_bytes(quoted);
-        for byte in &mut bytes {
-            *byte = self.character_map.get(byte).copied().unwrap_or(*byte);
-        }
-        bytes
-    }
-
-    pub fn map_character(&mut self, line: &mut Line) -> Result<()> {
-        let from = self.bounded(line, "a character code", 0, 255)?;
-        line.expect(b',')?;
-        let to = self.bounded(line, "a character code", 0, 255)?;
-        self.character_map.insert(from as u8, to as u8);
-        Ok(())
+        Ok(Some(is_true(number, self.rules)))
     }
 }

@@ -3,15 +3,19 @@
 use ply8_source::Diagnostic;
 
 use super::Evaluator;
+use crate::dialects::Layout;
 use crate::directives::Directive;
 use crate::syntax::{Kind, Line};
-use crate::value::is_true;
 use crate::{Result, limits};
 
 impl Evaluator {
     pub fn message(&mut self, directive: Directive, head: Line, line: &mut Line) {
+        let written = line.text();
         let mut text = self.message_text(line.take_rest());
-        if directive == Directive::Print {
+        if directive == Directive::PrintDelimited {
+            text = written.trim_matches(|c| written.starts_with(c)).to_owned();
+        }
+        if matches!(directive, Directive::Print | Directive::PrintDelimited) {
             if self.reports.messages.len() < limits::MESSAGES {
                 self.reports.messages.push(text);
             }
@@ -49,9 +53,20 @@ impl Evaluator {
     }
 
     /// `assert condition[,error|warning][,"text"]`.
-    pub fn assert(&mut self, line: &mut Line) -> Result<()> {
+    pub fn assert(&mut self, line: &mut Line, whole_program: bool) -> Result<()> {
         let condition = *line;
-        let holds = self.constant(line)?.is_none_or(|number| is_true(number, self.rules));
+        // ca65 leaves to ld65 what it cannot decide.
+        if !whole_program
+            && self.rules.layout == Layout::Ld65
+            && self.preview({ *line }.take_operand()).is_none()
+        {
+            let warning =
+                Diagnostic::warning("this depends on addresses, and the linker checks no assertions");
+            self.report(warning.at(line.span()));
+            line.take_rest();
+            return Ok(());
+        }
+        let holds = self.condition(line)?.unwrap_or(true);
         let span = line.since(condition).span();
         line.eat(b',');
         let action = line.take(matches!(line.peek(), Kind::Name(_)).into()).text().to_ascii_lowercase();

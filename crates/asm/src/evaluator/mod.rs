@@ -1,18 +1,25 @@
 //! Gives names and expressions their values.
 
+mod characters;
 mod definitions;
 mod expression;
 mod messages;
 mod patches;
+mod references;
+mod rivals;
 mod unresolved;
 
-use ply8_source::Diagnostic;
-use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
+use ply8_source::Diagnostic;
+
+use self::characters::CharacterMaps;
 pub use self::definitions::{Assignment, Linkage, zero_page_suffix};
 pub use self::patches::{Patches, Site};
+use self::rivals::HashNumbers;
 use self::unresolved::Unresolved;
-use crate::dialects::Rules;
+use crate::Dialect;
+use crate::dialects::{Rival, Rules};
 use crate::reports::Reports;
 use crate::symbols::{Context, Symbols};
 use crate::syntax::Names;
@@ -29,8 +36,20 @@ pub struct Evaluator {
     pub section_start: Option<Value>,
     /// Whether the statement has used either.
     pub uses_here: bool,
-    /// The replacements of `.charmap`.
-    pub character_map: FxHashMap<u8, u8>,
+    pub characters: CharacterMaps,
+    /// Whether no dialect was given.
+    pub is_guessing: bool,
+    /// The other readings that are warned of.
+    pub rivals: &'static [Rival],
+    hash_numbers: HashNumbers,
+    /// Whether only the truth of the expression matters.
+    is_in_condition: bool,
+    /// What a configuration of ld65's defines, as of the last pass.
+    pub linker_symbols: BTreeMap<String, i64>,
+    /// `.autoimport`
+    pub imports_undefined: bool,
+    /// The value of the next name of AS's `enum`.
+    next_enumerated: i64,
     /// Only in the first pass.
     pub patches: Option<Patches>,
     pub reports: Reports,
@@ -41,9 +60,16 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    pub fn new(names: Names, symbols: Symbols) -> Evaluator {
-        let (context, character_map, reports, unresolved, steps, stack) = Default::default();
+    pub fn new(names: Names, symbols: Symbols, is_guessing: bool) -> Evaluator {
+        let (context, characters, hash_numbers, linker_symbols, reports, unresolved, steps, stack) =
+            Default::default();
         let (rules, patches) = (names.rules, Some(Patches::default()));
+        // `zilog` is what a source gets that shows no dialect.
+        let rivals = if is_guessing && rules.name == Dialect::Zilog.name() {
+            names.instructions.syntax.rivals()
+        } else {
+            rules.rivals
+        };
         Evaluator {
             rules,
             names,
@@ -52,7 +78,14 @@ impl Evaluator {
             here: Value::UNKNOWN,
             section_start: None,
             uses_here: false,
-            character_map,
+            characters,
+            is_guessing,
+            rivals,
+            hash_numbers,
+            is_in_condition: false,
+            linker_symbols,
+            imports_undefined: false,
+            next_enumerated: 0,
             patches,
             reports,
             unresolved,
@@ -63,7 +96,9 @@ impl Evaluator {
 
     pub fn start_pass(&mut self) {
         self.symbols.start_pass();
-        (self.context, self.character_map, self.patches, self.reports, self.unresolved) = Default::default();
+        (self.context, self.characters, self.patches, self.reports, self.unresolved) = Default::default();
+        (self.hash_numbers, self.imports_undefined, self.next_enumerated) = Default::default();
+        self.names.lexis = self.rules.words;
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {

@@ -47,7 +47,12 @@ impl Evaluator {
 
     fn undefined_error(&self, id: SymbolId) -> Diagnostic {
         let name = self.symbols.full_name(id, &self.names);
-        if let Key::Anonymous(_) = self.symbols[id].key {
+        if let Key::BankOf(_) = self.symbols[id].key {
+            return Diagnostic::error(
+                "`.bank` needs a whole program, and a `--config` that gives the label's area a `bank`",
+            );
+        }
+        if let Key::Anonymous(_) | Key::Signed(..) = self.symbols[id].key {
             return Diagnostic::error("there are too few anonymous labels in this direction");
         }
         let defined = self

@@ -4,11 +4,12 @@ use ply8_source::{Diagnostic, Span};
 
 use super::Preprocessor;
 use crate::Result;
+use crate::dialects::MacroStyle;
 use crate::directives::Directive;
 use crate::evaluator::Evaluator;
 use crate::statement::Statement;
 use crate::syntax::{Kind, Line};
-use crate::value::{Base, Step, is_true};
+use crate::value::{Base, Binary, Step};
 
 /// What an `if` asks, and the answer that lets its lines in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +18,15 @@ pub enum Test {
     Defined(bool),
     Constant(bool),
     Blank(bool),
+    Zero,
+    Always(bool),
+    Compare(Binary),
+    /// Of two texts.
+    Identical(bool),
+    Used(bool),
+    FileExists(bool),
+    /// It takes no arm before a `case`.
+    Switch,
 }
 
 /// An `if` that has not ended.
@@ -24,6 +34,8 @@ pub struct Condition {
     state: State,
     opened_at: Span,
     has_else: bool,
+    /// The text of what a `switch` compares.
+    subject: String,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,14 +65,15 @@ impl Preprocessor<'_, '_> {
 
     /// Whether `line` is an `elseif` whose condition counts.
     pub fn weighs_next_arm(&self, eval: &mut Evaluator, line: Line) -> bool {
-        self.is_waiting() && self.split(&eval.names, line).directive() == Some(Directive::ElseIf)
+        self.is_waiting()
+            && matches!(self.split(&eval.names, line).directive(), Some(Directive::ElseIf | Directive::Case))
     }
 
     /// In an arm that is left out, only the nesting of conditions matters.
     pub fn skipped(&mut self, eval: &mut Evaluator, mut statement: Statement) -> Result<()> {
         match statement.directive() {
             Some(Directive::If(_)) => self.skip_condition(statement.head),
-            Some(arm @ (Directive::ElseIf | Directive::Else)) => {
+            Some(arm @ (Directive::ElseIf | Directive::Case | Directive::Else)) => {
                 self.next_arm(eval, arm, statement.head, &mut statement.operands)?
             }
             Some(Directive::EndIf) => self.end_condition(statement.head, &mut statement.operands)?,
@@ -70,7 +83,12 @@ impl Preprocessor<'_, '_> {
     }
 
     fn push_condition(&mut self, state: State, head: Line) {
-        self.conditions.push(Condition { state, opened_at: head.span(), has_else: false });
+        self.conditions.push(Condition {
+            state,
+            opened_at: head.span(),
+            has_else: false,
+            subject: String::new(),
+        });
     }
 
     pub fn open_condition(
@@ -80,23 +98,60 @@ impl Preprocessor<'_, '_> {
         head: Line,
         line: &mut Line,
     ) -> Result<()> {
+        let subject = if test == Test::Switch { line.text() } else { "" };
         let state = self.test(eval, test, line);
         self.push_condition(*state.as_ref().unwrap_or(&State::Done), head);
+        self.innermost(head)?.subject = subject.to_owned();
         state.map(drop)
     }
 
     /// While the answer is unknown, neither arm is taken.
     fn test(&mut self, eval: &mut Evaluator, test: Test, line: &mut Line) -> Result<State> {
         let holds = match test {
-            Test::True => match eval.constant(line)? {
-                Some(number) => is_true(number, self.rules),
-                None => return Ok(State::Done),
+            Test::True => eval.condition(line)?,
+            Test::Zero => eval.condition(line)?.map(|holds| !holds),
+            Test::Always(answer) => Some(answer),
+            Test::Switch => Some(line.take_rest().is_empty()),
+            Test::Compare(operator) => {
+                let first = eval.expression(line)?;
+                line.expect(b',')?;
+                let truth = first
+                    .binary(operator, eval.expression(line)?, self.rules)
+                    .map_err(|fault| line.error(fault))?;
+                truth.as_constant().map(|number| number != 0)
+            }
+            Test::Defined(wanted) => Some(eval.is_defined(line)? == wanted),
+            Test::Used(wanted) => {
+                let id = eval.reference(line)?;
+                Some(eval.symbols[id].is_used == wanted)
+            }
+            Test::Blank(wanted) if self.rules.macros == MacroStyle::Ca65 => {
+                Some(line.take_rest().is_empty() == wanted)
+            }
+            Test::Blank(wanted) => {
+                Some(self.arguments(eval, line.take_rest())?.iter().all(|it| it.trim().is_empty()) == wanted)
+            }
+            Test::Identical(wanted) => match &self.arguments(eval, line.take_rest())?[..] {
+                [first, second] => Some((first == second) == wanted),
+                _ => return Err(line.error("expected two texts, as in `<a>,<b>`")),
             },
-            Test::Defined(wanted) => eval.is_defined(line)? == wanted,
-            Test::Blank(wanted) => line.take_rest().is_empty() == wanted,
-            Test::Constant(wanted) => self.is_constant(eval, line)? == wanted,
+            Test::FileExists(wanted) => Some(self.file_exists(line)? == wanted),
+            Test::Constant(wanted) => Some(self.is_constant(eval, line)? == wanted),
         };
-        Ok(if holds { State::Taking } else { State::Waiting })
+        Ok(holds.map_or(State::Done, |holds| if holds { State::Taking } else { State::Waiting }))
+    }
+
+    /// Whether the subject of the `switch` equals one of the values of a `case`.
+    fn case(&mut self, eval: &mut Evaluator, head: Line, line: &mut Line) -> Result<State> {
+        let (subject, mut question) = (self.innermost(head)?.subject.clone(), " 0".to_owned());
+        while !line.is_empty() {
+            question += &format!("||({subject}={})", line.take_operand().text());
+            line.take(1);
+            self.budget.spend(subject.len(), head.origin())?;
+        }
+        let question = self.lex_expansion(eval, question, &[head.origin()], head.origin())?;
+        let question = self.rewrite(eval, question.line(0))?.unwrap_or(question.clone());
+        self.test(eval, Test::True, &mut question.line(0))
     }
 
     /// For dasm an expression is constant if an earlier pass knew it; for the others, if it is known here.
@@ -125,17 +180,23 @@ impl Preprocessor<'_, '_> {
         head: Line,
         line: &mut Line,
     ) -> Result<()> {
+        let is_as = self.rules.macros == MacroStyle::As;
         let condition = self.innermost(head)?;
         if condition.has_else {
             return Err(head
                 .error("this `if` already had its `else`")
                 .label(condition.opened_at, "opened here"));
         }
+        // AS writes `elseif` for `else` too.
+        let arm = if arm == Directive::ElseIf && line.is_empty() && is_as { Directive::Else } else { arm };
         condition.has_else = arm == Directive::Else;
         let was_waiting = std::mem::replace(&mut condition.state, State::Done) == State::Waiting;
         if was_waiting {
-            let state =
-                if arm == Directive::Else { State::Taking } else { self.test(eval, Test::True, line)? };
+            let state = match arm {
+                Directive::Else => State::Taking,
+                Directive::Case => self.case(eval, head, line)?,
+                _ => self.test(eval, Test::True, line)?,
+            };
             self.innermost(head)?.state = state;
         }
         line.take_rest();

@@ -1,7 +1,7 @@
 //! Makes the text of a macro call, or of one round of a repeat.
 //!
 //! The body is copied as text, line for line, with arguments in place of parameters; the copy is then
-//! lexed and read like a file. That serves all three styles, and makes pasting a matter of leaving out a sign.
+//! lexed and read like a file. That serves every style, and makes pasting a matter of leaving out a sign.
 
 use std::fmt::Write;
 use std::rc::Rc;
@@ -10,6 +10,7 @@ use ply8_source::Span;
 
 use super::Preprocessor;
 use super::macros::Body;
+use super::substitution::Call;
 use crate::dialects::MacroStyle;
 use crate::evaluator::Evaluator;
 use crate::syntax::{Excerpt, Kind, Line, Name, Text};
@@ -22,18 +23,26 @@ impl Preprocessor<'_, '_> {
         &mut self,
         eval: &mut Evaluator,
         body: &Body,
-        arguments: &[&str],
-        all_arguments: &str,
+        arguments: &[String],
+        given: (usize, &str),
         at: Span,
     ) -> Result<Excerpt> {
         let block = eval.context.new_block();
         let mut text = String::new();
         for line in body.lines.each_line() {
             let start = text.len();
-            self.substitute_names(eval, line, body, arguments, block, &mut text);
+            let call = Call { body, names: &eval.names, arguments, given, number: block };
+            let indent = if line.at_margin() { "" } else { " " };
+            match self.rules.macros {
+                MacroStyle::Zmac { inside_words } => {
+                    call.substitute_words(&[indent, line.text()].concat(), inside_words, &mut text)
+                }
+                MacroStyle::As => call.substitute_between_marks(&[indent, line.text()].concat(), &mut text),
+                _ => self.substitute_names(eval, line, body, arguments, block, &mut text),
+            }
             if self.rules.macros == MacroStyle::Dasm && text[start..].contains('{') {
                 let copied = text.split_off(start);
-                substitute_numbers(&copied, arguments, all_arguments, &mut text);
+                substitute_numbers(&copied, arguments, given.1, &mut text);
             }
             text.push('\n');
             self.budget
@@ -76,13 +85,13 @@ impl Preprocessor<'_, '_> {
         eval: &mut Evaluator,
         line: Line,
         body: &Body,
-        arguments: &[&str],
+        arguments: &[String],
         block: u32,
         text: &mut String,
     ) {
         let argument = |name: Name| {
-            let position = body.parameters.iter().position(|&parameter| parameter == name)?;
-            Some(arguments.get(position).copied().unwrap_or(""))
+            let position = body.parameters.iter().position(|parameter| parameter.name == name)?;
+            Some(arguments.get(position).map_or("", String::as_str))
         };
         let is_parameter = |token: Kind| matches!(token, Kind::Name(name) if argument(name).is_some() || body.locals.contains(&name));
         for (position, token) in line.tokens.iter().enumerate() {
@@ -107,7 +116,7 @@ impl Preprocessor<'_, '_> {
                     let parameters = body
                         .parameters
                         .iter()
-                        .map(|&name| (eval.names.text(name), argument(name).unwrap_or("")));
+                        .map(|it| (eval.names.text(it.name), argument(it.name).unwrap_or("")));
                     substitute_in_string(written, parameters, text);
                 }
                 _ => text.push_str(written),
@@ -151,7 +160,7 @@ impl Preprocessor<'_, '_> {
 }
 
 /// dasm's `{1}`, which works inside words too, but not in strings. `{0}` is all the arguments.
-fn substitute_numbers(line: &str, arguments: &[&str], all_arguments: &str, text: &mut String) {
+fn substitute_numbers(line: &str, arguments: &[String], all_arguments: &str, text: &mut String) {
     let mut in_string = false;
     for (index, piece) in line.split('{').enumerate() {
         let numbered =
@@ -160,7 +169,7 @@ fn substitute_numbers(line: &str, arguments: &[&str], all_arguments: &str, text:
             _ if index == 0 => text.push_str(piece),
             Some(_) if text.len() > limits::EXPANDED_BYTES => return,
             Some((0, rest)) => text.extend([all_arguments, rest]),
-            Some((number, rest)) => text.extend([arguments.get(number - 1).copied().unwrap_or(""), rest]),
+            Some((number, rest)) => text.extend([arguments.get(number - 1).map_or("", String::as_str), rest]),
             None => text.extend(["{", piece]),
         }
         in_string ^= piece.matches('"').count() % 2 == 1;

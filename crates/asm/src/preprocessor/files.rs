@@ -4,9 +4,10 @@ use std::rc::Rc;
 
 use ply8_link::ADDRESS_SPACE;
 use ply8_source::FileId;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Preprocessor;
+use crate::dialects::{MacroStyle, asl};
 use crate::evaluator::Evaluator;
 
 use crate::Result;
@@ -19,22 +20,69 @@ pub struct Files {
     binaries: FxHashMap<(String, String), Rc<[u8]>>,
     /// From dasm's `incdir`.
     folders: Vec<String>,
+    /// The names, without their folders, that this pass has included once for all.
+    pub imported: FxHashSet<String>,
     pub prepared: FxHashMap<FileId, Rc<File>>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Inclusion {
+    Plain,
+    /// zmac's `import`.
+    Once,
+    /// `maclib`, which adds `.lib`.
+    Library,
+}
+
 impl Preprocessor<'_, '_> {
-    pub fn include(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<()> {
-        let (key, place) = self.file_operand(line)?;
+    pub fn include(&mut self, eval: &mut Evaluator, inclusion: Inclusion, line: &mut Line) -> Result<()> {
+        let (mut key, place) = self.file_operand(line)?;
+        match inclusion {
+            Inclusion::Once
+                if !self.files.imported.insert(key.1.rsplit('/').next().unwrap_or("").to_owned()) =>
+            {
+                return Ok(());
+            }
+            Inclusion::Library if !key.1.contains('.') => key.1 += ".lib",
+            _ => {}
+        }
         let file = match self.files.texts.get(&key) {
             Some(&known) => known,
             None => {
-                let (name, bytes) = self.load(&key, place)?;
+                let (name, bytes) = self.load_text(&key, place)?;
                 self.budget.spend(bytes.len() / 8, place.origin())?;
                 let file = self.sources.add(name, &bytes).map_err(|error| error.at(place.span()))?;
                 *self.files.texts.entry(key).or_insert(file)
             }
         };
         self.enter_file(eval, file, place.origin())
+    }
+
+    /// A name without an extension gets the dialect's. The TRS-80 writes `name/ext:drive`.
+    fn load_text(&mut self, key: &(String, String), place: Line) -> Result<(String, Vec<u8>)> {
+        let (from, path) = key;
+        let Some(extension) = self.rules.include_extension.filter(|_| !path.contains('.')) else {
+            return self.load(key, place).or_else(|error| self.built_in(path).ok_or(error));
+        };
+        let stem =
+            path.rsplit_once(':').filter(|(_, drive)| drive.len() == 1).map_or(&**path, |(stem, _)| stem);
+        let loaded = self.load(&(from.clone(), format!("{stem}.{extension}")), place);
+        let loaded = loaded
+            .or_else(|error| self.load(&(from.clone(), stem.replace('/', ".")), place).map_err(|_| error));
+        loaded.or_else(|error| {
+            self.load(key, place).ok().or_else(|| self.built_in(&format!("{stem}.{extension}"))).ok_or(error)
+        })
+    }
+
+    /// What an assembler installs beside itself.
+    fn built_in(&self, path: &str) -> Option<(String, Vec<u8>)> {
+        let is_known = self.rules.macros == MacroStyle::As && path.eq_ignore_ascii_case("bitfuncs.inc");
+        is_known.then(|| (path.to_owned(), asl::BIT_FUNCTIONS.into()))
+    }
+
+    pub(super) fn file_exists(&mut self, line: &mut Line) -> Result<bool> {
+        let (key, place) = self.file_operand(line)?;
+        Ok(self.load_text(&key, place).is_ok())
     }
 
     /// `incbin "file"[,start[,size]]`.

@@ -8,6 +8,7 @@ use super::Preprocessor;
 use super::macros::Repeat;
 use crate::dialects::MacroStyle;
 use crate::evaluator::Evaluator;
+use crate::symbols::Key;
 use crate::syntax::{Block, Excerpt, File, Text};
 use crate::{Result, limits};
 
@@ -20,6 +21,8 @@ pub struct Frame {
     pub opened_at: Span,
     /// How many conditions were open then.
     pub conditions: usize,
+    /// Likewise for expansions with labels of their own.
+    expansions: usize,
 }
 
 pub enum FrameKind {
@@ -51,10 +54,15 @@ impl Preprocessor<'_, '_> {
         self.frames.last().is_some_and(|frame| !matches!(frame.kind, FrameKind::File))
     }
 
-    /// `end` ends the source. In dasm it ends only its own file.
+    /// `end` ends the source. In dasm and zmac it ends only its own file.
     pub fn end(&mut self, eval: &mut Evaluator) {
         let own_file = self.frames.iter().rposition(|frame| matches!(frame.kind, FrameKind::File));
-        self.abandon_frames(eval, own_file.filter(|_| self.rules.macros == MacroStyle::Dasm).unwrap_or(0));
+        self.abandon_frames(
+            eval,
+            own_file
+                .filter(|_| matches!(self.rules.macros, MacroStyle::Dasm | MacroStyle::Zmac { .. }))
+                .unwrap_or(0),
+        );
     }
 
     fn outermost_call(&self) -> Option<Span> {
@@ -79,8 +87,30 @@ impl Preprocessor<'_, '_> {
         if let FrameKind::Macro { .. } = kind {
             eval.reports.macro_call.get_or_insert(opened_at);
         }
-        self.frames.push(Frame { excerpt, kind, opened_at, conditions: self.conditions.len() });
+        self.frames.push(Frame {
+            excerpt,
+            kind,
+            opened_at,
+            conditions: self.conditions.len(),
+            expansions: eval.context.expansions.len(),
+        });
         Ok(())
+    }
+
+    /// Gives the frame just entered labels of its own, if it is to have them.
+    pub fn hide_labels(&self, eval: &mut Evaluator, is_wanted: bool) {
+        if is_wanted {
+            let scope = eval.symbols.id(Key::UnnamedScope(eval.context.new_block()));
+            eval.context.expansions.push((scope, eval.context.last_label.replace(scope)));
+        }
+    }
+
+    /// Reads the rest of the current file again, since the rules for its tokens have changed.
+    pub fn lex_again(&mut self, eval: &mut Evaluator) -> Result<()> {
+        self.macros.expansions.clear();
+        let Some(Frame { excerpt, kind: FrameKind::File, .. }) = self.frames.last() else { return Ok(()) };
+        let (block, line) = (excerpt.text.block.clone(), excerpt.lines.start);
+        block.map_or(Ok(()), |block| self.read_block(eval, block, line))
     }
 
     pub fn enter_file(&mut self, eval: &mut Evaluator, file: FileId, opened_at: Span) -> Result<()> {
@@ -112,6 +142,7 @@ impl Preprocessor<'_, '_> {
     fn leave_frame(&mut self, eval: &mut Evaluator) -> Result<()> {
         let Some(frame) = self.frames.pop() else { return Ok(()) };
         self.close_conditions(eval, frame.conditions);
+        eval.context.close_expansions(frame.expansions);
         match frame.kind {
             FrameKind::File => {}
             FrameKind::Macro { outer_subroutine, .. } => {
@@ -127,6 +158,7 @@ impl Preprocessor<'_, '_> {
     pub fn abandon_frames(&mut self, eval: &mut Evaluator, remaining: usize) {
         for frame in self.frames.drain(remaining..).rev() {
             self.conditions.truncate(frame.conditions);
+            eval.context.close_expansions(frame.expansions);
             if let FrameKind::Macro { outer_subroutine, .. } = frame.kind {
                 eval.context.subroutine = outer_subroutine;
             }

@@ -6,6 +6,7 @@ use ply8_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::Preprocessor;
+use super::arguments::match_to_parameters;
 use super::frames::FrameKind;
 use crate::Result;
 use crate::dialects::MacroStyle;
@@ -15,15 +16,31 @@ use crate::statement::Statement;
 use crate::syntax::{Excerpt, Kind, Line, Name, Names, Text};
 
 pub const MAX_ROUNDS: i64 = 1 << 20;
+const PASTED_BLOCKS: [&str; 5] = ["macro", "rept", "irp", "irpc", "endm"];
 
 /// The lines of a macro or repeat.
 pub struct Body {
     pub lines: Excerpt,
     pub origins: Vec<Span>,
-    pub parameters: Vec<Name>,
+    pub parameters: Vec<Parameter>,
     /// The names that it declares `local`.
     pub locals: Vec<Name>,
     defined_at: Span,
+    /// Whether each expansion has labels of its own.
+    hides_labels: bool,
+}
+
+pub struct Parameter {
+    pub name: Name,
+    /// Whether it is written `#name`, as in MRAS.
+    pub needs_hash: bool,
+    pub default: String,
+}
+
+impl From<Name> for Parameter {
+    fn from(name: Name) -> Parameter {
+        Parameter { name, needs_hash: false, default: String::new() }
+    }
 }
 
 #[derive(Default)]
@@ -38,11 +55,19 @@ pub struct Macros {
 pub struct Repeat {
     body: Body,
     arguments: Box<dyn Iterator<Item = String>>,
+    /// What a `while` asks before each.
+    condition: Option<Rc<Text>>,
 }
 
 impl Macros {
     pub fn forget_bodies(&mut self) {
         self.bodies.clear();
+    }
+
+    pub fn delete(&mut self, line: &mut Line, names: &Names) -> Result<()> {
+        let word = *line;
+        let body = self.bodies.remove(&names[line.name()?].as_macro);
+        body.map(drop).ok_or_else(|| word.error(format!("there is no macro `{}`", word.text())))
     }
 
     /// The macro that a word calls.
@@ -69,8 +94,13 @@ impl Preprocessor<'_, '_> {
         while !line.is_empty() && self.rules.macros != MacroStyle::Dasm
             || matches!(line.peek(), Kind::Name(_))
         {
-            line.eat(b'&');
-            body.parameters.push(line.name()?);
+            if !take_option(&mut body, line) {
+                line.eat(b'&');
+                let (needs_hash, name) = (line.eat(b'#'), line.name()?);
+                let has_default = self.rules.macros == MacroStyle::As && line.eat(b'=');
+                let default = if has_default { line.take_operand().text() } else { "" }.to_owned();
+                body.parameters.push(Parameter { name, needs_hash, default });
+            }
             line.eat(b',');
         }
         line.take_rest();
@@ -96,10 +126,19 @@ impl Preprocessor<'_, '_> {
         let length = rest.each_line().position(|line| {
             steps += 1 + line.tokens.len();
             let statement = self.split(&eval.names, line);
-            match statement.directive() {
-                Some(
-                    Directive::Macro | Directive::Repeat | Directive::ForEach | Directive::ForEachCharacter,
-                ) => depth += 1,
+            // Macro-80 finds these even after a label that is still to be pasted together.
+            let is_pasted =
+                matches!(self.rules.macros, MacroStyle::Zmac { .. }) && statement.operation.is_none();
+            let word_before_operands = || {
+                statement.operands.tokens.iter().find_map(|token| match token.kind {
+                    Kind::Name(name) => eval.names[name].directive().filter(|_| {
+                        PASTED_BLOCKS.iter().any(|it| it.eq_ignore_ascii_case(eval.names.text(name)))
+                    }),
+                    _ => None,
+                })
+            };
+            match if is_pasted { word_before_operands() } else { statement.directive() } {
+                Some(directive) if directive.opens_body() => depth += 1,
                 Some(Directive::EndBlock) => depth -= 1,
                 Some(Directive::Local) if depth == 0 => locals.extend(names_in(statement.operands)),
                 _ => {}
@@ -122,7 +161,14 @@ impl Preprocessor<'_, '_> {
         let has_label = !self.split(&eval.names, rest.text.line(end)).labels.is_empty();
         let lines = Excerpt { lines: rest.lines.start..end + usize::from(has_label), ..rest };
         let origins = lines.each_line().map(|line| line.origin()).collect();
-        Ok(Body { lines, origins, parameters: Vec::new(), locals, defined_at: head.origin() })
+        Ok(Body {
+            lines,
+            origins,
+            parameters: Vec::new(),
+            locals,
+            defined_at: head.origin(),
+            hides_labels: self.rules.macros == MacroStyle::As,
+        })
     }
 
     /// The `endm` that is left in a body for the sake of its label does nothing.
@@ -140,7 +186,11 @@ impl Preprocessor<'_, '_> {
 
     pub fn call_macro(&mut self, eval: &mut Evaluator, name: Name, statement: Statement) -> Result<()> {
         let body = self.macros.bodies[&name].clone();
-        let arguments = arguments(statement.operands, self.rules.macros);
+        let mut arguments = self.arguments(eval, statement.operands)?;
+        let given = (arguments.len(), statement.operands.text());
+        if self.rules.macros == MacroStyle::As {
+            arguments = match_to_parameters(arguments, &body, eval);
+        }
         if arguments.len() > body.parameters.len() && self.rules.macros == MacroStyle::Ca65 {
             let (name, wanted, given) = (eval.names.text(name), body.parameters.len(), arguments.len());
             let error = statement
@@ -151,14 +201,15 @@ impl Preprocessor<'_, '_> {
                 .help("braces keep an argument with commas together"));
         }
         let at = statement.head.origin();
-        let expansion = self.expand(eval, &body, &arguments, statement.operands.text(), at)?;
+        let expansion = self.expand(eval, &body, &arguments, given, at)?;
         let outer_subroutine = eval.context.subroutine;
-        self.enter(eval, expansion, FrameKind::Macro { outer_subroutine, arguments: arguments.len() }, at)?;
+        self.enter(eval, expansion, FrameKind::Macro { outer_subroutine, arguments: given.0 }, at)?;
+        self.hide_labels(eval, body.hides_labels);
         eval.context.subroutine = eval.context.new_block();
         Ok(())
     }
 
-    /// `rept count[,counter[,first[,step]]]`, `irp name,a,b` or `irpc name,text`.
+    /// `rept count[,counter[,first[,step]]]`, `while condition`, `irp name,a,b` or `irpc name,text`.
     pub fn repeat(
         &mut self,
         eval: &mut Evaluator,
@@ -166,36 +217,47 @@ impl Preprocessor<'_, '_> {
         head: Line,
         line: &mut Line,
     ) -> Result<()> {
-        let mut body = self.take_body(eval, head)?;
-        let rounds: Box<dyn Iterator<Item = String>> = if directive == Directive::Repeat {
-            let count = eval.bounded(line, "a repeat count", 0, MAX_ROUNDS)?;
-            if line.eat(b',') {
-                body.parameters.push(line.name()?);
+        let (mut body, at) = (self.take_body(eval, head)?, head.origin());
+        while self.rules.macros == MacroStyle::As && take_option(&mut body, line) {
+            line.eat(b',');
+        }
+        let mut condition = None;
+        let arguments: Box<dyn Iterator<Item = String>> = match directive {
+            Directive::Repeat => {
+                // dasm and AS take a negative count as none.
+                let least = if matches!(self.rules.macros, MacroStyle::Dasm | MacroStyle::As) {
+                    -MAX_ROUNDS
+                } else {
+                    0
+                };
+                let count = eval.bounded(line, "a repeat count", least, MAX_ROUNDS)?;
+                if line.eat(b',') && !take_option(&mut body, line) {
+                    body.parameters.push(line.name()?.into());
+                }
+                let first = if line.eat(b',') { eval.bounded(line, "a start", -0x8000, 0xffff)? } else { 0 };
+                let step = if line.eat(b',') { eval.bounded(line, "a step", -0x8000, 0xffff)? } else { 1 };
+                let text = |number: i64| if number < 0 { format!("[{number}]") } else { number.to_string() };
+                Box::new((0..count).map(move |round| text(first + round * step)))
             }
-            let first = if line.eat(b',') { eval.bounded(line, "a start", -0x8000, 0xffff)? } else { 0 };
-            let step = if line.eat(b',') { eval.bounded(line, "a step", -0x8000, 0xffff)? } else { 1 };
-            let text = |number: i64| if number < 0 { format!("[{number}]") } else { number.to_string() };
-            Box::new((0..count).map(move |round| text(first + round * step)))
-        } else {
-            body.parameters.push(line.name()?);
-            line.expect(b',')?;
-            let list = line.take_rest();
-            let items: Vec<_> = if directive == Directive::ForEach {
-                arguments(without_angle_brackets(list), self.rules.macros)
-                    .into_iter()
-                    .map(str::to_owned)
-                    .collect()
-            } else {
-                without_angle_brackets(list)
-                    .text()
-                    .trim_matches(['"', '\''])
-                    .chars()
-                    .map(String::from)
-                    .collect()
-            };
-            Box::new(items.into_iter())
+            Directive::While => {
+                condition =
+                    Some(self.lex_expansion(eval, format!(" {}", line.take_rest().text()), &[at], at)?);
+                Box::new(std::iter::repeat(String::new()))
+            }
+            _ => {
+                let needs_hash = line.eat(b'#');
+                body.parameters.push(Parameter { needs_hash, ..line.name()?.into() });
+                line.expect(b',')?;
+                let list = line.take_rest();
+                let items = if directive == Directive::ForEach {
+                    self.list_items(eval, list)?
+                } else {
+                    self.list_characters(eval, list)?
+                };
+                Box::new(items.into_iter())
+            }
         };
-        self.next_round(eval, Box::new(Repeat { body, arguments: rounds }), head.origin())
+        self.next_round(eval, Box::new(Repeat { body, arguments, condition }), at)
     }
 
     /// Reads `lines` as they are, `count` times.
@@ -209,18 +271,27 @@ impl Preprocessor<'_, '_> {
     pub fn next_round(&mut self, eval: &mut Evaluator, mut repeat: Box<Repeat>, at: Span) -> Result<()> {
         let Some(argument) = repeat.arguments.next() else { return Ok(()) };
         self.budget.spend(4, at)?;
-        let body = &repeat.body;
+        if let Some(condition) = &repeat.condition {
+            let condition = self.rewrite(eval, condition.line(0))?.unwrap_or(condition.clone());
+            self.budget.spend(condition.line(0).tokens.len(), at)?;
+            if eval.condition(&mut condition.line(0))? != Some(true) {
+                return Ok(());
+            }
+        }
+        let (body, hides_labels) = (&repeat.body, repeat.body.hides_labels);
         let is_plain = body.parameters.is_empty() && body.locals.is_empty();
         let lines =
-            if is_plain { body.lines.clone() } else { self.expand(eval, body, &[&argument], "", at)? };
-        self.enter(eval, lines, FrameKind::Repeat(repeat), at)
+            if is_plain { body.lines.clone() } else { self.expand(eval, body, &[argument], (1, ""), at)? };
+        self.enter(eval, lines, FrameKind::Repeat(repeat), at)?;
+        self.hide_labels(eval, hides_labels);
+        Ok(())
     }
 
-    /// Leaves the innermost macro. In pasmo's dialect a repeat counts as one.
+    /// Leaves the innermost macro. Except in ca65 and dasm, a repeat counts as one.
     pub fn exit_macro(&mut self, eval: &mut Evaluator, head: Line) -> Result<()> {
         let frame = self.frames.iter().rposition(|frame| match frame.kind {
             FrameKind::Macro { .. } => true,
-            FrameKind::Repeat(_) => self.rules.macros == MacroStyle::Intel,
+            FrameKind::Repeat(_) => !matches!(self.rules.macros, MacroStyle::Ca65 | MacroStyle::Dasm),
             FrameKind::File => false,
         });
         self.abandon_frames(
@@ -231,42 +302,15 @@ impl Preprocessor<'_, '_> {
     }
 }
 
+/// Reads one of AS's options in braces. All others than this one concern its listing.
+fn take_option(body: &mut Body, line: &mut Line) -> bool {
+    let is_option = line.peek() == Kind::Mark(b'{');
+    if is_option && line.take_operand().text().eq_ignore_ascii_case("{globalsymbols}") {
+        body.hides_labels = false;
+    }
+    is_option
+}
+
 fn names_in(line: Line) -> impl Iterator<Item = Name> {
     line.tokens.iter().filter_map(|token| if let Kind::Name(name) = token.kind { Some(name) } else { None })
-}
-
-fn without_angle_brackets(line: Line) -> Line {
-    let count = line.tokens.len();
-    let is_enclosed =
-        line.peek() == Kind::Mark(b'<') && line.peek_at(count.wrapping_sub(1)) == Kind::Mark(b'>');
-    if is_enclosed { line.part(1..count - 1) } else { line }
-}
-
-/// Splits at every comma, as the usual tools do. ca65's `{x,y}` and the others' `<x,y>` are one argument.
-pub fn arguments(mut line: Line<'_>, style: MacroStyle) -> Vec<&str> {
-    let mut arguments = Vec::new();
-    let mut has_angles = style == MacroStyle::Intel;
-    while !line.is_empty() {
-        let ends_argument = |position: usize| matches!(line.peek_at(position), Kind::End | Kind::Mark(b','));
-        let group_end = match line.peek() {
-            Kind::Mark(b'{') if style == MacroStyle::Ca65 => {
-                line.closing_bracket(0).or(Some(line.tokens.len()))
-            }
-            Kind::Mark(b'<') if has_angles => {
-                let end = (1..line.tokens.len())
-                    .find(|&end| line.peek_at(end) == Kind::Mark(b'>') && ends_argument(end + 1));
-                has_angles = end.is_some();
-                end
-            }
-            _ => None,
-        };
-        arguments.push(match group_end {
-            Some(end) => line.take(end + 1).part(1..end).text(),
-            None => line.take((0..).find(|&position| ends_argument(position)).unwrap_or(0)).text(),
-        });
-        if line.eat(b',') && line.is_empty() {
-            arguments.push("");
-        }
-    }
-    arguments
 }

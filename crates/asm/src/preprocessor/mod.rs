@@ -1,5 +1,6 @@
 //! Decides which lines are assembled, and with what text: includes, conditions, macros and replacements.
 
+mod arguments;
 mod conditions;
 mod expansion;
 mod files;
@@ -8,6 +9,8 @@ mod macros;
 pub mod nasm;
 mod packages;
 mod rewrite;
+mod strings;
+mod substitution;
 
 use std::rc::Rc;
 
@@ -17,6 +20,7 @@ use rustc_hash::FxHashMap;
 use self::conditions::Condition;
 pub use self::conditions::Test;
 use self::files::Files;
+pub use self::files::Inclusion;
 use self::frames::Frame;
 pub use self::macros::Macros;
 use self::rewrite::Replacement;
@@ -36,6 +40,8 @@ pub struct Preprocessor<'a, 'l> {
     pub budget: Budget,
     frames: Vec<Frame>,
     conditions: Vec<Condition>,
+    /// What ends the open `comment`.
+    pub comment_end: Option<char>,
     pub replacements: FxHashMap<Name, Rc<Replacement>>,
     pub nasm: nasm::State,
 }
@@ -43,7 +49,19 @@ pub struct Preprocessor<'a, 'l> {
 impl<'a, 'l> Preprocessor<'a, 'l> {
     pub fn new(rules: &'static Rules, sources: &'a mut Sources, loader: &'a mut Loader<'l>) -> Self {
         let (files, macros, budget, frames, conditions, replacements, nasm) = Default::default();
-        Preprocessor { rules, sources, loader, files, macros, budget, frames, conditions, replacements, nasm }
+        Preprocessor {
+            rules,
+            sources,
+            loader,
+            files,
+            macros,
+            budget,
+            frames,
+            conditions,
+            comment_end: None,
+            replacements,
+            nasm,
+        }
     }
 
     pub fn start_pass(&mut self) {
@@ -52,6 +70,8 @@ impl<'a, 'l> Preprocessor<'a, 'l> {
         }
         self.budget = Budget::default();
         self.replacements.clear();
+        self.files.imported.clear();
+        self.comment_end = None;
     }
 
     pub fn split<'t>(&self, names: &Names, line: Line<'t>) -> Statement<'t> {

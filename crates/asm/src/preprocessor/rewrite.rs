@@ -7,8 +7,9 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::Preprocessor;
+use super::Test;
+use super::arguments::token_arguments;
 use super::frames::FrameKind;
-use super::macros::arguments;
 use crate::dialects::MacroStyle;
 use crate::directives::Directive;
 use crate::evaluator::Evaluator;
@@ -20,13 +21,17 @@ use crate::{Result, limits};
 pub struct Replacement {
     parameters: Vec<Name>,
     text: Rc<Text>,
+    /// Whether it is a `function` of AS's, whose arguments are values in brackets.
+    is_function: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenFunction {
     Blank,
     Count,
-    Match { exactly: bool },
+    Match {
+        exactly: bool,
+    },
     Left,
     Middle,
     Right,
@@ -41,10 +46,21 @@ pub enum TokenFunction {
     Least,
     Greatest,
     ArgumentCount,
+    IsMnemonic,
+    AddressSize,
+    /// One of AS's, in `strings`.
+    BuiltIn,
 }
 
 impl TokenFunction {
-    pub fn named(word: &str) -> Option<TokenFunction> {
+    pub fn named(word: &str, style: MacroStyle) -> Option<TokenFunction> {
+        match style {
+            MacroStyle::Ca65 => {}
+            MacroStyle::As => {
+                return super::strings::FUNCTIONS.contains(&word).then_some(TokenFunction::BuiltIn);
+            }
+            _ => return None,
+        }
         Some(match word {
             ".blank" => TokenFunction::Blank,
             ".tcount" => TokenFunction::Count,
@@ -61,6 +77,8 @@ impl TokenFunction {
             ".strat" => TokenFunction::Character,
             ".const" => TokenFunction::IsConstant,
             ".definedmacro" => TokenFunction::IsMacro,
+            ".ismnem" | ".ismnemonic" => TokenFunction::IsMnemonic,
+            ".addrsize" => TokenFunction::AddressSize,
             ".min" => TokenFunction::Least,
             ".max" => TokenFunction::Greatest,
             ".paramcount" => TokenFunction::ArgumentCount,
@@ -94,13 +112,75 @@ impl Preprocessor<'_, '_> {
             &[line.origin()],
             line.origin(),
         )?;
-        self.replacements.insert(name, Rc::new(Replacement { parameters, text }));
+        self.replacements.insert(name, Rc::new(Replacement { parameters, text, is_function: false }));
         Ok(())
+    }
+
+    /// AS's `name function a,b,expression`.
+    pub fn define_function(
+        &mut self,
+        eval: &mut Evaluator,
+        statement: &Statement,
+        line: &mut Line,
+    ) -> Result<()> {
+        let mut parameters = Vec::new();
+        while line.peek_at(1) == Kind::Mark(b',') {
+            parameters.push(line.name()?);
+            line.take(1);
+        }
+        // The sign keeps the brackets from meaning memory.
+        let text = self.lex_expansion(
+            eval,
+            format!("+({})", line.take_rest().text()),
+            &[line.origin()],
+            line.origin(),
+        )?;
+        self.replacements
+            .insert(statement.subject()?, Rc::new(Replacement { parameters, text, is_function: true }));
+        Ok(())
+    }
+
+    /// Lets the name that a statement defines stand for its operand, if that is a register or, in AS, a string.
+    /// Tells whether that is all that the statement does.
+    pub fn define_alias(&mut self, eval: &mut Evaluator, statement: &Statement) -> Result<bool> {
+        let (Ok(name), true) = (statement.subject(), self.rules.symbols.alias_registers) else {
+            return Ok(false);
+        };
+        let operand = statement.operands;
+        let is_register = matches!(operand.peek(), Kind::Name(word) if word != name && eval.names[word].register.is_some() && !eval.symbol_exists(word));
+        let is_string = self.rules.macros == MacroStyle::As && operand.text().starts_with('"');
+        if operand.tokens.len() != 1 || !(is_register || is_string) {
+            if self.replacements.get(&name).is_some_and(|replacement| !replacement.is_function) {
+                self.replacements.remove(&name);
+            }
+            return Ok(false);
+        }
+        let text =
+            self.lex_expansion(eval, operand.text().to_owned(), &[operand.origin()], operand.origin())?;
+        self.replacements
+            .insert(name, Rc::new(Replacement { parameters: Vec::new(), text, is_function: false }));
+        Ok(is_register)
+    }
+
+    /// The data list that dasm's `dv name a,b` stands for: the `eqm` of that name, with each value as `..`.
+    pub fn mapped_list(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<Rc<Text>> {
+        // The name has been replaced by its formula, in brackets.
+        let close = line.closing_bracket(0).filter(|_| line.peek() == Kind::Mark(b'['));
+        let (formula, mut list) = (
+            line.take(close.ok_or_else(|| line.expected("a name that `eqm` has defined"))? + 1).text(),
+            Vec::new(),
+        );
+        while !line.is_empty() {
+            list.push(formula.replace("..", &format!("[{}]", line.take_operand().text())));
+            line.take(1);
+            self.budget.spend(formula.len(), line.origin())?;
+        }
+        self.lex_expansion(eval, list.join(","), &[line.origin()], line.origin())
     }
 
     /// The line after all replacements, or `None` if there are none to make.
     pub fn rewrite(&mut self, eval: &mut Evaluator, line: Line) -> Result<Option<Rc<Text>>> {
-        if self.replacements.is_empty() && self.rules.macros != MacroStyle::Ca65 {
+        if self.replacements.is_empty() && !matches!(self.rules.macros, MacroStyle::Ca65 | MacroStyle::As) {
             return Ok(None);
         }
         let mut rewritten: Option<Rc<Text>> = None;
@@ -131,11 +211,45 @@ impl Preprocessor<'_, '_> {
             if matches!(word.operation, Some(Operation::Directive(Directive::Define | Directive::Undefine))) {
                 return Ok(None);
             }
-            definition = definition.or_else(|| Some((position, self.replacements.get(&name)?.clone())));
-            function = word.function.map(|function| (position, function)).or(function);
+            // Where a replacement stands for a symbol, that may be defined again or asked for.
+            let stands_for_symbols = self.rules.symbols.alias_registers;
+            match word.directive() {
+                Some(Directive::Function | Directive::If(Test::Defined(_) | Test::Used(_)))
+                    if stands_for_symbols && position <= 2 =>
+                {
+                    return Ok(None);
+                }
+                Some(Directive::Assign(_)) if stands_for_symbols && position <= 2 => {
+                    drop(definition.take_if(|(at, _)| *at == 0))
+                }
+                _ if stands_for_symbols
+                    && position == 0
+                    && matches!(line.peek_at(1), Kind::Mark(b'=') | Kind::Pair(b':', b'=')) =>
+                {
+                    continue;
+                }
+                _ => {}
+            }
+            let is_called = line.peek_at(position + 1) == Kind::Mark(b'(');
+            definition = definition.or_else(|| {
+                Some((
+                    position,
+                    self.replacements.get(&name).filter(|it| is_called || !it.is_function)?.clone(),
+                ))
+            });
+            function = word
+                .function
+                .filter(|&it| is_called || it != TokenFunction::BuiltIn)
+                .map(|function| (position, function))
+                .or(function);
         }
         if let Some((position, replacement)) = definition {
             return self.apply(&replacement, line, position).map(Some);
+        }
+        if self.rules.macros == MacroStyle::As
+            && let Some(step) = self.next_string_step(eval, line)?
+        {
+            return Ok(Some(step));
         }
         let Some((position, function)) = function else { return Ok(None) };
         let mut call = line.part(position..line.tokens.len());
@@ -150,7 +264,11 @@ impl Preprocessor<'_, '_> {
         let close = (call.peek() == Kind::Mark(b'(')).then(|| call.closing_bracket(0)).flatten();
         let close =
             close.ok_or_else(|| head.error(format!("`{}` needs its arguments in brackets", head.text())))?;
-        Ok(Some((position..position + close + 2, self.call(eval, function, call.part(1..close))?)))
+        let text = match function {
+            TokenFunction::BuiltIn => super::strings::call(eval, head, call.part(1..close))?,
+            _ => self.call(eval, function, call.part(1..close))?,
+        };
+        Ok(Some((position..position + close + 2, text)))
     }
 
     /// As in ca65, the last argument runs to a comma or the end of the line, and brackets mean nothing.
@@ -162,23 +280,40 @@ impl Preprocessor<'_, '_> {
     ) -> Result<(Range<usize>, String)> {
         let mut rest = line.part(position + 1..line.tokens.len());
         let mut given = Vec::new();
+        let is_function = replacement.is_function && rest.eat(b'(');
         for index in 0..replacement.parameters.len() {
             if index > 0 {
                 rest.expect(b',')?;
             }
             let is_comma = |token: &Token| token.kind == Kind::Mark(b',');
             let argument = match rest.peek() {
+                _ if is_function => {
+                    let mut depth = 0;
+                    let ends = |token: &Token| {
+                        depth += i32::from(token.kind == Kind::Mark(b'('))
+                            - i32::from(token.kind == Kind::Mark(b')'));
+                        depth < 0 || (depth == 0 && is_comma(token))
+                    };
+                    given.push(rest.take(rest.tokens.iter().position(ends).unwrap_or(usize::MAX)).text());
+                    continue;
+                }
                 Kind::Mark(b'{') => rest.take_operand(),
                 _ => rest.take(rest.tokens.iter().position(is_comma).unwrap_or(usize::MAX)),
             };
-            given.extend(arguments(argument, MacroStyle::Ca65).first().copied().or(Some("")));
+            given.extend(token_arguments(argument, MacroStyle::Ca65).first().copied().or(Some("")));
+        }
+        if is_function {
+            rest.expect(b')')?;
         }
         let body = replacement.text.line(0);
         self.budget.spend(body.tokens.len() * (1 + given.len() + line.text().len()), line.origin())?;
         let mut text = String::new();
         for (index, token) in body.tokens.iter().enumerate() {
             let parameter = replacement.parameters.iter().position(|&name| token.kind == Kind::Name(name));
-            text += parameter.map_or(body.text_of(token), |parameter| given[parameter]);
+            match parameter.map(|parameter| given[parameter]) {
+                Some(value) if is_function && !value.starts_with('"') => text.extend(["(", value, ")"]),
+                argument => text += argument.unwrap_or(body.text_of(token)),
+            }
             text += if body.touches_next(index) { "" } else { " " };
         }
         Ok((position..line.tokens.len() - rest.tokens.len(), text))
@@ -226,7 +361,7 @@ impl Preprocessor<'_, '_> {
                 line.expect(b',')?;
                 let index = eval.bounded(line, "an index", 0, string.len() as i64 - 1)?;
                 let byte = string.get(index as usize).copied().unwrap_or(0);
-                eval.character_map.get(&byte).unwrap_or(&byte).to_string()
+                eval.characters.translate(byte).unwrap_or(byte).to_string()
             }
             TokenFunction::IsConstant => truth(self.is_constant(eval, line)?),
             TokenFunction::IsMacro => truth(self.macros.find(line.name()?, &eval.names).is_some()),
@@ -239,7 +374,16 @@ impl Preprocessor<'_, '_> {
                     if function == TokenFunction::Least { first.min(second) } else { first.max(second) }
                 )
             }
-            TokenFunction::ArgumentCount => unreachable!("it has no arguments"),
+            TokenFunction::IsMnemonic => {
+                truth(matches!(eval.names[line.name()?].operation, Some(Operation::Instruction(_))))
+            }
+            TokenFunction::AddressSize => {
+                let (id, value) = (eval.reference(&mut { *line })?, eval.expression(line)?);
+                let is_small = value.as_constant().is_some_and(|number| (0..256).contains(&number))
+                    && !value.is_absolute;
+                if is_small || eval.symbols[id].zero_page { "1" } else { "2" }.to_owned()
+            }
+            TokenFunction::ArgumentCount | TokenFunction::BuiltIn => unreachable!("the caller sees to these"),
         };
         if line.is_empty() { Ok(text) } else { Err(line.expected("`)`")) }
     }

@@ -9,7 +9,7 @@ use ply8_source::is_line_end;
 use super::literals::number;
 use super::raw_bytes::is_stand_in;
 use super::{Locality, Name, Names};
-use crate::dialects::{Words, name_bytes};
+use crate::dialects::name_bytes;
 
 const NUMBER_BYTES: [bool; 256] = name_bytes(b"@$");
 
@@ -42,14 +42,14 @@ pub struct Lexer<'a> {
     source: &'a str,
     pub position: usize,
     names: &'a mut Names,
-    words: &'static Words,
+
     /// Whether a `/*` is still open.
     pub in_comment: bool,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(source: &'a str, in_comment: bool, names: &'a mut Names) -> Lexer<'a> {
-        Lexer { source, position: 0, words: &names.rules.words, names, in_comment }
+        Lexer { source, position: 0, names, in_comment }
     }
 
     /// Adds the tokens of the next line, and moves past its end.
@@ -57,6 +57,7 @@ impl<'a> Lexer<'a> {
         if self.in_comment {
             self.skip_comment();
         }
+        let first = tokens.len();
         loop {
             let mut rest = &self.source.as_bytes()[self.position..];
             while let [b' ' | b'\t', after @ ..] = rest {
@@ -72,10 +73,23 @@ impl<'a> Lexer<'a> {
                 [b';', ..] => {
                     (rest.iter().position(|&byte| is_line_end(byte.into())).unwrap_or(rest.len()), Kind::End)
                 }
-                [b'/', b'*', ..] if self.words.has_block_comments => {
+                [b'/', b'*', ..] if self.names.lexis.has_block_comments => {
                     self.position += 2;
                     self.skip_comment();
                     continue;
+                }
+                [b'\\', ..]
+                    if let Some(length) = line_join(rest).filter(|_| self.names.lexis.joins_lines) =>
+                {
+                    (length, Kind::End)
+                }
+                // A comment that begins with a star may hold anything.
+                [mark, ..]
+                    if Some(mark) == self.names.lexis.separator
+                        && !rest.starts_with(b"!=")
+                        && tokens.get(first).is_none_or(|token| token.kind != Kind::Mark(b'*')) =>
+                {
+                    return self.position += 1;
                 }
                 _ => self.token(rest),
             };
@@ -101,10 +115,16 @@ impl<'a> Lexer<'a> {
     }
 
     fn begun_by_letter(&mut self, rest: &[u8]) -> (usize, Kind) {
-        let length = run(rest, &self.words.name_bytes);
+        let length = self.name_length(rest);
         match rest.get(length) {
             Some(b'\'') if rest[..length].eq_ignore_ascii_case(b"af") => self.word(length + 1),
             Some(b'\'') if let Ok((_, text)) = fairchild_number(rest) => self.number(text.len()),
+            Some(b'\'') if self.names.lexis.has_loose_names && length <= 2 => match self.word(length) {
+                (_, Kind::Name(name)) if self.names[name].register.is_some() => {
+                    (length + 1, Kind::Name(name))
+                }
+                word => word,
+            },
             Some(0..0x80) if let Some(name) = self.names.find_short(rest, length) => {
                 (length, Kind::Name(name))
             }
@@ -115,26 +135,37 @@ impl<'a> Lexer<'a> {
     /// The length and kind of any other token that `rest` begins with; `End` for a blank.
     #[inline(never)]
     fn token(&mut self, rest: &[u8]) -> (usize, Kind) {
-        let in_names = &self.words.name_bytes;
+        let words = &self.names.lexis;
+        let in_names = &words.name_bytes;
         match *rest {
+            [b'.', ..] if let Some(length) = dotted_operator(rest).filter(|_| words.has_dotted_operators) => {
+                self.word(length)
+            }
+            [b'$', next, ..]
+                if words.has_loose_names && in_names[usize::from(next)] && self.name_length(rest) > 1 =>
+            {
+                self.word(self.name_length(rest))
+            }
             [b'0'..=b'9', ..] => self.number(run(rest, &NUMBER_BYTES)),
-            [b'$', b'a'..=b'z' | b'A'..=b'Z', ..] if self.words.has_escaped_names => {
+            [b'$', b'a'..=b'z' | b'A'..=b'Z', ..] if self.names.lexis.has_escaped_names => {
                 self.word(run(rest, in_names))
             }
             [b'$', digit, ..] if digit.is_ascii_hexdigit() => self.number(run(rest, &NUMBER_BYTES)),
             [first, next, ..]
                 if (first == b'.' || in_names[usize::from(first)]) && in_names[usize::from(next)] =>
             {
-                self.word(run(rest, in_names))
+                self.word(self.name_length(rest))
             }
-            [b'`', ..] if let Some(length) = (self.words.quoted)(&self.source[self.position..]) => {
+            [b'`', ..] if let Some(length) = (self.names.lexis.quoted)(&self.source[self.position..]) => {
                 (length, Kind::Quoted)
             }
-            [b'"' | b'\'', ..] => match (self.words.quoted)(&self.source[self.position..]) {
+            [b'"' | b'\'', ..] => match (self.names.lexis.quoted)(&self.source[self.position..]) {
                 Some(length) => (length, Kind::Quoted),
                 None => (self.rest_of_line().len(), Kind::OpenQuote),
             },
-            [first, second, ..] if is_pair(first, second) => (2, Kind::Pair(first, second)),
+            [first, second, ..] if is_pair(first, second) || words.pairs.contains(&[first, second]) => {
+                (2, Kind::Pair(first, second))
+            }
             [first, ..] if first.is_ascii_punctuation() => (1, Kind::Mark(first)),
             _ => match self.source[self.position..].chars().next() {
                 Some(blank) if self.is_blank(blank) => (blank.len_utf8(), Kind::End),
@@ -142,6 +173,14 @@ impl<'a> Lexer<'a> {
                 other => (other.map_or(1, char::len_utf8), Kind::StrayCharacter),
             },
         }
+    }
+
+    fn name_length(&self, rest: &[u8]) -> usize {
+        let length = run(rest, &self.names.lexis.name_bytes);
+        if !self.names.lexis.has_dotted_operators {
+            return length;
+        }
+        (1..length).find(|&at| dotted_operator(&rest[at..]).is_some()).unwrap_or(length)
     }
 
     /// Latin-1's no-break space is one too, and so is the mark of a file that was joined on.
@@ -166,8 +205,15 @@ impl<'a> Lexer<'a> {
         if text.ends_with('$') && (self.names.rules.symbols.locality)(text) == Locality::Label {
             return self.word(length);
         }
-        let value = number(text, self.words.leading_zero_radix).or_else(|| (self.words.own_number)(text));
-        (length, value.map_or(Kind::BadNumber, Kind::Number))
+        match number(text, self.names.lexis.leading_zero_radix)
+            .or_else(|| (self.names.lexis.own_number)(text))
+        {
+            Some(number) => (length, Kind::Number(number)),
+            None if self.names.lexis.has_loose_names && !text.bytes().all(|byte| byte.is_ascii_digit()) => {
+                self.word(length)
+            }
+            None => (length, Kind::BadNumber),
+        }
     }
 }
 
@@ -189,4 +235,23 @@ fn fairchild_number(input: &[u8]) -> IResult<&[u8], &[u8], ()> {
 /// The length of the first byte and all after it that are `allowed`.
 fn run(input: &[u8], allowed: &[bool; 256]) -> usize {
     input[1..].iter().position(|&byte| !allowed[usize::from(byte)]).map_or(input.len(), |tail| 1 + tail)
+}
+
+/// The length of a backslash that ends its line, with the line's end.
+fn line_join(input: &[u8]) -> Option<usize> {
+    let blanks = input[1..].iter().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
+    match input[1 + blanks..] {
+        [b'\r', b'\n', ..] => Some(blanks + 3),
+        [b'\r' | b'\n', ..] => Some(blanks + 2),
+        _ => None,
+    }
+}
+
+/// The length of the operator of MRAS's that `input` begins with.
+pub fn dotted_operator(input: &[u8]) -> Option<usize> {
+    const WORDS: [&str; 15] =
+        ["and", "eq", "ge", "gt", "high", "le", "low", "lt", "mod", "ne", "not", "or", "shl", "shr", "xor"];
+    let rest = input.strip_prefix(b".")?;
+    let word = &rest[..rest.iter().take(5).position(|&byte| byte == b'.')?];
+    WORDS.iter().any(|known| known.as_bytes().eq_ignore_ascii_case(word)).then_some(word.len() + 2)
 }

@@ -44,7 +44,7 @@ impl<'a> Line<'a> {
 
     /// Whether the next token is the first character of the line.
     pub fn at_margin(&self) -> bool {
-        self.tokens.first().is_some_and(|token| token.start == self.info.start)
+        self.tokens.first().is_some_and(|token| token.start == self.info.start) && self.info.has_margin
     }
 
     /// Whether no space lies between the token `ahead` and the one after it.

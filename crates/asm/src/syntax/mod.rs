@@ -9,7 +9,7 @@ pub mod quotes;
 mod raw_bytes;
 mod text;
 
-pub use lexer::{Kind, Token};
+pub use lexer::{Kind, Token, dotted_operator};
 pub use line::Line;
 pub use literals::{digits, parse_number};
 pub use names::{Locality, Name, Names, Operation};

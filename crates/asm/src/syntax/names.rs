@@ -3,12 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ply8_isa::Cpu;
 use rustc_hash::FxHashMap;
 
 use super::raw_bytes::RawBytes;
 use crate::cpus::{InstructionSet, Mnemonic, Register};
-use crate::dialects::{MacroStyle, Rules};
+use crate::dialects::{MacroStyle, Rules, Words};
 use crate::directives::Directive;
 use crate::preprocessor::TokenFunction;
 use crate::value::Operator;
@@ -66,6 +65,8 @@ impl Word {
 
 pub struct Names {
     pub rules: &'static Rules,
+    /// The dialect's, as far as the source has not changed them.
+    pub lexis: Words,
     pub raw_bytes: RawBytes,
     directives: FxHashMap<&'static str, Directive>,
     pub instructions: &'static InstructionSet,
@@ -78,12 +79,13 @@ pub struct Names {
 }
 
 impl Names {
-    pub fn new(cpu: Cpu, rules: &'static Rules, capacity: usize) -> Names {
+    pub fn new(instructions: &'static InstructionSet, rules: &'static Rules, capacity: usize) -> Names {
         Names {
             rules,
             raw_bytes: RawBytes::default(),
             directives: Directive::spellings(rules).collect(),
-            instructions: InstructionSet::of(cpu),
+            instructions,
+            lexis: rules.words,
             words: Vec::with_capacity(capacity),
             texts: String::with_capacity(8 * capacity),
             short: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
@@ -92,11 +94,22 @@ impl Names {
     }
 
     pub fn intern(&mut self, text: &str) -> Name {
-        let known = match packed(text) {
-            Some(key) => self.short.get(&key),
-            None => self.long.get(text),
+        self.find(text).unwrap_or_else(|| self.add(text))
+    }
+
+    fn find(&self, text: &str) -> Option<Name> {
+        match packed(text) {
+            Some(key) => self.short.get(&key).copied(),
+            None => self.long.get(text).copied(),
+        }
+    }
+
+    fn enter(&mut self, text: &str, name: Name) -> Name {
+        match packed(text) {
+            Some(key) => self.short.insert(key, name),
+            None => self.long.insert(text.into(), name),
         };
-        known.copied().unwrap_or_else(|| self.add(text))
+        name
     }
 
     /// The word in the first `length` bytes, if it is short and has been seen. A quick way round `intern`.
@@ -108,12 +121,17 @@ impl Names {
 
     #[cold]
     fn add(&mut self, text: &str) -> Name {
+        // A name that has several spellings is shown in its first.
+        let canonical = self.rules.symbols.canonical.map(|canonical| canonical(text));
+        if let Some(known) = canonical.as_deref().and_then(|canonical| self.find(canonical)) {
+            return self.enter(text, known);
+        }
         let has_capitals = text.bytes().any(|byte| byte.is_ascii_uppercase());
         let lower = if has_capitals { Cow::Owned(text.to_ascii_lowercase()) } else { Cow::Borrowed(text) };
         let twin = (self.rules.macros == MacroStyle::Dasm && has_capitals).then(|| self.intern(&lower));
         let name = Name(self.words.len() as u32);
 
-        let keyword = Some(&*lower).filter(|word| may_be_keyword(word));
+        let keyword = Some(canonical.as_deref().unwrap_or(&lower)).filter(|word| may_be_keyword(word));
         let operation = |word| match self.instructions.mnemonic(word) {
             Some(mnemonic) => Some(Operation::Instruction(mnemonic)),
             None => self.directive(word).map(Operation::Directive),
@@ -124,18 +142,15 @@ impl Names {
             operation: keyword.and_then(operation),
             register: keyword.and_then(|word| self.instructions.register(word)),
             operator: keyword.filter(|_| self.rules.expressions.has_word_operators).and_then(Operator::named),
-            function: keyword
-                .filter(|_| self.rules.macros == MacroStyle::Ca65)
-                .and_then(TokenFunction::named),
+            function: keyword.and_then(|word| TokenFunction::named(word, self.rules.macros)),
             locality: (self.rules.symbols.locality)(text),
-        };
-        match packed(text) {
-            Some(key) => self.short.insert(key, name),
-            None => self.long.insert(text.into(), name),
         };
         self.texts += text;
         self.words.push(word);
-        name
+        if let Some(canonical) = &canonical {
+            self.enter(canonical, name);
+        }
+        self.enter(text, name)
     }
 
     /// The directive that a lower-case word is. A spelling without a dot is also taken with one.
@@ -145,7 +160,7 @@ impl Names {
 
     /// The bytes that a quoted token stands for.
     pub fn string_bytes(&self, quoted: &str) -> Vec<u8> {
-        (self.rules.words.unquote)(&self.raw_bytes.restore(quoted))
+        (self.lexis.unquote)(&self.raw_bytes.restore(quoted))
     }
 
     pub fn text(&self, name: Name) -> &str {
@@ -155,7 +170,9 @@ impl Names {
 
 /// Spares most labels the search of five tables. Only directives such as `.p02` have two digits.
 fn may_be_keyword(word: &str) -> bool {
-    word.starts_with('.') || (!word.contains('_') && word.bytes().filter(u8::is_ascii_digit).count() < 2)
+    word.starts_with('.')
+        || word.starts_with("macexp")
+        || (!word.contains('_') && word.bytes().filter(u8::is_ascii_digit).count() < 2)
 }
 
 fn packed(text: &str) -> Option<(u64, u64)> {

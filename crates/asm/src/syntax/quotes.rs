@@ -26,13 +26,23 @@ pub fn doubling<'a>(quote: char) -> impl Parser<&'a str, Output = &'a str, Error
     recognize((char(quote), many0_count(piece), char(quote)))
 }
 
+/// A string in which a backslash hides the next character.
+pub fn escaping<'a>(quote: char) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
+    let hidden = recognize((char('\\'), satisfy(|c| !is_line_end(c))));
+    let piece = alt((hidden, recognize(satisfy(move |c| c != quote && !is_line_end(c)))));
+    recognize((char(quote), many0_count(piece), char(quote)))
+}
+
+/// The byte that the text after a backslash stands for, and what follows.
+pub type Escape = fn(&[u8]) -> (u8, &[u8]);
+
 /// The bytes between a token's quotes.
-pub fn contents(token: &[u8], has_escapes: bool) -> Vec<u8> {
+pub fn contents(token: &[u8], escape: Option<Escape>) -> Vec<u8> {
     let (quote, mut body) = (token[0], &token[1..token.len() - 1]);
     let mut bytes = Vec::with_capacity(body.len());
     while let [first, rest @ ..] = body {
         let (byte, rest) = match rest {
-            [_, ..] if has_escapes && *first == b'\\' => escape(rest),
+            [_, ..] if let (Some(escape), b'\\') = (escape, first) => escape(rest),
             [second, rest @ ..] if *first == quote && *second == quote => (quote, rest),
             _ => (*first, rest),
         };
@@ -50,7 +60,7 @@ pub fn code(text: &[u8], radix: u32, longest: usize) -> (u32, &[u8]) {
 }
 
 /// The byte that the text after a backslash stands for, and what follows.
-pub fn escape(text: &[u8]) -> (u8, &[u8]) {
+pub fn c_escape(text: &[u8]) -> (u8, &[u8]) {
     let as_byte = |(value, rest)| (value as u8, rest);
     match text[0] {
         b'n' => (b'\n', &text[1..]),

@@ -69,6 +69,8 @@ pub struct Block {
 pub struct LineInfo {
     /// Where the line begins in the text.
     pub start: u32,
+    /// Whether it begins a line of the text, and does not follow a separator.
+    pub has_margin: bool,
     tokens: Range<u32>,
     /// The place of the statement in the user's files.
     pub origin: Span,
@@ -85,7 +87,10 @@ impl Text {
         let (file, offset) = (block.file.id, block.start);
         let rest = &block.file.text(sources)[offset as usize..];
         let least = rest.ceil_char_boundary(block.size);
-        let end = rest[least..].find(is_line_end).map_or(rest.len(), |further| least + further + 1);
+        // A line that ends in a backslash may go on.
+        let ends_block = |&at: &usize| !rest[..at].trim_end_matches([' ', '\t', '\r']).ends_with('\\');
+        let mut line_ends = rest[least..].match_indices(is_line_end).map(|(further, _)| least + further);
+        let end = line_ends.find(ends_block).map_or(rest.len(), |at| at + 1);
         let source = &rest[..end + usize::from(rest[..end].ends_with('\r') && rest[end..].starts_with('\n'))];
         Text::new(source.into(), Some(block), names, |_, tokens| {
             let (start, end) = tokens.first().zip(tokens.last()).map_or((0, 0), |(a, b)| (a.start, b.end));
@@ -115,7 +120,8 @@ impl Text {
             let (start, first) = (lexer.position as u32, tokens.len());
             lexer.line(&mut tokens);
             let origin = origin(lines.len(), &tokens[first..]);
-            lines.push(LineInfo { start, tokens: first as u32..tokens.len() as u32, origin });
+            let has_margin = start == 0 || is_line_end(source.as_bytes()[start as usize - 1].into());
+            lines.push(LineInfo { start, has_margin, tokens: first as u32..tokens.len() as u32, origin });
         }
         Text { ends_in_comment: lexer.in_comment, source, block, tokens, lines }
     }

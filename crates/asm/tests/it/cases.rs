@@ -4,16 +4,19 @@
 //! `error:` or `warning:` and a part of the report. The dialect's own tool must give the same bytes, unless
 //! `ours` follows the dialect.
 
-use ply8_asm::Dialect;
+use ply8_asm::{Dialect, Options};
 use ply8_isa::Cpu;
 
 use crate::support::{assemble_files, whole_program};
 use crate::tools;
 
-const FILES: [&str; 5] = [
+const FILES: [&str; 8] = [
     include_str!("../cases/zilog.txt"),
     include_str!("../cases/ca65.txt"),
     include_str!("../cases/dasm.txt"),
+    include_str!("../cases/zmac.txt"),
+    include_str!("../cases/as.txt"),
+    include_str!("../cases/choice.txt"),
     include_str!("../cases/nasm.txt"),
     include_str!("../cases/faults.txt"),
 ];
@@ -21,6 +24,7 @@ const FILES: [&str; 5] = [
 pub struct Case {
     heading: &'static str,
     pub cpu: Cpu,
+    is_8080: bool,
     pub dialect: Option<Dialect>,
     is_ours: bool,
     pub source: String,
@@ -34,7 +38,8 @@ pub fn all() -> Vec<Case> {
         let words: Vec<_> = heading.split(':').next().unwrap().split(' ').collect();
         Case {
             heading,
-            cpu: words[0].parse().unwrap(),
+            cpu: words[0].replace("8080", "z80").parse().unwrap(),
+            is_8080: words[0] == "8080",
             dialect: (words[1] != "detect").then(|| words[1].parse().unwrap()),
             is_ours: words.get(2) == Some(&"ours"),
             source: source.to_owned(),
@@ -45,6 +50,10 @@ pub fn all() -> Vec<Case> {
 }
 
 impl Case {
+    pub fn options(&self) -> Options {
+        Options { is_8080: self.is_8080, ..whole_program(self.cpu, self.dialect) }
+    }
+
     /// `None` if a report is expected.
     pub fn bytes(&self) -> Option<Vec<u8>> {
         let run = |word: &str| {
@@ -55,8 +64,7 @@ impl Case {
     }
 
     fn fault(&self) -> Option<String> {
-        let outcome =
-            assemble_files(&[("main.asm", self.source.as_bytes())], &whole_program(self.cpu, self.dialect));
+        let outcome = assemble_files(&[("main.asm", self.source.as_bytes())], &self.options());
         let (passes, found) = match (outcome, self.expected.split_once(": ")) {
             (Err(errors), expected) => {
                 (expected.is_some_and(|(kind, text)| kind == "error" && errors.contains(text)), errors)
@@ -90,7 +98,8 @@ fn every_case_gives_its_bytes_or_its_report() {
 #[ignore = "needs pasmo, cc65, dasm and nasm"]
 fn the_usual_tools_give_the_same_bytes() {
     for case in all().iter().filter(|case| !case.is_ours) {
-        let bytes = tools::output_of(tools::commands(case.dialect.unwrap()), &case.source);
+        let Some(commands) = tools::commands(case.dialect.unwrap()) else { continue };
+        let bytes = tools::output_of(commands, &case.source);
         assert_eq!(bytes, Ok(case.bytes().unwrap()), "{}", case.heading);
     }
 }

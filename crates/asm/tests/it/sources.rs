@@ -35,11 +35,12 @@ fn savings(text: &str) -> [Vec<u8>; 6] {
 #[test]
 fn however_a_file_is_saved_it_gives_the_same_bytes_and_reports() {
     let cases = cases::all().into_iter().filter(|case| case.bytes().is_some());
-    let sources = cases.map(|case| (case.cpu, case.dialect, format!("; caf\u{e9}\n{}", case.source)));
-    for (cpu, dialect, text) in sources.chain([(Cpu::Z80, None, " db '\u{e9}'\n\n\tld a,300\n".to_owned())]) {
+    let sources = cases.map(|case| (case.options(), format!("; caf\u{e9}\n{}", case.source)));
+    for (options, text) in
+        sources.chain([(whole_program(Cpu::Z80, None), " db '\u{e9}'\n\n\tld a,300\n".to_owned())])
+    {
         let outcome = |bytes: &[u8]| {
-            assemble_files(&[("main.asm", bytes)], &whole_program(cpu, dialect))
-                .map(|(assembly, _)| assembly.binary())
+            assemble_files(&[("main.asm", bytes)], &options).map(|(assembly, _)| assembly.binary())
         };
         let clean = outcome(text.as_bytes());
         assert!(savings(&text).iter().all(|saved| outcome(saved) == clean), "{text}");

@@ -5,14 +5,15 @@ use std::process::Command;
 
 use ply8_asm::Dialect;
 
-/// The commands by which a dialect's own tool makes `out.bin` from `in.s`.
-pub fn commands(dialect: Dialect) -> &'static [&'static str] {
-    match dialect {
+/// The commands by which a dialect's own tool makes `out.bin` from `in.s`. `None` if Debian has no such tool.
+pub fn commands(dialect: Dialect) -> Option<&'static [&'static str]> {
+    Some(match dialect {
         Dialect::Zilog => &["pasmo in.s out.bin"],
         Dialect::Ca65 => &["ca65 -o in.o in.s", "ld65 -t none -D __STACKSTART__=0x10800 -o out.bin in.o"],
         Dialect::Dasm => &["dasm in.s -f3 -oout.bin"],
         Dialect::Nasm => &["nasm -o out.bin in.s"],
-    }
+        Dialect::Zmac | Dialect::Mras | Dialect::Dri | Dialect::As => return None,
+    })
 }
 
 /// Runs `commands` in `folder`, and gives what the last printed, or the first that fails.

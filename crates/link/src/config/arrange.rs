@@ -47,10 +47,15 @@ pub(super) struct PlacedArea {
     pub fill: u8,
 }
 
+/// The section that a source starts in is the segment that ca65 starts in.
+pub(super) fn segment_name(section: &str) -> &str {
+    if section == ".text" { "CODE" } else { section }
+}
+
 impl Arrangement {
     /// The address that a segment runs at, and the `bank` of its area.
     pub fn place_of(&self, segment: &str) -> Option<(u32, Option<i64>)> {
-        self.segments.get(segment).map(|segment| (segment.run, segment.bank))
+        self.segments.get(segment_name(segment)).map(|segment| (segment.run, segment.bank))
     }
 }
 

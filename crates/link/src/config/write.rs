@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::arrange::MAX_BYTES;
+use super::arrange::{MAX_BYTES, segment_name};
 use super::{Arrangement, Config, ConfigError, Part};
 use crate::linker::{Program, check_all};
 use crate::resolve::{Exports, LiveSection};
@@ -41,9 +41,14 @@ pub fn link_by_config(
     let constant = |(name, value): (&String, &i64)| {
         Symbol::global(name, Definition::Absolute(*value as i32), 0, SymbolKind::Constant)
     };
-    given.symbols.extend(
-        arrangement.symbols.iter().chain(defines.iter().map(|(name, value)| (name, value))).map(constant),
-    );
+    let is_exported = |name: &String| {
+        objects
+            .iter()
+            .flat_map(|object| &object.symbols)
+            .any(|it| it.global && it.name == *name && it.definition != Definition::Undefined)
+    };
+    let defines = defines.iter().filter(|(name, _)| !is_exported(name)).map(|(name, value)| (name, value));
+    given.symbols.extend(arrangement.symbols.iter().chain(defines).map(constant));
     let objects = [objects, &[given]].concat();
     let exports = Exports::collect(&objects)?;
     exports.check_imports(&sections)?;
@@ -51,7 +56,10 @@ pub fn link_by_config(
     let run_address = |index: usize| match sections[index].section.placement {
         // ca65's `.org` moves the labels, and not the bytes.
         Placement::Fixed(address) => address,
-        _ => (arrangement.segments[&sections[index].section.name].run + arrangement.offsets[index]) as u16,
+        _ => {
+            (arrangement.segments[segment_name(&sections[index].section.name)].run
+                + arrangement.offsets[index]) as u16
+        }
     };
     let home = |(index, live): (usize, &LiveSection)| {
         ((live.object_index, live.section_index), (index, run_address(index)))
@@ -61,6 +69,7 @@ pub fn link_by_config(
     let (mut errors, mut warnings, mut placed) = (Vec::new(), Vec::new(), Vec::new());
     for (index, live) in sections.iter().enumerate() {
         let mut section = program.relocate(live, run_address(index), &mut errors);
+        section.name = segment_name(&section.name).to_owned();
         let segment = &arrangement.segments[&section.name];
         if matches!(live.section.placement, Placement::Floating { align } if !section.address.is_multiple_of(align))
         {
@@ -119,7 +128,7 @@ impl Part<'_> {
             Placement::WithinPage => 256,
             Placement::Fixed(_) | Placement::ZeroPage => 1,
         };
-        Part { segment, size, alignment }
+        Part { segment: segment_name(segment), size, alignment }
     }
 }
 
