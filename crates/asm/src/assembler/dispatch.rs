@@ -116,6 +116,14 @@ impl Assembler<'_, '_> {
             Directive::Space(unit) => emitter.space(eval, unit, line)?,
             Directive::IncludeBinary => emitter.output.emit(&preprocessor.include_binary(eval, line)?),
             Directive::Tag => emitter.output.reserve(scopes.tag_size(eval, line)? as usize),
+            // dasm's `. = address` is an `rorg` where one is in force.
+            Directive::Origin
+                if head.tokens.len() == 2
+                    && emitter.output.is_phased()
+                    && eval.rules.layout == Layout::AbsoluteWithDummies =>
+            {
+                emitter.move_to(eval, Directive::Phase, whole.labels, line)?
+            }
             Directive::Origin | Directive::Phase | Directive::Align => {
                 emitter.move_to(eval, directive, whole.labels, line)?
             }

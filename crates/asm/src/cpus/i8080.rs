@@ -326,10 +326,10 @@ fn tdl(mnemonic: &str, operands: &[&str]) -> Option<String> {
         ("jp", ["(ix)" | "(iy)"]) => format!("pci{}", letter?),
         ("jr", [condition, "{rel}"]) => format!("jr{condition} {{rel}}"),
         ("add", [index, operand]) if is_index(index) => {
-            format!("dad{} {}", letter?, pair(operand).unwrap_or(operand))
+            format!("dad{} {operand}", letter?)
         }
-        ("adc", ["hl", operand]) => format!("dadc {}", pair(operand)?),
-        ("sbc", ["hl", operand]) => format!("dsbc {}", pair(operand)?),
+        ("adc", ["hl", operand]) => format!("dadc {operand}"),
+        ("sbc", ["hl", operand]) => format!("dsbc {operand}"),
         ("in", [to, "(c)"]) => format!("inp {}", register(to)?),
         ("out", ["(c)", from]) => format!("outp {}", register(from)?),
         ("bit" | "set" | "res", [bit, "(hl)"]) => format!("{mnemonic} {bit},m"),

@@ -42,7 +42,7 @@ pub const RULES: Rules = Rules {
         constants_end_locals: true,
         have_sizes: true,
         // As ca65 2.19 has them for the NMOS 6502.
-        predefined: &[(".cpu", 2), (".version", 0x220), (".asize", 8), (".isize", 8)],
+        predefined: &[(".cpu", 2), (".version", 0x320), (".asize", 8), (".isize", 8)],
         ..zilog::RULES.symbols
     },
     macros: MacroStyle::Ca65,

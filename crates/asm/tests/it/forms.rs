@@ -72,7 +72,7 @@ fn pasmo_agrees_on_every_z80_form_that_it_has() {
         !form.documented && form.syntax.contains([',']) && (form.size == 4 || form.syntax.contains("(c)"))
     };
     let (source, bytes) = every_form(Cpu::Z80, |form| !lacks(form) || form.syntax.starts_with("ld"));
-    assert_tool_agrees(tools::commands(Dialect::Zilog), &format!(" org {ORIGIN}\n{source}"), &bytes);
+    assert_tool_agrees(tools::commands(Dialect::Zilog).unwrap(), &format!(" org {ORIGIN}\n{source}"), &bytes);
 }
 
 #[test]
@@ -80,14 +80,14 @@ fn pasmo_agrees_on_every_z80_form_that_it_has() {
 fn ca65_and_dasm_agree_on_every_6502_form() {
     let (source, bytes) = every_form(Cpu::Mos6502, |_| true);
     assert_tool_agrees(
-        tools::commands(Dialect::Ca65),
+        tools::commands(Dialect::Ca65).unwrap(),
         &format!(".setcpu \"6502X\"\n.org {ORIGIN}\n{source}"),
         &bytes,
     );
     let in_dasm_words =
         source.replace(" a\n", "\n").replace("isc", "isb").replace("alr", "asr").replace("axs", "sbx");
     let source = format!(" processor 6502\n org {ORIGIN}\n{in_dasm_words}");
-    assert_tool_agrees(tools::commands(Dialect::Dasm), &source, &bytes);
+    assert_tool_agrees(tools::commands(Dialect::Dasm).unwrap(), &source, &bytes);
     assert!(binary(Cpu::Mos6502, None, &source) == bytes);
 }
 
@@ -96,7 +96,7 @@ fn ca65_and_dasm_agree_on_every_6502_form() {
 fn dasm_agrees_on_every_f8_form() {
     let (source, bytes) = every_form(Cpu::F8, |_| true);
     assert_tool_agrees(
-        tools::commands(Dialect::Dasm),
+        tools::commands(Dialect::Dasm).unwrap(),
         &format!(" processor f8\n org {ORIGIN}\n{source}"),
         &bytes,
     );
