@@ -53,6 +53,34 @@ fn objects_link_and_disassemble_with_their_symbols() {
 }
 
 #[test]
+fn a_configuration_places_segments_and_names_files() {
+    let config = "MEMORY { M: start=TOP, size=4, fill=yes; T: start=0, size=9, file=\"%O.chr\"; }\r\n\
+        SEGMENTS { CODE: load=M; TILES: load=T; }";
+    let folder = Folder::with(&[("a.cfg", config), ("a.s", "go: jmp go\n.segment \"TILES\"\n.byte 7")]);
+    folder.run("asm a.s --cpu 6502 --config a.cfg -D TOP=0x8000 -o a.bin --vice a.vs").exits(0);
+    folder.run("asm a.s --cpu 6502 --format elf -o a.o").exits(0);
+    folder.run("link a.o --config a.cfg -D TOP=0x8000 -o b.bin").exits(0);
+    for name in ["a.bin", "b.bin"] {
+        assert_eq!(
+            (folder.read(name), folder.read(&format!("{name}.chr"))),
+            (vec![0x4c, 0, 0x80, 0], vec![7])
+        );
+    }
+    assert!(String::from_utf8(folder.read("a.vs")).unwrap().contains("C:8000 .go"));
+    folder.run("link a.o --config a.cfg -o b.bin").exits(1).tells(&["a.cfg:1:19", "`TOP` is not defined"]);
+    folder.run("asm a.s --cpu 6502 --config a.cfg --format elf -o a.o").exits(2);
+}
+
+#[test]
+fn the_8080_has_its_own_jp() {
+    let folder = Folder::with(&[("a.asm", " jp 5")]);
+    for (cpu, opcode) in [("8080", 0xf2), ("z80", 0xc3)] {
+        folder.run(&format!("asm a.asm --cpu {cpu} -o a.bin")).exits(0);
+        assert_eq!(folder.read("a.bin"), [opcode, 5, 0]);
+    }
+}
+
+#[test]
 fn ply_calls_an_object_on_each_cpu() {
     let ply = "extern fn twice(n: u8) -> u8; fn main(input: u8) -> u16 { twice(input) as u16 + 1000 }";
     let bodies = [("z80", "sla l\n ret"), ("6502", "asl\n rts"), ("f8", "lr a,0\n sl 1\n lr 0,a\n pop")];

@@ -24,9 +24,6 @@ pub const RULES: Rules = Rules {
         ..zilog::RULES.words
     },
     expressions: Expressions {
-        own_operator: |_| None,
-        has_word_operators: true,
-        longest_string: 2,
         precedence,
         has_choice: false,
         reach: |operator, _| if operator == Unary::Not { 1 } else { TIGHTEST },

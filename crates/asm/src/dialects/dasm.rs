@@ -31,17 +31,14 @@ pub const RULES: Rules = Rules {
         name_bytes: name_bytes(b"@$."),
         has_block_comments: true,
         quoted,
-        has_escaped_names: false,
-        own_number: |_| None,
+
         unquote,
         leading_zero_radix: 8,
         margin: Margin::Label,
         ..zilog::RULES.words
     },
     expressions: Expressions {
-        own_operator: |_| None,
-        has_word_operators: true,
-        longest_string: 2,
+        longest_string: usize::MAX,
         precedence,
         has_choice: false,
         reach: |_, _| TIGHTEST,
@@ -53,7 +50,6 @@ pub const RULES: Rules = Rules {
         ..zilog::RULES.expressions
     },
     symbols: SymbolRules {
-        joins_locals: false,
         locality,
         sees_lone_locals: false,
         outlive_pass: true,

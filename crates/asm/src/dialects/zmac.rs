@@ -187,7 +187,6 @@ fn is_mras_mark(line: &Glance) -> bool {
     let is_binary_or =
         |three: &[u8]| three[1] == b'!' && three[0].is_ascii_alphanumeric() && three[2].is_ascii_digit();
     mras_command(line.code).is_some()
-        || line.first.eq_ignore_ascii_case("*list")
         || (0..code.len()).any(|at| dotted_operator(&code[at..]).is_some())
         || code.windows(3).any(is_binary_or)
 }
@@ -198,6 +197,7 @@ pub fn mras_command(line: &str) -> Option<Directive> {
     let command = words.next()?.to_ascii_lowercase();
     match (command.as_str(), words.filter(|word| !word.is_empty()).count()) {
         ("get" | "include", 1) => Some(Directive::Include(Inclusion::Plain)),
+        ("list", 1) => Some(Directive::Ignored),
         ("mod", 0) => Some(Directive::Subroutine),
         ("search" | "radix", 1) => Some(Directive::Unsupported),
         _ => None,

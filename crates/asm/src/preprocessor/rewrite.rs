@@ -14,7 +14,7 @@ use crate::dialects::MacroStyle;
 use crate::directives::Directive;
 use crate::evaluator::Evaluator;
 use crate::statement::Statement;
-use crate::syntax::{Kind, Line, Name, Operation, Text, Token};
+use crate::syntax::{Kind, Line, Name, Names, Operation, Text, Token};
 use crate::{Result, limits};
 
 /// What `.define` or dasm's `eqm` gives a name.
@@ -180,7 +180,10 @@ impl Preprocessor<'_, '_> {
 
     /// The line after all replacements, or `None` if there are none to make.
     pub fn rewrite(&mut self, eval: &mut Evaluator, line: Line) -> Result<Option<Rc<Text>>> {
-        if self.replacements.is_empty() && !matches!(self.rules.macros, MacroStyle::Ca65 | MacroStyle::As) {
+        if self.replacements.is_empty()
+            && self.dynamic_name(&eval.names, line).is_none()
+            && !matches!(self.rules.macros, MacroStyle::Ca65 | MacroStyle::As)
+        {
             return Ok(None);
         }
         let mut rewritten: Option<Rc<Text>> = None;
@@ -198,12 +201,30 @@ impl Preprocessor<'_, '_> {
         Err(self.budget.exceed(line.origin(), format!("{} replacements in one line", limits::REPLACEMENTS)))
     }
 
+    /// Where dasm's `name,value` begins: as a label, or as what `=`, `equ` or `set` gives one.
+    fn dynamic_name(&self, names: &Names, line: Line) -> Option<usize> {
+        let is_dynamic =
+            |at: usize| line.peek_at(at + 1) == Kind::Mark(b',') && matches!(line.peek_at(at), Kind::Name(_));
+        let assigns = || match line.peek_at(1) {
+            Kind::Name(word) => matches!(names[word].directive(), Some(Directive::Assign(_))),
+            other => other == Kind::Mark(b'='),
+        };
+        match self.rules.macros {
+            MacroStyle::Dasm if is_dynamic(0) && line.at_margin() => Some(0),
+            MacroStyle::Dasm if is_dynamic(2) && line.at_margin() && assigns() => Some(2),
+            _ => None,
+        }
+    }
+
     /// The tokens to replace next, and their replacement.
     fn next_replacement(
         &mut self,
         eval: &mut Evaluator,
         line: Line,
     ) -> Result<Option<(Range<usize>, String)>> {
+        if let Some(start) = self.dynamic_name(&eval.names, line) {
+            return super::strings::join_name(eval, line, start).map(Some);
+        }
         let (mut definition, mut function) = (None, None);
         for (position, token) in line.tokens.iter().enumerate() {
             let Kind::Name(name) = token.kind else { continue };

@@ -1,4 +1,4 @@
-//! AS computes with strings. That is done on the text of a line, so that expressions see only numbers.
+//! AS computes with strings, and dasm with names. That is done on the text of a line, so that expressions see only numbers.
 
 use std::ops::Range;
 
@@ -154,4 +154,25 @@ pub fn call(eval: &mut Evaluator, name: Line, mut line: Line) -> Result<String> 
         }
     };
     if line.is_empty() { Ok(text) } else { Err(line.expected("`)`")) }
+}
+
+/// The name that dasm's `name,1+1,"x"` at `start` stands for, and its tokens. It ends at a blank or a colon.
+pub fn join_name(eval: &mut Evaluator, line: Line, start: usize) -> Result<(Range<usize>, String)> {
+    let goes_on =
+        |&at: &usize| line.touches_next(at) && !matches!(line.peek_at(at + 1), Kind::Mark(b':' | b'='));
+    let end = start + 1 + (start..).take_while(goes_on).count();
+    let mut parts = line.part(start..end);
+    let mut name = parts.take(1).text().to_owned();
+    while parts.eat(b',') {
+        let part = parts.take_operand();
+        match eval.string_operand(part) {
+            Some(text) => name += &String::from_utf8_lossy(&text),
+            None => name += &eval.whole_expression(part)?.number.to_string(),
+        }
+    }
+    if end == start + 1 {
+        Err(line.part(start + 1..start + 2).expected("an instruction"))
+    } else {
+        Ok((start..end, name))
+    }
 }

@@ -106,7 +106,11 @@ fn dasm_agrees_on_every_f8_form() {
 #[ignore = "needs nasm"]
 fn nasm_agrees_on_every_8086_form() {
     let (source, bytes) = every_form(Cpu::I8086, Form::is_preferred);
-    assert_tool_agrees(tools::commands(Dialect::Nasm), &format!("cpu 8086\norg {ORIGIN}\n{source}"), &bytes);
+    assert_tool_agrees(
+        tools::commands(Dialect::Nasm).unwrap(),
+        &format!("cpu 8086\norg {ORIGIN}\n{source}"),
+        &bytes,
+    );
 }
 
 /// The encodings that nasm does not choose are read by its disassembler.

@@ -1,6 +1,7 @@
 //! The assembler and the disassembler, seen from outside.
 
 mod cases;
+mod configs;
 mod forms;
 mod mutations;
 mod objects;

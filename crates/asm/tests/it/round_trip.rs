@@ -9,9 +9,13 @@ use proptest::test_runner::RngSeed;
 use crate::support::{assemble, binary};
 
 fn round_trip(cpu: Cpu, origin: u16, bytes: &[u8]) -> Vec<u8> {
+    binary(cpu, None, &source_of(cpu, origin, bytes))
+}
+
+fn source_of(cpu: Cpu, origin: u16, bytes: &[u8]) -> String {
     let mut object = Object::new(cpu, "bytes");
     object.add_section(Section::new("all", SectionKind::Code, bytes.to_vec(), Placement::Fixed(origin)));
-    binary(cpu, None, &disassemble(&link(&[object], &Layout::all_memory()).unwrap()))
+    disassemble(&link(&[object], &Layout::all_memory()).unwrap())
 }
 
 proptest! {
@@ -92,4 +96,20 @@ hello:
 "
     );
     assert_eq!(binary(Cpu::Z80, None, &text), linked.segments[0].bytes);
+}
+
+#[test]
+fn an_undefined_instruction_is_one_item_of_its_length() {
+    let cases: [(Cpu, &[u8], &str); 4] = [
+        (Cpu::Z80, &[0xed, 0x6b, 0x34, 0x12, 0xc9], "db $ED,$6B,$34,$12"),
+        (Cpu::Z80, &[0xed, 0x3e, 0xc9], "db $ED,$3E"),
+        (Cpu::Z80, &[0xdd, 0xcb, 0x01, 0x40, 0xc9], "db $DD,$CB,$01,$40"),
+        (Cpu::Mos6502, &[0xfc, 0xa9, 0xa9, 0x60], ".byte $FC,$A9,$A9"),
+    ];
+    for (cpu, bytes, item) in cases {
+        let text = source_of(cpu, 0, bytes);
+        let statements: Vec<_> =
+            text.lines().skip(1).map(|line| line.split(';').next().unwrap().trim()).collect();
+        assert_eq!(statements, [item, if cpu == Cpu::Z80 { "ret" } else { "rts" }]);
+    }
 }

@@ -1,6 +1,6 @@
 //! Includes, definitions from outside, files as they are saved, and sources that are long or deep.
 
-use ply8_asm::Options;
+use ply8_asm::{Dialect, Options};
 use ply8_isa::Cpu;
 
 use crate::cases;
@@ -168,4 +168,32 @@ fn bytes_that_are_not_utf8_reach_the_output_as_they_stand() {
         let (assembly, _) = assemble_files(&[("main.asm", source)], &whole_program(cpu, None)).unwrap();
         assert_eq!(assembly.binary(), bytes, "{}", source.escape_ascii());
     }
+}
+
+#[test]
+fn each_dialect_finds_its_included_files() {
+    let cases = [
+        (None, " nop\n*GET part\n*INCLUDE part/asm:1\n halt", &[0, 7, 7, 0x76][..]),
+        (None, " maclib part\n import part.asm\n import part.asm\n db @@0", &[8, 7, 2]),
+        (Some(Dialect::As), " include part\n ifnexist \"none\"\n db 1\n endif", &[9, 1]),
+    ];
+    for (dialect, main, bytes) in cases {
+        let files = [
+            ("main.asm", main),
+            ("part.asm", " db 7\n end\n db 0"),
+            ("part.lib", " db 8"),
+            ("part.inc", " db 9"),
+        ];
+        let options = Options { defines: vec![("@@0".to_owned(), 2)], ..whole_program(Cpu::Z80, dialect) };
+        let (assembly, _) =
+            assemble_files(&files.map(|(name, text)| (name, text.as_bytes())), &options).unwrap();
+        assert_eq!(assembly.binary(), bytes, "{main}");
+    }
+}
+
+#[test]
+fn a_source_for_another_assembler_gets_one_error() {
+    let errors =
+        assemble("!cpu 6502\n-\tdex\n\tbne -\n!byte 1,2", &whole_program(Cpu::Mos6502, None)).unwrap_err();
+    assert_eq!(errors.matches("error:").count(), 1, "{errors}");
 }

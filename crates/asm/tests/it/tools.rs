@@ -33,8 +33,14 @@ fn run_in(folder: &Path, commands: &[&str]) -> Result<String, String> {
 
 /// The `out.bin` that `commands` make from `source` as `in.s`.
 pub fn output_of(commands: &[&str], source: impl AsRef<[u8]>) -> Result<Vec<u8>, String> {
+    output_from(commands, &[("in.s", source.as_ref())])
+}
+
+pub fn output_from(commands: &[&str], files: &[(&str, &[u8])]) -> Result<Vec<u8>, String> {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("in.s"), source).unwrap();
+    for (name, bytes) in files {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
     run_in(folder.path(), commands)?;
     std::fs::read(folder.path().join("out.bin")).map_err(|error| error.to_string())
 }
