@@ -109,7 +109,7 @@ impl Evaluator {
     }
 
     /// The bytes of a quoted token, translated.
-    fn encoded_string(&mut self, token: Line) -> Vec<u8> {
+    pub fn encoded_string(&mut self, token: Line) -> Vec<u8> {
         let mut bytes = self.names.string_bytes(token.text());
         self.compare_string(token, &bytes);
         if self.characters.current.is_empty() {

@@ -263,9 +263,9 @@ impl Preprocessor<'_, '_> {
     /// Reads `lines` as they are, `count` times.
     pub fn repeat_lines(&mut self, eval: &mut Evaluator, lines: Excerpt, count: i64, at: Span) -> Result<()> {
         let (origins, parameters, locals) = Default::default();
-        let body = Body { lines, origins, parameters, locals, defined_at: at };
+        let body = Body { hides_labels: false, lines, origins, parameters, locals, defined_at: at };
         let arguments = Box::new((0..count).map(|_| String::new()));
-        self.next_round(eval, Box::new(Repeat { body, arguments }), at)
+        self.next_round(eval, Box::new(Repeat { condition: None, body, arguments }), at)
     }
 
     pub fn next_round(&mut self, eval: &mut Evaluator, mut repeat: Box<Repeat>, at: Span) -> Result<()> {

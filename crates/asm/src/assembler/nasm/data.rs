@@ -50,7 +50,7 @@ impl Assembler<'_, '_> {
             self.eval.report(warning.at(place.origin()));
         }
         if item.peek() == Kind::Quoted && item.tokens.len() == 1 {
-            let mut bytes = self.eval.encoded_string(item.text());
+            let mut bytes = self.eval.encoded_string(item);
             bytes.resize(bytes.len().next_multiple_of(unit), 0);
             return Ok(self.emitter.output.emit(&bytes));
         }

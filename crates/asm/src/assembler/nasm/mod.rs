@@ -224,7 +224,7 @@ impl Assembler<'_, '_> {
             Word::Bits => return Err(head.error("the 8086 runs only 16-bit code")),
             Word::Processor => {
                 let name = line.take_rest();
-                if let Err(error) = self.emitter.processor(head, name) {
+                if let Err(error) = self.emitter.processor(self.eval.names.instructions, head, name) {
                     self.eval.report(Diagnostic::warning(error.message).at(name.span()));
                 }
             }

@@ -16,9 +16,9 @@ use ply8_source::{Diagnostic, Span};
 use self::defines::{Defines, Expander, Overloads, TooLong};
 use self::macros::{Call, Macro, Purpose, Recording, Signature};
 use self::pieces::Piece;
-use super::Preprocessor;
 use super::frames::FrameKind;
 use super::macros::MAX_ROUNDS;
+use super::{Inclusion, Preprocessor};
 use crate::evaluator::Evaluator;
 use crate::syntax::{Kind, Line, Text};
 use crate::{Options, Result, limits};
@@ -227,7 +227,7 @@ impl Preprocessor<'_, '_> {
             "include" => {
                 let text = self.expanded(operands)?;
                 let path = self.lex_like(eval, text, operands)?;
-                self.include(eval, &mut path.line(0))?;
+                self.include(eval, Inclusion::Plain, &mut path.line(0))?;
             }
             "push" | "pop" | "repl" => self.change_context(eval, directive, head, operands)?,
             "error" | "fatal" | "warning" => {
