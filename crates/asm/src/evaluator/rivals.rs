@@ -69,7 +69,8 @@ impl Evaluator {
         let is_read = self.tentatively(|this| this.binary(&mut text, 0, 0)).is_ok() && text.is_empty();
         let value = is_read.then(|| self.evaluate_steps().ok()).flatten();
         (self.rules, self.steps) = (rules, steps);
-        value?.as_constant()
+        // With a value that fits nowhere, the source cannot be for that assembler.
+        value?.as_constant().filter(|number| (-0x1_0000..0x1_0000).contains(number))
     }
 
     fn amounts_to_the_same(&self, own: i64, other: i64) -> bool {
