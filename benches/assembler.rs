@@ -5,7 +5,20 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use ply8_asm::Dialect;
+/// The dialects whose own tools Debian has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Dialect {
+    Zilog,
+    Ca65,
+    Dasm,
+    Nasm,
+}
+
+impl std::fmt::Display for Dialect {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
 
 const LINES: usize = 20_000;
 const RUNS: usize = 101;
@@ -100,7 +113,9 @@ fn main() {
     println!("{LINES} lines, the median of {RUNS} runs; both sides give the same bytes");
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
-    Dialect::ALL.into_iter().for_each(|dialect| compare(dialect, folder));
+    for dialect in [Dialect::Zilog, Dialect::Ca65, Dialect::Dasm, Dialect::Nasm] {
+        compare(dialect, folder);
+    }
 
     for (file, lines) in [("small.s", LINES), ("large.s", 8 * LINES)] {
         fs::write(folder.join(file), source(Dialect::Zilog, lines)).unwrap();

@@ -16,6 +16,7 @@ use crate::statement::Statement;
 use crate::syntax::{Excerpt, Kind, Line, Name, Names, Text};
 
 pub const MAX_ROUNDS: i64 = 1 << 20;
+const MAX_WHILE_ROUNDS: usize = 100_000;
 const PASTED_BLOCKS: [&str; 5] = ["macro", "rept", "irp", "irpc", "endm"];
 
 /// The lines of a macro or repeat.
@@ -242,7 +243,7 @@ impl Preprocessor<'_, '_> {
             Directive::While => {
                 condition =
                     Some(self.lex_expansion(eval, format!(" {}", line.take_rest().text()), &[at], at)?);
-                Box::new(std::iter::repeat(String::new()))
+                Box::new(std::iter::repeat_n(String::new(), MAX_WHILE_ROUNDS))
             }
             _ => {
                 let needs_hash = line.eat(b'#');
@@ -269,7 +270,13 @@ impl Preprocessor<'_, '_> {
     }
 
     pub fn next_round(&mut self, eval: &mut Evaluator, mut repeat: Box<Repeat>, at: Span) -> Result<()> {
-        let Some(argument) = repeat.arguments.next() else { return Ok(()) };
+        let argument = match repeat.arguments.next() {
+            Some(argument) => argument,
+            None if repeat.condition.is_some() => {
+                return Err(self.budget.exceed(at, format!("{MAX_WHILE_ROUNDS} rounds of `while`")));
+            }
+            None => return Ok(()),
+        };
         self.budget.spend(4, at)?;
         if let Some(condition) = &repeat.condition {
             let condition = self.rewrite(eval, condition.line(0))?.unwrap_or(condition.clone());

@@ -6,6 +6,7 @@ use ply8_source::{Diagnostic, Span};
 
 use self::records::Record;
 pub use self::records::RecordKind;
+use crate::dialects::MacroStyle;
 use crate::emitter::Output;
 use crate::evaluator::{Evaluator, zero_page_suffix};
 use crate::symbols::{Definition, Key, Role, SymbolId};
@@ -28,6 +29,8 @@ struct OpenScope {
     block: u32,
     /// The section it began in, and that section's size then.
     start: (u32, u32),
+    /// The label that local ones belonged to before.
+    last_label: Option<SymbolId>,
 }
 
 impl Scopes {
@@ -78,14 +81,18 @@ impl Scopes {
         if self.open.len() >= limits::NESTING {
             return Err(limits::passed(opened_at, format!("{} nested scopes", limits::NESTING)));
         }
-        let symbol = key.map(|key| eval.symbols.id(key));
+        let (symbol, last_label) = (key.map(|key| eval.symbols.id(key)), eval.context.last_label);
         if let Some(id) = symbol {
             eval.symbols[id].definition =
                 Some(Definition { value: Value::constant(0), role: Role::Constant, span: opened_at });
             eval.context.scopes.push(id);
+            // Each section of AS's has local labels of its own.
+            if eval.rules.macros == MacroStyle::As {
+                eval.context.last_label = symbol;
+            }
         }
         let start = (output.section_number(), output.section().size);
-        self.open.push(OpenScope { opened_at, symbol, block: eval.context.new_block(), start });
+        self.open.push(OpenScope { opened_at, symbol, block: eval.context.new_block(), start, last_label });
         Ok(())
     }
 
@@ -94,6 +101,9 @@ impl Scopes {
         eval.context.locals.retain(|&(_, block)| block != scope.block);
         if let Some(id) = scope.symbol {
             eval.context.scopes.pop();
+            if eval.context.last_label == scope.symbol {
+                eval.context.last_label = scope.last_label;
+            }
             let (section, size_before) = scope.start;
             eval.define_size(id, (output.sections[section as usize].size - size_before).into());
         }

@@ -152,7 +152,9 @@ impl<'a> Lexer<'a> {
             }
             [b'$', digit, ..] if digit.is_ascii_hexdigit() => self.number(run(rest, &NUMBER_BYTES)),
             [first, next, ..]
-                if (first == b'.' || in_names[usize::from(first)]) && in_names[usize::from(next)] =>
+                if (first == b'.' || in_names[usize::from(first)])
+                    && in_names[usize::from(next)]
+                    && self.name_length(rest) > 1 =>
             {
                 self.word(self.name_length(rest))
             }
