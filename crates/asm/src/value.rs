@@ -22,13 +22,25 @@ pub struct Value {
 pub struct Labels {
     count: i8,
     section: u16,
+    /// Where the section lay in the pass that defined them.
+    section_address: u16,
 }
 
 impl Labels {
-    pub const NONE: Labels = Labels { count: 0, section: 0 };
+    pub const NONE: Labels = Labels { count: 0, section: 0, section_address: 0 };
 
-    pub fn one_in(section: u32) -> Labels {
-        Labels { count: 1, section: section as u16 }
+    pub fn one_in(section: u32, section_address: u32) -> Labels {
+        Labels { count: 1, section: section as u16, section_address: section_address as u16 }
+    }
+
+    /// How far the section moved between the passes that two of its labels come from.
+    fn drift(self, right: Labels) -> i64 {
+        let is_pair = (self.count, right.count, self.section) == (1, 1, right.section);
+        if is_pair { i64::from(self.section_address) - i64::from(right.section_address) } else { 0 }
+    }
+
+    pub fn share_section(self, other: Labels) -> bool {
+        (self.count, self.section) == (other.count, other.section)
     }
 
     fn combine(self, operator: Binary, right: Labels) -> Labels {
@@ -214,6 +226,9 @@ impl Value {
         let (a, b) = (self.number, right.number);
         let (number, base) = match (self.base, operator, right.base) {
             (Unknown, ..) | (.., Unknown) => (0, Unknown),
+            (Constant, Subtract, Constant) => {
+                (a.saturating_sub(b).saturating_sub(self.labels.drift(right.labels)), Constant)
+            }
             (Constant, _, Constant) => (arithmetic(a, operator, b, rules)?, Constant),
             (base @ Relocatable(_, Part::Whole), Add | Subtract, Constant)
             | (Constant, Add, base @ Relocatable(_, Part::Whole)) => {

@@ -27,7 +27,7 @@ pub const RULES: Rules = Rules {
         precedence,
         reach: |_, _| TIGHTEST,
         has_word_operators: false,
-        has_choice: false,
+        has_choice: true,
         truth: 1,
         is_unsigned: false,
         longest_string: 8,

@@ -44,7 +44,7 @@ impl Emitter {
             rules,
             whole_program: options.whole_program,
             output: Output::new(rules, options.whole_program.then(Addresses::default), arrangement),
-            sizes: Sizes::default(),
+            sizes: Sizes::new(rules),
             earlier_placements: Vec::new(),
             saved_segments: Vec::new(),
             truncates: false,

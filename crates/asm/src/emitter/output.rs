@@ -191,7 +191,10 @@ impl Output {
             }
             None => Value::relative_to(Target::Section(self.section_number()), section.size.into()),
         };
-        Value { labels: Labels::one_in(self.section_number()), ..address }
+        // nasm counts from the start of a section, so a section that moves must not seem to stretch.
+        let moves = self.layout == Layout::InOrder && self.current.phase.is_none();
+        let labels = Labels::one_in(self.section_number(), section.address.filter(|_| moves).unwrap_or(0));
+        Value { labels, ..address }
     }
 
     /// Whether the section has run past the end of memory.

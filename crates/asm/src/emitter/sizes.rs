@@ -6,15 +6,17 @@ use ply8_link::Placement;
 use rustc_hash::FxHashSet;
 
 use super::Emitter;
-use crate::dialects::Forward;
+use crate::dialects::{Forward, MacroStyle, Rules};
 use crate::evaluator::{Evaluator, Patches};
 use crate::value::{Base, Part, Target, Value};
 
 /// The passes in which an instruction may still shrink.
 const FREE_PASSES: u32 = 8;
+/// The same for nasm, whose own passes take that long over a chain of jumps.
+const NASM_FREE_PASSES: u32 = 48;
 
-#[derive(Default)]
 pub struct Sizes {
+    free_passes: u32,
     finished_passes: u32,
     /// How many instructions of this pass have had a choice.
     choices: u32,
@@ -23,6 +25,11 @@ pub struct Sizes {
 }
 
 impl Sizes {
+    pub fn new(rules: &Rules) -> Sizes {
+        let free_passes = if rules.macros == MacroStyle::Nasm { NASM_FREE_PASSES } else { FREE_PASSES };
+        Sizes { free_passes, finished_passes: 0, choices: 0, grown: FxHashSet::default() }
+    }
+
     pub fn start_pass(&mut self) {
         (self.finished_passes, self.choices) = (self.finished_passes + 1, 0);
     }
@@ -34,7 +41,7 @@ impl Sizes {
     /// Whether the next instruction that has a choice takes its long form.
     pub fn choose_long(&mut self, needs_long: bool) -> bool {
         self.choices += 1;
-        if needs_long && self.finished_passes >= FREE_PASSES {
+        if needs_long && self.finished_passes >= self.free_passes {
             self.grown.insert(self.choices);
         }
         needs_long || self.grown.contains(&self.choices)

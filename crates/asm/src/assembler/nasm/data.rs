@@ -24,7 +24,8 @@ impl Assembler<'_, '_> {
     fn data_item(&mut self, unit: usize, mut item: Line, depth: usize) -> Result<()> {
         let place = item;
         if item.text() == "?" {
-            return Ok(self.reserve(unit));
+            self.reserve(unit);
+            return Ok(());
         }
         let is_dup = |token| item.text_of(token).eq_ignore_ascii_case("dup");
         if let Some(position @ 1..) =
@@ -52,7 +53,8 @@ impl Assembler<'_, '_> {
         if item.peek() == Kind::Quoted && item.tokens.len() == 1 {
             let mut bytes = self.eval.encoded_string(item);
             bytes.resize(bytes.len().next_multiple_of(unit), 0);
-            return Ok(self.emitter.output.emit(&bytes));
+            self.emitter.output.emit(&bytes);
+            return Ok(());
         }
         if matches!(item.peek(), Kind::Number(_))
             && item.touches_next(0)

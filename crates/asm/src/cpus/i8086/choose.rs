@@ -11,7 +11,7 @@ use super::operand::{Address, Distance, Operand, Size, What};
 use crate::emitter::Emitter;
 use crate::evaluator::{Evaluator, Patches};
 use crate::syntax::Line;
-use crate::value::{Base, Value};
+use crate::value::{Base, Binary, Value};
 
 pub struct Choice<'a> {
     pub form: &'static Form,
@@ -75,9 +75,10 @@ impl Chooser<'_> {
             _ if self.mnemonic == "call" || (self.mnemonic == "jmp" && operand.is_strict) => true,
             _ if self.mnemonic.starts_with("loop") || self.mnemonic == "jcxz" => false,
             _ => {
-                let distance = target.number.wrapping_sub(at.number + 2);
-                let is_here = target.base == at.base && target.labels == at.labels;
-                self.needs_long(target, is_here && is_signed_byte(distance))
+                let distance = target.binary(Binary::Subtract, at, self.eval.rules).ok();
+                let reaches =
+                    distance.is_some_and(|distance| is_signed_byte(distance.number.wrapping_sub(2)));
+                self.needs_long(target, reaches && target.labels.share_section(at.labels))
             }
         };
         match (self.mnemonic, is_near) {
@@ -195,7 +196,12 @@ impl Chooser<'_> {
             None => {
                 let is_zero = displacement.as_number().is_some_and(|number| number as u16 == 0);
                 let needs_byte = self.needs_long(displacement, is_zero) || terms[..] == ["bp"];
-                if self.needs_word(displacement) { Some("{nn}") } else { needs_byte.then_some("{d}") }
+                // Unlike any other field, nasm starts this one long.
+                if self.needs_word(displacement) || displacement.base == Base::Unknown {
+                    Some("{nn}")
+                } else {
+                    needs_byte.then_some("{d}")
+                }
             }
         };
         terms.extend(field);

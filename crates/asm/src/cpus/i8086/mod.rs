@@ -72,7 +72,10 @@ impl OperandSyntax for I8086 {
                 {
                     next
                 }
-                Kind::End => return Ok(emitter.output.emit(&prefixes.bytes())),
+                Kind::End => {
+                    emitter.output.emit(&prefixes.bytes());
+                    return Ok(());
+                }
                 _ => {
                     let refusal = later::refusal(&statement.head.text().to_ascii_lowercase());
                     return Err(refusal.map_or_else(

@@ -75,8 +75,8 @@ impl<'a> Operand<'a> {
         let mut rest = place;
         operand.read_keywords(&mut rest)?;
         refuse_later_registers(eval, rest)?;
-        let colon = rest.tokens.iter().position(|token| token.kind == Kind::Mark(b':'));
-        operand.what = if rest.tokens.iter().any(|token| token.kind == Kind::Mark(b'[')) {
+        let colon = position_of(b':', rest).filter(|_| position_of(b'?', rest).is_none());
+        operand.what = if position_of(b'[', rest).is_some() {
             let segment = read_segment(&mut rest);
             operand.read_keywords(&mut rest)?;
             What::Memory(read_address(eval, rest, segment)?)
@@ -139,6 +139,10 @@ fn each_token(line: Line<'_>) -> impl Iterator<Item = Line<'_>> {
     (0..line.tokens.len()).map(move |position| line.part(position..position + 1))
 }
 
+fn position_of(mark: u8, line: Line) -> Option<usize> {
+    line.tokens.iter().position(|token| token.kind == Kind::Mark(mark))
+}
+
 fn has_register(line: Line) -> bool {
     each_token(line).any(|token| register(token).is_some())
 }
@@ -167,7 +171,7 @@ fn read_segment(line: &mut Line) -> Option<&'static str> {
 /// `[bx+si+2]`, or in pieces that add up, `2[bx][si]`.
 fn read_address(eval: &mut Evaluator, mut line: Line, segment: Option<&'static str>) -> Result<Address> {
     let mut address = Address { segment, ..Address::direct(Value::constant(0)) };
-    let outside = line.tokens.iter().position(|token| token.kind == Kind::Mark(b'[')).unwrap_or(0);
+    let outside = position_of(b'[', line).unwrap_or(0);
     let is_one_piece = outside == 0 && line.closing_bracket(0) == Some(line.tokens.len() - 1);
     if outside > 0 {
         add_terms(eval, line.take(outside), Binary::Add, &mut address, 0)?;

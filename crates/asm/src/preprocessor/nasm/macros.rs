@@ -116,7 +116,8 @@ impl Preprocessor<'_, '_> {
                         self.nasm
                             .macros
                             .remove(&name, |earlier| earlier.signature.counts == signature.counts);
-                        Ok(self.nasm.macros.add(&name, ignores_case, Macro { signature, body }))
+                        self.nasm.macros.add(&name, ignores_case, Macro { signature, body });
+                        Ok(())
                     }
                     Purpose::Repeat(count) => {
                         self.repeat_lines(eval, Excerpt::all_of(body), count, opened_at)
@@ -160,7 +161,7 @@ impl Preprocessor<'_, '_> {
             }
             let word = eval.names.intern(name);
             if !eval.names[word].is_instruction()
-                && !label.is_empty() == after_colon.is_some()
+                && (label.is_empty() || after_colon.is_some())
                 && !is_data(rest)
             {
                 let error = Diagnostic::error(format!("no macro `{name}` takes {count} arguments"));
