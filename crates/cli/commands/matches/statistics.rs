@@ -25,11 +25,11 @@ pub struct Estimate {
 
 fn elo(score: f64) -> f64 {
     let score = score.clamp(EXTREME, 1.0 - EXTREME);
-    400.0 * (score / (1.0 - score)).log10()
+    400.0 * libm::log10(score / (1.0 - score))
 }
 
 fn expected_score(elo: f64) -> f64 {
-    1.0 / (1.0 + 10f64.powf(-elo / 400.0))
+    1.0 / (1.0 + libm::exp10(-elo / 400.0))
 }
 
 impl Tally {
@@ -40,7 +40,8 @@ impl Tally {
             || (0..5).zip(self.pairs).map(|(halves, pairs)| (f64::from(halves) / 4.0, f64::from(pairs)));
         let mean = outcomes().map(|(score, pairs)| score * pairs).sum::<f64>() / count;
         // One more pair, spread over all outcomes, keeps a few equal results from looking certain.
-        let squares: f64 = outcomes().map(|(score, pairs)| (pairs + 0.2) * (score - mean).powi(2)).sum();
+        let squares: f64 =
+            outcomes().map(|(score, pairs)| (pairs + 0.2) * (score - mean) * (score - mean)).sum();
         Some((mean, squares / (count + 1.0) / count))
     }
 
