@@ -31,7 +31,7 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
         if recipe.opt == Opt::Speed { training::profile(recipe, sources, &mut warnings) } else { None };
 
     let rom = free(&recipe.program.rom, &objects);
-    let legality = ply8_codegen::legality(recipe.program.cpu)?;
+    let (legality, costs) = ply8_codegen::legality_and_costs(recipe.program.cpu)?;
     let build = |optimised: &ply8_ir::Program, effort: Effort| {
         let code = generate(recipe, optimised, effort, profile.as_ref(), &objects, sources)?;
         let is_far_too_large = is_far_too_large(code.rom_bytes(), &rom);
@@ -40,7 +40,7 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     };
     let mut failed: Option<(_, Error)> = None;
     let attempt = |effort: Effort| {
-        let options = ply8_opt::Options { legality, ..effort.options(&profile) };
+        let options = ply8_opt::Options { legality, costs, ..effort.options(&profile) };
         let input = (optimise(recipe, compiled.program.clone(), &options), effort.goal(), effort.haste());
         match &failed {
             Some((same, error)) if *same == input => Err(error.clone()),

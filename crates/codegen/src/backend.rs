@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use ply8_ir::Legality;
+use ply8_ir::{Costs, Legality};
 use ply8_isa::{Cpu, Form, Places};
 
 use crate::check::Claim;
@@ -119,6 +119,7 @@ pub struct Facts {
     /// The widest value that a variable may hold. If that is a byte, words are split.
     pub widest: Width,
     pub legality: Legality,
+    pub costs: Costs,
     /// The registers that hold values. The first is the accumulator.
     pub registers: &'static [Reg],
     /// The registers that move the two halves of a split word to and from memory at once.
@@ -136,6 +137,8 @@ pub struct Facts {
     /// It subtracts with a borrow, and so compares words and signed values in one go.
     pub subtracts: bool,
     pub shifts_words: bool,
+    /// It has instructions for [`Op::Repeat`].
+    pub moves_blocks: bool,
     /// How many parts an operation may have and still take an element as an operand.
     pub element_operands: usize,
     /// Whether it pays to change an element in place with this operation and operand.

@@ -35,7 +35,7 @@ mod z80;
 
 use std::ops::Range;
 
-use ply8_ir::{Goal, Legality, Profile};
+use ply8_ir::{Costs, Goal, Legality, Profile};
 use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
 
@@ -76,9 +76,9 @@ fn backend_for(cpu: Cpu) -> Result<&'static dyn Backend, Diagnostic> {
     backend::for_cpu(cpu).ok_or_else(|| Diagnostic::error(format!("Ply cannot be compiled for the {cpu}")))
 }
 
-/// What legalising may leave in a program for this CPU.
-pub fn legality(cpu: Cpu) -> Result<Legality, Diagnostic> {
-    Ok(backend_for(cpu)?.facts().legality)
+/// What the CPU's back end can do and what that costs, for the optimiser.
+pub fn legality_and_costs(cpu: Cpu) -> Result<(Legality, Costs), Diagnostic> {
+    backend_for(cpu).map(|backend| (backend.facts().legality, backend.facts().costs))
 }
 
 /// Compiles a legalised program. Too little RAM is an error here; too little ROM is the linker's,

@@ -11,7 +11,6 @@
 
 #![warn(clippy::iter_over_hash_type)]
 
-mod cost;
 mod edit;
 mod heat;
 mod legalise;
@@ -23,12 +22,13 @@ mod whole;
 
 pub use legalise::check_legal;
 pub use pipeline::{legalise, optimise};
-use ply8_ir::{Goal, Legality, Profile};
+use ply8_ir::{Costs, Goal, Legality, Profile};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub goal: Goal,
     pub legality: Legality,
+    pub costs: Costs,
     /// By how many percent inlining and unrolling may grow the code, for [`Goal::Speed`].
     pub growth: u32,
     /// Whether even [`Goal::None`] inlines what gets no bigger by it, which shortens the stack.
@@ -44,6 +44,7 @@ impl Options {
         Options {
             goal,
             legality: Legality::BASIC,
+            costs: Costs::BYTEWISE,
             growth: 60,
             always_inlines: false,
             profile: None,

@@ -3,7 +3,7 @@
 use ply8_ir::{Function, Goal, Program};
 
 use crate::local::{self, Context, Knowledge};
-use crate::{Options, cost, legalise as legal, whole};
+use crate::{Options, legalise as legal, whole};
 
 /// Bounds the time spent on passes that keep enabling each other.
 const MOST_ROUNDS: usize = 12;
@@ -16,7 +16,7 @@ pub fn optimise(program: &mut Program, options: &Options) {
     if options.goal == Goal::None {
         run.whole("checks", whole::drop_checks);
         if options.always_inlines {
-            run.whole("inline", whole::inline_for_size);
+            run.inline();
         }
         return;
     }
@@ -24,7 +24,7 @@ pub fn optimise(program: &mut Program, options: &Options) {
     run.whole("checks", whole::drop_checks);
     run.simplify();
     run.whole("widths", whole::widths);
-    run.whole("tables", whole::tables);
+    run.whole("tables", |program| whole::tables(&options.costs, program));
     run.local(&[("rotate", local::rotate), FLOW, PARAMS, FOLD, DEAD]);
     run.local(LOOPS);
     run.simplify();
@@ -87,7 +87,7 @@ impl Runner<'_> {
             let changed = self.whole("prune", whole::prune)
                 | self.whole("objects", whole::objects)
                 | self.whole("signatures", whole::signatures)
-                | self.whole("inline", whole::inline_for_size);
+                | self.inline();
             if !changed {
                 break;
             }
@@ -95,17 +95,25 @@ impl Runner<'_> {
         }
     }
 
+    fn inline(&mut self) -> bool {
+        let costs = &self.options.costs;
+        self.whole("inline", |program| whole::inline_for_size(costs, program))
+    }
+
     /// Spends the bytes that the options allow on speed.
     fn grow(&mut self) {
         let options = self.options;
-        let limit = u64::from(cost::of_program(self.program)) * (100 + u64::from(options.growth)) / 100;
+        let limit =
+            u64::from(options.costs.of_program(self.program)) * (100 + u64::from(options.growth)) / 100;
         let limit = limit.try_into().unwrap_or(u32::MAX);
-        if self.whole("base cases", |program| whole::split_base_cases(program, limit)) {
+        if self.whole("base cases", |program| whole::split_base_cases(&options.costs, program, limit)) {
             self.simplify();
         }
         self.once(&[("hoist", local::hoist)]);
         for _ in 0..MOST_ROUNDS {
-            if !self.whole("grow", |program| whole::grow(program, limit, options.profile.as_ref())) {
+            if !self.whole("grow", |program| {
+                whole::grow(&options.costs, program, limit, options.profile.as_ref())
+            }) {
                 break;
             }
             self.simplify();

@@ -5,7 +5,7 @@
 //! arguments, before and after.
 
 use ply8_ir::interpreter::{Interpreter, NoHost};
-use ply8_ir::{Goal, Legality, Program};
+use ply8_ir::{Costs, Goal, Legality, Program};
 
 use crate::local::{self, Knowledge};
 use crate::{Options, edit, legalise, whole};
@@ -13,16 +13,16 @@ use crate::{Options, edit, legalise, whole};
 fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
     let pass = match name {
         "arithmetic" => return legalise::arithmetic(program, goal, Legality::BASIC),
-        "base_cases" => return whole::split_base_cases(program, 1000),
+        "base_cases" => return whole::split_base_cases(&Costs::BYTEWISE, program, 1000),
         "compares" => return legalise::compares(program),
-        "grow" => return whole::grow(program, 1000, None),
+        "grow" => return whole::grow(&Costs::BYTEWISE, program, 1000, None),
         "halves" => return legalise::halves(program),
-        "inline" => return whole::inline_for_size(program),
+        "inline" => return whole::inline_for_size(&Costs::BYTEWISE, program),
         "interrupts" => return whole::separate_interrupts(program),
         "objects" => return whole::objects(program),
         "prune" => return whole::prune(program),
         "signatures" => return whole::signatures(program),
-        "tables" => return whole::tables(program),
+        "tables" => return whole::tables(&Costs::BYTEWISE, program),
         "widths" => return whole::widths(program),
         "branches" => local::branches,
         "counters" => local::counters,

@@ -192,3 +192,30 @@ fn a_persistent_array_may_end_at_the_top_of_memory() {
         "#[persistent] var kept: [u8; 70]; fn main(input: u8) -> u16 { kept[input] = 5; kept[input] as u16 }";
     assert_everywhere(source, 69, 5);
 }
+
+#[test]
+fn loops_that_fill_and_copy_become_string_instructions_on_the_8086() {
+    let source = "var bytes: [u8; 128]; var copy: [u8; 128]; var words: [u16; 300]; var kept: [u16; 300];
+        fn main(input: u8) -> u16 {
+            for i in 3..128 { bytes[i] = input; }
+            for i: u16 in 0..299 { words[i] = 0x1234; }
+            bytes[input] = 1;
+            words[input as u16] = 2;
+            copy = bytes;
+            kept = words;
+            var sum: u16 = 0;
+            for i in 0..128 { sum = sum * 3 + copy[i] as u16; }
+            for i: u16 in 0..300 { sum = sum * 3 + kept[i]; }
+            sum
+        }";
+    let bytes = (0..128).map(|i| if i == 9 { 1 } else { 9 * u16::from(i >= 3) });
+    let words = (0..300).map(|i| if i == 9 { 2 } else { 0x1234 * u16::from(i < 299) });
+    let expected = bytes.chain(words).fold(0_u16, |sum, value| sum.wrapping_mul(3).wrapping_add(value));
+    assert_everywhere(source, 9, expected.into());
+    let (output, _) = ply8("build", source, &["--target", "8086", "--opt", "speed", "--emit", "asm"]);
+    let listing = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let main = listing.split("ply_init:").next().unwrap();
+    for instruction in ["rep stosb", "rep stosw", "rep movsb", "rep movsw"] {
+        assert!(main.contains(instruction), "no `{instruction}` in\n{main}");
+    }
+}

@@ -55,6 +55,8 @@ pub struct Executor<'a> {
     pub accesses: Vec<Access<'a>>,
     /// The locations, flags aside, that the present operation has written, with their values.
     pub written: Vec<(Location, Value<'a>)>,
+    /// How often the present operation has repeated an instruction, of which only the first round is run.
+    pub rounds: Option<Value<'a>>,
     /// While a branch may be skipping instructions: whether they run.
     guard: Option<Value<'a>>,
 }
@@ -71,6 +73,7 @@ impl<'a> Executor<'a> {
             contents: Contents::default(),
             accesses: Vec::new(),
             written: Vec::new(),
+            rounds: None,
             guard: None,
         }
     }
@@ -101,6 +104,15 @@ impl<'a> Executor<'a> {
 
     pub fn execute(&mut self, line: &Line) -> Result<Option<Jump<'a>>, String> {
         let (terms, form) = (self.terms, line.form);
+        if let Some((round, counter)) = (self.model.repeated)(form) {
+            let rounds = self.registers(counter);
+            if self.rounds.replace(rounds).is_some() {
+                return Err("an operation has two repeated instructions".into());
+            }
+            self.execute(&Line { form: round, ..*line })?;
+            self.forget(form.writes);
+            return Ok(None);
+        }
         let mut values: SmallVec<[Value<'a>; 64]> = SmallVec::new();
         let (mut unset, mut jump) = (form.writes, None);
         for step in self.semantics.of(form)?.iter() {

@@ -72,6 +72,8 @@ impl<'a> Meaning<'a, '_> {
     pub fn operation(&mut self, op: &Op) -> Result<Results<'a>, String> {
         let value = match op {
             Op::Move { src, .. } => self.value(src),
+            // The first element stands for all. Their number is checked apart.
+            Op::Repeat { src, .. } => self.source(*src),
             Op::Binary { alu, left, right, .. } => {
                 let (left, right) = (self.value(left), self.value(right));
                 match alu {

@@ -196,7 +196,8 @@ impl<'a> Walk<'a> {
                     }
                 }
                 (op, wanted) => {
-                    self.run(lines)?;
+                    let rounds = if let Op::Repeat { count, .. } = *op { Some(count.into()) } else { None };
+                    self.run_repeating(lines, rounds)?;
                     let is_checked = |var: Var| match (op, &wanted) {
                         // A copy needs no instruction, and wherever it is read, its place is proved.
                         (Op::Move { .. }, _) | (_, Wanted::Call { .. }) => false,
@@ -341,8 +342,19 @@ impl<'a> Walk<'a> {
 
     /// Runs the instructions of one step, and checks what they have done to memory.
     fn run(&mut self, lines: &[Line]) -> Result<(), String> {
+        self.run_repeating(lines, None)
+    }
+
+    /// The same, where one instruction must repeat for so many `rounds`.
+    fn run_repeating(&mut self, lines: &[Line], rounds: Option<u32>) -> Result<(), String> {
         self.executor.written.clear();
         self.executor.run(lines)?;
+        match (self.executor.rounds.take(), rounds) {
+            (None, None) => {}
+            (Some(made), Some(asked))
+                if self.executor.prover.equal(made, self.terms.constant(made.bits, asked)) => {}
+            _ => return Err("a block move has the wrong length".into()),
+        }
         for access in &self.executor.accesses {
             let array = &self.context.program.vars[access.element.array];
             let is_right = match access.wanted {

@@ -13,7 +13,7 @@ mod memory;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ply8_ir::Legality;
+use ply8_ir::{Costs, Legality};
 use ply8_isa::{Cpu, Form, Places};
 
 use crate::backend::{Backend, Facts, JumpSpill, Links, Passing, Probe, Reach, Role, TablePlacement};
@@ -57,6 +57,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         tracked: TABLE.tracked,
         widest: Width::Byte,
         legality: Legality::BASIC,
+        costs: Costs::BYTEWISE,
         registers: &[A, HU, HL],
         pairs: &[],
         passing: (0..6).map(|n| Passing::Cell(SCRATCHPAD + n)).collect(),
@@ -67,6 +68,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         jump: Reach { near: Some(TABLE.get("br {rel}").form), far: Some(TABLE.get("jmp {nn}").form) },
         subtracts: false,
         shifts_words: false,
+        moves_blocks: false,
         element_operands: 0,
         changes_in_place: |alu, right| alu != Alu::Sub && (alu != Alu::Or || right.constant().is_some()),
         aims: true,
@@ -205,6 +207,7 @@ impl Backend for F8 {
             | Op::Push(_)
             | Op::Pop(_)
             | Op::Wide { .. }
+            | Op::Repeat { .. }
             | Op::Forget(_)
             | Op::Call(_)
             | Op::Clobber(_) => None,

@@ -112,6 +112,10 @@ pub struct Forms {
     /// From a port below 256, and from the port in DX.
     pub input: [Insn; 2],
     pub output: [Insn; 2],
+    /// These two are by width.
+    pub fill: [Insn; 2],
+    pub copy: [Insn; 2],
+    pub set_es: [Insn; 2],
     pub cbw: Insn,
     pub count_down: Insn,
     pub loop_back: Insn,
@@ -129,6 +133,9 @@ impl Forms {
             branches: branches.map(|pair| pair.map(|name| TABLE.get(format!("j{name} {{rel}}")).form)),
             input: ["in al,{n}", "in al,dx"].map(get),
             output: ["out {n},al", "out dx,al"].map(get),
+            fill: ["rep stosb", "rep stosw"].map(get),
+            copy: ["rep movsb", "rep movsw"].map(get),
+            set_es: ["push ds", "pop es"].map(get),
             cbw: get("cbw"),
             count_down: get("dec cx"),
             loop_back: get("loop {rel}"),

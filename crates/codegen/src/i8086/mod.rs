@@ -14,7 +14,7 @@ mod wide;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ply8_ir::Legality;
+use ply8_ir::{Costs, Legality};
 use ply8_isa::{Cpu, Form, Places, i8086 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
@@ -69,6 +69,19 @@ pub static BACKEND: LazyLock<I8086> = LazyLock::new(|| I8086 {
         tracked: TABLE.tracked,
         widest: Width::Word,
         legality: Legality { multiplies: true, divides: true, shifts_by_variable: true },
+        costs: Costs {
+            unary: [2, 2, 9],
+            binary: [3, 3, 9],
+            shift: [2, 2, 5],
+            hard: [4, 5, 32],
+            sign_extend: 1,
+            branch: [5, 5, 12],
+            access: [3, 3, 6],
+            index: [2, 2, 4],
+            copy: [2, 2, 5],
+            call: 3,
+            jump: 2,
+        },
         registers: &REGISTERS,
         pairs: &[],
         passing: [[AL, AX], [DL, DX], [CL, CX], [BL, SI]].map(Passing::ByWidth).into(),
@@ -82,6 +95,7 @@ pub static BACKEND: LazyLock<I8086> = LazyLock::new(|| I8086 {
         },
         subtracts: true,
         shifts_words: true,
+        moves_blocks: true,
         element_operands: 1,
         changes_in_place: |_, _| true,
         aims: false,
@@ -187,6 +201,7 @@ impl Backend for I8086 {
             Op::Binary { alu, dst, left, right } => self.binary(m, *alu, dst[0], left[0], right[0]),
             Op::Shift { shift, dst, src, count } => self.shift(m, *shift, dst[0], src[0], *count),
             Op::Wide { op, dst, args } => self.wide(m, *op, *dst, args),
+            Op::Repeat { dst, src, count } => self.repeat(m, *dst, *src, *count),
             Op::Push(src) => self.push(m, src),
             Op::Pop(dst) => self.pop(m, dst),
             Op::Aim(_) | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,

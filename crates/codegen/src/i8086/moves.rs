@@ -2,7 +2,7 @@
 
 use super::forms::{Mnemonic, Shape};
 use super::operands::Operand;
-use super::{AL, AX, BL, DH, DL, DX, I8086, SPLIT_WORDS, registers};
+use super::{AL, AX, BL, CX, DH, DI, DL, DX, I8086, SI, SPLIT_WORDS, registers};
 use crate::backend::Insn;
 use crate::mir::{Element, Index, Place, Src, Var, Width};
 use crate::select::{Machine, Options, Reg, Regs, Try};
@@ -125,6 +125,23 @@ impl I8086 {
         }
         m.keeping(DX, prepare)?;
         m.access(forms[1], &[], element.array)
+    }
+
+    pub(super) fn repeat(&self, m: &mut Machine, dst: Element, src: Src, count: u16) -> Try {
+        let (width, start) = (m.width(src), |element| Src::Word(m.base(element) as u16));
+        let (source, forms, overwritten) = match src {
+            Src::Element(from) => ((SI, start(from)), self.forms.copy, Regs::from([SI, DI, CX])),
+            _ => ((AL.resized(width), src), self.forms.fill, Regs::from([DI, CX])),
+        };
+        let mut ready = Regs::NONE;
+        for (reg, value) in [source, (DI, start(dst)), (CX, Src::Word(count))] {
+            m.keeping(ready, |m| m.load(reg, value))?;
+            ready |= reg;
+        }
+        m.consume(src);
+        m.keeping(ready, |m| m.vacate(overwritten))?;
+        self.forms.set_es.into_iter().try_for_each(|insn| m.emit(insn))?;
+        m.access(forms[width as usize], &[], dst.array)
     }
 
     pub(super) fn load_halves(&self, m: &mut Machine, halves: [Reg; 2], bytes: [Src; 2]) -> Try {

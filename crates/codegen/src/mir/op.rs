@@ -132,6 +132,13 @@ pub enum Op {
         dst: Var,
         args: Parts<Src>,
     },
+    /// Moves to `count` elements from `dst` on. The source is one value for all, or as many elements
+    /// of another array. No element has a variable index.
+    Repeat {
+        dst: Element,
+        src: Src,
+        count: u16,
+    },
     /// A hint that the element is wanted soon, and that the accumulator is free now to address it.
     Aim(Element),
     /// The array's contents are dead.
@@ -335,12 +342,14 @@ impl Op {
             Op::Move { src, .. } | Op::Shift { src, .. } | Op::Push(src) => all(src),
             Op::Binary { left, right, .. } => [left, right].into_iter().for_each(all),
             Op::Wide { args, .. } => args.iter().for_each(|&arg| visit(0, arg)),
+            Op::Repeat { src, .. } => visit(0, *src),
             Op::Aim(_) | Op::Forget(_) | Op::Call(_) | Op::Pop(_) | Op::SaveLink(_) | Op::Clobber(_) => {}
         }
     }
 
-    pub fn each_source_mut(&mut self, visit: impl FnMut(&mut Src)) {
+    pub fn each_source_mut(&mut self, mut visit: impl FnMut(&mut Src)) {
         match self {
+            Op::Repeat { src, .. } => visit(src),
             Op::Move { src, .. } | Op::Shift { src, .. } | Op::Push(src) | Op::Wide { args: src, .. } => {
                 src.iter_mut().for_each(visit)
             }
@@ -356,6 +365,7 @@ impl Op {
             Op::Shift { dst, .. } | Op::Pop(dst) | Op::SaveLink(dst) => {
                 dst.iter().copied().map(Place::Var).collect()
             }
+            Op::Repeat { dst, .. } => one(Place::Element(*dst)),
             Op::Clobber(vars) => vars.iter().copied().map(Place::Var).collect(),
             Op::Forget(var) | Op::Wide { dst: var, .. } => one(Place::Var(*var)),
             Op::Aim(_) | Op::Call(_) | Op::Push(_) => Parts::new(),
@@ -408,7 +418,7 @@ impl Op {
             Op::Shift { dst, .. } | Op::Pop(dst) | Op::SaveLink(dst) => dst.iter_mut().for_each(rename),
             Op::Clobber(vars) => vars.iter_mut().for_each(rename),
             Op::Forget(var) | Op::Wide { dst: var, .. } => rename(var),
-            Op::Aim(element) => element.rename(map),
+            Op::Aim(element) | Op::Repeat { dst: element, .. } => element.rename(map),
             Op::Call(_) | Op::Push(_) => {}
         }
     }

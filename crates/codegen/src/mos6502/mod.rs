@@ -12,7 +12,7 @@ mod memory;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ply8_ir::Legality;
+use ply8_ir::{Costs, Legality};
 use ply8_isa::{Cpu, Form, Places, mos6502 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
@@ -44,6 +44,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         tracked: TABLE.tracked,
         widest: Width::Byte,
         legality: Legality::BASIC,
+        costs: Costs::BYTEWISE,
         registers: &REGISTERS,
         pairs: &[],
         passing: REGISTERS.map(Passing::Register).into(),
@@ -54,6 +55,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         jump: Reach { near: None, far: Some(TABLE.get("jmp {abs}").form) },
         subtracts: true,
         shifts_words: true,
+        moves_blocks: false,
         element_operands: 2,
         changes_in_place: |alu, right| alu == Alu::Add && matches!(right, Src::Const(1 | 0xff)),
         aims: false,
@@ -191,9 +193,13 @@ impl Backend for Mos6502 {
                 m.signs_follow(A);
                 m.define(var, A)
             }),
-            Op::Aim(_) | Op::Wide { .. } | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => {
-                None
-            }
+            Op::Aim(_)
+            | Op::Wide { .. }
+            | Op::Repeat { .. }
+            | Op::Forget(_)
+            | Op::Call(_)
+            | Op::SaveLink(_)
+            | Op::Clobber(_) => None,
         }
     }
 

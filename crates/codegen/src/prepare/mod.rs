@@ -1,6 +1,7 @@
 //! Passes over the machine IR that leave every variable a plain static one, and few of them.
 
 pub mod aim;
+pub mod block_moves;
 pub mod coalesce;
 pub mod combine;
 pub mod doubling;
@@ -29,6 +30,9 @@ pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal, saving:
         coalesce::coalesce(program);
     }
     if goal != Goal::None {
+        if backend.facts().moves_blocks {
+            block_moves::replace_loops(program, goal);
+        }
         combine::combine(program, backend.facts());
         aim::add_hints(program, backend.facts());
     }

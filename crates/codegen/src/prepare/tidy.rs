@@ -70,6 +70,7 @@ fn trim(op: &mut Op, live: &VarSet, vars: &IndexVec<Var, Variable>) -> bool {
             right.truncate(width);
             width > 0
         }
+        Op::Repeat { dst, .. } => wanted(Place::Element(*dst)),
         Op::Wide { dst, .. } => is_live(*dst),
         Op::Shift { shift: Shift::IntoCarry, .. } => true,
         Op::Shift { shift, dst, src, .. } => {

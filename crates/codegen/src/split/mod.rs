@@ -188,7 +188,7 @@ impl Splitter<'_> {
                     .for_each(|var| self.out.push(Op::Forget(var)));
             }
             Op::Call(_) => return self.out.push(op.clone()),
-            Op::Aim(_) | Op::Push(_) | Op::Pop(_) | Op::SaveLink(_) | Op::Clobber(_) => {
+            Op::Repeat { .. } | Op::Aim(_) | Op::Push(_) | Op::Pop(_) | Op::SaveLink(_) | Op::Clobber(_) => {
                 unreachable!("only later passes add {op:?}")
             }
         };

@@ -22,7 +22,8 @@ fn main(input: u8) -> u16 { sum(input) as u16 }
 fn compiled(source: &str, cpu: Cpu, goal: Goal, inspect: impl FnOnce(&Analyses, Plan, Codes)) {
     let file = File { name: "main.ply".into(), bytes: source.into() };
     let mut source = ply8_lang::compile(&mut Sources::new(), &Request::new(&file)).unwrap().program;
-    let optimising = ply8_opt::Options { legality: legality(cpu).unwrap(), ..ply8_opt::Options::new(goal) };
+    let (legality, costs) = legality_and_costs(cpu).unwrap();
+    let optimising = ply8_opt::Options { legality, costs, ..ply8_opt::Options::new(goal) };
     ply8_opt::optimise(&mut source, &optimising);
     ply8_opt::legalise(&mut source, &optimising);
     let (rom, ram, battery) = (vec![ROM], vec![RAM], Vec::new());

@@ -107,7 +107,7 @@ fn try_mutants(
 fn every_planted_fault_that_matters_is_caught() {
     for (cpu, goal) in Cpu::ALL
         .into_iter()
-        .filter(|&cpu| crate::legality(cpu).is_ok())
+        .filter(|&cpu| crate::legality_and_costs(cpu).is_ok())
         .flat_map(|cpu| [(cpu, Goal::Size), (cpu, Goal::Speed)])
     {
         compiled(SOURCE, cpu, goal, |analyses, plan, codes| {

@@ -14,7 +14,7 @@ mod shifts;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ply8_ir::Legality;
+use ply8_ir::{Costs, Legality};
 use ply8_isa::{Cpu, Form, Places, z80 as isa};
 
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
@@ -54,6 +54,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         tracked: TABLE.tracked,
         widest: Width::Byte,
         legality: Legality::BASIC,
+        costs: Costs::BYTEWISE,
         registers: &REGISTERS,
         pairs: &PAIRS,
         passing: [L, H, E, D, C, B].map(Passing::Register).into(),
@@ -64,6 +65,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         jump: Reach { near: Some(TABLE.get("jr {rel}").form), far: Some(TABLE.get("jp {nn}").form) },
         subtracts: true,
         shifts_words: true,
+        moves_blocks: false,
         element_operands: 1,
         changes_in_place: |alu, _| alu != Alu::Sub,
         aims: true,
@@ -192,7 +194,12 @@ impl Backend for Z80 {
             Op::Aim(_) => Some(()),
             Op::Push(src) => self.push(m, src),
             Op::Pop(dst) => self.pop(m, dst),
-            Op::Wide { .. } | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,
+            Op::Wide { .. }
+            | Op::Repeat { .. }
+            | Op::Forget(_)
+            | Op::Call(_)
+            | Op::SaveLink(_)
+            | Op::Clobber(_) => None,
         }
     }
 

@@ -30,6 +30,7 @@ pub static MODEL: Model = Model {
     zero_flag: FLAG_Z,
     sign_flag: FLAG_S,
     sign_is_inverted: false,
+    repeated: |form| Some((form.cpu.form(form.syntax.strip_prefix("rep ")?)?, CX)),
     describe,
 };
 
@@ -57,6 +58,8 @@ fn describe(t: &Transfers, form: &Form) -> Option<()> {
             other.write(t, first);
         }
         ("xlatb", []) => t.set(AL, t.load(Space::Memory, t.get(BX) + t.get(AL).resize(16), 8)),
+        ("push", ["ds"]) => t.push(t.unknown(16)),
+        ("pop", ["es"]) => _ = t.pop(16),
         ("push", [from]) => t.push(locate(from)?.read(t)),
         ("pop", [to]) => locate(to)?.write(t, t.pop(16)),
         ("in", [to, from]) => locate(to)?.write(t, port(from).read(t)),

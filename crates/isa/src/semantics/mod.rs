@@ -88,6 +88,8 @@ pub struct Model {
     pub sign_flag: Places,
     /// The sign flag is set for a positive result.
     sign_is_inverted: bool,
+    /// For a form that repeats another: that one, and the register that counts.
+    pub repeated: fn(&Form) -> Option<(&'static Form, Places)>,
     describe: fn(&Transfers, &Form) -> Option<()>,
 }
 

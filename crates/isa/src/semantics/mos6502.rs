@@ -18,6 +18,7 @@ pub static MODEL: Model = Model {
     zero_flag: FLAG_Z,
     sign_flag: FLAG_N,
     sign_is_inverted: false,
+    repeated: |_| None,
     describe,
 };
 

@@ -17,7 +17,7 @@ use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, Cfg, Effects, Summary, ValueFacts};
 use ply8_ir::{
-    Block, Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Profile, Program, Storage,
+    Block, Costs, Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Profile, Program, Storage,
 };
 
 pub use self::branches::branches;
@@ -41,6 +41,7 @@ const HOT_SHARE: f64 = 1.0 / 300.0;
 /// Analyses of the whole program, which no pass over one function makes untrue.
 pub struct Knowledge<'p> {
     goal: Goal,
+    costs: &'p Costs,
     /// With the fewest runs that make a block hot.
     profile: Option<(&'p Profile, f64)>,
     effects: Effects,
@@ -77,6 +78,7 @@ impl<'p> Knowledge<'p> {
             owners,
             deep,
             goal: options.goal,
+            costs: &options.costs,
             profile,
         }
     }
@@ -85,6 +87,7 @@ impl<'p> Knowledge<'p> {
         Context {
             id,
             goal: self.goal,
+            costs: self.costs,
             profile: self.profile,
             objects,
             deep: &self.deep,
@@ -98,6 +101,7 @@ impl<'p> Knowledge<'p> {
 /// What a pass knows of the program around its function.
 pub struct Context<'a> {
     pub id: FunctionId,
+    pub costs: &'a Costs,
     goal: Goal,
     profile: Option<(&'a Profile, f64)>,
     pub objects: &'a IndexVec<ObjectId, Object>,

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use index_vec::IndexVec;
 use ply8_ir::analysis::Cfg;
-use ply8_ir::{Block, BlockId, Edge, Function, Inst, Op, Operand, Terminator, Ty, Value};
+use ply8_ir::{Block, BlockId, Costs, Edge, Function, Inst, Op, Operand, Terminator, Ty, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::Context;
-use crate::{cost, edit};
+use crate::edit;
 
 /// Among so many blocks with the same successors, every pair is tried.
 const SMALL_GROUP: usize = 32;
@@ -36,7 +36,8 @@ pub fn tails(function: &mut Function, context: &Context) -> bool {
         groups.entry(block.terminator.successors().collect()).or_default().push(id);
     }
     let pairs = groups.into_values().flat_map(|group| pairs(function, group));
-    let mut merges: Vec<Merge> = pairs.filter_map(|pair| best_merge(function, &cfg, &uses, pair)).collect();
+    let mut merges: Vec<Merge> =
+        pairs.filter_map(|pair| best_merge(context.costs, function, &cfg, &uses, pair)).collect();
     // In hot code, only a merge that adds no jump and no copy will do.
     let is_free = |merge: &Merge| {
         merge.differences.is_empty()
@@ -49,7 +50,7 @@ pub fn tails(function: &mut Function, context: &Context) -> bool {
     for merge in merges {
         if !merge.blocks.iter().any(|id| touched.contains(id)) {
             touched.extend(merge.blocks);
-            apply(function, &merge);
+            apply(context.costs, function, &merge);
             changed = true;
         }
     }
@@ -87,6 +88,7 @@ fn blank(function: &Function, operand: &mut Operand) {
 }
 
 fn best_merge(
+    costs: &Costs,
     function: &Function,
     cfg: &Cfg,
     uses: &IndexVec<Value, u32>,
@@ -109,7 +111,7 @@ fn best_merge(
     let longest = a.insts.iter().rev().zip(b.insts.iter().rev()).take_while(is_alike).count();
     (0..longest.min(SHORT_TAIL))
         .chain([longest])
-        .filter_map(|length| weigh(function, uses, blocks, length))
+        .filter_map(|length| weigh(costs, function, uses, blocks, length))
         .max_by_key(|merge| merge.saving)
 }
 
@@ -120,11 +122,12 @@ fn tail(block: &Block, length: usize) -> &[Inst] {
 /// Each operand of a tail, and the bytes that it costs to have a parameter in its place: nothing if
 /// it is copied somewhere anyway, and `None` if it must stay as it is.
 fn slots<'f>(
+    costs: &'f Costs,
     function: &'f Function,
     block: &'f Block,
     length: usize,
 ) -> impl Iterator<Item = (Operand, Option<u32>)> + 'f {
-    let copy = move |operand| Some(cost::of_moves(function, &[operand]));
+    let copy = move |operand| Some(costs.of_moves(function, &[operand]));
     let in_insts = tail(block, length).iter().flat_map(move |inst| {
         inst.op.operands().enumerate().map(move |(place, operand)| match (&inst.op, place) {
             (Op::Call(..), _) => (operand, Some(0)),
@@ -144,6 +147,7 @@ fn slots<'f>(
 }
 
 fn weigh(
+    costs: &Costs,
     function: &Function,
     uses: &IndexVec<Value, u32>,
     blocks: [BlockId; 2],
@@ -159,7 +163,9 @@ fn weigh(
     seconds.sort_unstable();
     let twin_of = |operand: Operand| twins.binary_search_by_key(&operand, |twin| twin[0]).ok();
     let (mut differences, mut inner_uses, mut saving) = (Vec::new(), 0, 0);
-    for ((x, x_price), (y, y_price)) in slots(function, a, length).zip(slots(function, b, length)) {
+    for ((x, x_price), (y, y_price)) in
+        slots(costs, function, a, length).zip(slots(costs, function, b, length))
+    {
         match twin_of(x) {
             Some(twin) if twins[twin][1] == y => inner_uses += 2,
             Some(_) => return None,
@@ -170,7 +176,7 @@ fn weigh(
                 if !differences.contains(&[x, y]) {
                     differences.push([x, y]);
                     // The first can be handed over in the accumulator. An argument was to be copied anyway.
-                    let bytes = cost::of_moves(function, &[x]) as i32;
+                    let bytes = costs.of_moves(function, &[x]) as i32;
                     let is_first_byte = differences.len() == 1 && function.type_of(x) == Ty::I8;
                     saving -= if price == 0 || is_first_byte { bytes } else { 2 * price };
                 }
@@ -180,30 +186,30 @@ fn weigh(
     let all_uses: u32 =
         twins.iter().flatten().filter_map(|twin| twin.as_value()).map(|value| uses[value]).sum();
     let is_whole = |block: &Block| block.insts.len() == length;
-    saving += tail(a, length).iter().map(|inst| cost::of_inst(function, inst)).sum::<u32>() as i32;
+    saving += tail(a, length).iter().map(|inst| costs.of_inst(function, inst)).sum::<u32>() as i32;
     saving += match a.terminator {
         Terminator::Jump(ref edge) => {
-            cost::of_moves(function, &edge.args) as i32 * i32::from(length > 0 || differences.is_empty()) / 2
+            costs.of_moves(function, &edge.args) as i32 * i32::from(length > 0 || differences.is_empty()) / 2
         }
         // A jump to an empty block that returns would only be undone by `flow`.
         Terminator::Return(_) | Terminator::Unreachable if length == 0 && !(is_whole(a) && is_whole(b)) => {
             return None;
         }
         _ if differences.is_empty() && (is_whole(a) || is_whole(b)) => {
-            cost::of_terminator(function, &a.terminator) as i32
+            costs.of_terminator(function, &a.terminator) as i32
         }
-        _ => cost::of_terminator(function, &a.terminator) as i32 - cost::JUMP as i32,
+        _ => costs.of_terminator(function, &a.terminator) as i32 - costs.jump as i32,
     };
     let is_idle = length == 0 && (matches!(a.terminator, Terminator::Jump(_)) || !differences.is_empty());
     (all_uses == inner_uses && !is_idle).then_some(Merge { blocks, length, differences, saving })
 }
 
-fn apply(function: &mut Function, merge: &Merge) {
+fn apply(costs: &Costs, function: &mut Function, merge: &Merge) {
     let [a, b] = merge.blocks;
     let types: Vec<Ty> = merge.differences.iter().map(|pair| function.type_of(pair[0])).collect();
     let shared = function.add_block(&types);
     let others: Vec<Operand> =
-        slots(function, &function.blocks[b], merge.length).map(|(operand, _)| operand).collect();
+        slots(costs, function, &function.blocks[b], merge.length).map(|(operand, _)| operand).collect();
     for (side, id) in [(1, b), (0, a)] {
         let jump = Terminator::Jump(Edge {
             block: shared,

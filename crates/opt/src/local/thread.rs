@@ -6,7 +6,7 @@ use ply8_ir::{Block, BlockId, Element, Function, Inst, Op, Operand, Terminator, 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Context;
-use crate::{cost, edit};
+use crate::edit;
 
 /// Longer blocks are not looked at.
 const MOST_INSTRUCTIONS: usize = 8;
@@ -139,7 +139,7 @@ impl<'a> Trial<'a> {
                 self.known.insert(result, fact);
             }
             if self.context.has_effect(&inst.op) || self.known[&inst.results[0]].as_const().is_none() {
-                bytes += cost::of_inst(self.function, inst);
+                bytes += self.context.costs.of_inst(self.function, inst);
             }
         }
         let exit = match &block.terminator {

@@ -6,14 +6,14 @@
 
 use ply8_ir::analysis::{CallGraph, Cfg, Liveness};
 use ply8_ir::{
-    Builder, Edge, Function, FunctionId, Inline, Linkage, Operand, Program, Terminator, Ty, Value,
+    Builder, Costs, Edge, Function, FunctionId, Inline, Linkage, Operand, Program, Terminator, Ty, Value,
 };
 
-use crate::{cost, edit};
+use crate::edit;
 
-pub fn split_base_cases(program: &mut Program, limit: u32) -> bool {
+pub fn split_base_cases(costs: &Costs, program: &mut Program, limit: u32) -> bool {
     let calls = CallGraph::new(program);
-    let mut room = limit.saturating_sub(cost::of_program(program));
+    let mut room = limit.saturating_sub(costs.of_program(program));
     let mut changed = false;
     for id in program.functions.indices().filter(|&id| calls.is_recursive(id)) {
         let (function, next) = (&program.functions[id], program.functions.next_idx());
@@ -30,8 +30,8 @@ pub fn split_base_cases(program: &mut Program, limit: u32) -> bool {
         let Some((head, mut rest)) = (0..2).filter_map(|side| cut(function, side, next)).find(is_base) else {
             continue;
         };
-        let copies = cost::of_function(&head) * calls.callers(id).len() as u32;
-        let bytes = (copies + cost::of_function(&rest)).saturating_sub(cost::of_function(function));
+        let copies = costs.of_function(&head) * calls.callers(id).len() as u32;
+        let bytes = (copies + costs.of_function(&rest)).saturating_sub(costs.of_function(function));
         if bytes <= room / 2 {
             room -= bytes;
             // The name stays with the bulk of the code.

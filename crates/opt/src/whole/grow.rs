@@ -2,13 +2,13 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::CallGraph;
-use ply8_ir::{Block, BlockId, Function, FunctionId, Op, Operand, Profile, Program};
+use ply8_ir::{Block, BlockId, Costs, Function, FunctionId, Op, Operand, Profile, Program};
 use rustc_hash::FxHashMap;
 
 use super::inline::{call_bytes, can_inline, inline_call};
+use crate::edit;
 use crate::heat::{Heat, heat};
 use crate::local::{Nest, unroll};
-use crate::{cost, edit};
 
 /// Times are in the time that a byte of plain code takes.
 const CALL_TIME: f64 = 10.0;
@@ -33,7 +33,7 @@ struct Offer {
 }
 
 /// Takes the best offers that keep the program within `limit` bytes.
-pub fn grow(program: &mut Program, limit: u32, profile: Option<&Profile>) -> bool {
+pub fn grow(costs: &Costs, program: &mut Program, limit: u32, profile: Option<&Profile>) -> bool {
     for function in &mut program.functions {
         edit::sort_blocks(function);
     }
@@ -45,15 +45,15 @@ pub fn grow(program: &mut Program, limit: u32, profile: Option<&Profile>) -> boo
         .zip(&heat)
         .flat_map(|(each, heat)| each.blocks.iter().zip(heat).map(move |pair| (each, pair)));
     let whole_time: f64 =
-        blocks.map(|(function, (block, runs))| runs * f64::from(cost::of_block(function, block))).sum();
+        blocks.map(|(function, (block, runs))| runs * f64::from(costs.of_block(function, block))).sum();
 
-    let mut offers = inlinings(program, &calls, &heat);
-    offers.extend(unrollings(program, &heat));
+    let mut offers = inlinings(costs, program, &calls, &heat);
+    offers.extend(unrollings(costs, program, &heat));
     let rate = |offer: &Offer| offer.time / f64::from(offer.bytes.max(1));
     offers.retain(|offer| rate(offer) > whole_time * LEAST_RETURN);
     offers.sort_by(|a, b| rate(b).total_cmp(&rate(a)));
 
-    let mut room = limit.saturating_sub(cost::of_program(program));
+    let mut room = limit.saturating_sub(costs.of_program(program));
     let mut taken: Vec<Offer> = Vec::new();
     // For each function, whether what has been taken there is an unrolling.
     let mut unrolls: IndexVec<FunctionId, Option<bool>> = index_vec![None; program.functions.len()];
@@ -92,9 +92,10 @@ pub fn grow(program: &mut Program, limit: u32, profile: Option<&Profile>) -> boo
     !taken.is_empty()
 }
 
-fn inlinings(program: &Program, calls: &CallGraph, heat: &Heat) -> Vec<Offer> {
+fn inlinings(costs: &Costs, program: &Program, calls: &CallGraph, heat: &Heat) -> Vec<Offer> {
     let mut offers = Vec::new();
-    let sizes: IndexVec<FunctionId, u32> = program.functions.iter().map(cost::of_function).collect();
+    let sizes: IndexVec<FunctionId, u32> =
+        program.functions.iter().map(|function| costs.of_function(function)).collect();
     let mut savings = FxHashMap::default();
     for (function, caller) in program.functions.iter_enumerated() {
         for (block, code) in caller.blocks.iter_enumerated() {
@@ -103,9 +104,10 @@ fn inlinings(program: &Program, calls: &CallGraph, heat: &Heat) -> Vec<Offer> {
                 if can_inline(program, calls, callee) {
                     let (code, known) =
                         (&program.functions[callee], args.iter().map(|arg| arg.as_const().is_some()));
-                    let (body, call) = (sizes[callee], call_bytes(code));
+                    let (body, call) = (sizes[callee], call_bytes(costs, code));
                     let saving = savings.entry((callee, known.collect::<Vec<_>>()));
-                    let saving = *saving.or_insert_with(|| time_on_constants(code, &heat[callee], args));
+                    let saving =
+                        *saving.or_insert_with(|| time_on_constants(costs, code, &heat[callee], args));
                     let time = heat[function][block] * (CALL_TIME + f64::from(call) / 2.0 + saving);
                     offers.push(Offer {
                         function,
@@ -122,7 +124,12 @@ fn inlinings(program: &Program, calls: &CallGraph, heat: &Heat) -> Vec<Offer> {
 }
 
 /// What one call saves if the callee's code can have the constant arguments in it.
-fn time_on_constants(callee: &Function, heat: &IndexVec<BlockId, f64>, args: &[Operand]) -> f64 {
+fn time_on_constants(
+    costs: &Costs,
+    callee: &Function,
+    heat: &IndexVec<BlockId, f64>,
+    args: &[Operand],
+) -> f64 {
     let pairs = callee.params().iter().zip(args);
     let known: Vec<Operand> =
         pairs.filter(|(_, arg)| arg.as_const().is_some()).map(|(&param, _)| param.into()).collect();
@@ -131,8 +138,8 @@ fn time_on_constants(callee: &Function, heat: &IndexVec<BlockId, f64>, args: &[O
         let folded = block.insts.iter().filter(|inst| inst.op.is_pure() && inst.op.operands().all(is_known));
         let is_decided =
             block.terminator.edges().count() > 1 && block.terminator.own_operands().all(is_known);
-        folded.map(|inst| cost::of_inst(callee, inst)).sum::<u32>()
-            + if is_decided { cost::of_terminator(callee, &block.terminator) } else { 0 }
+        folded.map(|inst| costs.of_inst(callee, inst)).sum::<u32>()
+            + if is_decided { costs.of_terminator(callee, &block.terminator) } else { 0 }
             + block.operands().filter(|operand| known.contains(operand)).count() as u32
     };
     let time: f64 = callee.blocks.iter().zip(heat).map(|(block, runs)| runs * f64::from(saved(block))).sum();
@@ -141,7 +148,7 @@ fn time_on_constants(callee: &Function, heat: &IndexVec<BlockId, f64>, args: &[O
 
 /// Offers to unroll each counted loop without calls by the least factor of its trips. It may be
 /// unrolled again in the next round.
-fn unrollings(program: &Program, heat: &Heat) -> Vec<Offer> {
+fn unrollings(costs: &Costs, program: &Program, heat: &Heat) -> Vec<Offer> {
     let mut offers = Vec::new();
     for (function, code) in program.functions.iter_enumerated() {
         let nest = Nest::new(code);
@@ -155,7 +162,7 @@ fn unrollings(program: &Program, heat: &Heat) -> Vec<Offer> {
             // A delay loop does nothing, and is meant to take its time.
             let insts = || blocks().flat_map(|block| &block.insts);
             if is_innermost && insts().count() > 1 && insts().all(|inst| inst.op.callee().is_none()) {
-                let body: u32 = blocks().map(|block| cost::of_block(code, block)).sum();
+                let body: u32 = blocks().map(|block| costs.of_block(code, block)).sum();
                 let time = heat[function][each.header] * LOOP_TIME * (1.0 - 1.0 / f64::from(factor));
                 let bytes = (factor - 1) * body.saturating_sub(LOOP_TIME as u32);
                 offers.push(Offer {

@@ -3,10 +3,9 @@
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::CallGraph;
 use ply8_ir::{
-    Block, BlockId, Edge, Function, FunctionId, Inline, Inst, Linkage, Op, Operand, Program, Terminator,
+    Block, BlockId, Costs, Edge, Function, FunctionId, Inline, Inst, Linkage, Op, Operand, Program,
+    Terminator,
 };
-
-use crate::cost;
 
 /// Inlined functions that call each other can double with each level. None is copied beyond this.
 const MOST_BYTES: u32 = 1 << 14;
@@ -15,7 +14,7 @@ const MOST_BYTES: u32 = 1 << 14;
 ///
 /// Callees are chosen first, but copied last and only into the functions that stay. Otherwise a chain
 /// of calls would be copied once for each of its links.
-pub fn inline_for_size(program: &mut Program) -> bool {
+pub fn inline_for_size(costs: &Costs, program: &mut Program) -> bool {
     let calls = CallGraph::new(program);
     let mut sites: IndexVec<FunctionId, u32> =
         program.functions.indices().map(|id| calls.callers(id).len() as u32).collect();
@@ -28,7 +27,7 @@ pub fn inline_for_size(program: &mut Program) -> bool {
             }
             let callee = &program.functions[id];
             let is_kept = callee.linkage != Linkage::Internal;
-            let (call, size) = (call_bytes(callee), expanded_bytes(callee, &chosen));
+            let (call, size) = (call_bytes(costs, callee), expanded_bytes(costs, callee, &chosen));
             let shrinks = sites[id].saturating_mul(size.saturating_sub(1))
                 <= sites[id] * call + if is_kept { 0 } else { size };
             if !(shrinks || (callee.inline == Inline::Always && sites[id].saturating_mul(size) <= MOST_BYTES))
@@ -38,7 +37,7 @@ pub fn inline_for_size(program: &mut Program) -> bool {
             for inner in callee.insts().filter_map(|inst| inst.op.callee()) {
                 sites[inner] = sites[inner].saturating_add(sites[id] - u32::from(!is_kept));
             }
-            chosen[id] = Some(copy_bytes(callee, &chosen));
+            chosen[id] = Some(copy_bytes(costs, callee, &chosen));
             // In a cycle some callers have been priced already, so there it is done at once.
             if members.len() > 1 {
                 let callee = callee.clone();
@@ -46,7 +45,7 @@ pub fn inline_for_size(program: &mut Program) -> bool {
                     let caller = &mut program.functions[member];
                     if caller.insts().any(|inst| inst.op.callee() == Some(id)) {
                         inline_all(caller, |called| (called == id).then_some(&callee));
-                        chosen[member] = chosen[member].map(|_| copy_bytes(caller, &chosen));
+                        chosen[member] = chosen[member].map(|_| copy_bytes(costs, caller, &chosen));
                     }
                 }
             }
@@ -64,21 +63,21 @@ pub fn inline_for_size(program: &mut Program) -> bool {
 }
 
 /// The bytes of a function once the chosen ones are inlined in it.
-fn expanded_bytes(function: &Function, chosen: &IndexVec<FunctionId, Option<u32>>) -> u32 {
+fn expanded_bytes(costs: &Costs, function: &Function, chosen: &IndexVec<FunctionId, Option<u32>>) -> u32 {
     let of_inst = |inst: &Inst| {
-        inst.op.callee().and_then(|callee| chosen[callee]).unwrap_or_else(|| cost::of_inst(function, inst))
+        inst.op.callee().and_then(|callee| chosen[callee]).unwrap_or_else(|| costs.of_inst(function, inst))
     };
-    let terminators = function.blocks.iter().map(|block| cost::of_terminator(function, &block.terminator));
+    let terminators = function.blocks.iter().map(|block| costs.of_terminator(function, &block.terminator));
     function.insts().map(of_inst).chain(terminators).fold(0, u32::saturating_add)
 }
 
 /// The same for a copy, which is entered and left by jumps.
-fn copy_bytes(function: &Function, chosen: &IndexVec<FunctionId, Option<u32>>) -> u32 {
-    let jump = cost::of_terminator(function, &Terminator::Jump(Edge::to(Function::ENTRY)));
+fn copy_bytes(costs: &Costs, function: &Function, chosen: &IndexVec<FunctionId, Option<u32>>) -> u32 {
+    let jump = costs.of_terminator(function, &Terminator::Jump(Edge::to(Function::ENTRY)));
     let terminators = function.blocks.iter().map(|block| &block.terminator);
     let returns = terminators.filter(|terminator| matches!(terminator, Terminator::Return(_)));
-    returns.fold(expanded_bytes(function, chosen).saturating_add(jump), |bytes, terminator| {
-        (bytes - cost::of_terminator(function, terminator)).saturating_add(jump)
+    returns.fold(expanded_bytes(costs, function, chosen).saturating_add(jump), |bytes, terminator| {
+        (bytes - costs.of_terminator(function, terminator)).saturating_add(jump)
     })
 }
 
@@ -96,9 +95,9 @@ fn inline_all<'p>(caller: &mut Function, body: impl Fn(FunctionId) -> Option<&'p
 }
 
 /// The bytes of one call.
-pub(super) fn call_bytes(callee: &Function) -> u32 {
+pub(super) fn call_bytes(costs: &Costs, callee: &Function) -> u32 {
     let params: Vec<Operand> = callee.params().iter().map(|&param| param.into()).collect();
-    3 + cost::of_moves(callee, &params) + callee.results.iter().map(|ty| ty.bytes()).sum::<u32>()
+    costs.of_call(callee.results.iter().copied()) + costs.of_moves(callee, &params)
 }
 
 pub(super) fn can_inline(program: &Program, calls: &CallGraph, id: FunctionId) -> bool {

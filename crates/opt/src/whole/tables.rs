@@ -4,24 +4,22 @@
 use index_vec::IndexVec;
 use ply8_ir::analysis::{CallGraph, Cfg, Fact, Summary, ValueFacts};
 use ply8_ir::{
-    BinaryOp, BlockId, Builder, Cond, Edge, Element, Function, Object, ObjectId, Op, Operand, Program,
+    BinaryOp, BlockId, Builder, Cond, Costs, Edge, Element, Function, Object, ObjectId, Op, Operand, Program,
     Storage, Terminator, Ty,
 };
 use ply8_source::Span;
-
-use crate::cost;
 
 /// About what a call and a share of a runtime routine take.
 const MOST_BYTES_FOR_ARITHMETIC: u32 = 16;
 const LOOKUP_BYTES: u32 = 5;
 
-pub fn tables(program: &mut Program) -> bool {
+pub fn tables(costs: &Costs, program: &mut Program) -> bool {
     let summary = Summary::infer(program, &CallGraph::new(program));
     let before = program.objects.len();
     for (id, function) in program.functions.iter_mut_enumerated() {
         let cfg = Cfg::new(function);
         let facts = ValueFacts::new(id, function, &cfg, &summary);
-        let mut maker = Maker { objects: &mut program.objects, owner: function.name.clone() };
+        let mut maker = Maker { costs, objects: &mut program.objects, owner: function.name.clone() };
         for block in cfg.reverse_postorder().iter().copied().filter(|&block| facts.may_run(block)) {
             for (index, inst) in function.blocks[block].insts.iter_mut().enumerate() {
                 if let Some(element) =
@@ -37,6 +35,7 @@ pub fn tables(program: &mut Program) -> bool {
 }
 
 struct Maker<'a> {
+    costs: &'a Costs,
     objects: &'a mut IndexVec<ObjectId, Object>,
     owner: String,
 }
@@ -92,8 +91,8 @@ impl Maker<'_> {
         let row = |case| arms.iter().find(|(cases, _)| cases.contains(&case)).map_or(other, |(_, edge)| edge);
         let row_bytes: u32 = places.iter().map(|&place| function.type_of(model.args[place]).bytes()).sum();
         let new = row_bytes * (last - first + 1 + LOOKUP_BYTES) + u32::from(is_tested) * LOOKUP_BYTES;
-        let old =
-            cost::of_terminator(function, &terminator) + arms.len() as u32 * (2 * row_bytes + cost::JUMP);
+        let old = self.costs.of_terminator(function, &terminator)
+            + arms.len() as u32 * (2 * row_bytes + self.costs.jump);
         if new >= old || !(first..=last).map(row).all(is_row) {
             return None;
         }

@@ -166,6 +166,7 @@ impl<'a> Printer<'a> {
                     join(args.iter().map(|&arg| self.src(arg)), ", ")
                 )
             }
+            Op::Repeat { src, count, .. } => format!("repeat {count} {dst} = {}", self.src(*src)),
             Op::Aim(element) => format!("aim {}", self.element(*element)),
             Op::Forget(_) => format!("forget {dst}"),
             Op::Call(callee) => format!("call {}", quoted_if_odd(&self.program.functions[*callee].name)),

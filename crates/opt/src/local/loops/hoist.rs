@@ -7,7 +7,6 @@ use ply8_ir::{Function, Inst, Op, Operand, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Outcome, Survey, block_on_edge, change_loops};
-use crate::cost;
 use crate::local::Context;
 
 /// What an expression must cost for each byte of its result, beside its loads of scalars.
@@ -66,9 +65,9 @@ fn choose(function: &Function, context: &Context, survey: &Survey, id: LoopId) -
                     {
                         continue;
                     }
-                    if element.number().is_some() { 0 } else { cost::of_inst(function, inst) }
+                    if element.number().is_some() { 0 } else { context.costs.of_inst(function, inst) }
                 }
-                _ if inst.op.is_pure() => cost::of_inst(function, inst),
+                _ if inst.op.is_pure() => context.costs.of_inst(function, inst),
                 _ => continue,
             };
             let cost_of = |operand: Operand| match nest.is_invariant(id, operand) {

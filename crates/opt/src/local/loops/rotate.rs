@@ -4,7 +4,6 @@ use ply8_ir::analysis::LoopId;
 use ply8_ir::{BinaryOp, BlockId, Builder, Function, Op, Operand, Terminator};
 
 use super::{Outcome, Survey, block_on_edge, branch_towards, change_loops, set_test};
-use crate::cost;
 use crate::local::Context;
 use crate::local::thread::Trial;
 
@@ -32,9 +31,9 @@ fn should_copy_first_test(function: &Function, context: &Context, survey: &Surve
     let entries = nest.entries(function, id);
     let bytes = |&(from, edge)| match Trial::new(function, context, facts, from, edge).run(header) {
         Some((_, bytes)) => bytes,
-        None => cost::of_block(function, header),
+        None => context.costs.of_block(function, header),
     };
-    let allowance = if context.is_hot(header) { 16 } else { cost::JUMP };
+    let allowance = if context.is_hot(header) { 16 } else { context.costs.jump };
     // A loop that is left just before its end needs no second turn.
     let is_step = |&latch: &BlockId| {
         function.blocks[latch].insts.len() <= 1
