@@ -62,6 +62,7 @@ impl OperandSyntax for I8080 {
         mnemonic: Mnemonic,
         statement: &Statement,
     ) -> Result<()> {
+        refuse_register_arithmetic(eval, statement.operands)?;
         let mnemonic = settle_maker(&mut emitter.modes.mnemonics, eval, mnemonic, statement)?;
         let mnemonic =
             if emitter.modes.promotes_jumps { promote(emitter, eval, mnemonic, statement) } else { mnemonic };
@@ -150,6 +151,21 @@ impl OperandSyntax for I8080 {
     fn hash_is_hex(&self) -> bool {
         true
     }
+}
+
+/// A register has a value in a data list, but `ld a,b+1` is a mistake.
+fn refuse_register_arithmetic(eval: &mut Evaluator, operands: Line) -> Result<()> {
+    let is_operator = |at: usize| matches!(operands.peek_at(at), Kind::Mark(mark) if b"+-*/".contains(&mark));
+    for at in (0..operands.tokens.len()).filter(|&at| is_operator(at + 1) || is_operator(at.wrapping_sub(1)))
+    {
+        if let Kind::Name(name) = operands.peek_at(at)
+            && eval.names[name].register.is_some_and(|register| !register.is_index())
+            && !eval.symbol_exists(name)
+        {
+            return Err(operands.part(at..at + 1).error("an instruction cannot compute with a register"));
+        }
+    }
+    Ok(())
 }
 
 /// The mnemonic that is meant. Intel's `jp` and `cp` are kept under names that no source can write.

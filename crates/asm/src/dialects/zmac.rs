@@ -41,7 +41,7 @@ pub const RULES: Rules = Rules {
         variable_sign: Some("="),
         have_updates: true,
         alias_registers: true,
-        predefined: &PARAMETERS,
+        predefined: PREDEFINED,
         ..zilog::RULES.symbols
     },
     macros: MacroStyle::Zmac { inside_words: false },
@@ -115,18 +115,11 @@ pub const MRAS_SHIFT: Rival = Rival {
     only: Some(Binary::Less),
 };
 
-/// What zmac's `-P` sets.
-const PARAMETERS: [(&str, i64); 10] = [
-    ("@@0", 0),
-    ("@@1", 0),
-    ("@@2", 0),
-    ("@@3", 0),
-    ("@@4", 0),
-    ("@@5", 0),
-    ("@@6", 0),
-    ("@@7", 0),
-    ("@@8", 0),
-    ("@@9", 0),
+/// What zmac's `-P` sets, and the codes of the 8080's registers, from which macros build opcodes.
+#[rustfmt::skip]
+const PREDEFINED: &[(&str, i64)] = &[
+    ("@@0", 0), ("@@1", 0), ("@@2", 0), ("@@3", 0), ("@@4", 0), ("@@5", 0), ("@@6", 0), ("@@7", 0), ("@@8", 0), ("@@9", 0),
+    ("b", 0), ("c", 1), ("d", 2), ("e", 3), ("h", 4), ("l", 5), ("m", 6), ("a", 7), ("sp", 6), ("psw", 6),
 ];
 
 const DIRECTIVES: &[(&str, Directive)] = &[

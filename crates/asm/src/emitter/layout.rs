@@ -150,7 +150,9 @@ impl Emitter {
             "RODATA" => (SectionKind::Data, Placement::ANYWHERE),
             _ => (SectionKind::Code, Placement::ANYWHERE),
         };
-        self.output.switch_to(name, kind, placement, true);
+        // A configuration says itself which segments are stored.
+        let is_stored = kind == SectionKind::Ram && self.output.arrangement().is_some();
+        self.output.switch_to(name, if is_stored { SectionKind::Data } else { kind }, placement, true);
     }
 
     /// As in zmac, `cseg` and `dseg` mean something only in an object.

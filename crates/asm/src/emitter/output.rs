@@ -224,7 +224,7 @@ impl Output {
         {
             return self.set_origin(address);
         }
-        if self.layout == Layout::Ld65 && section.kind != SectionKind::Ram && count > 0 {
+        if self.layout == Layout::Ld65 && count > 0 {
             let start = section
                 .reserved
                 .pop_if(|last| last.end == section.size)

@@ -8,7 +8,7 @@ use crate::support::{assemble, whole_program};
 use crate::tools;
 
 /// A configuration, a source, and the bytes that ld65 gives.
-const CASES: [(&str, &str, &[u8]); 5] = [
+const CASES: [(&str, &str, &[u8]); 6] = [
     (
         "MEMORY { M: start=$8000, size=8, fill=yes, fillval=$FF; }\nSEGMENTS { HEAD: load=M; CODE: load=M, start=$8004; }",
         ".segment \"HEAD\"\n.byte 1\n.segment \"CODE\"\ngo: jmp go",
@@ -29,7 +29,13 @@ const CASES: [(&str, &str, &[u8]); 5] = [
          .data\nhere: jmp here\n.bss\n.res 2",
         &[0xad, 7, 0xc0, 0xa2, 3, 5, 3, 0x4c, 0, 3],
     ),
-    // Only a segment that says so is addressed as the zero page.
+    // The configuration, and not its name, decides whether a segment is stored.
+(
+"MEMORY { M: start=0, size=9, fillval=1; } SEGMENTS { ZEROPAGE: load=M, type=rw; CODE: load=M; }",
+".zeropage\n.byte 0\n.res 1\n.code\nnop",
+&[0, 1, 0xea],
+),
+// Only a segment that says so is addressed as the zero page.
     (
         "MEMORY { ZP: start=2, size=9, file=\"\"; ROM: start=$c000, size=$100; }
          SEGMENTS { ZEROPAGE: load=ZP, type=zp; BSS: load=ZP, type=bss; CODE: load=ROM; }",

@@ -81,6 +81,8 @@ pub fn link_by_config(
                 warnings.push(format!("{} holds data, but its segment's type drops that", live.describe()));
             }
             (section.kind, section.bytes) = (SectionKind::Ram, Vec::new());
+        } else if section.kind == SectionKind::Ram {
+            (section.kind, section.bytes) = (SectionKind::Data, vec![0; section.size as usize]);
         }
         fill_reserved(live, &mut section.bytes, segment.fill);
         section.address = (segment.load + arrangement.offsets[index]) as u16;
