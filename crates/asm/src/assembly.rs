@@ -2,7 +2,7 @@
 
 use ply8_link::{
     ADDRESS_SPACE, Definition, ENTRY_SYMBOL, FILL_SYMBOL, Object, Placement, Relocation, Section,
-    SectionKind, Symbol, SymbolKind,
+    SectionKind, Symbol, SymbolKind, Term, formula_name,
 };
 use ply8_source::Diagnostic;
 use rustc_hash::FxHashMap;
@@ -90,6 +90,9 @@ impl FinalPass<'_> {
             let mut relocations = Vec::new();
             for fixup in section.fixups {
                 let symbol = *targets.entry(fixup.target).or_insert_with(|| {
+                    if let Some(Target::Formula(number)) = fixup.target {
+                        return object.add_symbol(self.formula_symbol(number, &homes));
+                    }
                     let definition =
                         fixup.target.and_then(|target| locate(Value::relative_to(target, 0), &homes));
                     let base = Symbol::global(
@@ -112,6 +115,24 @@ impl FinalPass<'_> {
         }
         let (warnings, messages) = (self.eval.reports.warnings, self.eval.reports.messages);
         Ok(Assembly { object, warnings, messages, listing, gap_fills })
+    }
+
+    fn formula_symbol(&self, number: u32, homes: &[Home]) -> Symbol {
+        let leaf = |target| match target {
+            Target::Import(id)
+                if let Key::InScope(_, name) | Key::AfterLabel(_, name) | Key::InBlock(_, name) =
+                    self.eval.symbols[id].key =>
+            {
+                (Term::Import(self.eval.names.text(name)), 0)
+            }
+            Target::Section(number) if let Some(&Some((index, offset))) = homes.get(number as usize) => {
+                (Term::Section(index), offset.into())
+            }
+            _ => (Term::Number(0), 0),
+        };
+        let mut terms = Vec::new();
+        self.eval.link_time.spell(number, &leaf, &mut terms);
+        Symbol::import(formula_name(terms))
     }
 
     /// Makes each section with a known address a fixed one.

@@ -16,6 +16,7 @@ mod disassembler;
 mod emitter;
 mod evaluator;
 mod limits;
+mod link_time;
 mod listing;
 mod preprocessor;
 mod reports;

@@ -8,6 +8,7 @@ use ply8_source::Span;
 use rustc_hash::FxHashMap;
 
 use crate::dialects::Rules;
+use crate::link_time::LinkTime;
 use crate::syntax::{Locality, Name, Names};
 use crate::value::{Base, Step, Target, Value, evaluate};
 
@@ -328,7 +329,7 @@ impl Symbols {
     }
 
     /// Ends a pass, and gives a symbol that was used with a value other than its final one.
-    pub fn finish_pass(&mut self, rules: &Rules) -> Option<SymbolId> {
+    pub fn finish_pass(&mut self, rules: &Rules, link_time: &mut LinkTime) -> Option<SymbolId> {
         for (index, symbol) in self.symbols.iter_mut().enumerate() {
             if symbol.may_import && symbol.definition.is_none() {
                 let value = Value::relative_to(Target::Import(SymbolId(index as u32)), 0);
@@ -341,7 +342,7 @@ impl Symbols {
                 symbol.definition = Some(Definition { value, role: Role::Constant, span: Span::NONE });
             }
         }
-        let corrected = self.recompute_formulas(rules);
+        let corrected = self.recompute_formulas(rules, link_time);
         let changed =
             self.iter().find(|(_, symbol)| symbol.early_uses > 0 && symbol.value() != symbol.previous());
         changed.map(|(id, _)| id).or(corrected)
@@ -368,13 +369,13 @@ impl Symbols {
 
     /// Computes each formula after its ingredients, so that a chain of forward `equ`s of any length takes
     /// one pass. Gives a symbol whose value this changed.
-    fn recompute_formulas(&mut self, rules: &Rules) -> Option<SymbolId> {
+    fn recompute_formulas(&mut self, rules: &Rules, link_time: &mut LinkTime) -> Option<SymbolId> {
         let mut corrected = None;
         let mut stack = Vec::new();
         for id in self.formula_order().0 {
             let steps = self[id].formula().unwrap_or_default();
             let value_of = |part: SymbolId| self[part].value().unwrap_or(Value::UNKNOWN);
-            let value = evaluate(steps, rules, &mut stack, value_of).unwrap_or(Value::UNKNOWN);
+            let value = evaluate(steps, rules, &mut stack, link_time, value_of).unwrap_or(Value::UNKNOWN);
             if let Some(definition) = &mut self[id].definition {
                 let value = Value { forward: false, ..value };
                 if std::mem::replace(&mut definition.value, value) != value {

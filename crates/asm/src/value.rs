@@ -1,6 +1,7 @@
 //! The values of expressions, and the operators on them.
 
 use crate::dialects::Rules;
+use crate::link_time::LinkTime;
 use crate::symbols::SymbolId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,10 +67,12 @@ pub enum Base {
 pub enum Target {
     Section(u32),
     Import(SymbolId),
+    /// One of those in `LinkTime`.
+    Formula(u32),
 }
 
 /// Which bits of an address are meant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Part {
     Whole,
     Low,
@@ -161,7 +164,7 @@ impl Operator {
     }
 }
 
-const NOT_LINKABLE: &str = "the linker cannot compute this from an address that is not yet fixed";
+pub const NOT_LINKABLE: &str = "the linker cannot compute this from an address that is not yet fixed";
 
 impl Value {
     pub const UNKNOWN: Value = Value { base: Base::Unknown, ..Value::constant(0) };
@@ -333,6 +336,7 @@ pub fn evaluate(
     steps: &[Step],
     rules: &Rules,
     stack: &mut Vec<Value>,
+    link_time: &mut LinkTime,
     value_of: impl Fn(SymbolId) -> Value,
 ) -> Result<Value, &'static str> {
     stack.clear();
@@ -341,7 +345,10 @@ pub fn evaluate(
         let value = match *step {
             Step::Value(value) => value,
             Step::Symbol(symbol) => value_of(symbol),
-            Step::Apply(Operator::Unary(operator)) => pop(stack).unary(operator, rules)?,
+            Step::Apply(Operator::Unary(operator)) => {
+                let value = pop(stack);
+                value.unary(operator, rules).or_else(|_| link_time.unary(operator, value))?
+            }
             Step::Choose => {
                 let (otherwise, then, condition) = (pop(stack), pop(stack), pop(stack));
                 match condition.base {
@@ -352,8 +359,11 @@ pub fn evaluate(
                 }
             }
             Step::Apply(Operator::Binary(operator)) => {
-                let right = pop(stack);
-                pop(stack).binary(operator, right, rules)?
+                let (right, left) = (pop(stack), pop(stack));
+                match left.binary(operator, right, rules) {
+                    Err(NOT_LINKABLE) => link_time.binary(left, operator, right)?,
+                    outcome => outcome?,
+                }
             }
         };
         stack.push(value);

@@ -10,6 +10,7 @@ mod check;
 mod config;
 mod elf;
 mod error;
+mod formula;
 mod free_space;
 mod linked;
 mod linker;
@@ -23,6 +24,7 @@ pub use crate::config::{
 };
 pub use crate::elf::{FORMAT_VERSION, is_elf};
 pub use crate::error::{FieldError, LinkError, Memory};
+pub use crate::formula::{Term, formula_name};
 pub use crate::linked::{ENTRY_SYMBOL, Linked, LinkedSymbol, PlacedSection, Segment};
 pub use crate::linker::{Layout, link};
 pub use crate::object::{

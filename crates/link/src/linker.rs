@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use crate::formula::{self, Term};
 use crate::place::place;
 use crate::resolve::{Exports, LiveSection};
 use crate::{
@@ -91,6 +92,24 @@ impl Program<'_> {
         }
     }
 
+    /// The value of a symbol that a live section uses.
+    fn value(&self, object: usize, symbol: &Symbol) -> Option<i64> {
+        let address_of = |term: Term| match term {
+            Term::Import(name) => self
+                .exports
+                .find(name)
+                .and_then(|(owner, symbol)| self.locate(owner, symbol))
+                .map(|(value, _)| value.into()),
+            Term::Section(section) => self.homes.get(&(object, section)).map(|&(_, address)| address.into()),
+            _ => None,
+        };
+        match (symbol.definition, formula::terms(&symbol.name)) {
+            (Definition::Undefined, Some(terms)) => formula::evaluate(terms, address_of),
+            (Definition::Undefined, None) => address_of(Term::Import(&symbol.name)),
+            _ => self.locate(object, symbol).map(|(value, _)| value.into()),
+        }
+    }
+
     pub fn symbols(&self, objects: &[Object]) -> Vec<LinkedSymbol> {
         let all = objects
             .iter()
@@ -110,10 +129,16 @@ impl Program<'_> {
         let section = live.section;
         let mut bytes = section.bytes.clone();
         for relocation in &section.relocations {
-            let (owner, symbol) =
-                self.exports.definition(live.object_index, relocation.symbol).expect("imports were resolved");
-            let (value, _) = self.locate(owner, symbol).expect("what a live section uses is live");
-            let value = i64::from(value) + i64::from(relocation.addend);
+            let symbol = &live.object.symbols[relocation.symbol];
+            let Some(value) = self.value(live.object_index, symbol) else {
+                let reason = format!(
+                    "section `{}` has a formula that overflows, divides by zero or is damaged",
+                    section.name
+                );
+                errors.push(LinkError::BadObject { object: live.object.name.clone(), reason });
+                continue;
+            };
+            let value = value.saturating_add(relocation.addend.into());
             let address = address.wrapping_add(relocation.offset as u16);
             let field = &mut bytes[relocation.offset as usize..];
             if let Err(error) = relocation.kind.write(live.object.cpu, address, value, field) {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
+use crate::formula::{self, Term};
 use crate::{Definition, ENTRY_SYMBOL, LinkError, Object, Placement, Section, Symbol};
 
 /// A section that stays in the program.
@@ -54,13 +55,25 @@ impl<'a> Exports<'a> {
         if errors.is_empty() { Ok(Exports { objects, by_name }) } else { Err(errors) }
     }
 
-    /// The object and the symbol that define symbol number `symbol` of object number `object`.
-    pub fn definition(&self, object: usize, symbol: usize) -> Option<(usize, &'a Symbol)> {
-        let symbol = &self.objects[object].symbols[symbol];
-        match symbol.definition {
-            Definition::Undefined => self.by_name.get(symbol.name.as_str()).copied(),
-            _ => Some((object, symbol)),
-        }
+    pub fn find(&self, name: &str) -> Option<(usize, &'a Symbol)> {
+        self.by_name.get(name).copied()
+    }
+
+    /// The sections and imports that a section's relocations depend on.
+    fn needs(&self, object: usize, section: &'a Section) -> impl Iterator<Item = Term<'a>> {
+        let symbols = &self.objects[object].symbols;
+        section.relocations.iter().flat_map(|relocation| {
+            let symbol = &symbols[relocation.symbol];
+            let (formula, single) = match symbol.definition {
+                Definition::InSection { section, .. } => (None, Some(Term::Section(section))),
+                Definition::Absolute(_) => (None, None),
+                Definition::Undefined if let Some(terms) = formula::terms(&symbol.name) => {
+                    (Some(terms), None)
+                }
+                Definition::Undefined => (None, Some(Term::Import(&symbol.name))),
+            };
+            formula.into_iter().flatten().chain(single)
+        })
     }
 
     /// The fixed, kept and entry sections and all that they refer to, in order. Only their imports must exist.
@@ -83,11 +96,19 @@ impl<'a> Exports<'a> {
             if !live.insert((object, section)) {
                 continue;
             }
-            for relocation in &self.objects[object].sections[section].relocations {
-                if let Some((owner, &Symbol { definition: Definition::InSection { section, .. }, .. })) =
-                    self.definition(object, relocation.symbol)
-                {
-                    pending.push((owner, section));
+            let sections = &self.objects[object].sections;
+            for term in self.needs(object, &sections[section]) {
+                match term {
+                    Term::Section(section) if section < sections.len() => pending.push((object, section)),
+                    Term::Import(name)
+                        if let Some((
+                            owner,
+                            &Symbol { definition: Definition::InSection { section, .. }, .. },
+                        )) = self.find(name) =>
+                    {
+                        pending.push((owner, section))
+                    }
+                    _ => {}
                 }
             }
         }
@@ -98,20 +119,22 @@ impl<'a> Exports<'a> {
     }
 
     /// Whether all that the sections use is defined.
-    pub fn check_imports(&self, sections: &[LiveSection]) -> Result<(), Vec<LinkError>> {
-        let used = sections
-            .iter()
-            .flat_map(|live| live.section.relocations.iter().map(|it| (live.object_index, it.symbol)));
-        let missing: BTreeSet<_> =
-            used.filter(|&(object, symbol)| self.definition(object, symbol).is_none()).collect();
-        let errors: Vec<_> =
-            missing.into_iter().map(|(object, symbol)| self.undefined(object, symbol)).collect();
+    pub fn check_imports(&self, sections: &[LiveSection<'a>]) -> Result<(), Vec<LinkError>> {
+        let used = sections.iter().flat_map(|live| {
+            self.needs(live.object_index, live.section).map(|term| (live.object_index, term))
+        });
+        let missing = used.filter_map(|(object, term)| match term {
+            Term::Import(name) if self.find(name).is_none() => Some((object, name)),
+            _ => None,
+        });
+        let missing: BTreeSet<_> = missing.collect();
+        let errors: Vec<_> = missing.into_iter().map(|(object, name)| self.undefined(object, name)).collect();
         if errors.is_empty() { Ok(()) } else { Err(errors) }
     }
 
-    fn undefined(&self, object: usize, symbol: usize) -> LinkError {
+    fn undefined(&self, object: usize, name: &str) -> LinkError {
         let object = &self.objects[object];
-        let name = object.symbols[symbol].name.clone();
+        let name = name.to_owned();
         let defines = |symbol: &Symbol| symbol.name == name && symbol.definition != Definition::Undefined;
         let local_in = self.objects.iter().find(|other| other.symbols.iter().any(defines));
         LinkError::Undefined { object: object.name.clone(), local_in: local_in.map(|o| o.name.clone()), name }

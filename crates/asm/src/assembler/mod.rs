@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::choice::assemble;
 use crate::cpus::InstructionSet;
-use crate::dialects::MacroStyle;
+use crate::dialects::{Layout, MacroStyle};
 use crate::emitter::Emitter;
 use crate::evaluator::Evaluator;
 use crate::listing::Entry;
@@ -52,6 +52,7 @@ fn assemble_as(
         entry: None,
         listing: Vec::new(),
     };
+    assembler.eval.link_time.are_allowed = rules.layout == Layout::Ld65 && !options.whole_program;
     assembler.settle(file)?;
     let Assembler { eval, emitter, entry, listing, .. } = assembler;
     assembly::FinalPass { options, eval, entry }.finish(name, emitter.output.sections, &listing)
@@ -77,7 +78,7 @@ impl Assembler<'_, '_> {
             let grown_before = self.emitter.sizes.grown();
             self.run_pass(root)?;
             passes += 1;
-            let changed = self.eval.symbols.finish_pass(self.eval.rules);
+            let changed = self.eval.symbols.finish_pass(self.eval.rules, &mut self.eval.link_time);
             let arrangement = self.options.config.as_ref().map(|config| self.arrange(config));
             let output = &mut self.emitter.output;
             let addresses = output.lay_out();

@@ -74,7 +74,8 @@ impl OperandSyntax for Mos6502 {
         match word.split_once('.') {
             Some((word, "w" | "a" | "e" | "wx" | "wy" | "ax" | "ay")) => (word, Some(Width::Absolute)),
             Some((word, "b" | "z" | "d" | "bx" | "by" | "zx" | "zy")) => (word, Some(Width::ZeroPage)),
-            Some((word, "i" | "in" | "ix" | "iy" | "r")) => (word, None),
+            Some((word, "in" | "ix" | "iy")) => (word, Some(Width::Indirect)),
+            Some((word, "i" | "r")) => (word, None),
             _ => (word, None),
         }
     }

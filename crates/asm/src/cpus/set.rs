@@ -29,6 +29,8 @@ pub struct Mnemonic {
 pub enum Width {
     ZeroPage,
     Absolute,
+    /// The operand must be in brackets.
+    Indirect,
 }
 
 /// What becomes of an operand's number.

@@ -28,6 +28,11 @@ impl Emitter {
             rest.take((!operands.is_empty()).into());
             operands.push(Operand::read(rest.take_operand(), &eval.names));
         }
+        if mnemonic.width == Some(Width::Indirect)
+            && operands.first().is_some_and(|it| it.shape == Shape::Number)
+        {
+            return Err(statement.operands.error("an indirect operand needs its brackets"));
+        }
         let candidates = self.candidates(eval, mnemonic, &mut operands).filter(|_| rest.is_empty());
         let candidates = candidates.ok_or_else(|| self.no_such_form(eval, mnemonic, statement))?;
 

@@ -63,6 +63,7 @@ impl Emitter {
             Base::Unknown | Base::Relocatable(_, Part::Low | Part::High) => false,
             Base::Constant if self.rules.addressing.wraps_zero_page => !(-255..256).contains(&address.number),
             Base::Constant => !(0..256).contains(&address.number),
+            Base::Relocatable(Target::Formula(_), _) => true,
             Base::Relocatable(Target::Import(id), _) => !eval.symbols[id].zero_page,
             Base::Relocatable(Target::Section(number), _) => !self.is_zero_page_section(number),
         };

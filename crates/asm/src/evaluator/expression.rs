@@ -34,7 +34,7 @@ impl Evaluator {
     }
 
     pub(super) fn evaluate_steps(&mut self) -> Result<Value, &'static str> {
-        evaluate(&self.steps, self.rules, &mut self.stack, |id| self.symbols.value(id))
+        evaluate(&self.steps, self.rules, &mut self.stack, &mut self.link_time, |id| self.symbols.value(id))
     }
 
     /// The value that `line` will have when it is read, if that is known. If not, there is another pass.

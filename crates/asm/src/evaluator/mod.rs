@@ -20,6 +20,7 @@ use self::rivals::HashNumbers;
 use self::unresolved::Unresolved;
 use crate::Dialect;
 use crate::dialects::{Rival, Rules};
+use crate::link_time::LinkTime;
 use crate::reports::Reports;
 use crate::symbols::{Context, Symbols};
 use crate::syntax::Names;
@@ -29,6 +30,7 @@ pub struct Evaluator {
     pub rules: &'static Rules,
     pub names: Names,
     pub symbols: Symbols,
+    pub link_time: LinkTime,
     pub context: Context,
     /// The value of `$`: the address at the start of the statement.
     pub here: Value,
@@ -86,6 +88,7 @@ impl Evaluator {
             linker_symbols,
             imports_undefined: false,
             next_enumerated: 0,
+            link_time: LinkTime::default(),
             patches,
             reports,
             unresolved,

@@ -89,7 +89,13 @@ impl Evaluator {
             let value_of =
                 |id| symbols[id].value().filter(|_| symbols[id].text().is_none()).unwrap_or(Value::UNKNOWN);
             let Range { start, end } = patch.expression.steps;
-            let value = evaluate(&steps[start as usize..end as usize], self.rules, &mut self.stack, value_of);
+            let value = evaluate(
+                &steps[start as usize..end as usize],
+                self.rules,
+                &mut self.stack,
+                &mut self.link_time,
+                value_of,
+            );
             let number =
                 value.ok()?.as_constant().filter(|&number| number > 255 || !patch.expression.must_be_long)?;
             let bytes = &mut sections[patch.site.section as usize].bytes;

@@ -36,7 +36,7 @@ pub enum Inclusion {
 
 impl Preprocessor<'_, '_> {
     pub fn include(&mut self, eval: &mut Evaluator, inclusion: Inclusion, line: &mut Line) -> Result<()> {
-        let (mut key, place) = self.file_operand(line)?;
+        let (mut key, place) = self.named_file(eval, line)?;
         match inclusion {
             Inclusion::Once
                 if !self.files.imported.insert(key.1.rsplit('/').next().unwrap_or("").to_owned()) =>
@@ -87,7 +87,7 @@ impl Preprocessor<'_, '_> {
 
     /// `incbin "file"[,start[,size]]`.
     pub fn include_binary(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<Vec<u8>> {
-        let (key, place) = self.file_operand(line)?;
+        let (key, place) = self.named_file(eval, line)?;
         let bytes = match self.files.binaries.get(&key) {
             Some(known) => known.clone(),
             None => {
@@ -115,6 +115,18 @@ impl Preprocessor<'_, '_> {
             self.files.folders.push(folder);
         }
         Ok(())
+    }
+
+    /// A path that may also be a symbol for a string.
+    fn named_file<'a>(
+        &self,
+        eval: &mut Evaluator,
+        line: &mut Line<'a>,
+    ) -> Result<((String, String), Line<'a>)> {
+        let ((from, path), place) = self.file_operand(line)?;
+        let is_symbol = self.rules.macros == MacroStyle::Dasm && matches!(place.peek(), Kind::Name(_));
+        let text = is_symbol.then(|| eval.string_operand(place)).flatten();
+        Ok(((from, text.map_or(path, |text| String::from_utf8_lossy(&text).into_owned())), place))
     }
 
     /// Reads a path, with or without quotes, and gives it after the name of the including file.

@@ -8,7 +8,7 @@ use crate::support::{assemble, whole_program};
 use crate::tools;
 
 /// A configuration, a source, and the bytes that ld65 gives.
-const CASES: [(&str, &str, &[u8]); 6] = [
+const CASES: [(&str, &str, &[u8]); 7] = [
     (
         "MEMORY { M: start=$8000, size=8, fill=yes, fillval=$FF; }\nSEGMENTS { HEAD: load=M; CODE: load=M, start=$8004; }",
         ".segment \"HEAD\"\n.byte 1\n.segment \"CODE\"\ngo: jmp go",
@@ -34,6 +34,13 @@ const CASES: [(&str, &str, &[u8]); 6] = [
 "MEMORY { M: start=0, size=9, fillval=1; } SEGMENTS { ZEROPAGE: load=M, type=rw; CODE: load=M; }",
 ".zeropage\n.byte 0\n.res 1\n.code\nnop",
 &[0, 1, 0xea],
+),
+// Any arithmetic on addresses.
+(
+"MEMORY { M: start=$c040, size=99; } SEGMENTS { CODE: load=M; DATA: load=M, define=yes; }",
+".import __DATA_RUN__, __DATA_SIZE__\nend = __DATA_RUN__ + __DATA_SIZE__\n\
+go: .byte (tune-$c000)/4, <(end*2), >end+1, tune-go, <-go, tune > go\n.word end-1\n.data\ntune: .byte 0",
+&[0x12, 0x92, 0xc1, 8, 0xc0, 1, 0x48, 0xc0, 0],
 ),
 // Only a segment that says so is addressed as the zero page.
     (

@@ -175,6 +175,7 @@ fn each_dialect_finds_its_included_files() {
     let cases = [
         (None, " nop\n*GET part\n*INCLUDE part/asm:1\n halt", &[0, 7, 7, 0x76][..]),
         (None, " maclib part\n import part.asm\n import part.asm\n db @@0", &[8, 7, 2]),
+        (Some(Dialect::Dasm), "name set \"part.lib\"\n include name", &[8]),
         (Some(Dialect::As), " include part\n ifnexist \"none\"\n db 1\n endif", &[9, 1]),
     ];
     for (dialect, main, bytes) in cases {
