@@ -44,7 +44,7 @@ impl Mnemonics {
 
 impl OperandSyntax for I8080 {
     fn names(&self) -> &'static [&'static str] {
-        &["z80", "z80undoc", "nsc800", "8080"]
+        &["z80", "z80undoc", "nsc800", "8080", "8085"]
     }
 
     fn dialect(&self, _: &str) -> Dialect {

@@ -76,7 +76,7 @@ const DIRECTIVES: &[(&str, Directive)] = &[
     ("rorg", Directive::Skip),
     ("segment", Directive::AddressSpace),
     ("assume", Directive::AssumeBank),
-    ("label reg", Directive::Assign(Assignment::Constant)),
+    ("label reg port", Directive::Assign(Assignment::Constant)),
     ("eval", Directive::Assign(Assignment::Variable)),
     ("enum", Directive::Enumerate { restarts: true }),
     ("nextenum", Directive::Enumerate { restarts: false }),

@@ -70,7 +70,7 @@ impl Emitter {
                 self.cpu
             )));
         }
-        self.modes.mnemonics.state(if plain == "8080" { Maker::Intel } else { Maker::Zilog });
+        self.modes.mnemonics.state(if plain.starts_with("808") { Maker::Intel } else { Maker::Zilog });
         Ok(())
     }
 }
