@@ -142,7 +142,11 @@ impl Assembler<'_, '_> {
             Directive::AssumeBank => emitter.modes.banks.assume(eval, line)?,
             Directive::PromoteJumps => emitter.modes.promotes_jumps = eval.condition(line)? == Some(true),
 
-            Directive::Assign(_) if preprocessor.define_alias(eval, &whole)? => drop(line.take_rest()),
+            Directive::Assign(_)
+                if eval.rules.symbols.alias_registers && preprocessor.define_alias(eval, &whole)? =>
+            {
+                drop(line.take_rest())
+            }
             Directive::Assign(assignment) => eval.assignment(assignment, &whole, line)?,
             Directive::Link(linkage, zero_page) => eval.linkage(linkage, zero_page, line)?,
             Directive::Enumerate { restarts } => eval.enumerate(restarts, line)?,

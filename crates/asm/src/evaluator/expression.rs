@@ -140,7 +140,9 @@ impl Evaluator {
 
     fn unary(&mut self, line: &mut Line, depth: usize) -> Result<()> {
         let start = *line;
-        if let Some(id) = self.signed_reference(line) {
+        if self.rules.macros == MacroStyle::As
+            && let Some(id) = self.signed_reference(line)
+        {
             self.push_symbol(id, start);
             return Ok(());
         }

@@ -172,9 +172,7 @@ impl Evaluator {
     /// AS's `-`, `--`, `+` and so on, if that is all of `line`.
     pub(super) fn signed_reference(&mut self, line: &mut Line) -> Option<SymbolId> {
         let Kind::Mark(sign @ (b'-' | b'+')) = line.peek() else { return None };
-        if self.rules.macros != MacroStyle::As
-            || line.tokens.iter().any(|token| token.kind != Kind::Mark(sign))
-        {
+        if line.tokens.iter().any(|token| token.kind != Kind::Mark(sign)) {
             return None;
         }
         let (distance, [behind, ahead]) = (line.take_rest().tokens.len() as u32, self.context.signed_labels);

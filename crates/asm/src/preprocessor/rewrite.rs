@@ -143,9 +143,7 @@ impl Preprocessor<'_, '_> {
     /// Lets the name that a statement defines stand for its operand, if that is a register or, in AS, a string.
     /// Tells whether that is all that the statement does.
     pub fn define_alias(&mut self, eval: &mut Evaluator, statement: &Statement) -> Result<bool> {
-        let (Ok(name), true) = (statement.subject(), self.rules.symbols.alias_registers) else {
-            return Ok(false);
-        };
+        let Ok(name) = statement.subject() else { return Ok(false) };
         let operand = statement.operands;
         let is_register = matches!(operand.peek(), Kind::Name(word) if word != name && eval.names[word].register.is_some() && !eval.symbol_exists(word));
         let is_string = self.rules.macros == MacroStyle::As && operand.text().starts_with('"');
@@ -179,13 +177,19 @@ impl Preprocessor<'_, '_> {
     }
 
     /// The line after all replacements, or `None` if there are none to make.
+    #[inline]
     pub fn rewrite(&mut self, eval: &mut Evaluator, line: Line) -> Result<Option<Rc<Text>>> {
+        let has_functions = matches!(self.rules.macros, MacroStyle::Ca65 | MacroStyle::As);
         if self.replacements.is_empty()
-            && self.dynamic_name(&eval.names, line).is_none()
-            && !matches!(self.rules.macros, MacroStyle::Ca65 | MacroStyle::As)
+            && !has_functions
+            && !(line.at_margin() && self.dynamic_name(&eval.names, line).is_some())
         {
             return Ok(None);
         }
+        self.replace_all(eval, line)
+    }
+
+    fn replace_all(&mut self, eval: &mut Evaluator, line: Line) -> Result<Option<Rc<Text>>> {
         let mut rewritten: Option<Rc<Text>> = None;
         for _ in 0..limits::REPLACEMENTS {
             let current = rewritten.as_ref().map_or(line, |text| text.line(0));
