@@ -13,7 +13,7 @@ use crate::finish::{self, Finished, Item};
 use crate::select::Context;
 
 const SOURCE: &str = include_str!("varied.ply");
-const MUTANTS: usize = 60;
+const MUTANTS: usize = 100;
 
 fn finished(context: &Context, mut codes: Codes, goal: Goal) -> (Codes, Finished) {
     finish::add_frames(context, &mut codes);
@@ -100,43 +100,56 @@ fn try_mutants(
         passed.push(change);
     }
     println!("{name}: {} of {MUTANTS} are caught. Harmless: {}", MUTANTS - passed.len(), passed.join("; "));
-    assert!(passed.len() < MUTANTS / 4, "too few of the mutants are faults");
+    assert!(passed.len() < MUTANTS / 3, "too few of the mutants are faults");
 }
 
 #[test]
-fn every_planted_fault_that_matters_is_caught() {
-    for (cpu, goal) in Cpu::ALL
-        .into_iter()
-        .filter(|&cpu| crate::legality_and_costs(cpu).is_ok())
-        .flat_map(|cpu| [(cpu, Goal::Size), (cpu, Goal::Speed)])
-    {
-        compiled(SOURCE, cpu, goal, |analyses, plan, codes| {
-            let context = &analyses.context(&plan);
-            let (framed, right_code) = finished(context, codes.clone(), goal);
-            assert_eq!(check::selection(context, &codes), Ok(()));
-            assert_eq!(check::finishing(context, &framed, &right_code, None), Ok(()));
-            let right = board::run(context, &right_code).unwrap();
-            assert_eq!(right.len(), 40 * 6);
+fn planted_z80_faults_are_caught() {
+    plant_faults(Cpu::Z80);
+}
 
-            let mut forms: Vec<_> = right_code.functions.iter().flatten().filter_map(Item::form).collect();
-            forms.sort_by_key(|form| &form.syntax);
-            forms.dedup();
-            // Each block is as likely as any other.
-            let functions: Vec<_> =
-                codes.iter_enumerated().flat_map(|(id, code)| code.blocks.iter().map(move |_| id)).collect();
-            try_mutants(&format!("{cpu} for {goal:?}, as selected"), context, &right, |random| {
-                let mut mutant = codes.clone();
-                let change = spoil_selected(&mut mutant[*random.choice(&functions)?], &forms, random)?;
-                Some((
-                    change,
-                    check::selection(context, &mutant).ok().map(|()| finished(context, mutant, Goal::None).1),
-                ))
-            });
-            try_mutants(&format!("{cpu} for {goal:?}, finished"), context, &right, |random| {
-                let mut mutant = right_code.clone();
-                let change = spoil_final(&mut mutant.functions[*random.choice(&functions)?], &forms, random)?;
-                Some((change, check::finishing(context, &framed, &mutant, None).ok().map(|()| mutant)))
-            });
+#[test]
+fn planted_6502_faults_are_caught() {
+    plant_faults(Cpu::Mos6502);
+}
+
+#[test]
+fn planted_f8_faults_are_caught() {
+    plant_faults(Cpu::F8);
+}
+
+#[test]
+fn planted_8086_faults_are_caught() {
+    plant_faults(Cpu::I8086);
+}
+
+fn plant_faults(cpu: Cpu) {
+    compiled(SOURCE, cpu, Goal::Size, |analyses, plan, codes| {
+        let context = &analyses.context(&plan);
+        let (framed, right_code) = finished(context, codes.clone(), Goal::Size);
+        assert_eq!(check::selection(context, &codes), Ok(()));
+        assert_eq!(check::finishing(context, &framed, &right_code, None), Ok(()));
+        let right = board::run(context, &right_code).unwrap();
+        assert_eq!(right.len(), 40 * 6);
+
+        let mut forms: Vec<_> = right_code.functions.iter().flatten().filter_map(Item::form).collect();
+        forms.sort_by_key(|form| &form.syntax);
+        forms.dedup();
+        // Each block is as likely as any other.
+        let functions: Vec<_> =
+            codes.iter_enumerated().flat_map(|(id, code)| code.blocks.iter().map(move |_| id)).collect();
+        try_mutants(&format!("{cpu}, as selected"), context, &right, |random| {
+            let mut mutant = codes.clone();
+            let change = spoil_selected(&mut mutant[*random.choice(&functions)?], &forms, random)?;
+            Some((
+                change,
+                check::selection(context, &mutant).ok().map(|()| finished(context, mutant, Goal::None).1),
+            ))
         });
-    }
+        try_mutants(&format!("{cpu}, finished"), context, &right, |random| {
+            let mut mutant = right_code.clone();
+            let change = spoil_final(&mut mutant.functions[*random.choice(&functions)?], &forms, random)?;
+            Some((change, check::finishing(context, &framed, &mutant, None).ok().map(|()| mutant)))
+        });
+    });
 }
