@@ -392,12 +392,14 @@ impl<'a> Walk<'a> {
     /// The machine's term for a result. It is most likely in what was written last.
     fn find(&mut self, value: Value<'a>) -> Option<Value<'a>> {
         let executor = &mut self.executor;
-        let mut candidates: SmallVec<[Value; 16]> = executor
-            .written
-            .iter()
-            .rev()
-            .filter_map(|&(location, _)| executor.value_at(location, value.bits))
-            .collect();
+        // A word may have been changed in its high byte alone.
+        let starts = |&(location, _): &(Location, Value)| match location {
+            Location::Cell(cell) if value.bits > 8 => [location, Location::Cell(cell.wrapping_sub(1))],
+            _ => [location; 2],
+        };
+        let starts = executor.written.iter().rev().flat_map(starts);
+        let mut candidates: SmallVec<[Value; 16]> =
+            starts.filter_map(|location| executor.value_at(location, value.bits)).collect();
         candidates.dedup();
         if candidates.contains(&value) {
             return Some(value);
