@@ -227,8 +227,11 @@ impl<'a> Walk<'a> {
                     if let (Some(&condition), Cursor::At(at)) = (self.conditions.iter().find(fuses), here) {
                         point.cursor = Cursor::Fused(at, condition);
                         return Ok(wanted);
-                    } else if self.added_jump(form, flags, point, wanted)?.is_some() {
-                        point.cursor = self.cursor_at(to)?;
+                    }
+                    match self.added_jump(form, flags, point, wanted)? {
+                        None => {}
+                        Some(Target::Field) => point.cursor = self.cursor_at(to)?,
+                        Some(_) => return Err(format!("`{}` stands for a jump", form.syntax).into()),
                     }
                     continue;
                 }
