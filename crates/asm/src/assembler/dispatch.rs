@@ -145,7 +145,7 @@ impl Assembler<'_, '_> {
             Directive::Assign(_)
                 if eval.rules.symbols.alias_registers && preprocessor.define_alias(eval, &whole)? =>
             {
-                drop(line.take_rest())
+                line.take_rest();
             }
             Directive::Assign(assignment) => eval.assignment(assignment, &whole, line)?,
             Directive::Link(linkage, zero_page) => eval.linkage(linkage, zero_page, line)?,
