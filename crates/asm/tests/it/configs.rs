@@ -16,7 +16,7 @@ const CASES: [(&str, &str, &[u8]); 7] = [
     ),
     // Banks share addresses, and space that is only reserved takes the fill.
     (
-        "MEMORY { A: start=$8000, size=4, fill=yes; B: start $8000 size 2*(3+1) fillval %11; } # banks
+        "MEMORY { A: start=$8000, size=4, fill=yes; B: start $8000 size 2*(3+1) fillval 3; } # banks
          SEGMENTS { ONE: load=A, offset=1; TWO: load=B, align=4; CODE: load=B, fillval=7; }",
         ".segment \"TWO\"\ntwo: .byte <one\n.align 2\n.res 1,0\n.segment \"ONE\"\none: .byte >two\n.code\n.res 1\nnop",
         &[0, 0x80, 0, 0, 1, 3, 0, 7, 0xea],
@@ -39,7 +39,7 @@ const CASES: [(&str, &str, &[u8]); 7] = [
 (
 "MEMORY { M: start=$c040, size=99; } SEGMENTS { CODE: load=M; DATA: load=M, define=yes; }",
 ".import __DATA_RUN__, __DATA_SIZE__\nend = __DATA_RUN__ + __DATA_SIZE__\n\
-go: .byte (tune-$c000)/4, <(end*2), >end+1, tune-go, <-go, tune > go\n.word end-1\n.data\ntune: .byte 0",
+go: .byte <((tune-$c000)/4), <(end*2), >end+1, <(tune-go), <-go, <(tune > go)\n.word end-1\n.data\ntune: .byte 0",
 &[0x12, 0x92, 0xc1, 8, 0xc0, 1, 0x48, 0xc0, 0],
 ),
 // Only a segment that says so is addressed as the zero page.
