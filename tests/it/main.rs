@@ -7,6 +7,7 @@ mod earlier_releases;
 mod engines;
 mod folder;
 mod home;
+mod ibm_pc;
 mod language;
 mod mame;
 mod matches;

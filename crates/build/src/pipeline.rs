@@ -139,6 +139,7 @@ pub struct Lowered {
 }
 
 pub(crate) fn lower(recipe: &Recipe) -> Result<Lowered, Report> {
+    let recipe = &recipe.for_interpreter()?;
     let mut sources = Sources::new();
     match front_end(recipe, &mut sources) {
         Ok(Some(compiled)) => Ok(Lowered { compiled, sources }),

@@ -206,6 +206,16 @@ impl<'a> Recipe<'a> {
         Some(recipe)
     }
 
+    /// With the target's models of the modules that need assembly.
+    pub fn for_interpreter(&self) -> Result<Recipe<'a>, Diagnostic> {
+        let mut recipe = self.clone();
+        for (name, path) in &self.program.interpreter_modules {
+            recipe.bindings.retain(|(bound, _)| bound != name);
+            recipe.bind(name, self.tree.require(path, &self.target.search_path())?);
+        }
+        Ok(recipe)
+    }
+
     /// For a harness: a parameter of the front end is not in it, and has been checked with the front end.
     pub fn excuse_unused_defines(&mut self) {
         self.defines.iter_mut().for_each(|define| define.required = false);

@@ -1,15 +1,15 @@
-//! CP/M's `.com`: the bare bytes from 0100h on, in whole records.
+//! The `.com` of CP/M and DOS: the bare bytes from 0100h on, in CP/M's whole records.
 
 use crate::ibm3740::RECORD;
 use crate::{Memory, Result, unfit};
 
-/// Where CP/M loads and enters a program.
+/// Where a program is loaded and entered.
 pub const ORIGIN: u16 = 0x100;
 
 pub fn write(memory: &Memory) -> Result<Vec<u8>> {
     if (memory.start(), memory.entry()) != (ORIGIN, ORIGIN) {
         return unfit(format!(
-            "CP/M loads and enters a program at {ORIGIN:#06x}; this one starts at {:#06x} and is entered at {:#06x}",
+            "a `.com` is loaded and entered at {ORIGIN:#06x}; this one starts at {:#06x} and is entered at {:#06x}",
             memory.start(),
             memory.entry()
         ));

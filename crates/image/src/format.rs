@@ -1,6 +1,8 @@
 //! The formats that hold one program in one file, behind one pair of functions.
 
-use crate::{File, Memory, Result, cas, cmd, com, crt, d64, hex, ibm3740, jv1, plain_name, prg, unfit};
+use crate::{
+    File, Memory, Result, cas, cmd, com, crt, d64, fat12, hex, ibm3740, jv1, plain_name, prg, unfit,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -17,12 +19,14 @@ pub enum Format {
     /// A 1541 disk that holds the `.prg`.
     D64,
     Crt,
+    /// A self-booting 360 KB floppy that holds the `.com`.
+    PcDisk,
 }
 
 impl Format {
-    pub const ALL: [Self; 10] = {
+    pub const ALL: [Self; 11] = {
         use Format::*;
-        [Bin, Hex, Com, CpmDisk, Cmd, Cas, Jv1, Prg, D64, Crt]
+        [Bin, Hex, Com, CpmDisk, Cmd, Cas, Jv1, Prg, D64, Crt, PcDisk]
     };
 
     /// As `target.toml` writes it.
@@ -30,6 +34,7 @@ impl Format {
         match self {
             Self::Bin => "raw",
             Self::CpmDisk => "cpm-disk",
+            Self::PcDisk => "pc-disk",
             Self::Hex | Self::Com | Self::Cmd | Self::Cas | Self::Jv1 | Self::Prg | Self::D64 | Self::Crt => {
                 self.extension()
             }
@@ -46,7 +51,7 @@ impl Format {
             Self::Bin => "bin",
             Self::Hex => "hex",
             Self::Com => "com",
-            Self::CpmDisk => "img",
+            Self::CpmDisk | Self::PcDisk => "img",
             Self::Cmd => "cmd",
             Self::Cas => "cas",
             Self::Jv1 => "jv1",
@@ -67,13 +72,13 @@ impl Format {
 
     /// Packs `memory`. Formats that name their program take as much of `name` as they have room for.
     pub fn write(self, name: &str, memory: &Memory) -> Result<Vec<u8>> {
+        let com_file = || Ok(File { name: plain_name(name, 8) + ".COM", bytes: com::write(memory)? });
         match self {
             Self::Bin => Ok(memory.flatten(0)),
             Self::Hex => Ok(hex::write(memory).into_bytes()),
             Self::Com => com::write(memory),
-            Self::CpmDisk => {
-                ibm3740::write(&[File { name: plain_name(name, 8) + ".COM", bytes: com::write(memory)? }])
-            }
+            Self::CpmDisk => ibm3740::write(&[com_file()?]),
+            Self::PcDisk => fat12::write(&com_file()?),
             Self::Cmd => Ok(cmd::write(name, memory)),
             Self::Cas => Ok(cas::write(name, memory)),
             Self::Jv1 => jv1::write(memory),
@@ -86,14 +91,15 @@ impl Format {
     /// Unpacks an image, padding included. Of a disk, this is its first program.
     pub fn read(self, image: &[u8]) -> Result<Memory> {
         let first_program = |found: Option<File>| found.map_or(unfit("the disk holds no program"), Ok);
+        let first_com = |files: Vec<File>| {
+            com::read(&first_program(files.into_iter().find(|file| file.name.ends_with(".COM")))?.bytes)
+        };
         match self {
             Self::Bin => Memory::at(0, image),
             Self::Hex => hex::read(image),
             Self::Com => com::read(image),
-            Self::CpmDisk => {
-                let program = ibm3740::read(image)?.into_iter().find(|file| file.name.ends_with(".COM"));
-                com::read(&first_program(program)?.bytes)
-            }
+            Self::CpmDisk => first_com(ibm3740::read(image)?),
+            Self::PcDisk => first_com(fat12::read(image)?),
             Self::Cmd => cmd::read(image),
             Self::Cas => cas::read(image),
             Self::Jv1 => jv1::read(image),

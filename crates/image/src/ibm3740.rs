@@ -38,7 +38,7 @@ pub fn decode_name(field: &[u8]) -> Option<String> {
     (encode_name(name)? == text.as_bytes()).then(|| name.to_owned())
 }
 
-fn encode_name(name: &str) -> Option<Vec<u8>> {
+pub(crate) fn encode_name(name: &str) -> Option<Vec<u8>> {
     let (stem, kind) = name.split_once('.').unwrap_or((name, ""));
     let allowed = |c: char| c.is_ascii_graphic() && !c.is_ascii_lowercase() && !"<>.,;:=?*[]".contains(c);
     let sound =

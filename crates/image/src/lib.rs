@@ -12,6 +12,7 @@ pub mod com;
 pub mod crt;
 mod cursor;
 pub mod d64;
+pub mod fat12;
 mod format;
 pub mod hex;
 pub mod ibm3740;

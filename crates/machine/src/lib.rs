@@ -16,6 +16,7 @@ mod cpm;
 mod disk;
 mod fault;
 mod generic;
+mod ibm_pc;
 mod keyboard;
 mod machine;
 mod memory;
@@ -52,6 +53,7 @@ pub const BOARDS: &[Board] = &[
     cpm::BOARD,
     trs80::BOARD,
     c64::BOARD,
+    ibm_pc::BOARD,
     videopac::BOARD,
     savant::BOARD,
     novag::micro_chess::BOARD,

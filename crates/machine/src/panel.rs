@@ -127,6 +127,12 @@ pub struct Cell {
     pub paper: [u8; 3],
 }
 
+impl Cell {
+    pub(crate) fn text(rows: &[Vec<Self>]) -> Vec<String> {
+        rows.iter().map(|row| row.iter().map(|cell| cell.character).collect()).collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Picture {
     pub width: usize,

@@ -74,6 +74,17 @@ impl Setup {
         }
     }
 
+    /// The proved stack without the bytes that the system may push below it at any moment.
+    pub(crate) fn stack_less(&self, borrowed: u32) -> Result<Option<Range<u32>>, String> {
+        match self.stack.clone() {
+            Some(stack) if self.is_worst_case && stack.len() <= borrowed as usize => Err(format!(
+                "its stack leaves the system's interrupts less than {borrowed} bytes (see `stack_reserve`)"
+            )),
+            Some(stack) if self.is_worst_case => Ok(Some(stack.start + borrowed..stack.end)),
+            stack => Ok(stack),
+        }
+    }
+
     pub fn noise(&self) -> fastrand::Rng {
         fastrand::Rng::with_seed(self.seed)
     }

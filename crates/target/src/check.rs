@@ -186,6 +186,7 @@ impl Checker {
         for (engine, settings) in &written.engines {
             program.engines.entry(engine.clone()).or_default().overlay(settings);
         }
+        program.interpreter_modules.extend(written.interpreter_modules);
         if let Some(harness) = written.harness {
             program.harness = Some(self.harness(&program, harness));
         }
@@ -323,6 +324,7 @@ fn blank_program(cpu: Cpu, has_engine: bool) -> Program {
         encoding: Encoding::default(),
         common: Settings::default(),
         engines: Default::default(),
+        interpreter_modules: Default::default(),
         harness: None,
     }
 }

@@ -69,6 +69,8 @@ pub struct ScreenLayout {
     pub square: (u16, u16),
     /// The pixels at each side of a square that hold marks and not the man.
     pub margin: u16,
+    /// Men are told by their pixels of this colour alone, and not by all that differ from their square's.
+    pub ink: Option<[u8; 3]>,
     /// The column and row of the top rank's label.
     pub top_label: (u16, u16),
     pub prompt_row: u16,
@@ -126,6 +128,8 @@ pub struct Program {
     pub common: Settings,
     /// What holds for one engine, by its name.
     pub engines: BTreeMap<String, Settings>,
+    /// What the interpreter takes in place of modules that need assembly.
+    pub interpreter_modules: BTreeMap<String, String>,
     pub harness: Option<Harness>,
 }
 

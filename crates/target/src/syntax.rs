@@ -54,6 +54,8 @@ pub struct Program {
     pub params: BTreeMap<String, Param>,
     #[serde(default)]
     pub engines: BTreeMap<String, Settings>,
+    #[serde(default)]
+    pub interpreter_modules: BTreeMap<String, String>,
     pub harness: Option<Harness>,
 }
 

@@ -7,15 +7,17 @@ mod rules;
 mod screen;
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use cozy_chess::{Board, Move, Square};
 use ply8_drive::operator::{Men, Operator, ScreenOperator};
 use ply8_machine::{Controls, ImageFile, Machine, Setup};
 
+pub use self::console::read_pgn;
 use crate::folder::Folder;
 
 /// Runs `ply8 build` with `arguments`, and gives the output folder, which is called `name`.
-fn build(name: &str, arguments: &str) -> PathBuf {
+pub fn build(name: &str, arguments: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home").join(name);
     let _ = std::fs::remove_dir_all(&folder);
     let output = folder.display().to_string().replace(' ', "␣");
@@ -23,7 +25,7 @@ fn build(name: &str, arguments: &str) -> PathBuf {
     folder
 }
 
-fn image(folder: &Path, target: &str, name: &str) -> ImageFile {
+pub fn image(folder: &Path, target: &str, name: &str) -> ImageFile {
     ImageFile { name: name.into(), bytes: std::fs::read(folder.join(target).join(name)).unwrap() }
 }
 
@@ -32,13 +34,13 @@ fn switch_on(board: &str, image: ImageFile) -> Box<dyn Machine> {
 }
 
 /// At the screen that a bundled target describes.
-fn screen_operator(target: &str, machine: Box<dyn Controls>) -> ScreenOperator {
+pub fn screen_operator(target: &str, machine: Box<dyn Controls>) -> ScreenOperator {
     let path = format!("{}/targets/{target}/target.toml", env!("CARGO_MANIFEST_DIR"));
     let target = ply8_target::Target::parse(&std::fs::read_to_string(path).unwrap()).unwrap();
     ScreenOperator::new(machine, &target.screens).unwrap()
 }
 
-fn men(position: &Board) -> Men {
+pub fn men(position: &Board) -> Men {
     Square::ALL.map(|square| position.color_on(square).zip(position.piece_on(square)))
 }
 
@@ -50,7 +52,7 @@ fn play(position: &mut Board, chess_move: Move) {
 }
 
 /// Plays a few moves against a machine that was just switched on, and compares its board with the referee's.
-fn play_a_little(operator: &mut dyn Operator) {
+pub fn play_a_little(operator: &mut dyn Operator) {
     let mut position = Board::default();
     operator.wait_until_ready().unwrap();
     operator.set_level(0).unwrap();
@@ -62,4 +64,11 @@ fn play_a_little(operator: &mut dyn Operator) {
         play(&mut position, reply);
         assert_eq!(operator.read_position().unwrap(), men(&position));
     }
+}
+
+/// Runs a tool in `folder`, and gives what it printed.
+pub fn tool(folder: &Path, program: &str, arguments: &[&str]) -> String {
+    let output = Command::new(program).args(arguments).current_dir(folder).output().expect(program);
+    assert!(output.status.success(), "{program}: {output:?}");
+    String::from_utf8(output.stdout).unwrap()
 }

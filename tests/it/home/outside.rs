@@ -1,13 +1,12 @@
 //! The shipped images in MAME, under cpm80, and in the disk tools.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::LazyLock;
 
 use cozy_chess::Board;
 use ply8_machine::Picture;
 
-use super::{build, image, play, play_a_little, screen_operator};
+use super::{build, image, play, play_a_little, screen_operator, tool};
 use crate::mame::{Driver, Mame, Remote};
 
 static SHIPPED: LazyLock<PathBuf> =
@@ -31,8 +30,7 @@ impl Driver for Trs80 {
     }
 
     fn picture(&self, mame: &Mame) -> Option<Picture> {
-        let Picture { width, height, pixels } = mame.picture();
-        Some(Picture::draw(384, 192, |x, y| pixels[y * height / 192 * width + x * width / 384]))
+        Some(crate::mame::resized(&mame.picture(), (384, 192)))
     }
 }
 
@@ -127,13 +125,6 @@ fn the_c64_cartridge_plays_in_mame() {
     let rom = image(&SHIPPED, "mame/c64", "chess.80").bytes;
     assert!(image(&SHIPPED, "c64", "chess.crt").bytes[0x50..] == rom);
     play_on_c64("-cart", "mame/c64/chess.80");
-}
-
-/// Runs a tool in `folder`, and gives what it printed.
-fn tool(folder: &Path, program: &str, arguments: &[&str]) -> String {
-    let output = Command::new(program).args(arguments).current_dir(folder).output().expect(program);
-    assert!(output.status.success(), "{program}: {output:?}");
-    String::from_utf8(output.stdout).unwrap()
 }
 
 #[test]

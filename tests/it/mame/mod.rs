@@ -42,7 +42,7 @@ impl Mame {
         Self { process, pipes: RefCell::new(pipes) }
     }
 
-    /// What a piece of Lua returns. It may use `machine` and `run(seconds)`.
+    /// What a piece of Lua returns. It may use `machine`, `screen` and `run(seconds)`.
     pub fn eval(&self, lua: &str) -> Vec<u8> {
         let (input, output) = &mut *self.pipes.borrow_mut();
         // If MAME has gone, what it printed says more than the broken pipe.
@@ -74,17 +74,23 @@ impl Mame {
         self.eval(&format!("machine.ioport.ports['{port}']:field({mask}):{action}"));
     }
 
-    pub fn read(&self, cpu: &str, address: u16, length: u16) -> Vec<u8> {
+    pub fn read(&self, cpu: &str, address: u32, length: u32) -> Vec<u8> {
         let last = address + (length - 1);
         self.eval(&format!("return machine.devices['{cpu}'].spaces.program:read_range({address}, {last}, 8)"))
     }
 
     pub fn picture(&self) -> Picture {
-        let width = self.number("return machine.screens[':screen'].width") as usize;
-        let bytes = self.eval("return machine.screens[':screen']:pixels()");
+        let width = self.number("return screen.width") as usize;
+        let bytes = self.eval("return screen:pixels()");
         let pixels: Vec<_> = bytes.chunks(4).map(|pixel| [pixel[2], pixel[1], pixel[0]]).collect();
         Picture { width, height: pixels.len() / width, pixels }
     }
+}
+
+pub fn resized(picture: &Picture, (width, height): (usize, usize)) -> Picture {
+    let pixel =
+        |x, y| picture.pixels[y * picture.height / height * picture.width + x * picture.width / width];
+    Picture::draw(width, height, pixel)
 }
 
 impl Drop for Mame {

@@ -12,6 +12,12 @@ pub trait Driver: Send {
     /// The input port and mask of a key, by its label or by the character that it types.
     fn key(&self, label: &str) -> Option<(String, u32)>;
 
+    fn set_key(&self, mame: &Mame, label: &str, down: bool) -> Result<(), InputError> {
+        let (port, mask) = self.key(label).ok_or_else(|| InputError::NoSuchKey(label.to_owned()))?;
+        mame.set_input(&port, mask, down);
+        Ok(())
+    }
+
     fn set_square(&mut self, _mame: &Mame, _square: u8, _down: bool) -> Result<(), InputError> {
         Err(InputError::NoSquares)
     }
@@ -67,9 +73,7 @@ impl<D: Driver> Controls for Remote<D> {
 
 impl<D: Driver> Panel for Remote<D> {
     fn set_key(&mut self, label: &str, down: bool) -> Result<(), InputError> {
-        let (port, mask) = self.driver.key(label).ok_or_else(|| InputError::NoSuchKey(label.to_owned()))?;
-        self.mame.set_input(&port, mask, down);
-        Ok(())
+        self.driver.set_key(&self.mame, label, down)
     }
 
     fn set_square(&mut self, square: u8, down: bool) -> Result<(), InputError> {

@@ -2,6 +2,7 @@
 -- "@LENGTH" and that many bytes. `run(seconds)` lets the machine go on, by whole frames.
 
 machine = manager.machine
+for _, only in pairs(machine.screens) do screen = only end
 
 function run(seconds)
   local finish = machine.time:as_double() + seconds

@@ -17,7 +17,7 @@ const PATIENCE: f64 = 20.0;
 const GLANCE: f64 = 0.1;
 const SIDEBAR_WIDTH: usize = 14;
 
-/// What stands on a square: its pixels, but for those of the colour in its corner.
+/// What stands on a square: its pixels of the layout's ink, or else all but those of the colour in its corner.
 fn figure(layout: &ScreenLayout, picture: &Picture, square: Square, is_turned: bool) -> Figure {
     let place = if is_turned { square.flip_file() } else { square.flip_rank() };
     let [width, height, margin] = [layout.square.0, layout.square.1, layout.margin].map(usize::from);
@@ -25,7 +25,8 @@ fn figure(layout: &ScreenLayout, picture: &Picture, square: Square, is_turned: b
     let top = usize::from(layout.corner.1) + place.rank() as usize * height;
     let row = |y: usize| &picture.pixels[(top + y) * picture.width + left..][margin..width - margin];
     let ground = row(0)[0];
-    (0..height).flat_map(row).map(|&pixel| (pixel != ground).then_some(pixel)).collect()
+    let is_figure = |pixel: &[u8; 3]| layout.ink.map_or(*pixel != ground, |ink| *pixel == ink);
+    (0..height).flat_map(row).map(|&pixel| Some(pixel).filter(is_figure)).collect()
 }
 
 type Figure = Vec<Option<[u8; 3]>>;
@@ -211,7 +212,11 @@ impl Operator for ScreenOperator {
     }
 
     fn offers(&self, feature: Feature) -> bool {
-        !matches!(feature, Feature::Battery | Feature::Save)
+        match feature {
+            Feature::Battery => false,
+            Feature::Save => self.machine.panel().disk().is_some(),
+            _ => true,
+        }
     }
 
     fn keeps_record(&self) -> bool {
@@ -322,6 +327,23 @@ impl Operator for ScreenOperator {
         }
         self.choose_colour(position.side_to_move())?;
         self.press_for_turn("S", position.side_to_move())
+    }
+
+    fn save(&mut self) -> Result<bool, OperatorError> {
+        const QUESTION: &str = "W TO REPLACE";
+        const SAVED: &str = "SAVED GAME.PGN";
+        let is_answer =
+            |sidebar: &Sidebar| [SAVED, "NOT SAVED", "FILE READ-ONLY"].contains(&sidebar.notice());
+        // A key without a meaning takes away the answer to an earlier try.
+        let sidebar = self.press("Z", "no notice", |sidebar| !is_answer(sidebar))?;
+        if !sidebar.lines.iter().any(|line| line == "W WRITE PGN") {
+            return Err(OperatorError::Unsupported(Feature::Save));
+        }
+        let mut sidebar = self.press("W", "an answer", |it| is_answer(it) || it.notice() == QUESTION)?;
+        if sidebar.notice() == QUESTION {
+            sidebar = self.press("W", "an answer", is_answer)?;
+        }
+        Ok(sidebar.notice() == SAVED)
     }
 
     fn read_position(&mut self) -> Result<Men, OperatorError> {

@@ -15,7 +15,7 @@ fn noise(length: usize) -> Vec<u8> {
 fn sample(format: Format, length: usize) -> Memory {
     match format {
         Format::Bin => Memory::at(0, noise(length)),
-        Format::Hex | Format::Com | Format::CpmDisk => Memory::at(0x100, noise(length)),
+        Format::Hex | Format::Com | Format::CpmDisk | Format::PcDisk => Memory::at(0x100, noise(length)),
         Format::Cmd | Format::Cas | Format::Jv1 => Memory::at(0x5200, noise(length)),
         Format::Prg | Format::D64 => Memory::at(0x80d, noise(length)),
         Format::Crt => Memory::at(0x8000, [&b"\x00\x80\x00\x80\xc3\xc2\xcd80"[..], &noise(length)].concat()),

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use ply8_image::{d64, ibm3740};
+use ply8_image::{File, d64, fat12, ibm3740};
 
 use crate::files;
 
@@ -49,4 +49,20 @@ fn cbmconvert_reads_the_disk_and_we_read_what_it_adds() {
     run(folder, "cbmconvert -D4 x.d64 -n moved.prg");
     let read = d64::read(&fs::read(folder.join("x.d64")).unwrap()).unwrap();
     assert!(read.iter().map(|file| &file.bytes).eq(files.iter().map(|file| &file.bytes)));
+}
+
+#[test]
+#[ignore = "needs dosfstools and mtools"]
+fn fsck_and_mtools_read_the_pc_disk_and_we_read_what_mtools_adds() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    for file in files([1, 1024, 1025, 3072, 65_024]) {
+        fs::write(folder.join("x.img"), fat12::write(&file).unwrap()).unwrap();
+        run(folder, "/usr/sbin/fsck.fat -n x.img");
+        run(folder, &format!("mcopy -n -i x.img ::{} back", file.name));
+        assert!(fs::read(folder.join("back")).unwrap() == file.bytes, "{}", file.name);
+        run(folder, "mcopy -i x.img back ::COPY.COM");
+        let copy = File { name: "COPY.COM".into(), ..file.clone() };
+        assert!(fat12::read(&fs::read(folder.join("x.img")).unwrap()).unwrap() == [file, copy]);
+    }
 }

@@ -31,6 +31,7 @@ pub(crate) const BOARD: Board = Board {
         corner: (32, 32),
         square: (24, 24),
         margin: 0,
+        ink: None,
         top_label: (24, 1),
         prompt_row: 14,
     }],
@@ -253,7 +254,7 @@ impl Panel for C64 {
     }
 
     fn screen_text(&self) -> Option<Vec<String>> {
-        Some(self.screen_cells()?.iter().map(|row| row.iter().map(|cell| cell.character).collect()).collect())
+        Some(Cell::text(&self.screen_cells()?))
     }
 
     fn screen_cells(&self) -> Option<Vec<Vec<Cell>>> {

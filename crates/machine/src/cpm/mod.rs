@@ -84,20 +84,12 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     memory.set_breakpoint(BDOS, true);
     memory.set_breakpoint(WARM_BOOT, true);
 
-    let borrowed = if setup.is_worst_case { INTERRUPT_STACK } else { 0 };
-    let stack = setup.stack.as_ref().map(|stack| stack.start + borrowed..stack.end);
-    if setup.is_worst_case && stack.as_ref().is_some_and(|stack| stack.is_empty()) {
-        return Err(file.refuse(format!("its stack {}", no_room_for_interrupts())));
-    }
+    let stack = setup.stack_less(INTERRUPT_STACK).map_err(|problem| file.refuse(problem))?;
     let mut system = System::<Z80>::new(memory, &Setup { stack, ..setup.clone() }, &mut noise);
     (system.cpu.pc, system.cpu.sp) = (com::ORIGIN, ENTRY_STACK);
     let (typed, printed) = Default::default();
-    let parts = Bdos { noise, typed, printed, drive, is_aborting: false, borrows_stack: borrowed > 0 };
+    let parts = Bdos { noise, typed, printed, drive, is_aborting: false, borrows_stack: setup.is_worst_case };
     Ok(Box::new(Cpm { system, parts, clock_hz: CLOCK_HZ }))
-}
-
-fn no_room_for_interrupts() -> String {
-    format!("leaves a BIOS's interrupts less than {INTERRUPT_STACK} bytes (see `stack_reserve`)")
 }
 
 impl Cpm {
@@ -167,8 +159,9 @@ impl Cpm {
     fn run_program(&mut self, cycle: u64) -> Result<Stop, Fault> {
         self.system.run(&mut NoDevices, cycle).map_err(|fault| match fault.kind {
             FaultKind::StackOverflow { address, .. } if self.parts.borrows_stack => {
-                let kind =
-                    FaultKind::Board(format!("a push to ${address:04X} that {}", no_room_for_interrupts()));
+                let kind = FaultKind::Board(format!(
+                    "a push to ${address:04X} that leaves a BIOS's interrupts no room (see `stack_reserve`)"
+                ));
                 Fault { kind, ..fault }
             }
             _ => fault,

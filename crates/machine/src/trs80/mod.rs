@@ -30,6 +30,7 @@ pub(crate) const BOARD: Board = Board {
         corner: (0, 0),
         square: (36, 24),
         margin: 6,
+        ink: None,
         top_label: (48, 1),
         prompt_row: 6,
     }],

@@ -8,7 +8,7 @@ use ply8_machine::{Disk, ImageFile, Machine, Setup, Stop};
 use ply8_source::Sources;
 
 /// `|` parts the lines of `source`, and `$` is the address of the instruction.
-fn assemble(cpu: Cpu, origin: u16, source: &str) -> Memory {
+pub fn assemble(cpu: Cpu, origin: u16, source: &str) -> Memory {
     let mut sources = Sources::new();
     let text = format!(" org {origin}\n {}\n", source.replace('|', "\n "));
     let file = sources.add("test.asm", text.as_bytes()).unwrap();
@@ -18,7 +18,7 @@ fn assemble(cpu: Cpu, origin: u16, source: &str) -> Memory {
         .unwrap()
 }
 
-fn setup(format: Format, program: &Memory, seed: u64) -> Setup {
+pub fn setup(format: Format, program: &Memory, seed: u64) -> Setup {
     let file =
         ImageFile { name: format!("x.{}", format.extension()), bytes: format.write("x", program).unwrap() };
     Setup { files: vec![file], seed, ..Setup::default() }

@@ -1,4 +1,5 @@
 mod bare;
 mod home;
+mod ibm_pc;
 mod novag;
 mod two_cpus;

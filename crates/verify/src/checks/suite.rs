@@ -219,7 +219,9 @@ impl<'a> List<'a> {
                 Some(Feature::TakeBack) if !takes_back => Some("this engine does not offer it"),
                 _ => None,
             };
-            self.image(Group::Features, name, None, move |tester| {
+            // The first medium is the one that is known to have a drive.
+            let medium = (feature == Some(Feature::Save)).then_some(0);
+            self.image(Group::Features, name, medium, move |tester| {
                 lack.map_or_else(|| exercise(tester), |lack| Err(CheckError::Skipped(lack.into())))
             });
         }

@@ -1,0 +1,197 @@
+//! The MDA's text, and the CGA's text of 80 columns and graphics of four colours.
+
+use std::sync::LazyLock;
+
+use crate::sextant::sextant;
+use crate::{Cell, FaultKind, Picture};
+
+const ROWS: usize = 25;
+const TEXT_COLUMNS: usize = 80;
+const BLANK: [u8; 2] = [b' ', 0x07];
+
+const COLOUR_TEXT: u8 = 3;
+const GRAPHICS: u8 = 4;
+const MONOCHROME_TEXT: u8 = 7;
+/// Black, and the bright cyan, magenta and white that the BIOS chooses for graphics.
+const PALETTE: [u8; 4] = [0, 11, 13, 15];
+const BLACK: [u8; 3] = [0; 3];
+const GREEN: [[u8; 3]; 2] = [[0x20, 0xc0, 0x40], [0x90, 0xff, 0x98]];
+
+/// Those of code page 437 beyond ASCII that can be shown. Each is drawn by where it has dots.
+const SHAPES: [(u8, char, HasDot); 11] = [
+    (0xb0, '░', |dot| (dot.x + 2 * dot.y) % 4 == 0),
+    (0xb1, '▒', |dot| (dot.x + dot.y) % 2 == 0),
+    (0xb3, '│', |dot| dot.right == 0),
+    (0xbf, '┐', |dot| dot.is_on_corner(-1, 1)),
+    (0xc0, '└', |dot| dot.is_on_corner(1, -1)),
+    (0xc4, '─', |dot| dot.down == 0),
+    (0xd9, '┘', |dot| dot.is_on_corner(-1, -1)),
+    (0xda, '┌', |dot| dot.is_on_corner(1, 1)),
+    (0xdb, '█', |_| true),
+    (0xdc, '▄', |dot| dot.down >= 0),
+    (0xdf, '▀', |dot| dot.down < 0),
+];
+
+type HasDot = fn(Dot) -> bool;
+
+/// A place in a cell, from its top left and from its middle.
+#[derive(Clone, Copy)]
+struct Dot {
+    x: usize,
+    y: usize,
+    right: isize,
+    down: isize,
+}
+
+impl Dot {
+    /// Whether it is on one of two lines that leave the middle in these directions.
+    fn is_on_corner(self, right: isize, down: isize) -> bool {
+        self.down == 0 && self.right * right >= 0 || self.right == 0 && self.down * down >= 0
+    }
+}
+
+/// Our own capitals, digits and signs, which the C64 has in another order.
+static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::c64_font);
+
+pub(super) fn glyph(character: u8) -> [u8; 8] {
+    match character.to_ascii_uppercase() {
+        capital @ b' '..=b'_' => FONT.as_chunks().0[usize::from(capital % 64)],
+        _ => [0; 8],
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Adapter {
+    Cga,
+    Mda,
+}
+
+pub(super) struct Video {
+    pub adapter: Adapter,
+    pub mode: u8,
+    memory: Vec<u8>,
+    /// The cell that is printed to next.
+    cursor: usize,
+}
+
+impl Video {
+    pub fn new(adapter: Adapter) -> Self {
+        let (mode, size) =
+            if adapter == Adapter::Mda { (MONOCHROME_TEXT, 0x1000) } else { (COLOUR_TEXT, 0x4000) };
+        Self { adapter, mode, memory: BLANK.repeat(size / 2), cursor: 0 }
+    }
+
+    pub fn cell(&mut self, address: u32) -> Option<&mut u8> {
+        let start = if self.adapter == Adapter::Mda { 0xb_0000 } else { 0xb_8000 };
+        self.memory.get_mut(address.checked_sub(start)? as usize)
+    }
+
+    pub fn set_mode(&mut self, mode: u8) -> Result<(), FaultKind> {
+        *self = Self::new(self.adapter);
+        if (self.adapter, mode) == (Adapter::Cga, GRAPHICS) {
+            self.mode = mode;
+            self.memory.fill(0);
+        }
+        if mode == self.mode {
+            return Ok(());
+        }
+        Err(FaultKind::Board(format!("the video mode {mode}, which this adapter lacks or is not emulated")))
+    }
+
+    pub fn columns(&self) -> usize {
+        if self.mode == GRAPHICS { 40 } else { TEXT_COLUMNS }
+    }
+
+    /// As a teletype, in the text modes.
+    pub fn print(&mut self, byte: u8) {
+        match byte {
+            _ if self.mode == GRAPHICS => {}
+            b'\r' => self.cursor -= self.cursor % TEXT_COLUMNS,
+            b'\n' => self.cursor += TEXT_COLUMNS,
+            _ => {
+                self.memory[2 * self.cursor] = byte;
+                self.cursor += 1;
+            }
+        }
+        if self.cursor >= ROWS * TEXT_COLUMNS {
+            self.memory.copy_within(2 * TEXT_COLUMNS..2 * ROWS * TEXT_COLUMNS, 0);
+            self.memory.as_chunks_mut().0[(ROWS - 1) * TEXT_COLUMNS..].fill(BLANK);
+            self.cursor -= TEXT_COLUMNS;
+        }
+    }
+
+    pub fn cells(&self) -> Vec<Vec<Cell>> {
+        let cell = |row, column| {
+            if self.mode == GRAPHICS { self.read_dots(row, column) } else { self.text_cell(row, column) }
+        };
+        (0..ROWS).map(|row| (0..self.columns()).map(|column| cell(row, column)).collect()).collect()
+    }
+
+    /// Of one size for each adapter, whatever the mode.
+    pub fn picture(&self) -> Picture {
+        if self.mode == GRAPHICS {
+            return Picture::draw(640, 400, |x, y| graphics_colour(self.pixel(x / 2, y / 2)));
+        }
+        let (width, height) = if self.adapter == Adapter::Mda { (9, 14) } else { (8, 16) };
+        let cells = self.cells();
+        Picture::draw(TEXT_COLUMNS * width, ROWS * height, |x, y| {
+            let (cell, x, y) = (cells[y / height][x / width], x % width, y % height);
+            let [right, down] = [(x, width), (y, height)].map(|(at, size)| at as isize - size as isize / 2);
+            let is_lit = match SHAPES.iter().find(|shape| shape.1 == cell.character) {
+                Some((.., has_dot)) => has_dot(Dot { x, y, right, down }),
+                None => u16::from(glyph(cell.character as u8)[y * 8 / height]) << x & 0x80 != 0,
+            };
+            if is_lit { cell.ink } else { cell.paper }
+        })
+    }
+
+    fn text_cell(&self, row: usize, column: usize) -> Cell {
+        let [code, attribute] = self.memory.as_chunks().0[row * TEXT_COLUMNS + column];
+        let shape = || SHAPES.iter().find(|shape| shape.0 == code).map_or(' ', |shape| shape.1);
+        let (ink, paper) = match (self.adapter, attribute & 0x77) {
+            (Adapter::Cga, _) => (colour(attribute & 15), colour(attribute >> 4 & 7)),
+            (Adapter::Mda, 0x00) => (BLACK, BLACK),
+            (Adapter::Mda, 0x70) => (BLACK, GREEN[0]),
+            (Adapter::Mda, _) => (GREEN[usize::from(attribute >> 3 & 1)], BLACK),
+        };
+        Cell { character: if code.is_ascii_graphic() { code.into() } else { shape() }, ink, paper }
+    }
+
+    /// Even lines come first in memory, and odd ones 8 KB later.
+    fn pixel(&self, x: usize, y: usize) -> u8 {
+        self.memory[y % 2 * 0x2000 + y / 2 * 80 + x / 4] >> (6 - x % 4 * 2) & 3
+    }
+
+    /// Reads a cell of graphics by its dots. What is no character of the font becomes coarse blocks of black.
+    fn read_dots(&self, row: usize, column: usize) -> Cell {
+        let pixels: [[u8; 8]; 8] =
+            std::array::from_fn(|y| std::array::from_fn(|x| self.pixel(8 * column + x, 8 * row + y)));
+        let cell = |character, ink, paper| Cell {
+            character,
+            ink: graphics_colour(ink),
+            paper: graphics_colour(paper),
+        };
+        let other_than = |colour| pixels.as_flattened().iter().copied().find(|&pixel| pixel != colour);
+        // No glyph has a dot in its last corner.
+        let paper = pixels[7][7];
+        let Some(ink) = other_than(paper) else { return cell(' ', paper, paper) };
+        let dots =
+            pixels.map(|line| line.iter().fold(0, |bits, &pixel| bits << 1 | u8::from(pixel != paper)));
+        if let Some(character) = (b'!'..=b'_').find(|&character| glyph(character) == dots) {
+            return cell(character.into(), ink, paper);
+        }
+        let blocks =
+            (0..6).map(|block| u8::from(pixels[[1, 4, 6][block / 2]][2 + block % 2 * 3] == 0) << block);
+        cell(sextant(blocks.sum()), 0, other_than(0).unwrap_or(0))
+    }
+}
+
+fn graphics_colour(pixel: u8) -> [u8; 3] {
+    colour(PALETTE[usize::from(pixel)])
+}
+
+/// From the bits for intensity, red, green and blue. The monitor turns dark yellow into brown.
+fn colour(index: u8) -> [u8; 3] {
+    let [red, green, blue] = [2, 1, 0].map(|bit| (index >> bit & 1) * 0xaa + (index >> 3) * 0x55);
+    [red, if index == 6 { 0x55 } else { green }, blue]
+}
