@@ -29,7 +29,9 @@ refuse: ld c,PRINT_STRING
 needs_z80:
         db "This program needs a Z80.",13,10,"$"
 needs_memory:
-        db "This program needs more memory.",13,10,"$"
+        db "This program needs more memory."
+new_line:
+        db 13,10,"$"
 
 ; bdos(argument: u16, function: u8) -> u8. Some BIOSes change the index registers.
         section bdos
@@ -58,6 +60,9 @@ bdos:   push ix
         ld (BOOT_ADDRESS),hl
         jr .done
 .abort: ld sp,0
+        ld de,new_line
+        ld c,PRINT_STRING
+        call BDOS_ENTRY
         ld a,0FFh
         jr .back
 

@@ -165,4 +165,8 @@ fn the_cpm_disk_plays_under_cpm80_and_cpmtools_reads_the_saved_game() {
     assert!(std::fs::read(folder.join("chess.com")).unwrap() == image(&SHIPPED, "cpm", "chess.com").bytes);
     let saved = std::fs::read_to_string(folder.join("game.pgn")).unwrap();
     assert_eq!(super::console::read_pgn(&saved).position().board(), &position);
+
+    tool(folder, "cpmchattr", &["-f", "ibm-3740", "x.img", "r", "0:game.pgn"]);
+    let printed = run(&["z80", "chess", "save", "save other", "quit"]);
+    assert!(printed.contains("read-only") && printed.contains("Saved."), "{printed}");
 }
