@@ -185,7 +185,7 @@ impl Toolchain {
     #[doc(hidden)]
     pub fn lower(&self, target: &Target, options: &Options, purpose: Purpose) -> Result<Lowered, Report> {
         let lowered = pipeline::lower(&self.first_recipe(target, options, purpose)?)?;
-        options.show(Stage::Ir, &lowered.compiled.program);
+        options.show(Stage::Ir, &format_args!("{:#}", lowered.compiled.program));
         Ok(lowered)
     }
 

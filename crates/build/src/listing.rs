@@ -1,21 +1,24 @@
 //! Listings: instructions under the source lines that they came from.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display, Write};
 
-use ply8_codegen::{FunctionCode, Line, Output};
+use ply8_codegen::{FunctionCode, Line, Output, Residence};
+use ply8_ir::{DebugInfo, Location};
 use ply8_link::{PlacedSection, SectionKind};
-use ply8_source::Sources;
+use ply8_source::{Sources, Span};
 
 use crate::Program;
 
 /// The width of the columns before an instruction.
 const MARGIN: usize = 24;
+const MOST_CALLS_SHOWN: usize = 8;
 
 /// The code generator's output before it has addresses.
 pub(crate) fn unlinked<'a>(code: &'a Output, sources: &'a Sources) -> impl Display + 'a {
     fmt::from_fn(move |f| {
-        for code in code.functions.iter().chain([&code.init]) {
-            function(f, code, sources, |line| {
+        for each in code.functions.iter().chain([&code.init]) {
+            function(f, each, &code.debug, sources, |line| {
                 format!("{:4x}  {:11} {:3}", line.offset, line.size, line.cycles)
             })?;
         }
@@ -26,22 +29,30 @@ pub(crate) fn unlinked<'a>(code: &'a Output, sources: &'a Sources) -> impl Displ
 pub(crate) fn linked(program: &Program) -> String {
     let sections: Vec<_> =
         program.linked.sections.iter().filter(|section| !section.bytes.is_empty()).collect();
+    let compiled = program.code.iter().flat_map(|code| code.functions.iter().chain([&code.init]));
+    let compiled = compiled.map(|code| (code.name.as_str(), code)).collect();
     let listing = fmt::from_fn(|f| {
         writeln!(f, "; address, bytes, cycles and instruction, for the {}", program.cpu())?;
-        sections.iter().try_for_each(|placed| section(f, program, placed))
+        sections.iter().try_for_each(|placed| section(f, program, &compiled, placed))
     });
     listing.to_string()
 }
 
-fn section(out: &mut impl Write, program: &Program, placed: &PlacedSection) -> fmt::Result {
+fn section(
+    out: &mut impl Write,
+    program: &Program,
+    compiled: &BTreeMap<&str, &FunctionCode>,
+    placed: &PlacedSection,
+) -> fmt::Result {
     let (start, bytes) = (usize::from(placed.address), &placed.bytes);
     let columns = |offset: usize, size: usize, cycles: &dyn Display| {
         format!("{:04X}  {:11} {cycles:>3}", start + offset, hex(bytes.iter().skip(offset).take(size)))
     };
 
-    let mut compiled = program.code.iter().flat_map(|code| code.functions.iter().chain([&code.init]));
-    if let Some(code) = compiled.find(|code| placed.name.strip_prefix(".text.") == Some(&code.name)) {
-        return function(out, code, &program.sources, |line| {
+    if let Some(output) = &program.code
+        && let Some(code) = placed.name.strip_prefix(".text.").and_then(|name| compiled.get(name))
+    {
+        return function(out, code, &output.debug, &program.sources, |line| {
             columns(line.offset as usize, line.size.into(), &line.cycles)
         });
     }
@@ -79,6 +90,7 @@ fn section(out: &mut impl Write, program: &Program, placed: &PlacedSection) -> f
 fn function(
     out: &mut impl Write,
     code: &FunctionCode,
+    debug: &DebugInfo,
     sources: &Sources,
     columns: impl Fn(&Line) -> String,
 ) -> fmt::Result {
@@ -88,23 +100,56 @@ fn function(
         if let Some(label) = &line.label {
             writeln!(out, "{:MARGIN$}{label}:", "")?;
         }
-        if let Some(place) = sources.locate(line.span)
-            && shown.replace((line.span.file, place.line)) != Some((line.span.file, place.line))
-        {
-            let text = sources.line(line.span.file, place.line).trim();
-            writeln!(
-                out,
-                "{:MARGIN$}    ; {}:{}  {text}",
-                "",
-                crate::files::file_name(place.file),
-                place.line
-            )?;
+        let Location { span, inlined_at, .. } = line.location;
+        let place = sources.locate(span);
+        let key = (span.file, place.as_ref().map(|place| place.line), inlined_at);
+        if (place.is_some() || inlined_at.is_some()) && shown.replace(key) != Some(key) {
+            if let Some(place) = place {
+                let text = sources.line(span.file, place.line).trim();
+                writeln!(out, "{:MARGIN$}    ; {}  {text}", "", file_and_line(sources, span))?;
+            }
+            inlined_calls(out, debug, sources, line.location)?;
         }
         if !line.text.is_empty() {
-            writeln!(out, "{}       {}", columns(line), line.text)?;
+            writeln!(out, "{}       {}", columns(line), instruction(line, debug))?;
         }
     }
     Ok(())
+}
+
+/// The callers of inlined code, innermost first.
+fn inlined_calls(
+    out: &mut impl Write,
+    debug: &DebugInfo,
+    sources: &Sources,
+    location: Location,
+) -> fmt::Result {
+    let mut chain = debug.chain(location);
+    for call in chain.by_ref().take(MOST_CALLS_SHOWN) {
+        let at = file_and_line(sources, call.call.span);
+        writeln!(out, "{:MARGIN$}    ;   in {}, inlined at {at}", "", call.callee)?;
+    }
+    chain.next().map_or(Ok(()), |_| writeln!(out, "{:MARGIN$}    ;   and more", ""))
+}
+
+fn file_and_line(sources: &Sources, span: Span) -> String {
+    match sources.locate(span) {
+        Some(place) => format!("{}:{}", crate::files::file_name(place.file), place.line),
+        None => "a routine of the runtime".to_owned(),
+    }
+}
+
+/// The text, with the variables that it reads and writes.
+fn instruction(line: &Line, debug: &DebugInfo) -> String {
+    let accesses = debug.describe(line.accesses.iter().map(|each| (each.access, each.part.variable)));
+    let names_home = line.accesses.iter().any(|each| !matches!(each.residence, Residence::Register(_)));
+    // The text's own comment names the global whose address it uses.
+    match line.text.split_once(" ; ") {
+        _ if accesses.is_empty() => line.text.clone(),
+        Some((text, _)) if names_home => format!("{text} ; {accesses}"),
+        Some(_) => format!("{}; {accesses}", line.text),
+        None => format!("{:<18} ; {accesses}", line.text),
+    }
 }
 
 fn hex<'a>(bytes: impl IntoIterator<Item = &'a u8>) -> String {

@@ -25,7 +25,7 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
         let linked = link(recipe, &objects, None)?;
         return Program::new(recipe, Effort::None, linked, None, sources, warnings);
     };
-    recipe.options.show(Stage::Ir, &compiled.program);
+    recipe.options.show(Stage::Ir, &format_args!("{:#}", compiled.program));
     warnings.extend(compiled.warnings);
     let profile =
         if recipe.opt == Opt::Speed { training::profile(recipe, sources, &mut warnings) } else { None };
@@ -74,9 +74,9 @@ fn front_end(recipe: &Recipe, sources: &mut Sources) -> Result<Option<Compiled>,
 
 fn optimise(recipe: &Recipe, mut program: ply8_ir::Program, options: &ply8_opt::Options) -> ply8_ir::Program {
     ply8_opt::optimise(&mut program, options);
-    recipe.options.show(Stage::Optimised, &program);
+    recipe.options.show(Stage::Optimised, &format_args!("{program:#}"));
     ply8_opt::legalise(&mut program, options);
-    recipe.options.show(Stage::Legal, &program);
+    recipe.options.show(Stage::Legal, &format_args!("{program:#}"));
     program
 }
 

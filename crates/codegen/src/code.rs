@@ -1,9 +1,8 @@
 //! Machine code in blocks: what selection makes, and the last passes work on.
 
 use index_vec::{IndexVec, define_index_type};
-use ply8_ir::FunctionId;
+use ply8_ir::{Location, FunctionId};
 use ply8_isa::Form;
-use ply8_source::Span;
 
 use crate::check::Invariants;
 use crate::mir::{Condition, Var};
@@ -34,7 +33,24 @@ pub struct Line {
     pub amends: bool,
     /// The position in its block, from 1, of the operation that it was selected for; else 0.
     pub step: u32,
-    pub span: Span,
+    pub location: Location,
+    pub holders: Holders,
+}
+
+/// For each of the names at an instruction's location, where it reads or writes that variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Holders(pub [Holder; MOST_NAMES]);
+
+/// Names beyond so many at one location are not followed.
+pub const MOST_NAMES: usize = 8;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Holder {
+    #[default]
+    None,
+    Home,
+    /// By the number of its low unit.
+    Register(u8),
 }
 
 impl Line {
@@ -42,11 +58,26 @@ impl Line {
         debug_assert_eq!(given.len(), form.fields.len(), "operands of `{}`", form.syntax);
         let mut args = [Arg::Number(0); 2];
         args[..given.len()].copy_from_slice(given);
-        Line { form, args, about: None, also: None, glued: false, amends: false, step: 0, span: Span::NONE }
+        Line {
+            form,
+            args,
+            about: None,
+            also: None,
+            glued: false,
+            amends: false, step: 0,
+            location: Location::NONE,
+            holders: Default::default(),
+        }
     }
 
     pub fn glue(self) -> Self {
         Line { glued: true, ..self }
+    }
+
+    /// From now on it also stands for an equal instruction from elsewhere.
+    pub fn share_with(&mut self, other: &Line) {
+        self.location = self.location.merged(other.location);
+        self.location.is_shared |= self.holders != other.holders || self.about != other.about;
     }
 
     pub fn is(&self, form: &Form) -> bool {
@@ -89,7 +120,7 @@ pub struct Block {
     /// A condition that always holds at the end, so that a branch can stand for the jump.
     pub sure: Option<Condition>,
     pub weight: Weight,
-    pub span: Span,
+    pub location: Location,
 }
 
 #[derive(Clone, Copy, PartialEq)]

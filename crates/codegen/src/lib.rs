@@ -45,7 +45,7 @@ use code::Codes;
 use lower_bound::LowerBound;
 pub use lower_bound::is_far_too_large;
 use mir::{VarSet, Width};
-pub use output::{Error, FunctionCode, Line, Output, Placed};
+pub use output::{Error, FunctionCode, Line, Output, Placed, Residence, VariableAccess};
 use prepare::Saving;
 use select::select;
 use storage::Plan;
@@ -127,6 +127,7 @@ fn compile(
         ram_used: account::ram_used(program, &plan, &used),
         stack: plan.stack.clone(),
         machine_ir: program.to_string(),
+        debug: program.debug.clone(),
     }))
 }
 

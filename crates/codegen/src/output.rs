@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use ply8_source::{Diagnostic, Span};
+use ply8_ir::{Access, DebugInfo, Location, VariablePart};
+use ply8_isa::Places;
+use ply8_source::Diagnostic;
 
 #[derive(Clone, Debug)]
 pub struct Output {
@@ -20,6 +22,8 @@ pub struct Output {
     pub stack: Range<u32>,
     /// The stage before selection, as text.
     pub machine_ir: String,
+    /// The source variables and inlined calls that the lines refer to.
+    pub debug: DebugInfo,
 }
 
 impl Output {
@@ -59,7 +63,30 @@ pub struct Line {
     pub cycles: u8,
     pub label: Option<String>,
     pub text: String,
-    pub span: Span,
+    pub location: Location,
+    /// The source variables that it is known to read and write. It may touch others: a value that has been
+    /// copied, or that waits for a later statement, has no name.
+    pub accesses: Vec<VariableAccess>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct VariableAccess {
+    pub access: Access,
+    /// For an array, the part of each element.
+    pub part: VariablePart,
+    pub bytes: u8,
+    /// Where the part is before the instruction if it is read, and after it if it is written. For an
+    /// array, where that part of its first element is.
+    pub residence: Residence,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Residence {
+    /// As the CPU's instruction table has it.
+    Register(Places),
+    Memory(u16),
+    Scratchpad(u8),
+    Port(u16),
 }
 
 #[derive(Clone, Debug)]

@@ -16,10 +16,10 @@ pub fn keep_words(program: &mut Program) {
             rewriter.out.current = id;
             rewriter.doubled.clear();
             for inst in &block.insts {
-                rewriter.out.span = inst.span;
+                rewriter.out.location = inst.location;
                 rewriter.operation(inst.op.clone());
             }
-            rewriter.out.span = block.span;
+            rewriter.out.location = block.location;
             rewriter.out.finish(block.exit.clone());
         }
         function.blocks = rewriter.out.blocks;

@@ -190,11 +190,11 @@ impl<'a> Profiler<'a> {
             let mut span = function
                 .lines
                 .iter()
-                .map(|line| line.span)
+                .map(|line| line.location.span)
                 .find(|span| !span.is_none())
                 .unwrap_or(Span::NONE);
             for line in &function.lines {
-                span = if line.span.is_none() { span } else { line.span };
+                span = if line.location.span.is_none() { span } else { line.location.span };
                 let spent = self.cycles_at[usize::from(start) + line.offset as usize..][..line.size.into()]
                     .iter()
                     .sum::<u64>();

@@ -25,7 +25,7 @@ impl SourceMap {
                 let place = program
                     .internals()
                     .sources
-                    .locate(line.span)
+                    .locate(line.location.span)
                     .map(|it| format!(" ({}:{})", it.file, it.line));
                 let text = format!("`{}`{}", function.name, place.unwrap_or_default());
                 let run = start + line.offset..start + line.offset + u32::from(line.size);

@@ -5,21 +5,24 @@ use ply8_source::Span;
 use smallvec::SmallVec;
 
 use crate::{
-    BinaryOp, Block, BlockId, Cond, Edge, Element, Function, FunctionId, Inline, Inst, Linkage, Op, Operand,
-    Terminator, Ty, UnaryOp, Value,
+    BinaryOp, Block, BlockId, Cond, Edge, Element, Function, FunctionId, Inline, Inst, Linkage, Location,
+    Mentions, Op, Operand, Terminator, Ty, UnaryOp, Value,
 };
 
 impl Function {
     /// An internal function with an empty entry block.
     pub fn new(name: impl Into<String>, params: &[Ty], results: &[Ty]) -> Function {
+        let name = name.into();
         let mut function = Function {
-            name: name.into(),
+            source_name: name.clone(),
+            name,
             linkage: Linkage::Internal,
             results: results.to_vec(),
             max_depth: None,
             inline: Inline::Auto,
             blocks: IndexVec::new(),
             types: IndexVec::new(),
+            mentions: Mentions::default(),
             span: Span::NONE,
         };
         function.add_block(params);
@@ -33,7 +36,7 @@ impl Function {
             params,
             insts: Vec::new(),
             terminator: Terminator::Unreachable,
-            span: Span::NONE,
+            location: Location::NONE,
         })
     }
 
@@ -49,17 +52,21 @@ pub struct Builder<'f> {
     pub function: &'f mut Function,
     pub block: BlockId,
     /// The place given to what is appended.
-    pub span: Span,
+    pub location: Location,
 }
 
 impl<'f> Builder<'f> {
     pub fn new(function: &'f mut Function, block: BlockId) -> Self {
-        Builder { function, block, span: Span::NONE }
+        Builder { function, block, location: Location::NONE }
     }
 
     pub fn push(&mut self, op: Op, results: &[Ty]) -> SmallVec<[Value; 2]> {
         let results: SmallVec<_> = results.iter().map(|&ty| self.function.types.push(ty)).collect();
-        self.function.blocks[self.block].insts.push(Inst { results: results.clone(), op, span: self.span });
+        self.function.blocks[self.block].insts.push(Inst {
+            results: results.clone(),
+            op,
+            location: self.location,
+        });
         results
     }
 
@@ -101,7 +108,7 @@ impl<'f> Builder<'f> {
     pub fn terminate(&mut self, terminator: Terminator) {
         let block = &mut self.function.blocks[self.block];
         block.terminator = terminator;
-        block.span = self.span;
+        block.location = self.location;
     }
 
     pub fn jump(&mut self, block: BlockId, args: Vec<Operand>) {

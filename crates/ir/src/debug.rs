@@ -161,7 +161,8 @@ impl Mentions {
 
     /// Gives a new value the mentions of an old one.
     pub fn copy(&mut self, old: Value, new: Value) {
-        let copies: Vec<Mention> = self.of(old).iter().map(|&mention| Mention { value: new, ..mention }).collect();
+        let copies: Vec<Mention> =
+            self.of(old).iter().map(|&mention| Mention { value: new, ..mention }).collect();
         self.extend(copies);
     }
 
@@ -175,7 +176,8 @@ impl Mentions {
     pub fn read(&self, value: Value, at: Location) -> Option<VariablePart> {
         let start = Location { span: Span { end: 0, ..at.span }, ..at };
         let mentions = self.of(value);
-        let first = mentions.partition_point(|each| (each.access, each.location) < (Access::Read, Some(start)));
+        let first =
+            mentions.partition_point(|each| (each.access, each.location) < (Access::Read, Some(start)));
         let mention = mentions.get(first).filter(|mention| mention.access == Access::Read)?;
         encloses(at, mention.location?).then_some(mention.part)
     }
@@ -184,11 +186,15 @@ impl Mentions {
     /// one whose assignment it is part of.
     pub fn written(&self, value: Value, at: Location) -> Option<VariablePart> {
         let mut writes = self.of(value).iter().rev().take_while(|mention| mention.access == Access::Write);
-        let mention = writes.find(|mention| mention.location.map_or(!at.is_shared, |outer| encloses(outer, at)))?;
+        let mention =
+            writes.find(|mention| mention.location.map_or(!at.is_shared, |outer| encloses(outer, at)))?;
         Some(mention.part)
     }
 }
 
 fn encloses(outer: Location, inner: Location) -> bool {
-    outer.inlined_at == inner.inlined_at && outer.span.contains(inner.span) && !outer.is_shared && !inner.is_shared
+    outer.inlined_at == inner.inlined_at
+        && outer.span.contains(inner.span)
+        && !outer.is_shared
+        && !inner.is_shared
 }

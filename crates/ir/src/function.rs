@@ -4,7 +4,7 @@ use index_vec::{IndexVec, define_index_type};
 use ply8_source::Span;
 use smallvec::SmallVec;
 
-use crate::{Cond, Op, Operand, Ty};
+use crate::{Cond, Location, Mentions, Op, Operand, Ty};
 
 define_index_type! { pub struct BlockId = u32; }
 define_index_type! { pub struct Value = u32; }
@@ -13,6 +13,8 @@ define_index_type! { pub struct Value = u32; }
 pub struct Function {
     /// Unique in the program.
     pub name: String,
+    /// The function of the source that it is a copy or a part of.
+    pub source_name: String,
     pub linkage: Linkage,
     pub results: Vec<Ty>,
     /// The most activations at once. Every cycle of calls passes through a function that has one.
@@ -21,6 +23,7 @@ pub struct Function {
     /// The first block is the entry. Its parameters are the function's, and no edge leads to it.
     pub blocks: IndexVec<BlockId, Block>,
     pub types: IndexVec<Value, Ty>,
+    pub mentions: Mentions,
     pub span: Span,
 }
 
@@ -73,15 +76,15 @@ pub struct Block {
     pub params: Vec<Value>,
     pub insts: Vec<Inst>,
     pub terminator: Terminator,
-    /// The place of the terminator.
-    pub span: Span,
+    /// That of the terminator.
+    pub location: Location,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inst {
     pub results: SmallVec<[Value; 2]>,
     pub op: Op,
-    pub span: Span,
+    pub location: Location,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -7,6 +7,7 @@
 pub mod analysis;
 mod builder;
 mod check;
+mod debug;
 mod evaluate;
 mod function;
 pub mod interpreter;
@@ -19,6 +20,10 @@ mod visit;
 
 pub use builder::Builder;
 pub use check::CheckError;
+pub use debug::{
+    Access, DebugInfo, InlinedCall, InlinedCallId, Location, Mention, Mentions, SourceVariable, VariableId,
+    VariablePart,
+};
 pub use function::{Block, BlockId, Edge, Function, Inline, Inst, Linkage, Terminator, Value};
 pub use op::{BinaryOp, Cond, Element, Fault, Op, Operand, Ty, UnaryOp};
 pub use profile::Profile;

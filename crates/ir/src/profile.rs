@@ -38,6 +38,6 @@ impl Profile {
 
 impl Block {
     pub fn places(&self) -> impl Iterator<Item = Span> {
-        self.insts.iter().map(|inst| inst.span).chain([self.span])
+        self.insts.iter().map(|inst| inst.location.span).chain([self.location.span])
     }
 }

@@ -6,7 +6,7 @@
 use index_vec::{IndexVec, define_index_type};
 use ply8_source::Span;
 
-use crate::{Function, Ty};
+use crate::{DebugInfo, Function, Ty};
 
 define_index_type! { pub struct FunctionId = u32; }
 define_index_type! { pub struct ObjectId = u32; }
@@ -15,6 +15,7 @@ define_index_type! { pub struct ObjectId = u32; }
 pub struct Program {
     pub objects: IndexVec<ObjectId, Object>,
     pub functions: IndexVec<FunctionId, Function>,
+    pub debug: DebugInfo,
 }
 
 impl Program {

@@ -2,7 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::Cfg;
-use ply8_ir::{BlockId, Builder, Edge, Function, Inst, Op, Operand, Terminator, Value};
+use ply8_ir::{BlockId, Builder, Edge, Function, Inst, Mention, Op, Operand, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 /// Replacements of values, gathered during a pass and made at its end.
@@ -12,6 +12,10 @@ pub struct Substitution(FxHashMap<Value, Operand>);
 impl Substitution {
     pub fn replace(&mut self, value: Value, with: impl Into<Operand>) {
         self.0.insert(value, self.resolve(with.into()));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn resolve(&self, mut operand: Operand) -> Operand {
@@ -27,10 +31,20 @@ impl Substitution {
 
     /// Returns whether there was anything to replace.
     pub fn apply(&self, function: &mut Function) -> bool {
-        if !self.0.is_empty() {
+        if !self.is_empty() {
             self.update(function.operands_mut());
+            self.move_mentions(function);
         }
-        !self.0.is_empty()
+        !self.is_empty()
+    }
+
+    /// Gives each replacement the mentions of the value that it replaces.
+    pub fn move_mentions(&self, function: &mut Function) {
+        function.mentions.update(|mention| {
+            let value = self.resolve(mention.value.into()).as_value()?;
+            // What replaces a parameter was not made for that parameter's variable.
+            (value == mention.value || mention.location.is_some()).then_some(Mention { value, ..mention })
+        });
     }
 }
 
@@ -93,16 +107,17 @@ pub fn sort_blocks(function: &mut Function) -> bool {
 /// Numbers the values in order of definition, without gaps.
 pub fn renumber_values(function: &mut Function) {
     let old_types = std::mem::take(&mut function.types);
-    let mut numbers = index_vec![Value::new(0); old_types.len()];
+    let mut numbers: IndexVec<Value, Option<Value>> = index_vec![None; old_types.len()];
     for value in function.blocks.iter_mut().flat_map(|block| block.definitions_mut()) {
-        numbers[*value] = function.types.push(old_types[*value]);
-        *value = numbers[*value];
+        let number = function.types.push(old_types[*value]);
+        numbers[std::mem::replace(value, number)] = Some(number);
     }
     for operand in function.operands_mut() {
         if let Operand::Value(value) = operand {
-            *value = numbers[*value];
+            *value = numbers[*value].unwrap_or(Value::new(0));
         }
     }
+    function.mentions.update(|mention| Some(Mention { value: numbers[mention.value]?, ..mention }));
 }
 
 /// Makes each region hand on its values only as arguments, so that it can be copied.
@@ -146,6 +161,7 @@ pub fn copy_region(function: &mut Function, blocks: &[BlockId]) -> Vec<BlockId> 
     for &copy in &copies {
         for value in function.blocks[copy].definitions_mut() {
             let fresh = function.types.push(function.types[*value]);
+            function.mentions.copy(*value, fresh);
             renaming.replace(std::mem::replace(value, fresh), fresh);
         }
     }
@@ -175,12 +191,12 @@ pub fn expand(
     let mut substitution = Substitution::default();
     for id in function.blocks.indices() {
         let block = &mut function.blocks[id];
-        let (insts, span) = (std::mem::take(&mut block.insts), block.span);
+        let (insts, location) = (std::mem::take(&mut block.insts), block.location);
         let terminator = std::mem::replace(&mut block.terminator, Terminator::Unreachable);
         let mut builder = Builder::new(function, id);
         for mut inst in insts {
             substitution.update(inst.op.operands_mut());
-            builder.span = inst.span;
+            builder.location = inst.location;
             match expand(&mut builder, &inst) {
                 Some(results) => {
                     inst.results.iter().zip(results).for_each(|(&old, new)| substitution.replace(old, new));
@@ -189,7 +205,7 @@ pub fn expand(
                 None => builder.function.blocks[builder.block].insts.push(inst),
             }
         }
-        builder.span = span;
+        builder.location = location;
         builder.terminate(terminator);
     }
     substitution.apply(function);

@@ -144,7 +144,7 @@ impl Runner<'_> {
                 if idle == passes.len() {
                     break;
                 }
-                let Program { objects, functions } = &mut *self.program;
+                let Program { objects, functions, .. } = &mut *self.program;
                 let changed = pass(&mut functions[id], &knowledge.context(id, objects));
                 idle = if changed { 0 } else { idle + 1 };
                 self.check(name, changed);

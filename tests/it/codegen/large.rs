@@ -33,7 +33,7 @@ fn source(shape: &str, size: usize) -> String {
 }
 
 /// Also gives how often the program was optimised, and how often instructions were chosen for it.
-fn build(source: String, target: &str, opt: Opt) -> (Result<Build, Report>, [usize; 2]) {
+pub(super) fn build(source: String, target: &str, opt: Opt) -> (Result<Build, Report>, [usize; 2]) {
     let toolchain = Toolchain::new(WithProgram(String::new()), WithProgram(source));
     let counts = Arc::new([AtomicUsize::new(0), AtomicUsize::new(0)]);
     let (mut options, shared) = (Options::default(), counts.clone());
@@ -116,5 +116,5 @@ fn a_huge_program_that_is_mostly_dead_or_repeats_itself_still_fits() {
         "var t: [u8; 8]; var never: bool; #[port(4)] device lamp: u8;
         fn main() {{ var x = lamp; t[x] = x; {dead} {repeated} lamp = x; }}"
     );
-    assert!(build(source, "microchess", Opt::Size).0.is_ok());
+    assert!(build(source, "super-sensor-iv", Opt::Size).0.is_ok(), "it has 8 KB");
 }

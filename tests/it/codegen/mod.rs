@@ -5,6 +5,7 @@ mod branches;
 mod kernels;
 mod large;
 mod sorting;
+mod variables;
 
 use std::process::{Command, Output};
 

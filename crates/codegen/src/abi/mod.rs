@@ -2,8 +2,8 @@
 
 mod startup;
 
-use ply8_ir::{Linkage, Space};
-use ply8_source::{Diagnostic, Span};
+use ply8_ir::{Location, Linkage, Space};
+use ply8_source::Diagnostic;
 
 use crate::backend::{Backend, Facts, Passing};
 use crate::mir::{self, Block, Exit, Function, Inst, Op, Program, Var, Variable, Width};
@@ -61,8 +61,8 @@ fn extern_body(function: &Function, facts: &Facts, calls_back: bool, vars: &mut 
         let cell = Variable::scalar("clobbered".into());
         written.push(vars.push(Variable { pin: Some(address), exclusive: function.foreign, ..cell }));
     }
-    let insts = vec![Inst { op: Op::Clobber(written), span: Span::NONE }];
-    Block { insts, exit: Exit::Return { link: mir::Parts::new() }, span: Span::NONE }
+    let insts = vec![Inst { op: Op::Clobber(written), location: Location::NONE }];
+    Block { insts, exit: Exit::Return { link: mir::Parts::new() }, location: Location::NONE }
 }
 
 fn refuse_impossible(program: &Program, backend: &dyn Backend) -> Result<(), Vec<Diagnostic>> {
@@ -84,7 +84,7 @@ fn refuse_impossible(program: &Program, backend: &dyn Backend) -> Result<(), Vec
                     && let Some(reason) = backend.refuses_port(variable.pin.unwrap_or(0), element)
                 {
                     let error = Diagnostic::error(format!("cannot reach the port `{}`", variable.name));
-                    errors.push(error.at(inst.span).note(reason));
+                    errors.push(error.at(inst.location.span).note(reason));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! The functions that the source does not hold: `ply_init`, and the model of the start-up code.
 
 use index_vec::IndexVec;
-use ply8_ir::Linkage;
+use ply8_ir::{Location, Linkage};
 use ply8_source::Span;
 
 use crate::mir::{
@@ -51,6 +51,7 @@ fn initialise(var: Var, blocks: &mut IndexVec<BlockId, Block>, program: &mut Pro
         name: format!("{}.initial", program.vars[var].name),
         kind: Kind::Array(Array { len: len as u32, memory: Memory::Rom(bytes), align: None, public: false }),
         pin: None,
+        source: None,
         ..program.vars[var].clone()
     });
     for start in (0..len).step_by(256) {
@@ -62,7 +63,7 @@ fn initialise(var: Var, blocks: &mut IndexVec<BlockId, Block>, program: &mut Pro
         append(before, Op::copy(Place::Var(counter), Src::Const((len - start).min(256) as u8)));
         before.exit = Exit::Jump(round);
         let test = Test::Equal(Src::Var(counter), Src::Const(0));
-        let mut body = Block::empty(Exit::Branch { test, then: done, otherwise: round }, Span::NONE);
+        let mut body = Block::empty(Exit::Branch { test, then: done, otherwise: round }, Location::NONE);
         let back = Src::Const((step as u8).wrapping_neg());
         append(&mut body, Op::binary(Alu::Add, Place::Var(counter), Src::Var(counter), back));
         append(&mut body, Op::copy(Place::Var(value), Src::Element(element(table))));
@@ -72,11 +73,11 @@ fn initialise(var: Var, blocks: &mut IndexVec<BlockId, Block>, program: &mut Pro
 }
 
 fn returning() -> Block {
-    Block::empty(Exit::Return { link: Parts::new() }, Span::NONE)
+    Block::empty(Exit::Return { link: Parts::new() }, Location::NONE)
 }
 
 fn append(block: &mut Block, op: Op) {
-    block.insts.push(Inst { op, span: Span::NONE });
+    block.insts.push(Inst { op, location: Location::NONE });
 }
 
 fn made_up(name: &str, blocks: IndexVec<BlockId, Block>) -> Function {
@@ -89,6 +90,7 @@ fn made_up(name: &str, blocks: IndexVec<BlockId, Block>) -> Function {
         blocks,
         foreign: false,
         thread: 0,
+        names: Default::default(),
         span: Span::NONE,
     }
 }

@@ -175,7 +175,7 @@ impl<'a> Walk<'a> {
         for _ in 0..=blocks.len() {
             let block = &blocks[point.block];
             if let Some(&line) = block.lines.get(point.line) {
-                (point.line, self.span) = (point.line + 1, line.span);
+                (point.line, self.span) = (point.line + 1, line.location.span);
                 return Ok(Some(line));
             }
             let next = match block.exit {

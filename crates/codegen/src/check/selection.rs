@@ -137,7 +137,7 @@ impl<'a> Walk<'a> {
             return self.block(side.block, side.label, sides);
         }
         let code = &self.codes[self.id].blocks[side.label];
-        (self.block, self.span) = (side.block, code.span);
+        (self.block, self.span) = (side.block, code.location.span);
         self.executor.accesses.clear();
         self.run(&code.lines)?;
         self.jump(code, side.block)
@@ -183,7 +183,7 @@ impl<'a> Walk<'a> {
         for ((inst, wanted), step) in block.insts.iter().zip(self.wanted(block)).zip(1..) {
             let lines;
             (lines, rest) = rest.split_at(rest.iter().take_while(|line| line.step == step).count());
-            self.span = inst.span;
+            self.span = inst.location.span;
             let results = self.meaning().operation(&inst.op)?;
             if !self.assume_bounds() {
                 return Ok(());
@@ -213,7 +213,7 @@ impl<'a> Walk<'a> {
                 }
             }
         }
-        self.span = block.span;
+        self.span = block.location.span;
         self.exit(block, code, rest, sides)
     }
 

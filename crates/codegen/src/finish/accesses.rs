@@ -12,16 +12,21 @@ use crate::select::{Context, Reg};
 pub fn accesses(context: &Context, names: &Names, line: &Line) -> Vec<VariableAccess> {
     let vars = &context.program.vars;
     let mut found = Vec::new();
-    for (name, &holder) in names.at(line.location).iter().zip(&line.holders) {
+    for (name, &holder) in names.at(line.location).iter().zip(&line.holders.0) {
         let width = vars[name.var].width;
         let residence = match holder {
             Holder::None => continue,
             Holder::Home => home(context, name.var),
-            Holder::Register(unit) => {
-                Residence::Register(context.backend.facts().tracked.places(Reg::unit(unit).resized(width).into()))
-            }
+            Holder::Register(unit) => Residence::Register(
+                context.backend.facts().tracked.places(Reg::unit(unit).resized(width).into()),
+            ),
         };
-        found.extend(name.part.map(|part| VariableAccess { access: name.access, part, bytes: width.bytes() as u8, residence }));
+        found.extend(name.part.map(|part| VariableAccess {
+            access: name.access,
+            part,
+            bytes: width.bytes() as u8,
+            residence,
+        }));
     }
     if let Some(array) = line.about.filter(|&var| vars[var].array().is_some() && !line.location.is_shared)
         && let Some(part) = vars[array].source

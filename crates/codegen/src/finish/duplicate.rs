@@ -33,7 +33,7 @@ pub fn duplicate_and_order(code: &mut Code, backend: &dyn Backend) -> Vec<Label>
         let (before, copy) = ([from, to].map(|label| code.blocks[label].clone()), code.blocks[to].clone());
         let block = &mut code.blocks[from];
         block.lines.extend(copy.lines);
-        (block.exit, block.span, block.sure) = (copy.exit, copy.span, copy.sure);
+        (block.exit, block.location, block.sure) = (copy.exit, copy.location, copy.sure);
         code.blocks[to].weight.0 = f64::max(copy.weight.0 - before[0].weight.0, 0.0);
         let found: Order = order(code, backend, Some(&best));
         if found.cost + growth(code, to) < best.cost {

@@ -1,13 +1,14 @@
 //! Turns laid-out code and placed data into an object for the linker, and a listing.
 
 use index_vec::IndexVec;
-use ply8_ir::{FunctionId, Linkage};
+use ply8_ir::{Location, FunctionId, Linkage};
 use ply8_isa::Form;
 use ply8_link::{Definition, Object, Placement, Relocation, Section, SectionKind, Symbol, SymbolKind};
-use ply8_source::Span;
 
+use super::accesses::accesses;
 use super::{Finished, Item};
 use crate::code::{Arg, Label};
+use crate::mir::names::Names;
 use crate::mir::{Memory, SCRATCHPAD, Var, VarSet};
 use crate::select::Context;
 use crate::{FunctionCode, Line};
@@ -39,12 +40,16 @@ pub fn encode(context: &Context, finished: &Finished, used: &VarSet) -> (Object,
     let shared = if finished.shared.is_empty() { 0 } else { object.add_symbol(Symbol::import(SHARED)) };
     let mut encoder = Encoder { context, object, symbols, shared };
     let mut listings = Vec::new();
-    listings.extend((!finished.shared.is_empty()).then(|| encoder.function(shared, false, &finished.shared)));
+    listings.extend(
+        (!finished.shared.is_empty())
+            .then(|| encoder.function(shared, false, &finished.shared, &Names::default())),
+    );
     for (id, items) in finished.functions.iter_enumerated().filter(|(id, _)| program.is_emitted(*id)) {
         listings.push(encoder.function(
             encoder.symbols[id],
             program.functions[id].linkage != Linkage::Internal,
             items,
+            &program.functions[id].names,
         ));
     }
     encoder.data(used);
@@ -52,7 +57,7 @@ pub fn encode(context: &Context, finished: &Finished, used: &VarSet) -> (Object,
 }
 
 impl Encoder<'_> {
-    fn function(&mut self, symbol: usize, global: bool, items: &[Item]) -> FunctionCode {
+    fn function(&mut self, symbol: usize, global: bool, items: &[Item], names: &Names) -> FunctionCode {
         let name = self.object.symbols[symbol].name.clone();
         let mut labels: IndexVec<Label, Option<u32>> = IndexVec::new();
         let mut size = 0;
@@ -76,9 +81,11 @@ impl Encoder<'_> {
         let mut lines = Vec::new();
         for item in items {
             let offset = section.bytes.len() as u32;
-            let (form, operands, about, span): (_, Vec<Operand>, _, Span) = match *item {
+            let (form, operands, about, location): (_, Vec<Operand>, _, Location) = match *item {
                 Item::Label(_) => continue,
-                Item::Jump { form, to, span } => (form, vec![Operand::Own(target(to), true)], None, span),
+                Item::Jump { form, to, location } => {
+                    (form, vec![Operand::Own(target(to), true)], None, location)
+                }
                 Item::Line(line) => {
                     let operand = |arg: &Arg| match *arg {
                         Arg::Number(value) => Operand::Number(value),
@@ -92,7 +99,7 @@ impl Encoder<'_> {
                         line.form,
                         line.args[..line.form.fields.len()].iter().map(operand).collect(),
                         line.about,
-                        line.span,
+                        line.location,
                     )
                 }
             };
@@ -104,7 +111,12 @@ impl Encoder<'_> {
                 cycles: form.cycles,
                 label,
                 text: self.text(form, &operands, offset, about),
-                span,
+                location,
+                accesses: if let Item::Line(line) = item {
+                    accesses(self.context, names, line)
+                } else {
+                    Vec::new()
+                },
             });
         }
         (section.size, section.keep) = (size, global);

@@ -28,7 +28,7 @@ pub fn simplify(code: &mut Code) {
             code.blocks[next].exit = Exit::Stop;
             let block = &mut code.blocks[label];
             block.lines.extend(absorbed.lines);
-            (block.exit, block.span, block.sure) = (absorbed.exit, absorbed.span, absorbed.sure);
+            (block.exit, block.location, block.sure) = (absorbed.exit, absorbed.location, absorbed.sure);
         }
     }
     drop_unreachable(code);

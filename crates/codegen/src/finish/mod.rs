@@ -1,5 +1,6 @@
 //! From selected blocks to bytes: frames, shared code, block order, branch forms and encoding.
 
+mod accesses;
 mod duplicate;
 mod encode;
 mod flow;

@@ -5,7 +5,7 @@
 
 use std::collections::BinaryHeap;
 
-use ply8_ir::FunctionId;
+use ply8_ir::{FunctionId, Location};
 use ply8_isa::places::{PC, STACK};
 use rustc_hash::FxHashMap;
 
@@ -46,7 +46,10 @@ pub fn outline(codes: &mut Codes, backend: &dyn Backend) -> Vec<Line> {
         }
         let (entry, body) = (shared_bytes as u16, subroutine(&tokens[starts[0]..][..*length], backend));
         shared_bytes += size_of(&body);
-        shared.extend(body);
+        shared.extend(
+            body.into_iter()
+                .map(|line| Line { location: Location { is_shared: true, ..line.location }, ..line }),
+        );
         for start in starts {
             tokens[start..][..*length].iter_mut().for_each(|token| token.taken = true);
             calls.push((start, *length, entry));
@@ -62,7 +65,7 @@ pub fn outline(codes: &mut Codes, backend: &dyn Backend) -> Vec<Line> {
             let Token { position, line, .. } = tokens[start];
             lines.extend(&old[copied..position]);
             lines.push(Line {
-                span: line.span,
+                location: line.location,
                 ..Line::new(backend.facts().call.form, &[Arg::Shared(entry)])
             });
             copied = position + length;

@@ -37,10 +37,10 @@ pub fn spill_long_edges(
     let mut loads: IndexVec<Label, Option<Label>> = index_vec![None; code.blocks.len()];
     let mut stores: IndexVec<Label, Vec<Label>> = index_vec![Vec::new(); code.blocks.len()];
     for &from in order {
-        let Block { mut exit, weight, span, .. } = code.blocks[from];
+        let Block { mut exit, weight, location, .. } = code.blocks[from];
         let mut add = |form, to| {
-            let lines = vec![Line { span, ..Line::new(form, &[]) }];
-            code.blocks.push(Block { lines, exit: Exit::Jump(to), sure: None, weight, span })
+            let lines = vec![Line { location, ..Line::new(form, &[]) }];
+            code.blocks.push(Block { lines, exit: Exit::Jump(to), sure: None, weight, location })
         };
         exit.retarget(|to| {
             if !may_be_long(from, to) || live[to] & jump_destroys(backend) == 0 {

@@ -43,12 +43,15 @@ pub fn share(code: &mut Code, backend: &dyn Backend) {
 
 fn merge(code: &mut Code, &Pair { labels: [one, other], length, .. }: &Pair) {
     let block = &mut code.blocks[one];
-    let tail = Block { lines: block.lines.split_off(block.lines.len() - length), ..*block };
+    let mut tail = Block { lines: block.lines.split_off(block.lines.len() - length), ..*block };
     let weight = Weight(tail.weight.0 + code.blocks[other].weight.0);
     let sure = tail.sure.filter(|_| tail.sure == code.blocks[other].sure);
-    let shared = code.blocks.push(Block { weight, sure, ..tail });
     let kept = code.blocks[other].lines.len() - length;
-    code.blocks[other].lines.truncate(kept);
+    for (line, twin) in tail.lines.iter_mut().zip(code.blocks[other].lines.drain(kept..)) {
+        line.share_with(&twin);
+    }
+    tail.location = tail.location.merged(code.blocks[other].location);
+    let shared = code.blocks.push(Block { weight, sure, ..tail });
     for label in [one, other] {
         (code.blocks[label].exit, code.blocks[label].sure) = (Exit::Jump(shared), None);
     }

@@ -11,19 +11,21 @@ use super::objects::Objects;
 use super::width_of;
 use crate::backend::Backend;
 use crate::mir::builder::Builder;
+use crate::mir::names::Names;
 use crate::mir::{
     Block, BlockId, ENTRY, Element, Exit, Function, Index, Op, Parts, Place, Program, Src, Test, Var, one,
 };
 
 pub struct Lowering<'a> {
-    source: &'a ir::Function,
+    pub source: &'a ir::Function,
     pub facts: &'a ValueFacts<'a>,
     id: FunctionId,
-    objects: &'a Objects,
+    pub objects: &'a Objects,
     functions: &'a IndexVec<FunctionId, Function>,
     pub backend: &'a dyn Backend,
     pub goal: Goal,
     pub out: Builder<'a>,
+    pub names: Names,
     values: IndexVec<ir::Value, Option<Src>>,
     blocks: IndexVec<ir::BlockId, BlockId>,
 }
@@ -36,7 +38,7 @@ pub fn lower(
     backend: &dyn Backend,
     goal: Goal,
     program: &mut Program,
-) -> IndexVec<BlockId, Block> {
+) -> (IndexVec<BlockId, Block>, Names) {
     let Program { vars, functions, .. } = program;
     let order = source.reverse_postorder();
     // The source's blocks follow an entry that takes the parameters.
@@ -44,7 +46,9 @@ pub fn lower(
     order.iter().zip(1..).for_each(|(&block, number)| blocks[block] = BlockId::from_usize(number));
     let out = Builder::new(vars, &functions[id], order.len() + 1);
     let values = index_vec![None; source.types.len()];
-    let mut lowering = Lowering { source, facts, id, objects, functions, backend, goal, out, values, blocks };
+    let names = Names::default();
+    let mut lowering =
+        Lowering { source, facts, id, objects, functions, backend, goal, out, names, values, blocks };
     for &param in source.blocks.iter().flat_map(|block| &block.params) {
         lowering.values[param] = Some(Src::Var(lowering.out.local(width_of(source.types[param]))));
     }
@@ -53,7 +57,7 @@ pub fn lower(
     }
     lowering.out.finish(Exit::Jump(lowering.blocks[ir::Function::ENTRY]));
     order.into_iter().for_each(|block| lowering.block(block));
-    lowering.out.blocks
+    (lowering.out.blocks, lowering.names)
 }
 
 impl Lowering<'_> {
@@ -85,6 +89,7 @@ impl Lowering<'_> {
         self.out.current = block;
         let params = &self.source.blocks[edge.block].params;
         self.send(&params.iter().map(|&param| self.variable(param)).collect::<Vec<_>>(), &edge.args);
+        self.name_results(params, true);
         self.out.finish(Exit::Jump(self.blocks[edge.block]));
         self.out.current = before;
         block
@@ -106,10 +111,15 @@ impl Lowering<'_> {
         let block = &self.source.blocks[id];
         self.out.current = self.blocks[id];
         for inst in &block.insts {
-            self.out.span = inst.span;
+            self.out.location = inst.location;
             self.inst(inst);
+            self.name_instruction(inst);
         }
-        self.out.span = block.span;
+        self.out.location = block.location;
+        self.name_operands(
+            block.terminator.own_operands(),
+            matches!(block.terminator, Terminator::Return(_)),
+        );
         match &block.terminator {
             Terminator::Jump(edge) => {
                 let to = self.edge(edge);

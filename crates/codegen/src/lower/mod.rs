@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod function;
+mod names;
 mod objects;
 mod switch;
 
@@ -29,6 +30,7 @@ pub fn lower(source: &ir::Program, backend: &dyn Backend, goal: ir::Goal) -> mir
         init: FunctionId::from_usize(count),
         root: FunctionId::from_usize(count + 1),
         groups: Vec::new(),
+        debug: source.debug.clone(),
     };
     let objects = objects::declare(source, &foreign, &mut program);
     for (id, function) in source.functions.iter_enumerated() {
@@ -39,8 +41,8 @@ pub fn lower(source: &ir::Program, backend: &dyn Backend, goal: ir::Goal) -> mir
     for (id, function) in source.functions.iter_enumerated().filter(|(_, function)| !function.is_extern()) {
         let cfg = Cfg::new(function);
         let facts = ValueFacts::new(id, function, &cfg, &summary);
-        program.functions[id].blocks =
-            function::lower(function, &facts, id, &objects, backend, goal, &mut program);
+        let (blocks, names) = function::lower(function, &facts, id, &objects, backend, goal, &mut program);
+        (program.functions[id].blocks, program.functions[id].names) = (blocks, names);
     }
     program
 }
@@ -77,6 +79,7 @@ fn signature(function: &ir::Function, foreign: bool, program: &mut mir::Program)
         blocks: IndexVec::new(),
         foreign,
         thread: 0,
+        names: Default::default(),
         span: function.span,
     }
 }

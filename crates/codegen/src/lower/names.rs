@@ -4,8 +4,8 @@ use ply8_ir as ir;
 use ply8_ir::{Access, Operand, VariablePart};
 
 use super::function::Lowering;
-use crate::mir::names::Name;
 use crate::mir::Var;
+use crate::mir::names::Name;
 
 impl Lowering<'_> {
     /// For an instruction that has just been lowered.
@@ -13,7 +13,8 @@ impl Lowering<'_> {
         let scalar = inst.op.element().map(|element| self.objects[element.object]);
         let scalar = scalar.filter(|&var| self.out.vars[var].array().is_none());
         // A copy may vanish, and has no say in the names of the other operations at its location.
-        let is_copy = scalar.is_some() || matches!(inst.op, ir::Op::Unary(ir::UnaryOp::Resize, _) | ir::Op::Call(..));
+        let is_copy =
+            scalar.is_some() || matches!(inst.op, ir::Op::Unary(ir::UnaryOp::Resize, _) | ir::Op::Call(..));
         if let Some(var) = scalar {
             let access = if inst.results.is_empty() { Access::Write } else { Access::Read };
             self.name(access, Some(var), self.out.vars[var].source, is_copy);

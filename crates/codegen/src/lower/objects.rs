@@ -2,7 +2,8 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir as ir;
-use ply8_ir::{FunctionId, ObjectId, Storage};
+use ply8_ir::{FunctionId, ObjectId, SourceVariable, Storage, VariablePart};
+use rustc_hash::FxHashMap;
 
 use crate::mir::{Array, Kind, Memory, Program, Var, Variable};
 
@@ -17,8 +18,21 @@ pub fn declare(source: &ir::Program, foreign: &IndexVec<FunctionId, bool>, progr
             }
         }
     }
-    let objects = source.objects.iter_enumerated();
-    objects.map(|(id, object)| program.vars.push(variable(object, exposed[id]))).collect()
+    // Globals that are mentioned by name are known already.
+    let globals = source.debug.variables.iter_enumerated().filter(|(_, known)| known.scope.is_none());
+    let known: FxHashMap<&str, _> = globals.map(|(id, known)| (known.name.as_str(), id)).collect();
+    let declare = |(id, object): (ObjectId, &ir::Object)| {
+        let new = || {
+            program.debug.variables.push(SourceVariable {
+                name: object.name.clone(),
+                declared: object.span,
+                scope: None,
+            })
+        };
+        let source = Some(VariablePart::whole(known.get(object.name.as_str()).copied().unwrap_or_else(new)));
+        program.vars.push(Variable { source, ..variable(object, exposed[id]) })
+    };
+    source.objects.iter_enumerated().map(declare).collect()
 }
 
 /// An `exposed` object is used by a function that assembly calls.

@@ -1,7 +1,7 @@
 //! Adds blocks, operations and local variables to a function that a pass is writing.
 
 use index_vec::IndexVec;
-use ply8_source::Span;
+use ply8_ir::Location;
 
 use super::{
     Alu, Block, BlockId, ENTRY, Exit, Function, Inst, Op, Place, Shift, Src, Test, Var, Variable, WideOp,
@@ -13,7 +13,7 @@ pub struct Builder<'a> {
     pub blocks: IndexVec<BlockId, Block>,
     /// Where code is being added.
     pub current: BlockId,
-    pub span: Span,
+    pub location: Location,
     /// What each new variable starts as.
     local: Variable,
 }
@@ -24,20 +24,20 @@ impl<'a> Builder<'a> {
         let local = Variable::scalar(format!("{}.local", function.name));
         Builder {
             vars,
-            blocks: index_vec::index_vec![Block::empty(Exit::Unreachable, function.span); blocks],
+            blocks: index_vec::index_vec![Block::empty(Exit::Unreachable, function.span.into()); blocks],
             current: ENTRY,
-            span: function.span,
+            location: function.span.into(),
             local: Variable { exclusive: function.foreign, ..local },
         }
     }
 
     pub fn new_block(&mut self) -> BlockId {
-        self.blocks.push(Block::empty(Exit::Unreachable, self.span))
+        self.blocks.push(Block::empty(Exit::Unreachable, self.location))
     }
 
     pub fn finish(&mut self, exit: Exit) {
         let block = &mut self.blocks[self.current];
-        (block.exit, block.span) = (exit, self.span);
+        (block.exit, block.location) = (exit, self.location);
     }
 
     pub fn branch(&mut self, test: Test, then: BlockId, otherwise: BlockId) {
@@ -45,7 +45,7 @@ impl<'a> Builder<'a> {
     }
 
     pub fn push(&mut self, op: Op) {
-        self.blocks[self.current].insts.push(Inst { op, span: self.span });
+        self.blocks[self.current].insts.push(Inst { op, location: self.location });
     }
 
     pub fn local(&mut self, width: Width) -> Var {

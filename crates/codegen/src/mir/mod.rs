@@ -9,11 +9,14 @@ pub mod builder;
 pub mod flow;
 pub mod interference;
 pub mod liveness;
+pub mod names;
 mod op;
 mod text;
 
 use index_vec::{IndexVec, define_index_type};
+use ply8_ir::{DebugInfo, Location, VariablePart};
 use ply8_ir::{FunctionId, Linkage, Space};
+use ply8_isa::{Places, f8, places};
 use ply8_source::Span;
 
 pub use op::{Alu, Condition, Element, Flag, Index, Op, Parts, Place, Shift, Src, Test, WideOp, Width, one};
@@ -33,6 +36,7 @@ pub struct Program {
     pub root: FunctionId,
     /// Groups of functions that call one another, each after all that it calls.
     pub groups: Vec<Group>,
+    pub debug: DebugInfo,
 }
 
 pub struct Group {
@@ -55,6 +59,8 @@ pub struct Variable {
     /// Something that the analysis cannot see uses it, so it shares its bytes with nothing.
     pub exclusive: bool,
     pub global: bool,
+    /// For a global or an array, what it is in the source. A scalar may hold other values at times.
+    pub source: Option<VariablePart>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +96,15 @@ pub type Address = u32;
 /// A gap after the end of memory keeps the two from merging into one free range.
 pub const SCRATCHPAD: Address = 0x1_1000;
 
+/// The places of the instruction table through which an instruction may reach an address.
+pub fn places_of_home(address: Address) -> Places {
+    match address.checked_sub(SCRATCHPAD) {
+        None => places::MEMORY | places::PORTS,
+        Some(cell @ ..16) => f8::SCRATCHPAD | f8::register(cell as u8),
+        Some(_) => f8::SCRATCHPAD,
+    }
+}
+
 impl Variable {
     pub fn scalar(name: String) -> Self {
         Variable {
@@ -101,6 +116,7 @@ impl Variable {
             pin: None,
             exclusive: false,
             global: false,
+            source: None,
         }
     }
 
@@ -141,6 +157,7 @@ pub struct Function {
     pub foreign: bool,
     /// The number, from 1, of the interrupt handler that it runs in; 0 for the main program.
     pub thread: u32,
+    pub names: names::Names,
     pub span: Span,
 }
 
@@ -150,13 +167,13 @@ pub const ENTRY: BlockId = BlockId::from_raw_unchecked(0);
 pub struct Block {
     pub insts: Vec<Inst>,
     pub exit: Exit,
-    pub span: Span,
+    pub location: Location,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Inst {
     pub op: Op,
-    pub span: Span,
+    pub location: Location,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -223,11 +240,11 @@ impl Block {
     }
 
     pub fn places(&self) -> impl Iterator<Item = Span> {
-        self.insts.iter().map(|inst| inst.span).chain([self.span])
+        self.insts.iter().map(|inst| inst.location.span).chain([self.location.span])
     }
 
-    pub fn empty(exit: Exit, span: Span) -> Self {
-        Block { insts: Vec::new(), exit, span }
+    pub fn empty(exit: Exit, location: Location) -> Self {
+        Block { insts: Vec::new(), exit, location }
     }
 }
 
@@ -294,6 +311,11 @@ impl Program {
     }
 
     pub fn rename(&mut self, map: impl Fn(Var) -> Var) {
+        self.functions.iter_mut().for_each(|function| function.names.rename(|var| [Some(map(var))]));
+        self.rename_code(map);
+    }
+
+    fn rename_code(&mut self, map: impl Fn(Var) -> Var) {
         for function in &mut self.functions {
             function.params.iter_mut().chain(&mut function.results).for_each(|var| *var = map(*var));
             for block in &mut function.blocks {
@@ -315,7 +337,8 @@ impl Program {
                 keep.then(|| self.vars.push(variable))
             })
             .collect();
-        self.rename(|var| numbers[var].expect("a named variable is kept"));
+        self.functions.iter_mut().for_each(|function| function.names.rename(|var| [numbers[var]]));
+        self.rename_code(|var| numbers[var].expect("a named variable is kept"));
     }
 }
 

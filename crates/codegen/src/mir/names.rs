@@ -57,7 +57,8 @@ impl Names {
         self.all.sort();
         self.all.dedup();
         let key = |name: &Name| (name.location, name.access, name.var);
-        let certain = |alike: &[Name]| if let [only @ Name { part: Some(_), .. }] = *alike { Some(only) } else { None };
+        let certain =
+            |alike: &[Name]| if let [only @ Name { part: Some(_), .. }] = *alike { Some(only) } else { None };
         self.all = self.all.chunk_by(|one, next| key(one) == key(next)).filter_map(certain).collect();
     }
 

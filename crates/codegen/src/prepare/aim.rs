@@ -16,8 +16,8 @@ pub fn add_hints(program: &mut Program, facts: &Facts) {
             if let Some((element, value)) = access(block, position)
                 && let Some(start) = start_of_run(&block.insts[..position], element, value)
             {
-                let span = block.insts[start].span;
-                block.insts.insert(start, Inst { op: Op::Aim(element), span });
+                let location = block.insts[start].location;
+                block.insts.insert(start, Inst { op: Op::Aim(element), location });
             }
         }
     }

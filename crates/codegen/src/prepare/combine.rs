@@ -6,6 +6,7 @@ use index_vec::IndexVec;
 use super::tidy::tidy;
 use crate::backend::Facts;
 use crate::mir::liveness::Liveness;
+use crate::mir::names::Names;
 use crate::mir::{
     Alu, Block, Element, Exit, Index, Inst, Op, Place, Program, Src, Test, Var, VarSet, Variable,
 };
@@ -24,9 +25,15 @@ pub fn combine(program: &mut Program, facts: &Facts) {
             while !earlier.is_empty() {
                 let insts = earlier.split_off(earlier.len().saturating_sub(LONGEST));
                 let own_exit = exit.as_deref().cloned().unwrap_or(Exit::Unreachable);
-                let mut part = Block { insts, exit: own_exit, span: block.span };
-                Joiner { block: &mut part, leaving: &leaving, liveness: &liveness, vars: &program.vars }
-                    .join(facts);
+                let mut part = Block { insts, exit: own_exit, location: block.location };
+                Joiner {
+                    block: &mut part,
+                    leaving: &leaving,
+                    liveness: &liveness,
+                    vars: &program.vars,
+                    names: &mut function.names,
+                }
+                .join(facts);
                 part.exit.each_use(|var| leaving.insert(var.index()));
                 part.insts.iter().rev().for_each(|inst| liveness.step_back(&inst.op, &mut leaving));
                 if let Some(exit) = exit.take() {
@@ -45,6 +52,7 @@ struct Joiner<'a> {
     leaving: &'a VarSet,
     liveness: &'a Liveness,
     vars: &'a IndexVec<Var, Variable>,
+    names: &'a mut Names,
 }
 
 impl Joiner<'_> {
@@ -114,6 +122,12 @@ impl Joiner<'_> {
         (!matches!(element.index, Index::Pair(..))).then_some((var, element, reader))
     }
 
+    /// Removes an instruction whose work a later one, or the exit, has taken over.
+    fn fuse(&mut self, gone: usize, into: usize) {
+        let into = self.block.insts.get(into).map_or(self.block.location, |inst| inst.location);
+        self.names.fuse(self.block.insts.remove(gone).location, into);
+    }
+
     fn masks(&mut self) {
         let Exit::Branch { test: Test::Equal(Src::Var(masked), Src::Const(0) | Src::Word(0)), .. } =
             self.block.exit
@@ -125,7 +139,7 @@ impl Joiner<'_> {
         let Op::Binary { alu: Alu::And, left, right, .. } = &self.block.insts[at].op else { return };
         let joined = Test::Disjoint(left[0], right[0]);
         if self.only_use(at, masked) == Some(end) && self.can_delay(at, end) {
-            self.block.insts.remove(at);
+            self.fuse(at, end);
             if let Exit::Branch { test, then, otherwise } = &mut self.block.exit {
                 *test = joined;
                 if let Test::Disjoint(src, Src::Const(0x80) | Src::Word(0x8000)) = *test {
@@ -160,8 +174,8 @@ impl Joiner<'_> {
             {
                 self.block.insts[store].op =
                     Op::binary(alu, Place::Element(element), Src::Element(element), other);
-                self.block.insts.remove(change);
-                self.block.insts.remove(load);
+                self.fuse(change, store);
+                self.fuse(load, store - 1);
             }
         }
     }
@@ -197,7 +211,7 @@ impl Joiner<'_> {
                 (None, Exit::Branch { test, .. }) => test.each_source_mut(replace),
                 (None, _) => {}
             }
-            self.block.insts.remove(load);
+            self.fuse(load, reader);
         }
     }
 

@@ -21,12 +21,13 @@ pub fn double_before_branch(function: &mut Function) {
         if src != other_src {
             continue;
         }
-        let span = function.blocks[negative].insts.remove(0).span;
+        let location = function.blocks[negative].insts.remove(0).location;
+        let location = location.merged(function.blocks[positive].insts[0].location);
         let doubled = dst.iter().copied().map(Src::Var).collect();
         function.blocks[positive].insts[0].op =
             Op::Move { dst: other_dst.into_iter().map(Place::Var).collect(), src: doubled };
         let block = &mut function.blocks[id];
-        block.insts.push(Inst { op: Op::Shift { shift: Shift::IntoCarry, dst, src, count: 1 }, span });
+        block.insts.push(Inst { op: Op::Shift { shift: Shift::IntoCarry, dst, src, count: 1 }, location });
         block.exit =
             Exit::Branch { test: Test::Flag(Flag::Carry.is(true)), then: negative, otherwise: positive };
     }

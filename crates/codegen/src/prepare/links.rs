@@ -57,7 +57,9 @@ fn pair(program: &mut Program, id: FunctionId, pins: Option<[Address; 2]>) -> Pa
 
 fn save(program: &mut Program, id: FunctionId, saved: Parts<Var>) {
     let function = &mut program.functions[id];
-    function.blocks[ENTRY].insts.insert(0, Inst { op: Op::SaveLink(saved.clone()), span: function.span });
+    function.blocks[ENTRY]
+        .insts
+        .insert(0, Inst { op: Op::SaveLink(saved.clone()), location: function.span.into() });
     for block in &mut function.blocks {
         if let Exit::Return { link } = &mut block.exit {
             link.clone_from(&saved);
@@ -76,14 +78,14 @@ fn through_first_pair(program: &mut Program, id: FunctionId, first: [Address; 2]
         src: src.iter().copied().map(Src::Var).collect(),
     };
     let function = &mut program.functions[id];
-    let span = function.span;
+    let location = function.span.into();
     let entry = &mut function.blocks[ENTRY].insts;
     if let Op::SaveLink(saved) = std::mem::replace(&mut entry[0].op, Op::SaveLink(staging.clone())) {
-        entry.insert(1, Inst { op: copy(&saved, &staging), span });
+        entry.insert(1, Inst { op: copy(&saved, &staging), location });
     }
     for block in function.blocks.iter_mut().filter(|_| own.is_none()) {
         if let Exit::Return { link } = &mut block.exit {
-            block.insts.push(Inst { op: copy(&staging, link), span });
+            block.insts.push(Inst { op: copy(&staging, link), location });
             link.clone_from(&staging);
         }
     }

@@ -37,4 +37,5 @@ pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal, saving:
         aim::add_hints(program, backend.facts());
     }
     program.compact();
+    program.functions.iter_mut().for_each(|function| function.names.settle());
 }

@@ -5,8 +5,7 @@
 //! that calls itself from one place becomes a loop, and so needs no return address for each level.
 
 use index_vec::IndexVec;
-use ply8_ir::FunctionId;
-use ply8_source::Span;
+use ply8_ir::{Location, FunctionId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tidy::tidy;
@@ -90,8 +89,11 @@ fn isolate_calls(function: &mut Function, group: &Members) {
             && let Some(distance) = block.insts[call + 1..].iter().position(|inst| inst.op.callee().is_some())
         {
             let insts = block.insts.split_off(call + 1 + distance);
-            let rest =
-                Block { insts, exit: std::mem::replace(&mut block.exit, Exit::Jump(next)), span: block.span };
+            let rest = Block {
+                insts,
+                exit: std::mem::replace(&mut block.exit, Exit::Jump(next)),
+                location: block.location,
+            };
             function.blocks.push(rest);
         }
         id += 1;
@@ -147,8 +149,8 @@ fn sites(
 /// Puts `saves` as early before the call as the saved variables are ready, and `restores` as late
 /// after it as none is wanted, so that arguments and results need not wait in other variables.
 fn surround(block: &mut Block, call: usize, saved: &[Var], saves: Vec<Op>, restores: Vec<Op>) {
-    let span = block.insts[call].span;
-    let inst = |op| Inst { op, span };
+    let location = block.insts[call].location;
+    let inst = |op| Inst { op, location };
     let touches = |op: &Op| op.callee().is_some() || saved.iter().any(|&var| op.uses(var) || op.writes(var));
     let wanted = block.insts[call + 1..].iter().position(|inst| touches(&inst.op));
     let late = wanted.map_or(block.insts.len(), |distance| call + 1 + distance);
@@ -252,7 +254,7 @@ fn turn_into_loop(program: &mut Program, site: &Site) {
     let call = site.position(&blocks[site.block]);
     surround(&mut blocks[site.block], call, &site.saved, saves, restores);
 
-    let span = Span::NONE;
+    let location = Location::NONE;
     let (body, resume, leave) = (blocks.next_idx(), blocks.next_idx() + 1, blocks.next_idx() + 2);
     let returning = leave + frames.top.len();
     for block in blocks.iter_mut().filter(|block| matches!(block.exit, Exit::Return { .. })) {
@@ -261,14 +263,18 @@ fn turn_into_loop(program: &mut Program, site: &Site) {
     let caller = &mut blocks[site.block];
     let call = site.position(caller);
     let insts = caller.insts.split_off(call).split_off(1);
-    let after =
-        Block { insts, exit: std::mem::replace(&mut caller.exit, Exit::Jump(body)), span: caller.span };
+    let after = Block {
+        insts,
+        exit: std::mem::replace(&mut caller.exit, Exit::Jump(body)),
+        location: caller.location,
+    };
     let reset = frames.top.iter().map(|&byte| Op::copy(Place::Var(byte), Src::Const(0)));
-    let insts = reset.chain([Op::Forget(frames.array)]).map(|op| Inst { op, span }).collect();
-    let first = std::mem::replace(&mut blocks[ENTRY], Block { insts, exit: Exit::Jump(body), span });
-    blocks.extend([first, after, Block::empty(Exit::Return { link: Parts::new() }, span)]);
+    let insts = reset.chain([Op::Forget(frames.array)]).map(|op| Inst { op, location }).collect();
+    let first = std::mem::replace(&mut blocks[ENTRY], Block { insts, exit: Exit::Jump(body), location });
+    blocks.extend([first, after, Block::empty(Exit::Return { link: Parts::new() }, location)]);
     for &byte in &frames.top {
         let test = Test::Equal(Src::Var(byte), Src::Const(0));
-        blocks.push(Block::empty(Exit::Branch { test, then: blocks.last_idx(), otherwise: resume }, span));
+        blocks
+            .push(Block::empty(Exit::Branch { test, then: blocks.last_idx(), otherwise: resume }, location));
     }
 }

@@ -109,12 +109,12 @@ pub fn simplify_flow(function: &mut Function) {
             && predecessors[next].len() == 1
             && next != id
         {
-            let span = function.blocks[next].span;
+            let location = function.blocks[next].location;
             let absorbed =
-                std::mem::replace(&mut function.blocks[next], Block::empty(Exit::Unreachable, span));
+                std::mem::replace(&mut function.blocks[next], Block::empty(Exit::Unreachable, location));
             let block = &mut function.blocks[id];
             block.insts.extend(absorbed.insts);
-            (block.exit, block.span) = (absorbed.exit, span);
+            (block.exit, block.location) = (absorbed.exit, location);
         }
     }
     renumber(function);

@@ -6,10 +6,10 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use super::Try;
 use super::machine::{Machine, Site};
 use super::prices::Prices;
 use super::state::State;
+use super::{Try, holders};
 use crate::code::Line;
 use crate::mir::{BlockId, Condition, Var};
 use crate::weights::Cost;
@@ -255,6 +255,16 @@ fn search(
     }
     let limit = best.first().map_or(0, |first| first.way.score + prices.margin);
     best.retain(|outcome| outcome.way.score <= limit);
+    let names = if step.name.is_some() { site.names.at(site.location) } else { &[] };
+    for Outcome { way, parent, lines } in &best {
+        holders::note(
+            &mut machine.lines[lines.clone()],
+            names,
+            site,
+            step,
+            [&ways[*parent].state, &way.state],
+        );
+    }
     (best, runs)
 }
 

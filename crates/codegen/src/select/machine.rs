@@ -1,8 +1,8 @@
 //! The machine that patterns drive: it tracks the state, adds up the cost, and refuses any
 //! instruction that would destroy the last copy of a value that is still needed.
 
+use ply8_ir::Location;
 use ply8_isa::Form;
-use ply8_source::Span;
 use smallvec::SmallVec;
 
 use super::beam::Step;
@@ -13,6 +13,7 @@ use super::state::{Entry, State, Term};
 use super::{Context, Try};
 use crate::backend::{Facts, Insn};
 use crate::code::{Arg, Line};
+use crate::mir::names::Names;
 use crate::mir::{Address, Alu, Element, Memory, Src, Var, VarSet, Width};
 use crate::storage::{OVERFLOW, Plan};
 use crate::weights::{BYTE, Cost, Weight};
@@ -37,7 +38,8 @@ pub struct Site<'a> {
     pub weight: Weight,
     /// See [`crate::mir::Function::thread`].
     pub thread: u32,
-    pub span: Span,
+    pub location: Location,
+    pub names: &'a Names,
 }
 
 pub struct Machine<'a> {
@@ -239,7 +241,7 @@ impl<'a> Machine<'a> {
     pub fn record(&mut self, line: Line) {
         let Form { size, cycles, .. } = *line.form;
         self.cost += self.site.weight.cost(size, cycles.max(size * self.site.facts.fetch_cycles));
-        self.lines.push(Line { span: self.site.span, ..line });
+        self.lines.push(Line { location: self.site.location, ..line });
     }
 
     /// Adds time that the table does not show.

@@ -10,6 +10,7 @@ mod callers;
 mod choices;
 mod contract;
 mod hazards;
+mod holders;
 mod invariants;
 mod machine;
 mod moves;
@@ -218,7 +219,7 @@ fn assemble(solver: &Solver, trees: &Trees) -> Code {
         exit: code::Exit::Stop,
         sure: None,
         weight: Default::default(),
-        span: solver.function.span,
+        location: solver.function.span.into(),
     };
     code.blocks.resize(solver.joins().count(), placeholder);
     for (number, join) in solver.joins().enumerate() {
@@ -255,5 +256,5 @@ fn block_of(
     let mut lines = solved.lines.clone();
     backend.apply_amendments(&mut lines);
     let sure = if let End::Border { met, .. } = &solved.end { met.sure_condition() } else { None };
-    code::Block { lines, exit, sure, weight: solved.weight, span: solved.span }
+    code::Block { lines, exit, sure, weight: solved.weight, location: solved.location }
 }

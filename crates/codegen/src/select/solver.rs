@@ -7,8 +7,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::{FunctionId, Linkage};
-use ply8_source::Span;
+use ply8_ir::{Location, FunctionId, Linkage};
 use rustc_hash::FxHashMap;
 
 use super::beam::{Beam, Breadth, Step, StepName, Way};
@@ -31,7 +30,7 @@ pub struct Solved {
     pub cost: Cost,
     pub lines: Vec<Line>,
     pub weight: Weight,
-    pub span: Span,
+    pub location: Location,
     pub end: End,
 }
 
@@ -231,7 +230,7 @@ impl<'a> Solver<'a> {
         })
     }
 
-    fn site<'s>(&'s self, point: &'s Point, weight: Weight, span: Span) -> Site<'s> {
+    fn site<'s>(&'s self, point: &'s Point, weight: Weight, location: Location) -> Site<'s> {
         let goal = match point.stop {
             Stop::Join(join) => &self.contracts[join],
             Stop::Call(callee) => &self.conventions[callee].entry,
@@ -248,7 +247,8 @@ impl<'a> Solver<'a> {
             is_border: false,
             weight,
             thread: self.function.thread,
-            span,
+            names: &self.function.names,
+            location,
         }
     }
 
@@ -269,7 +269,7 @@ impl<'a> Solver<'a> {
     fn through_instructions(&self, beam: &mut Beam, block: BlockId, state: State) -> Vec<Way> {
         let mut ways = vec![Way::start(state)];
         for (inst, position) in self.function.blocks[block].insts.iter().zip(1..) {
-            let site = self.site(&self.outlook.points[block][position], self.weight(block), inst.span);
+            let site = self.site(&self.outlook.points[block][position], self.weight(block), inst.location);
             let mut step = self.step(block, position);
             step.writes.extend(inst.op.places().iter().filter_map(|place| place.var()));
             inst.op.each_use(|var| step.reads.push(var));
@@ -289,15 +289,15 @@ impl<'a> Solver<'a> {
 
     fn leave(&mut self, beam: &mut Beam, block: BlockId, ways: &[Way]) -> Option<Solved> {
         let (contents, weight) = (&self.function.blocks[block], self.weight(block));
-        let span = contents.span;
+        let location = contents.location;
         match &contents.exit {
-            Exit::Jump(join) => self.meet(beam, ways, *join, self.live_at(*join), weight, span),
+            Exit::Jump(join) => self.meet(beam, ways, *join, self.live_at(*join), weight, location),
             Exit::Return { link } => {
                 let live = &self.outlook.points[block][contents.insts.len()].live;
-                let mut solved = self.meet(beam, ways, self.exit(), live, weight, span)?;
+                let mut solved = self.meet(beam, ways, self.exit(), live, weight, location)?;
                 let form =
                     self.context.backend.return_form(link.first().map(|&var| self.context.plan.homes[var]));
-                solved.lines.push(Line { span, about: link.first().copied(), ..Line::new(form, &[]) });
+                solved.lines.push(Line { location, about: link.first().copied(), ..Line::new(form, &[]) });
                 Some(solved)
             }
             Exit::Branch { test, then, otherwise } => {
@@ -305,7 +305,7 @@ impl<'a> Solver<'a> {
             }
             Exit::Unreachable => {
                 let way = ways.iter().min_by_key(|way| way.cost)?;
-                Some(Solved { cost: way.cost, lines: beam.lines(way), weight, span, end: End::Never })
+                Some(Solved { cost: way.cost, lines: beam.lines(way), weight, location, end: End::Never })
             }
         }
     }
@@ -318,7 +318,7 @@ impl<'a> Solver<'a> {
         border: BlockId,
         live: &VarSet,
         weight: Weight,
-        span: Span,
+        location: Location,
     ) -> Option<Solved> {
         let goal = &self.contracts[border];
         let site = Site {
@@ -327,14 +327,14 @@ impl<'a> Solver<'a> {
             goal,
             arriving: live,
             is_border: true,
-            ..self.site(&self.outlook.points[crate::mir::ENTRY][0], weight, span)
+            ..self.site(&self.outlook.points[crate::mir::ENTRY][0], weight, location)
         };
         let breadth = Breadth { width: 2, ..self.breadth };
         let met =
             beam.advance(ways, &site, &Step::default(), breadth, |m| m.conform(goal, live).map(|_| None));
         let way = met.iter().min_by_key(|way| way.cost)?;
         let end = End::Border { border, natural: Box::new(ways[0].state), met: way.state };
-        Some(Solved { cost: way.cost, lines: beam.lines(way), weight, span, end })
+        Some(Solved { cost: way.cost, lines: beam.lines(way), weight, location, end })
     }
 
     fn branch(
@@ -368,7 +368,7 @@ impl<'a> Solver<'a> {
             let site = self.site(
                 &self.outlook.points[block][contents.insts.len()],
                 self.weight(block),
-                contents.span,
+                contents.location,
             );
             let flags = if let Test::Flag(_) = test { Regs::SIGNS | Regs::CARRY } else { Regs::NONE };
             let prepare = |m: &mut Machine| match side {
@@ -396,7 +396,8 @@ impl<'a> Solver<'a> {
     ) -> Option<Solved> {
         let (contents, weight, backend) =
             (&self.function.blocks[block], self.weight(block), self.context.backend);
-        let site = self.site(&self.outlook.points[block][contents.insts.len() + 1], weight, contents.span);
+        let site =
+            self.site(&self.outlook.points[block][contents.insts.len() + 1], weight, contents.location);
         let mut step = self.step(block, contents.insts.len() + 1);
         contents.exit.each_use(|var| step.reads.push(var));
         let tested = beam.advance(ways, &site, &step, self.breadth, |m| {
@@ -426,7 +427,8 @@ impl<'a> Solver<'a> {
             let cost = way.cost + weight.cost(form.size, form.cycles) - saved + then.cost + otherwise.cost;
             if best.as_ref().is_none_or(|best| cost < best.cost) {
                 let end = End::Branch { condition, chance: self.flow.chance[block], then, otherwise };
-                best = Some(Solved { cost, lines: beam.lines(way), weight, span: contents.span, end });
+                best =
+                    Some(Solved { cost, lines: beam.lines(way), weight, location: contents.location, end });
             }
         }
         best
@@ -458,7 +460,7 @@ impl<'a> Solver<'a> {
                 to,
                 live,
                 weight,
-                solver.function.blocks[from].span,
+                solver.function.blocks[from].location,
             )?;
             // Code on an edge mostly needs a jump of its own.
             let jump = solver.context.backend.facts().jump.shortest();

@@ -37,6 +37,10 @@ pub struct Tuner<'s, 'a> {
     open: Vec<BlockId>,
     pub trees: Trees,
     versions: IndexVec<BlockId, (u32, u32)>,
+    /// Counts the changes that have been kept, from 1.
+    clock: u32,
+    /// When each tree last changed.
+    changed_at: IndexVec<BlockId, u32>,
     /// The search stops when the solver has run this many patterns.
     budget: u64,
     /// It also stops after so many more contracts have been tried. One that fails at once runs few
@@ -66,6 +70,8 @@ impl<'s, 'a> Tuner<'s, 'a> {
             open,
             trees: index_vec![None; count],
             versions: index_vec![(0, 0); count],
+            clock: 1,
+            changed_at: index_vec![1; count + 1],
             budget: 0,
             contracts_left: 0,
         };
@@ -93,12 +99,30 @@ impl<'s, 'a> Tuner<'s, 'a> {
         self.contracts_left = self.open.len() as u64 * passes * CONTRACTS_IN_A_PASS;
         self.budget = self.solver.runs() * passes;
         let regions = regions(self.solver, &self.open);
+        let (flow, open) = (self.solver.flow, self.open.clone());
+        let [mut pages_at, mut promoted_at, mut adopted_at] =
+            [flow.loops.len(), regions.len(), open.len()].map(|count| vec![0; count]);
         loop {
-            self.keep_pages();
-            let promoted = regions.iter().fold(false, |better, region| self.promote(region) | better);
-            let adopted =
-                self.open.clone().into_iter().fold(false, |better, border| self.adopt(border) | better);
-            if !promoted && !adopted || self.is_spent() {
+            for (body, tried_at) in flow.loops.iter().zip(&mut pages_at).rev() {
+                if self.is_due(&self.in_loop[&body[0]], tried_at) {
+                    self.keep_page(body);
+                }
+            }
+            let before = self.clock;
+            for (region, tried_at) in regions.iter().zip(&mut promoted_at) {
+                if self.is_due(&region.borders, tried_at) {
+                    self.promote(region);
+                }
+            }
+            for (border, tried_at) in open.iter().zip(&mut adopted_at) {
+                if self.is_due(
+                    self.in_loop.get(border).map_or(std::slice::from_ref(border), Vec::as_slice),
+                    tried_at,
+                ) {
+                    self.adopt(*border);
+                }
+            }
+            if self.clock == before || self.is_spent() {
                 break;
             }
         }
@@ -108,17 +132,26 @@ impl<'s, 'a> Tuner<'s, 'a> {
         }
     }
 
+    /// Whether a change at these borders might come out otherwise than when it was last tried.
+    fn is_due(&self, borders: &[BlockId], tried_at: &mut u32) -> bool {
+        let (outlook, last) = (&self.solver.outlook, std::mem::replace(tried_at, self.clock));
+        let trees = |&border: &BlockId| {
+            outlook.sources[border].iter().map(|&block| outlook.root[block]).chain([border])
+        };
+        !self.is_spent() && borders.iter().flat_map(trees).any(|join| self.changed_at[join] > last)
+    }
+
     fn is_spent(&self) -> bool {
         self.solver.runs() > self.budget || self.contracts_left == 0
     }
 
     /// Changes the contracts of `borders`, and keeps the change if the function gets cheaper.
-    fn attempt(&mut self, borders: &[BlockId], change: impl Fn(&mut State) -> Option<()>) -> bool {
+    fn attempt(&mut self, borders: &[BlockId], change: impl Fn(&mut State) -> Option<()>) {
         if self.is_spent() {
-            return false;
+            return;
         }
         self.contracts_left = self.contracts_left.saturating_sub(borders.len() as u64);
-        let Some(changes) = self.changes(borders, change) else { return false };
+        let Some(changes) = self.changes(borders, change) else { return };
         let callers = self.callers.expect("the search has begun");
         let price = |solver: &Solver| callers.price(solver.contract(ENTRY), solver.contract(solver.exit()));
         let mut gain = price(self.solver);
@@ -143,12 +176,13 @@ impl<'s, 'a> Tuner<'s, 'a> {
         }
         if solved.len() < touched.len() || gain <= 0 {
             changes.iter().for_each(|&(border, old, _)| self.solver.set_contract(border, old));
-            return false;
+            return;
         }
+        self.clock += 1;
         for (join, tree) in touched.into_iter().zip(solved) {
+            self.changed_at[join] = self.clock;
             (self.trees[join], self.versions[join]) = (tree, self.solver.version(join));
         }
-        true
     }
 
     /// The old and new contracts, if there is a difference and the new ones are lawful.
@@ -190,10 +224,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
         (!changes.is_empty()).then_some(changes)
     }
 
-    fn promote(&mut self, region: &Region) -> bool {
-        if self.is_spent() {
-            return false;
-        }
+    fn promote(&mut self, region: &Region) {
         let backend = self.solver.context.backend;
         let options: Vec<Vec<Reg>> = if region.vars.len() == 2 {
             backend.facts().pairs.iter().map(|pair| pair.halves().to_vec()).collect()
@@ -205,26 +236,21 @@ impl<'s, 'a> Tuner<'s, 'a> {
                 .map(|reg| vec![reg])
                 .collect()
         };
-        let mut better = false;
         for regs in options.iter().filter(|regs| regs.iter().all(|&reg| region.may_pay_in(reg))) {
             for stale in [true, false].into_iter().filter(|&stale| stale || !region.written) {
-                better |= self.attempt(&region.borders, |contract| {
+                self.attempt(&region.borders, |contract| {
                     region.vars.iter().zip(regs).try_for_each(|(&var, &reg)| keep(contract, var, reg, stale))
                 });
             }
         }
-        better
     }
 
-    /// Tries keeping the page of each loop's busiest array in a register.
-    fn keep_pages(&mut self) {
-        let flow = self.solver.flow;
-        for body in flow.loops.iter().rev() {
-            let Some(page) = busiest_page(self.solver, body) else { continue };
-            let borders = self.in_loop[&body[0]].clone();
-            for &reg in self.solver.context.backend.facts().pages {
-                self.attempt(&borders, |contract| keep_constant(contract, reg, Some(page)));
-            }
+    /// Tries keeping the page of a loop's busiest array in a register.
+    fn keep_page(&mut self, body: &[BlockId]) {
+        let Some(page) = busiest_page(self.solver, body) else { return };
+        let borders = self.in_loop[&body[0]].clone();
+        for &reg in self.solver.context.backend.facts().pages {
+            self.attempt(&borders, |contract| keep_constant(contract, reg, Some(page)));
         }
     }
 
@@ -264,20 +290,20 @@ impl<'s, 'a> Tuner<'s, 'a> {
     }
 
     /// Expects all that holds on every way in; nothing has to be done for that.
-    fn adopt_common(&mut self, border: BlockId) -> bool {
+    fn adopt_common(&mut self, border: BlockId) {
         let Some(common) =
             self.arrivals(border).iter().map(|arrival| arrival[1]).reduce(|all, one| all.meet(&one))
         else {
-            return false;
+            return;
         };
         self.attempt(&[border], |contract| {
             *contract = common.meet(&common);
             Some(())
-        })
+        });
     }
 
-    fn adopt(&mut self, border: BlockId) -> bool {
-        let mut better = self.adopt_common(border);
+    fn adopt(&mut self, border: BlockId) {
+        self.adopt_common(border);
         let naturals: Vec<State> =
             self.arrivals(border).iter().map(|arrival| arrival[0].meet(&arrival[0])).collect();
         let around = self.in_loop.get(&border).filter(|borders| borders.len() > 1).cloned();
@@ -285,7 +311,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
         for &whole in
             naturals.iter().copied().reduce(|all, one| all.meet(&one)).iter().chain(naturals.first())
         {
-            better |= self.attempt(&[border], |contract| {
+            self.attempt(&[border], |contract| {
                 *contract = whole;
                 Some(())
             });
@@ -296,40 +322,36 @@ impl<'s, 'a> Tuner<'s, 'a> {
                     .registers()
                     .filter(|&reg| !tried.occupants(reg).any(|seen| seen.var() == entry.var()))
                 {
-                    better |= self
-                        .attempt(&[border], |contract| keep(contract, entry.var(), reg, entry.is_stale()));
+                    self.attempt(&[border], |contract| keep(contract, entry.var(), reg, entry.is_stale()));
                 }
             }
             for reg in Regs::UNITS.iter().filter(|&reg| {
                 natural.constant(reg).is_some() && natural.constant(reg) != tried.constant(reg)
             }) {
                 for borders in around.iter().map(Vec::as_slice).chain([[border].as_slice()]) {
-                    better |=
-                        self.attempt(borders, |contract| keep_constant(contract, reg, natural.constant(reg)));
+                    self.attempt(borders, |contract| keep_constant(contract, reg, natural.constant(reg)));
                 }
             }
             tried = *natural;
         }
-        better | self.relax(border)
+        self.relax(border);
     }
 
     /// Tries asking for less.
-    fn relax(&mut self, border: BlockId) -> bool {
+    fn relax(&mut self, border: BlockId) {
         let before = *self.solver.contract(border);
-        let mut better = false;
         for reg in Regs::UNITS
             .iter()
             .filter(|&reg| before.constant(reg).is_some() || before.occupants(reg).next().is_some())
         {
-            better |= self.attempt(&[border], |contract| keep_constant(contract, reg, None));
+            self.attempt(&[border], |contract| keep_constant(contract, reg, None));
         }
         for entry in before.entries() {
-            better |= self.attempt(&[border], |contract| {
+            self.attempt(&[border], |contract| {
                 let now = contract.entry(entry.var())?;
                 contract.put(now.with_stale(!now.is_stale()))
             });
         }
-        better
     }
 }
 

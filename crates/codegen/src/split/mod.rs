@@ -39,6 +39,7 @@ pub fn split_words(program: &mut Program, facts: &Facts) {
             Splitter { facts, wide: &wide, bytes: &mut bytes, out, extended: Default::default() };
         splitter.function(function);
         function.blocks = splitter.out.blocks;
+        function.names.rename(|var| bytes[var].iter().map(|src| src.var()));
     }
 }
 
@@ -49,6 +50,7 @@ fn declare(wide: &Variable, vars: &mut IndexVec<Var, Variable>) -> Parts<Src> {
         let every_other = |bytes: &[u8]| bytes.iter().copied().skip(half).step_by(count).collect::<Vec<_>>();
         let mut variable =
             Variable { width: Width::Byte, initial: every_other(&wide.initial), ..wide.clone() };
+        variable.source = wide.source.map(|part| part.after(half as u8));
         if wide.width == Width::Word {
             variable.name += [".low", ".high"][half];
         }
@@ -103,10 +105,10 @@ impl Splitter<'_> {
         for (id, block) in function.blocks.iter_enumerated() {
             self.out.current = id;
             for run in block.insts.chunk_by(|one, next| assigns(one) && assigns(next)) {
-                self.out.span = run[0].span;
+                self.out.location = run[0].location;
                 if assigns(&run[0]) { self.assign_all(run) } else { self.operation(&run[0].op) }
             }
-            self.out.span = block.span;
+            self.out.location = block.location;
             match &block.exit {
                 Exit::Branch { test, then, otherwise } => self.test(test, *then, *otherwise),
                 exit => self.out.finish(exit.clone()),
@@ -132,7 +134,7 @@ impl Splitter<'_> {
     /// one of those, so it is copied first if they would be overwritten too soon.
     fn assign_all(&mut self, moves: &[Inst]) {
         let (mut copies, mut overwritten) = (Vec::new(), FxHashSet::default());
-        for Inst { op, span } in moves {
+        for Inst { op, location } in moves {
             let Op::Move { dst, src } = op else { continue };
             let (own, mut source) = (variables(&self.split(dst[0].into())), self.split(src[0]));
             overwritten.extend(own.iter().copied());
@@ -142,10 +144,10 @@ impl Splitter<'_> {
             if source.iter().zip(&own).any(is_lost) {
                 source = self.copy_of(&source);
             }
-            copies.push((own, source, *span));
+            copies.push((own, source, *location));
         }
-        for (own, source, span) in copies {
-            self.out.span = span;
+        for (own, source, location) in copies {
+            self.out.location = location;
             self.assign(&own, &source);
         }
     }

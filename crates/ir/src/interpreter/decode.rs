@@ -217,7 +217,7 @@ impl<'a> Decoder<'a> {
                 self.emit(Step::Count(first + id.raw()));
             }
             block.insts.iter().for_each(|inst| self.inst(inst));
-            self.span = block.span;
+            self.span = block.location.span;
             self.terminator(id, &block.terminator);
             for (label, edge) in std::mem::take(&mut self.detours) {
                 self.labels[label as usize] = self.code.steps.len() as Target;
@@ -260,7 +260,7 @@ impl<'a> Decoder<'a> {
     }
 
     fn inst(&mut self, inst: &Inst) {
-        self.span = inst.span;
+        self.span = inst.location.span;
         let function = self.function;
         let results = self.slots(inst.results.iter().map(|&value| value.into()));
         let operands = self.slots(inst.op.operands());

@@ -1,4 +1,5 @@
 //! The text form, which `Display` prints and `FromStr` reads back. Spans are not part of it.
+//! With `{:#}`, comments name source variables and inlined functions.
 //!
 //! ```text
 //! ram board: i8[128]

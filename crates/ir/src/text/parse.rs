@@ -13,8 +13,8 @@ use ply8_source::Span;
 
 use super::{Word, is_name_char};
 use crate::{
-    BlockId, Edge, Element, Function, Inline, Inst, Linkage, Object, ObjectId, Op, Operand, Program,
-    Terminator, Ty, Value,
+    BlockId, Edge, Element, Function, Inline, Inst, Linkage, Location, Object, ObjectId, Op, Operand,
+    Program, Terminator, Ty, Value,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,6 +41,7 @@ impl FromStr for Program {
         let mut program = Program {
             objects: lines.clone().filter_map(|(_, line)| whole(object, line)).collect(),
             functions: lines.clone().filter_map(|(_, line)| whole(header, line)).collect(),
+            ..Program::default()
         };
         let mut functions = Vec::new();
         let mut open: Option<Function> = None;
@@ -79,7 +80,7 @@ fn add_line(program: &Program, function: &mut Function, line: &str) -> Result<()
         function.blocks[id].params = params;
     } else if let Some((results, op)) = whole((results, |input| op(program, input)), line) {
         let results = declare(results.unwrap_or_default()).into();
-        function.blocks.last_mut().ok_or("`b0:`")?.insts.push(Inst { results, op, span: Span::NONE });
+        function.blocks.last_mut().ok_or("`b0:`")?.insts.push(Inst { results, op, location: Location::NONE });
     } else {
         let terminator = whole(terminator, line).ok_or("a label, or an instruction with known names")?;
         function.blocks.last_mut().ok_or("`b0:`")?.terminator = terminator;

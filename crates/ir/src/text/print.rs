@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 
 use super::{Word, is_name_char};
 use crate::{
-    Edge, Element, Function, Inline, Linkage, Object, ObjectId, Op, Operand, Program, Terminator, Ty, Value,
+    Access, Edge, Element, Function, Inline, Linkage, Location, Object, ObjectId, Op, Operand, Program,
+    Terminator, Ty, Value,
 };
 
 impl Display for Ty {
@@ -110,13 +111,33 @@ impl Printer<'_> {
             }
             for inst in &block.insts {
                 match inst.results.is_empty() {
-                    true => writeln!(f, "    {}", self.op(&inst.op))?,
-                    false => writeln!(f, "    {} = {}", typed(&inst.results), self.op(&inst.op))?,
+                    true => write!(f, "    {}", self.op(&inst.op))?,
+                    false => write!(f, "    {} = {}", typed(&inst.results), self.op(&inst.op))?,
                 }
+                self.end_line(f, function, inst.location, inst.op.operands(), &inst.results)?;
             }
-            writeln!(f, "    {}", block.terminator)?;
+            write!(f, "    {}", block.terminator)?;
+            self.end_line(f, function, block.location, block.terminator.own_operands(), &[])?;
         }
         writeln!(f, "}}")
+    }
+
+    fn end_line(
+        &self,
+        f: &mut Formatter,
+        function: &Function,
+        location: Location,
+        operands: impl Iterator<Item = Operand>,
+        results: &[Value],
+    ) -> fmt::Result {
+        if !f.alternate() {
+            return writeln!(f);
+        }
+        let reads = operands.filter_map(|operand| function.mentions.read(operand.as_value()?, location));
+        let writes = results.iter().filter_map(|&result| function.mentions.written(result, location));
+        let reads = reads.map(|part| (Access::Read, part.variable));
+        let accesses: Vec<_> = reads.chain(writes.map(|part| (Access::Write, part.variable))).collect();
+        writeln!(f, "{}", self.program.debug.comment(location, accesses.into_iter()))
     }
 
     fn op(&self, op: &Op) -> String {

@@ -83,7 +83,7 @@ fn a_trap_has_its_place_and_those_of_the_calls() {
         .functions
         .iter_mut()
         .zip(spans)
-        .for_each(|(function, span)| function.blocks[0].insts[0].span = span);
+        .for_each(|(function, span)| function.blocks[0].insts[0].location = span.into());
     let trap = Interpreter::new(&program, &Options::default()).call(FIRST, &[], &mut NoHost, 10).unwrap_err();
     assert_eq!((trap.span, trap.callers), (spans[1], vec![spans[0]]));
 }

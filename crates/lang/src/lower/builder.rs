@@ -6,7 +6,8 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::{
-    self as ir, BinaryOp, BlockId, Cond, Edge, Fault, Op, Operand, Terminator, Ty, UnaryOp, Value,
+    self as ir, Access, BinaryOp, BlockId, Cond, Edge, Fault, Mention, Op, Operand, Terminator, Ty, UnaryOp,
+    Value, VariableId, VariablePart,
 };
 use ply8_source::Span;
 
@@ -20,6 +21,11 @@ pub struct Builder {
     /// A block is made by the first edge to its label.
     blocks: Vec<Option<BlockId>>,
     pub variables: Vec<Operand>,
+    /// What each of them is in the source. There may be more.
+    names: Vec<Option<VariableId>>,
+    mentions: Vec<Mention>,
+    /// The parameters that stand for named variables.
+    merges: Vec<(Value, VariableId)>,
     pub span: Span,
     /// Instructions and edge arguments so far.
     pub operations: usize,
@@ -40,6 +46,9 @@ impl Builder {
             order: vec![block],
             blocks: Vec::new(),
             variables: Vec::new(),
+            names: Vec::new(),
+            mentions: Vec::new(),
+            merges: Vec::new(),
             span,
             operations: 0,
         }
@@ -55,13 +64,29 @@ impl Builder {
 
     /// Gives the number of the first.
     pub fn add_variables(&mut self, values: &[Operand]) -> usize {
+        self.names.truncate(self.variables.len());
         self.variables.extend(values);
+        self.names.resize(self.variables.len(), None);
         self.variables.len() - values.len()
+    }
+
+    pub fn name_variables(&mut self, first: usize, names: &[VariableId]) {
+        self.names[first..].iter_mut().zip(names).for_each(|(name, &given)| *name = Some(given));
+    }
+
+    /// Notes that the present expression reads the values from the variables, or writes them there.
+    pub fn mention(&mut self, access: Access, variables: &[VariableId], values: &[Operand]) {
+        let location = Some(self.span.into());
+        for (&variable, operand) in variables.iter().zip(values) {
+            let part = VariablePart::whole(variable);
+            self.mentions.extend(operand.as_value().map(|value| Mention { value, access, location, part }));
+        }
     }
 
     pub fn push(&mut self, op: Op, results: &[Ty]) -> Vec<Operand> {
         self.operations += 1;
-        let mut builder = ir::Builder { function: &mut self.function, block: self.block, span: self.span };
+        let mut builder =
+            ir::Builder { function: &mut self.function, block: self.block, location: self.span.into() };
         builder.push(op, results).into_iter().map(Operand::Value).collect()
     }
 
@@ -150,12 +175,14 @@ impl Builder {
         self.block = self.blocks[label.number].ok_or(Diverged)?;
         self.order.push(self.block);
         self.variables = self.function.blocks[self.block].params.iter().map(|&param| param.into()).collect();
+        let params = self.function.blocks[self.block].params.iter().zip(&self.names);
+        self.merges.extend(params.filter_map(|(&param, &name)| Some((param, name?))));
         Ok(())
     }
 
     pub fn terminate(&mut self, terminator: Terminator) -> Diverged {
         let block = &mut self.function.blocks[self.block];
-        (block.terminator, block.span) = (terminator, self.span);
+        (block.terminator, block.location) = (terminator, self.span.into());
         Diverged
     }
 
@@ -211,6 +238,14 @@ impl Builder {
             }
             blocks.push(block);
         }
+        let mentions = self.mentions.into_iter().filter_map(|mention| {
+            Some(Mention { value: renamed[same.resolve(mention.value.into()).as_value()?]?, ..mention })
+        });
+        let merges = self.merges.into_iter().filter_map(|(param, variable)| {
+            let part = VariablePart::whole(variable);
+            Some(Mention { value: renamed[param]?, access: Access::Write, location: None, part })
+        });
+        function.mentions.extend(mentions.chain(merges));
         (function.blocks, function.types) = (blocks, types);
         function
     }

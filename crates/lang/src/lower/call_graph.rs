@@ -66,7 +66,7 @@ pub fn unbounded_cycles(
 ) -> Vec<Diagnostic> {
     let unbounded = functions.iter().enumerate().filter(|(_, function)| function.max_depth.is_none());
     let calls = unbounded.flat_map(|(id, function)| {
-        function.insts().filter_map(move |inst| Some((id, inst.op.callee()?.index(), inst.span)))
+        function.insts().filter_map(move |inst| Some((id, inst.op.callee()?.index(), inst.location.span)))
     });
     let graph: DiGraph<(), Span> = graph(functions.len(), calls);
     let function = |node: NodeIndex| &source.functions[origins[node.index()]];

@@ -45,6 +45,13 @@ pub fn is_control(expr: &Expr) -> bool {
 
 impl Lowering<'_, '_> {
     pub(super) fn control(&mut self, expr: &Expr, result: &Place) -> Flow<()> {
+        let outer = std::mem::replace(&mut self.scope_end, expr.span.end);
+        let flow = self.control_in_scope(expr, result);
+        self.scope_end = outer;
+        flow
+    }
+
+    fn control_in_scope(&mut self, expr: &Expr, result: &Place) -> Flow<()> {
         match &expr.kind {
             ExprKind::And(..) | ExprKind::Or(..) => self.choose(expr, |this, holds| {
                 this.write(result, &Type::Bool, &[Operand::int(Ty::I8, holds.into())]);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use ply8_ir::{BinaryOp, Operand, Ty};
+use ply8_ir::{Access, BinaryOp, Operand, Ty};
 
 use super::Flow;
 use super::call::too_large_to_run;
@@ -116,11 +116,15 @@ impl Lowering<'_, '_> {
         if op.is_none() && bits.is_none() {
             let source = self.source_of(value)?;
             let place = self.place(target)?;
+            if let Source::At(Place::Values(values)) = &source {
+                self.mention(Access::Write, target, values);
+            }
             return self.copy(&place, &source, &target.ty);
         }
         let mut new = self.scalar(value)?;
         let place = self.place(whole)?;
         let old = self.read(&place, &whole.ty)[0];
+        self.mention(Access::Read, whole, &[old]);
         if let Some(op) = op {
             let left = bits.map_or(old, |bits| self.extract(old, bits, target.ty.int()));
             new = self.arithmetic(op, left, new);
@@ -130,6 +134,7 @@ impl Lowering<'_, '_> {
             let field = self.shift_into(new, bits, &target.ty, whole.ty.int());
             new = self.builder.binary(BinaryOp::Or, others, field);
         }
+        self.mention(Access::Write, whole, &[new]);
         self.write(&place, &whole.ty, &[new]);
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use ply8_ir::{BinaryOp, Cond, Fault, Operand, Ty, UnaryOp};
+use ply8_ir::{Access, BinaryOp, Cond, Fault, Operand, Ty, UnaryOp};
 
 use super::Flow;
 use super::control::is_control;
@@ -49,7 +49,9 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Data(_) | ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) => {
                 let place = self.place(expr)?;
-                return Ok(self.read(&place, &expr.ty));
+                let values = self.read(&place, &expr.ty);
+                self.mention(Access::Read, expr, &values);
+                return Ok(values);
             }
             ExprKind::Len(base) => {
                 let slice = self.place(base)?.elements(&base.ty);

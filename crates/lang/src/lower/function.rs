@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::{BinaryOp, Cond, Element, Fault, FunctionId, ObjectId, Op, Operand, Terminator, Ty};
+use ply8_ir::{Access, BinaryOp, Cond, Element, Fault, FunctionId, ObjectId, Op, Operand, Terminator, Ty};
 use ply8_source::{Diagnostic, Span};
 
 use super::builder::Builder;
@@ -24,6 +24,10 @@ pub struct Lowering<'u, 'a> {
     pub family: Family,
     pub builder: Builder,
     pub places: IndexVec<LocalId, Option<Place>>,
+    /// For each local that has been declared, the text in which it can be named.
+    pub scopes: IndexVec<LocalId, Option<Span>>,
+    /// Where the innermost block or loop ends.
+    pub scope_end: u32,
     pub known: Known,
     pub loops: Vec<OpenLoop>,
     /// The variables that were lent by copying, which go back with the results.
@@ -42,6 +46,8 @@ pub(super) fn lower(unit: &mut Unit, id: FunctionId, instance: &Instance) {
         body,
         family: instance.family(),
         places: index_vec![None; body.locals.len()],
+        scopes: index_vec![None; body.locals.len()],
+        scope_end: body.expr.span.end,
         known: Known::default(),
         loops: Vec::new(),
         copied_back: Vec::new(),
@@ -109,8 +115,14 @@ impl Lowering<'_, '_> {
 
     /// Gives a local without arrays its first value.
     pub fn bind(&mut self, local: LocalId, values: Vec<Operand>) {
+        let variables = self.declare_variables(local);
+        self.builder.mention(Access::Write, &variables, &values);
         self.places[local] = Some(match self.body.locals[local].mutable {
-            true => Place::Variables(self.builder.add_variables(&values)),
+            true => {
+                let first = self.builder.add_variables(&values);
+                self.builder.name_variables(first, &variables);
+                Place::Variables(first)
+            }
             false => Place::Values(values),
         });
     }

@@ -11,6 +11,7 @@ mod control;
 mod copy;
 mod expr;
 mod function;
+mod names;
 mod place;
 mod pool;
 mod storage;
@@ -45,7 +46,7 @@ pub fn lower(source: &hir::Program, entry: Entry) -> Result<(ir::Program, Vec<Di
         let found = unit.pools.plan();
         if found == plan {
             return Ok((
-                ir::Program { objects: unit.storage.objects, functions: unit.functions },
+                ir::Program { objects: unit.storage.objects, functions: unit.functions, debug: unit.debug },
                 unit.assertions,
             ));
         }
@@ -70,6 +71,9 @@ struct Unit<'a> {
     names: Names,
     storage: Storage,
     pools: Pools,
+    debug: ir::DebugInfo,
+    /// By where they are declared, and their names.
+    variables: FxHashMap<(Span, String), ir::VariableId>,
     /// In a test, holds the number of the assertion that failed.
     failure: Option<ObjectId>,
     assertions: Vec<Diagnostic>,
@@ -115,6 +119,8 @@ impl<'a> Unit<'a> {
             storage: Storage::new(names.clone()),
             names,
             pools: Pools::new(plan),
+            debug: ir::DebugInfo::default(),
+            variables: FxHashMap::default(),
             failure: None,
             assertions: Vec::new(),
             errors: Vec::new(),
@@ -176,7 +182,8 @@ impl<'a> Unit<'a> {
             span,
             ..ir::Function::new("main", &[Ty::I8], &[Ty::I16])
         };
-        let mut builder = ir::Builder { span, ..ir::Builder::new(&mut main, ir::Function::ENTRY) };
+        let mut builder =
+            ir::Builder { location: span.into(), ..ir::Builder::new(&mut main, ir::Function::ENTRY) };
         builder.call(test, Vec::new(), &[]);
         let result = builder.load(Ty::I16, Element::fixed(failure, 0));
         builder.terminate(Terminator::Return(vec![result]));
@@ -235,6 +242,7 @@ impl<'a> Unit<'a> {
         let source = &self.source.functions[instance.function];
         let (params, results) = instance.signature(source);
         let id = self.functions.push(ir::Function {
+            source_name: source.name.clone(),
             linkage,
             max_depth: source.max_depth,
             inline: source.inline,

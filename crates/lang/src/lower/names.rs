@@ -34,7 +34,9 @@ impl Lowering<'_, '_> {
     fn variable_of(&self, place: &Expr) -> Option<SourceVariable> {
         match &place.kind {
             ExprKind::Local(id) => Some(self.local_variable(*id)),
-            ExprKind::Data(data) => Some(SourceVariable { name: data.name.clone(), declared: data.span, scope: None }),
+            ExprKind::Data(data) => {
+                Some(SourceVariable { name: data.name.clone(), declared: data.span, scope: None })
+            }
             ExprKind::Field(base, number) if base.ty.repr().is_none() => {
                 Some(field_of(&self.variable_of(base)?, &base.ty.fields()[*number].name))
             }
@@ -45,7 +47,9 @@ impl Lowering<'_, '_> {
     fn cell_variables(&mut self, whole: SourceVariable, ty: &Type) -> Vec<VariableId> {
         if ty.repr().is_none() {
             let fields = ty.fields().iter();
-            return fields.flat_map(|field| self.cell_variables(field_of(&whole, &field.name), &field.ty)).collect();
+            return fields
+                .flat_map(|field| self.cell_variables(field_of(&whole, &field.name), &field.ty))
+                .collect();
         }
         let known = self.unit.variables.entry((whole.declared, whole.name.clone()));
         vec![*known.or_insert_with(|| self.unit.debug.variables.push(whole))]

@@ -3,8 +3,8 @@
 use index_vec::IndexVec;
 use ply8_ir::BinaryOp::{self, Add, Or, SShr, Shl, Sub, UShr};
 use ply8_ir::{
-    Builder, Cond, Edge, Element, Function, Inst, Object, ObjectId, Op, Operand, Program, Terminator, Ty,
-    UnaryOp, Value,
+    Builder, Cond, Edge, Element, Function, Inst, Mention, Object, ObjectId, Op, Operand, Program,
+    Terminator, Ty, UnaryOp, Value,
 };
 use rustc_hash::FxHashMap;
 
@@ -41,6 +41,14 @@ fn split(function: &mut Function, high_objects: &FxHashMap<ObjectId, ObjectId>) 
         pairs
             .push((function.types[value] == Ty::I32).then(|| [(); 2].map(|()| function.types.push(Ty::I16))));
     }
+    let halves = function.mentions.iter().filter_map(|mention| Some((mention, pairs[mention.value]?)));
+    let mut halves: Vec<Mention> = halves
+        .flat_map(|(whole, [low, high])| {
+            [Mention { value: low, ..whole }, Mention { value: high, part: whole.part.after(2), ..whole }]
+        })
+        .collect();
+    halves.sort();
+    function.mentions.extend(halves);
     let mut splitter = Splitter { pairs, high_objects, substitution: Substitution::default() };
     let halve = |&ty: &Ty| if ty == Ty::I32 { vec![Ty::I16; 2] } else { vec![ty] };
     function.results = function.results.iter().flat_map(halve).collect();
@@ -49,7 +57,7 @@ fn split(function: &mut Function, high_objects: &FxHashMap<ObjectId, ObjectId>) 
         function.blocks[id].params = splitter.values(&function.blocks[id].params);
         let terminator = function.blocks[id].terminator.clone();
         splitter.terminator(
-            &mut Builder { span: function.blocks[id].span, ..Builder::new(function, id) },
+            &mut Builder { location: function.blocks[id].location, ..Builder::new(function, id) },
             terminator,
         );
     }
@@ -93,7 +101,11 @@ impl Splitter<'_> {
             Op::Call(callee, ref args) => {
                 let (results, op) =
                     (self.values(&inst.results).into(), Op::Call(callee, self.operands(args)));
-                builder.function.blocks[builder.block].insts.push(Inst { results, op, span: inst.span });
+                builder.function.blocks[builder.block].insts.push(Inst {
+                    results,
+                    op,
+                    location: inst.location,
+                });
                 return Some(Vec::new());
             }
             Op::Forget(object) => {

@@ -62,7 +62,8 @@ pub fn branches(function: &mut Function, context: &Context) -> bool {
         // A longer chain shrinks further in the next round.
         if !gone.contains(&first) {
             gone.insert(second);
-            let mut builder = Builder { span: function.blocks[first].span, ..Builder::new(function, first) };
+            let mut builder =
+                Builder { location: function.blocks[first].location, ..Builder::new(function, first) };
             let left = test.change.map_or(test.subject, |(op, k)| builder.immediate(op, test.subject, k));
             builder.branch(test.cond, left, Operand::Const(Ty::I8, test.bound), then, otherwise);
         }

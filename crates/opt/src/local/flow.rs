@@ -161,11 +161,11 @@ fn join_lines(function: &mut Function) -> bool {
             let edge = edge.clone();
             let next = &mut function.blocks[edge.block];
             next.params.drain(..).zip(edge.args).for_each(|(param, arg)| substitution.replace(param, arg));
-            let (insts, span) = (std::mem::take(&mut next.insts), next.span);
+            let (insts, location) = (std::mem::take(&mut next.insts), next.location);
             let terminator = std::mem::replace(&mut next.terminator, Terminator::Unreachable);
             let block = &mut function.blocks[id];
             block.insts.extend(insts);
-            (block.terminator, block.span) = (terminator, span);
+            (block.terminator, block.location) = (terminator, location);
             changed = true;
         }
     }

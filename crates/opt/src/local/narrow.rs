@@ -25,6 +25,7 @@ pub fn narrow(function: &mut Function, context: &Context) -> bool {
     let cfg = Cfg::new(function);
     let plans = plan(function, &context.facts(function, &cfg), &demanded);
     if plans.iter().any(Option::is_some) {
+        forget_inexact(function, &demanded);
         narrow_params(function, &plans);
         edit::expand(function, |builder, inst| {
             let (ty, widen) = inst.results.first().and_then(|&result| *plans.get(result)?)?;
@@ -37,6 +38,7 @@ pub fn narrow(function: &mut Function, context: &Context) -> bool {
                 .take(count)
                 .for_each(|operand| *operand = builder.unary(UnaryOp::Resize, ty, *operand));
             let narrow = builder.value(ty, op);
+            builder.function.mentions.copy(inst.results[0], narrow.as_value()?);
             Some(vec![builder.unary(widen, builder.function.types[inst.results[0]], narrow)])
         });
         changed = true;
@@ -116,7 +118,20 @@ fn drop_masks(function: &mut Function, demanded: &IndexVec<Value, u32>) -> bool 
             matters
         });
     }
+    if !substitution.is_empty() {
+        forget_inexact(function, demanded);
+    }
     substitution.apply(function)
+}
+
+/// What is worked out from now on may be wrong in the bits that are not demanded, and is then no longer
+/// the value of a variable.
+fn forget_inexact(function: &mut Function, demanded: &IndexVec<Value, u32>) {
+    let mut is_exact: IndexVec<Value, bool> =
+        demanded.iter().zip(&function.types).map(|(&bits, ty)| bits == ty.mask()).collect();
+    let given = function.insts().filter(|inst| !inst.op.is_pure()).flat_map(|inst| &inst.results);
+    given.chain(function.params()).for_each(|&value| is_exact[value] = true);
+    function.mentions.update(|mention| is_exact[mention.value].then_some(mention));
 }
 
 fn plan(
@@ -169,7 +184,7 @@ fn plan(
 fn narrow_params(function: &mut Function, plans: &IndexVec<Value, Option<Plan>>) {
     for id in function.blocks.indices() {
         let mut terminator = function.blocks[id].terminator.clone();
-        let mut builder = Builder { span: function.blocks[id].span, ..Builder::new(function, id) };
+        let mut builder = Builder { location: function.blocks[id].location, ..Builder::new(function, id) };
         for edge in terminator.edges_mut() {
             for (place, arg) in edge.args.iter_mut().enumerate() {
                 if let Some((ty, _)) = plans[builder.function.blocks[edge.block].params[place]] {
@@ -183,10 +198,12 @@ fn narrow_params(function: &mut Function, plans: &IndexVec<Value, Option<Plan>>)
         for param in &mut block.params {
             if let Some((ty, widen)) = plans[*param] {
                 let wide = std::mem::replace(param, function.types.push(ty));
+                function.mentions.copy(wide, *param);
                 let results = [wide].into_iter().collect();
-                block
-                    .insts
-                    .insert(0, Inst { results, op: Op::Unary(widen, (*param).into()), span: block.span });
+                block.insts.insert(
+                    0,
+                    Inst { results, op: Op::Unary(widen, (*param).into()), location: block.location },
+                );
             }
         }
     }

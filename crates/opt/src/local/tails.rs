@@ -216,10 +216,17 @@ fn apply(costs: &Costs, function: &mut Function, merge: &Merge) {
             args: merge.differences.iter().map(|pair| pair[side]).collect(),
         });
         let block = &mut function.blocks[id];
-        let insts = block.insts.split_off(block.insts.len() - merge.length);
-        let (terminator, span) = (std::mem::replace(&mut block.terminator, jump), block.span);
+        let mut insts = block.insts.split_off(block.insts.len() - merge.length);
+        let (terminator, mut location) = (std::mem::replace(&mut block.terminator, jump), block.location);
         let shared = &mut function.blocks[shared];
-        (shared.insts, shared.terminator, shared.span) = (insts, terminator, span);
+        if id == a {
+            insts
+                .iter_mut()
+                .zip(&shared.insts)
+                .for_each(|(own, other)| own.location = own.location.merged(other.location));
+            location = location.merged(shared.location);
+        }
+        (shared.insts, shared.terminator, shared.location) = (insts, terminator, location);
     }
     let shared = &mut function.blocks[shared];
     let params = shared.params.clone();

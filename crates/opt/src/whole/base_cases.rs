@@ -65,7 +65,8 @@ fn cut(function: &Function, side: usize, rest_id: FunctionId) -> Option<(Functio
     let mut head = Function { name, max_depth: None, inline: Inline::Always, ..function.clone() };
     let block = head.add_block(&[]);
     *edit::edge_mut(&mut head, Function::ENTRY, side) = Edge::to(block);
-    let mut builder = Builder { span: function.blocks[edge.block].span, ..Builder::new(&mut head, block) };
+    let mut builder =
+        Builder { location: function.blocks[edge.block].location, ..Builder::new(&mut head, block) };
     let results =
         builder.call(rest_id, params.iter().copied().map(Operand::Value).collect(), &function.results);
     builder.terminate(Terminator::Return(results.into_iter().map(Operand::Value).collect()));

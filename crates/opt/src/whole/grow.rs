@@ -78,7 +78,9 @@ pub fn grow(costs: &Costs, program: &mut Program, limit: u32, profile: Option<&P
     for offer in &taken {
         let function = &mut program.functions[offer.function];
         match offer.change {
-            Change::Inline { index, callee } => inline_call(function, offer.block, index, &before[callee]),
+            Change::Inline { index, callee } => {
+                inline_call(function, offer.block, index, &before[callee], &mut program.debug)
+            }
             Change::Unroll { factor } => {
                 let nest = Nest::new(function);
                 if let Some(counted) =

@@ -3,9 +3,10 @@
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::CallGraph;
 use ply8_ir::{
-    Block, BlockId, Costs, Edge, Function, FunctionId, Inline, Inst, Linkage, Op, Operand, Program,
-    Terminator,
+    Block, BlockId, Costs, DebugInfo, Edge, Function, FunctionId, Inline, InlinedCall, InlinedCallId, Inst, Linkage,
+    Location, Mention, Op, Operand, Program, Terminator,
 };
+use rustc_hash::FxHashMap;
 
 /// Inlined functions that call each other can double with each level. None is copied beyond this.
 const MOST_BYTES: u32 = 1 << 14;
@@ -44,7 +45,7 @@ pub fn inline_for_size(costs: &Costs, program: &mut Program) -> bool {
                 for &member in members {
                     let caller = &mut program.functions[member];
                     if caller.insts().any(|inst| inst.op.callee() == Some(id)) {
-                        inline_all(caller, |called| (called == id).then_some(&callee));
+                        inline_all(caller, &mut program.debug, |called| (called == id).then_some(&callee));
                         chosen[member] = chosen[member].map(|_| copy_bytes(costs, caller, &chosen));
                     }
                 }
@@ -55,7 +56,9 @@ pub fn inline_for_size(costs: &Costs, program: &mut Program) -> bool {
         let stays = chosen[id].is_none() || program.functions[id].linkage != Linkage::Internal;
         if stays && calls.callees(id).iter().any(|&callee| chosen[callee].is_some()) {
             let mut caller = program.functions[id].clone();
-            inline_all(&mut caller, |callee| chosen[callee].map(|_| &program.functions[callee]));
+            inline_all(&mut caller, &mut program.debug, |callee| {
+                chosen[callee].map(|_| &program.functions[callee])
+            });
             program.functions[id] = caller;
         }
     }
@@ -82,12 +85,16 @@ fn copy_bytes(costs: &Costs, function: &Function, chosen: &IndexVec<FunctionId, 
 }
 
 /// Inlines each call for which there is a body, those in the copies too.
-fn inline_all<'p>(caller: &mut Function, body: impl Fn(FunctionId) -> Option<&'p Function>) {
+fn inline_all<'p>(
+    caller: &mut Function,
+    debug: &mut DebugInfo,
+    body: impl Fn(FunctionId) -> Option<&'p Function>,
+) {
     let mut block = Function::ENTRY;
     while block < caller.blocks.len() {
         for index in (0..caller.blocks[block].insts.len()).rev() {
             if let Some(callee) = caller.blocks[block].insts[index].op.callee().and_then(&body) {
-                inline_call(caller, block, index, callee);
+                inline_call(caller, block, index, callee, debug);
             }
         }
         block += 1;
@@ -107,21 +114,43 @@ pub(super) fn can_inline(program: &Program, calls: &CallGraph, id: FunctionId) -
 }
 
 /// Puts a copy of the callee in the place of a call. What follows the call moves to a new block.
-pub(super) fn inline_call(caller: &mut Function, id: BlockId, index: usize, callee: &Function) {
+pub(super) fn inline_call(
+    caller: &mut Function,
+    id: BlockId,
+    index: usize,
+    callee: &Function,
+    debug: &mut DebugInfo,
+) {
     let (first_block, first_value) = (caller.blocks.len(), caller.types.len());
     let rest = BlockId::new(first_block + callee.blocks.len());
     let block = &mut caller.blocks[id];
     let insts = block.insts.split_off(index + 1);
-    let Some(Inst { results, op: Op::Call(_, args), span }) = block.insts.pop() else {
+    let Some(Inst { results, op: Op::Call(_, args), location }) = block.insts.pop() else {
         unreachable!("the instruction was found to be a call");
     };
     let terminator =
         std::mem::replace(&mut block.terminator, Terminator::Jump(Edge { block: first_block.into(), args }));
-    let after =
-        Block { params: results.to_vec(), insts, terminator, span: std::mem::replace(&mut block.span, span) };
+    let after = Block {
+        params: results.to_vec(),
+        insts,
+        terminator,
+        location: std::mem::replace(&mut block.location, location),
+    };
 
+    let call = InlinedCall { callee: callee.source_name.clone(), declared: callee.span, call: location };
+    let mut chains =
+        Chains { outermost: debug.inlined_calls.push(call), copies: FxHashMap::default(), debug };
+    let copy = |mention: Mention| {
+        let location = mention.location.map(|location| chains.extend(location));
+        Mention { value: mention.value + first_value, location, ..mention }
+    };
+    let mut mentions: Vec<Mention> = callee.mentions.iter().map(copy).collect();
+    mentions.sort();
+    caller.mentions.extend(mentions);
     caller.types.extend(callee.types.iter().copied());
     for mut block in callee.blocks.iter().cloned() {
+        block.insts.iter_mut().for_each(|inst| inst.location = chains.extend(inst.location));
+        block.location = chains.extend(block.location);
         block.definitions_mut().for_each(|value| *value += first_value);
         block.terminator.edges_mut().for_each(|edge| edge.block += first_block);
         for operand in block.operands_mut() {
@@ -135,4 +164,27 @@ pub(super) fn inline_call(caller: &mut Function, id: BlockId, index: usize, call
         caller.blocks.push(block);
     }
     caller.blocks.push(after);
+}
+
+/// Copies of a callee's chains of inlined calls, with one more call at their outer end.
+struct Chains<'d> {
+    debug: &'d mut DebugInfo,
+    outermost: InlinedCallId,
+    copies: FxHashMap<InlinedCallId, InlinedCallId>,
+}
+
+impl Chains<'_> {
+    fn extend(&mut self, location: Location) -> Location {
+        let calls = &mut self.debug.inlined_calls;
+        let chain = std::iter::successors(location.inlined_at, |&id| calls[id].call.inlined_at);
+        let missing: Vec<InlinedCallId> = chain.take_while(|id| !self.copies.contains_key(id)).collect();
+        let copy_of =
+            |copies: &FxHashMap<_, _>, id: Option<InlinedCallId>| id.map_or(self.outermost, |id| copies[&id]);
+        for id in missing.into_iter().rev() {
+            let mut copy = calls[id].clone();
+            copy.call.inlined_at = Some(copy_of(&self.copies, copy.call.inlined_at));
+            self.copies.insert(id, calls.push(copy));
+        }
+        Location { inlined_at: Some(copy_of(&self.copies, location.inlined_at)), ..location }
+    }
 }

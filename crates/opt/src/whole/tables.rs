@@ -23,7 +23,7 @@ pub fn tables(costs: &Costs, program: &mut Program) -> bool {
         for block in cfg.reverse_postorder().iter().copied().filter(|&block| facts.may_run(block)) {
             for (index, inst) in function.blocks[block].insts.iter_mut().enumerate() {
                 if let Some(element) =
-                    maker.arithmetic(&inst.op, inst.span, |x| facts.before(block, index, x))
+                    maker.arithmetic(&inst.op, inst.location.span, |x| facts.before(block, index, x))
                 {
                     inst.op = Op::Load(element);
                 }
@@ -64,7 +64,8 @@ impl Maker<'_> {
     }
 
     fn switch(&mut self, function: &mut Function, block: BlockId, facts: &ValueFacts) -> Option<()> {
-        let (terminator, span) = (function.blocks[block].terminator.clone(), function.blocks[block].span);
+        let (terminator, location) =
+            (function.blocks[block].terminator.clone(), function.blocks[block].location);
         let Terminator::Switch { value, arms, default } = &terminator else { return None };
         let (fact, model) = (facts.at_end(block, *value), &arms.first()?.1);
         let places = (0..model.args.len())
@@ -97,7 +98,7 @@ impl Maker<'_> {
             return None;
         }
 
-        let mut builder = Builder { span, ..Builder::new(function, block) };
+        let mut builder = Builder { location, ..Builder::new(function, block) };
         let mut index = *value;
         if is_tested {
             let inside = builder.function.add_block(&[]);
@@ -115,8 +116,8 @@ impl Maker<'_> {
         for &place in &places {
             let ty = builder.function.type_of(args[place]);
             let column = (first..=last).filter_map(|case| row(case).args[place].as_const()).collect();
-            args[place] =
-                builder.load(ty, self.table(ty, column, index, if is_tested { 0 } else { first }, span));
+            args[place] = builder
+                .load(ty, self.table(ty, column, index, if is_tested { 0 } else { first }, location.span));
         }
         builder.jump(model.block, args);
         Some(())

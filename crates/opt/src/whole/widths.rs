@@ -69,14 +69,19 @@ fn change_signature(function: &mut Function, params: &[Ty], results: &[Ty]) {
     for (param, &ty) in entry.params.iter_mut().zip(params) {
         if function.types[*param] != ty {
             let wide = std::mem::replace(param, function.types.push(ty));
+            function.mentions.copy(wide, *param);
             let op = Op::Unary(UnaryOp::Resize, (*param).into());
-            entry.insts.insert(0, Inst { results: [wide].into_iter().collect(), op, span: function.span });
+            entry.insts.insert(
+                0,
+                Inst { results: [wide].into_iter().collect(), op, location: function.span.into() },
+            );
         }
     }
     function.results = results.to_vec();
     for id in function.blocks.indices() {
         if let Terminator::Return(values) = function.blocks[id].terminator.clone() {
-            let mut builder = Builder { span: function.blocks[id].span, ..Builder::new(function, id) };
+            let mut builder =
+                Builder { location: function.blocks[id].location, ..Builder::new(function, id) };
             let values =
                 values.into_iter().zip(results).map(|(value, &ty)| resize(&mut builder, ty, value)).collect();
             builder.terminate(Terminator::Return(values));

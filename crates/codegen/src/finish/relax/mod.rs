@@ -13,8 +13,8 @@
 mod buffer;
 
 use index_vec::IndexVec;
+use ply8_ir::Location;
 use ply8_isa::{FieldKind, Form, Places};
-use ply8_source::Span;
 
 use super::flow::live_places;
 use crate::backend::Backend;
@@ -39,7 +39,7 @@ const BYTES_PER_ISLAND: i32 = 32;
 pub enum Item {
     Label(Label),
     Line(Line),
-    Jump { form: &'static Form, to: Label, span: Span },
+    Jump { form: &'static Form, to: Label, location: Location },
 }
 
 impl Item {
@@ -132,23 +132,23 @@ impl Layout<'_> {
                 let flags_die = (self.live[taken] | self.live[rest]) & signs == 0;
                 let last = block.lines.last().filter(|line| flags_die && !line.glued);
                 let fused = last.and_then(|line| self.backend.fused_branch(line.form, condition));
-                let mut slot = self.jump(Some(condition), taken, block.weight, chance, block.span);
+                let mut slot = self.jump(Some(condition), taken, block.weight, chance, block.location);
                 if let Some(form) = fused {
                     self.slots.splice(self.slots.len() - 1..self.slots.len(), &[]);
                     (slot.item, slot.fused) =
-                        (Item::Jump { form, to: taken, span: block.span }, last.copied());
+                        (Item::Jump { form, to: taken, location: block.location }, last.copied());
                 }
                 self.slots.push(slot);
                 (rest, block.weight.times(1.0 - chance), Some(condition.negated()))
             }
         };
         if Some(rest) != next {
-            let jump = self.jump(None, rest, weight, 1.0, block.span);
+            let jump = self.jump(None, rest, weight, 1.0, block.location);
             let branch = sure
                 .filter(|_| self.backend.facts().jump.near.is_none())
                 .map(|sure| self.backend.branch(sure).shortest());
             self.slots.push(branch.map_or(jump, |form| Slot {
-                item: Item::Jump { form, to: rest, span: block.span },
+                item: Item::Jump { form, to: rest, location: block.location },
                 sure: true,
                 ..jump
             }));
@@ -156,14 +156,21 @@ impl Layout<'_> {
     }
 
     /// A jump in the form that is cheapest if it reaches.
-    fn jump(&self, condition: Option<Condition>, to: Label, weight: Weight, chance: f64, span: Span) -> Slot {
+    fn jump(
+        &self,
+        condition: Option<Condition>,
+        to: Label,
+        weight: Weight,
+        chance: f64,
+        location: Location,
+    ) -> Slot {
         let reach = condition.map_or(self.backend.facts().jump, |condition| self.backend.branch(condition));
         let cost = |form: &&Form| {
             weight.times(chance).cost(form.size, form.cycles_taken)
                 + weight.times(1.0 - chance).cost(0, form.cycles)
         };
         let form = [reach.near, reach.far].into_iter().flatten().min_by_key(cost).expect("a jump has a form");
-        Slot { condition, weight: weight.times(chance), ..plain(Item::Jump { form, to, span }) }
+        Slot { condition, weight: weight.times(chance), ..plain(Item::Jump { form, to, location }) }
     }
 
     /// False for a short branch whose target is too far.
@@ -193,8 +200,8 @@ impl Layout<'_> {
     /// Returns the first position that has changed.
     fn extend_reach(&mut self, position: usize) -> Option<usize> {
         let slot = self.slots[position];
-        let Item::Jump { form, to, span } = slot.item else { unreachable!("all else reaches") };
-        let (backend, retarget) = (self.backend, |form, to| Item::Jump { form, to, span });
+        let Item::Jump { form, to, location } = slot.item else { unreachable!("all else reaches") };
+        let (backend, retarget) = (self.backend, |form, to| Item::Jump { form, to, location });
         let far = backend.facts().jump.far.expect("every CPU has an absolute jump");
         if let (Some(line), Some(condition)) = (slot.fused, slot.condition) {
             let branch =
@@ -217,7 +224,7 @@ impl Layout<'_> {
             self.slots.splice(via..via, &[plain(Item::Label(label))]);
             return Some(position.min(via));
         } else if !harmless {
-            return self.add_island(position, form, to, span);
+            return self.add_island(position, form, to, location);
         } else if let Some(own_far) = own_far {
             self.replace(position, &[Slot { item: retarget(own_far, to), ..slot }]);
         } else if let Some(condition) = slot.condition {
@@ -255,7 +262,13 @@ impl Layout<'_> {
     }
 
     /// The best place for an island is far along, and after a jump, so that nothing has to go round it.
-    fn add_island(&mut self, position: usize, form: &'static Form, to: Label, span: Span) -> Option<usize> {
+    fn add_island(
+        &mut self,
+        position: usize,
+        form: &'static Form,
+        to: Label,
+        location: Location,
+    ) -> Option<usize> {
         self.islands_left = Some(self.islands_left - 1).filter(|&left| left >= 0)?;
         let after_jump = |at: usize| {
             at > 0 && matches!(self.slots[at - 1], Slot { item: Item::Jump { .. }, condition: None, .. })
@@ -270,9 +283,9 @@ impl Layout<'_> {
         drop(progress);
 
         let (slot, near) = (self.slots[position], self.backend.facts().jump.shortest());
-        let jump = |to| Slot { weight: slot.weight, ..plain(Item::Jump { form: near, to, span }) };
+        let jump = |to| Slot { weight: slot.weight, ..plain(Item::Jump { form: near, to, location }) };
         let (island, past) = (self.label_towards(to), self.plain_label());
-        self.replace(position, &[Slot { item: Item::Jump { form, to: island, span }, ..slot }]);
+        self.replace(position, &[Slot { item: Item::Jump { form, to: island, location }, ..slot }]);
         let all = [jump(past), plain(Item::Label(island)), jump(to), plain(Item::Label(past))];
         self.slots.splice(at..at, &all[usize::from(!falls_in)..]);
         Some(position.min(at))

@@ -10,7 +10,8 @@
 //! ```
 //!
 //! A global has its name, a local is `%N` and a temporary `$N`; `w` marks a word, on a constant too.
-//! The parts of a split word stand high first, as `%3:%2`. Spans are not shown.
+//! The parts of a split word stand high first, as `%3:%2`. Comments name source variables and
+//! inlined functions, and are not read back.
 
 #[cfg(test)]
 mod parse;

@@ -11,8 +11,7 @@ use nom::character::complete::{char, digit1, i32, one_of, space0, u8, u16, u32, 
 use nom::combinator::{all_consuming, map_opt, opt, recognize, success, value, verify};
 use nom::multi::{many0, separated_list0, separated_list1};
 use nom::sequence::{delimited, preceded, separated_pair};
-use ply8_ir::{FunctionId, Linkage};
-use ply8_source::Span;
+use ply8_ir::{Location, FunctionId, Linkage};
 use rustc_hash::FxHashMap;
 
 use super::{ALUS, FLAGS, MEMORIES, SHIFTS, WIDE_OPS, Words, is_name_char};
@@ -28,7 +27,7 @@ impl FromStr for Program {
 
     fn from_str(text: &str) -> Result<Program, String> {
         let lines = (1..)
-            .zip(text.lines().map(str::trim))
+            .zip(text.lines().map(|line| line.split("  ; ").next().unwrap_or(line).trim()))
             .filter(|(_, line)| !line.is_empty() && !line.starts_with(';'));
         // A function may be called before it is defined.
         let headers = lines.clone().filter_map(|(_, line)| preceded(keyword("fn"), name).parse(line).ok());
@@ -40,8 +39,14 @@ impl FromStr for Program {
                 .ok_or_else(|| format!("line {number}: cannot read `{line}`"))?;
         }
         let init = scope.functions.position(|&name| name == "ply_init").unwrap_or(functions.next_idx());
-        let mut program =
-            Program { vars: scope.vars.into_inner(), functions, init, root: init + 1, groups: Vec::new() };
+        let mut program = Program {
+            vars: scope.vars.into_inner(),
+            functions,
+            init,
+            root: init + 1,
+            groups: Vec::new(),
+            debug: Default::default(),
+        };
         program.find_groups();
         Ok(program)
     }
@@ -118,12 +123,14 @@ impl<'t> Scope<'t> {
         }
         let blocks = &mut functions.last_mut()?.blocks;
         if let Some((id, _)) = whole((label, char(':')), line) {
-            return (blocks.push(Block::empty(Exit::Unreachable, Span::NONE)) == id).then_some(());
+            return (blocks.push(Block::empty(Exit::Unreachable, Location::NONE)) == id).then_some(());
         }
         let block = blocks.last_mut()?;
         match whole(|text| self.exit(text), line) {
             Some(exit) => block.exit = exit,
-            None => block.insts.push(Inst { op: whole(|text| self.op(text), line)?, span: Span::NONE }),
+            None => {
+                block.insts.push(Inst { op: whole(|text| self.op(text), line)?, location: Location::NONE })
+            }
         }
         Some(())
     }
@@ -189,7 +196,8 @@ impl<'t> Scope<'t> {
                 blocks: IndexVec::new(),
                 foreign: thread.is_some(),
                 thread: thread.unwrap_or(0),
-                span: Span::NONE,
+                names: Default::default(),
+                span: ply8_source::Span::NONE,
             })
             .parse(text)
     }

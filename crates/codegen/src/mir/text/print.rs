@@ -3,11 +3,13 @@
 use std::fmt::{self, Display, Formatter};
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::Linkage;
+use ply8_ir::{Access, Linkage};
 use rustc_hash::FxHashSet;
 
 use super::{ALUS, FLAGS, MEMORIES, SHIFTS, WIDE_OPS, Words, is_name_char};
-use crate::mir::{Condition, Element, Exit, Function, Index, Memory, Op, Program, Src, Test, Var, Width};
+use crate::mir::{
+    Condition, Element, Exit, Function, Index, Inst, Memory, Op, Program, Src, Test, Var, Width,
+};
 
 impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
@@ -110,7 +112,9 @@ impl<'a> Printer<'a> {
         writeln!(out)?;
         for (id, block) in function.blocks.iter_enumerated() {
             writeln!(out, "b{}:", id.index())?;
-            block.insts.iter().try_for_each(|inst| writeln!(out, "    {}", self.op(&inst.op)))?;
+            block.insts.iter().try_for_each(|inst| {
+                writeln!(out, "    {}{}", self.op(&inst.op), self.comment(function, inst))
+            })?;
             writeln!(out, "    {}", self.exit(&block.exit).trim_end())?;
         }
         Ok(())
@@ -147,6 +151,15 @@ impl<'a> Printer<'a> {
 
     fn parts(&self, parts: &[Src]) -> String {
         join(parts.iter().rev().map(|&src| self.src(src)), ":")
+    }
+
+    fn comment(&self, function: &Function, inst: &Inst) -> impl Display {
+        let names = function.names.at(inst.location).iter().filter(|name| match name.access {
+            Access::Read => inst.op.uses(name.var),
+            Access::Write => inst.op.writes(name.var),
+        });
+        let accesses = names.filter_map(|name| Some((name.access, name.part?.variable)));
+        self.program.debug.comment(inst.location, accesses)
     }
 
     fn op(&self, op: &Op) -> String {

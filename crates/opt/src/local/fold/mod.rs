@@ -10,8 +10,7 @@ mod elements;
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{Cfg, Fact, ValueFacts};
-use ply8_ir::{BinaryOp, BlockId, Function, Inst, Op, Operand, Terminator, Ty, UnaryOp, Value};
-use ply8_source::Span;
+use ply8_ir::{Location, BinaryOp, BlockId, Function, Inst, Op, Operand, Terminator, Ty, UnaryOp, Value};
 
 use self::conditions::Test;
 use super::reuse::equal_loads;
@@ -40,7 +39,7 @@ pub fn fold(function: &mut Function, context: &Context) -> bool {
         block: Function::ENTRY,
         index: 0,
         stretch: 0,
-        span: Span::NONE,
+        location: Location::NONE,
         changed,
     };
     folder.function.blocks.indices().for_each(|id| folder.block(id));
@@ -75,7 +74,7 @@ struct Folder<'a> {
     index: usize,
     /// Counts the runs of instructions without a label or a call.
     stretch: u32,
-    span: Span,
+    location: Location,
     changed: bool,
 }
 
@@ -94,7 +93,7 @@ impl Folder<'_> {
             self.inst(inst);
             self.index += 1;
         }
-        self.span = self.function.blocks[id].span;
+        self.location = self.function.blocks[id].location;
         let old = self.function.blocks[id].terminator.clone();
         let new = self.terminator(old.clone());
         self.changed |= new != old;
@@ -118,7 +117,7 @@ impl Folder<'_> {
     }
 
     fn inst(&mut self, mut inst: Inst) {
-        self.span = inst.span;
+        self.location = inst.location;
         self.substitution.update(inst.op.operands_mut());
         if let Some(element) = inst.op.element_mut() {
             while let Some(simpler) = self.element(*element) {
@@ -238,7 +237,7 @@ impl Folder<'_> {
             op.operands().filter_map(Operand::as_value).for_each(|value| self.notes[value].uses += 1);
             let result = self.function.types.push(ty);
             self.notes.push(Note { fact: Some(fact), ..Note::default() });
-            self.append(Inst { results: [result].into_iter().collect(), op, span: self.span });
+            self.append(Inst { results: [result].into_iter().collect(), op, location: self.location });
             result.into()
         })
     }

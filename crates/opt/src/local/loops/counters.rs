@@ -66,7 +66,7 @@ fn count_down(function: &mut Function, uses: &IndexVec<Value, u32>, counted: &Co
         _ => return false,
     };
     let before = block_on_edge(function, counted.entry);
-    let mut builder = Builder { span: function.blocks[latch].span, ..Builder::new(function, before) };
+    let mut builder = Builder { location: function.blocks[latch].location, ..Builder::new(function, before) };
     let Some(trips) = known.or_else(|| difference.map(|(from, to)| builder.binary(BinaryOp::Sub, from, to)))
     else {
         return false;
@@ -115,6 +115,7 @@ fn reverse(function: &mut Function, context: &Context, survey: &Survey, counted:
         let mut substitution = Substitution::default();
         substitution.replace(counter, next);
         blocks.iter().for_each(|&block| substitution.update(function.blocks[block].operands_mut()));
+        substitution.move_mentions(function);
         function.blocks[header].insts.insert(0, Inst { op: step, ..old });
         (trips, Cond::Ne)
     };

@@ -214,8 +214,8 @@ fn block_on_edge(function: &mut Function, (from, number): (BlockId, usize)) -> B
     }
     let block = function.add_block(&[]);
     let edge = std::mem::replace(edit::edge_mut(function, from, number), Edge::to(block));
-    (function.blocks[block].terminator, function.blocks[block].span) =
-        (Terminator::Jump(edge), function.blocks[from].span);
+    (function.blocks[block].terminator, function.blocks[block].location) =
+        (Terminator::Jump(edge), function.blocks[from].location);
     block
 }
 

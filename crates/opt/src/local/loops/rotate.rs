@@ -76,8 +76,11 @@ fn step_before_test(function: &mut Function, survey: &Survey, id: LoopId) -> Opt
     }
     let stepping = function.blocks[latch].insts.pop()?;
     let before = block_on_edge(function, entry);
-    let limit =
-        Builder { span: stepping.span, ..Builder::new(function, before) }.binary(BinaryOp::Add, last, step);
+    let limit = Builder { location: stepping.location, ..Builder::new(function, before) }.binary(
+        BinaryOp::Add,
+        last,
+        step,
+    );
     set_test(&mut function.blocks[tester].terminator, latch, (cond, stepping.results[0].into(), limit));
     function.blocks[tester].insts.push(stepping);
     Some(())
