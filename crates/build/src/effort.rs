@@ -1,7 +1,7 @@
 //! The steps by which a build gives way until it fits.
 
 use ply8_codegen::Error;
-use ply8_ir::{Goal, Profile, Storage};
+use ply8_ir::{Goal, RunCounts, Storage};
 use ply8_opt::Options;
 use ply8_source::Diagnostic;
 use ply8_target::Opt;
@@ -54,7 +54,7 @@ impl Effort {
         }
     }
 
-    pub fn options(self, profile: &Option<Profile>) -> Options {
+    pub fn options(self, profile: &Option<RunCounts>) -> Options {
         let mut options = Options::new(self.goal());
         options.always_inlines = self == Effort::Inlining;
         if let Effort::Speed { quarters } = self {

@@ -1,7 +1,7 @@
 //! From sources to a linked program.
 
 use ply8_codegen::{Error, is_far_too_large};
-use ply8_ir::Profile;
+use ply8_ir::RunCounts;
 use ply8_lang::{Compiled, Entry, Request};
 use ply8_link::Object;
 use ply8_source::{Diagnostic, Sources};
@@ -84,7 +84,7 @@ fn generate(
     recipe: &Recipe,
     program: &ply8_ir::Program,
     effort: Effort,
-    profile: Option<&Profile>,
+    profile: Option<&RunCounts>,
     assembled: &[Object],
     sources: &Sources,
 ) -> Result<ply8_codegen::Output, Error> {

@@ -1,6 +1,6 @@
 //! The counts that tell a speed build where to spend its ROM.
 
-use ply8_ir::Profile;
+use ply8_ir::RunCounts;
 use ply8_source::{Diagnostic, Sources, Span};
 
 use crate::recipe::Recipe;
@@ -14,12 +14,12 @@ use crate::{Report, pipeline};
 pub struct TrainingProfile {
     /// By the numbers that the counts have for them.
     files: Vec<String>,
-    counts: Profile,
+    counts: RunCounts,
 }
 
 impl TrainingProfile {
     /// The counts for a program made of `sources`, if there are any.
-    fn for_sources(&self, sources: &Sources) -> Option<Profile> {
+    fn for_sources(&self, sources: &Sources) -> Option<RunCounts> {
         let same_file = |name: &String| sources.files().find(|&file| sources.name(file) == name);
         let files: Vec<_> = self.files.iter().map(same_file).collect();
         let moved = |span: Span| Some(Span { file: (*files.get(span.file.0 as usize)?)?, ..span });
@@ -40,7 +40,11 @@ pub(crate) fn train(recipe: &Recipe) -> Result<TrainingProfile, Report> {
 }
 
 /// The caller's profile, or else that of a new run, for the program made of `sources`.
-pub(crate) fn profile(recipe: &Recipe, sources: &Sources, warnings: &mut Vec<Diagnostic>) -> Option<Profile> {
+pub(crate) fn profile(
+    recipe: &Recipe,
+    sources: &Sources,
+    warnings: &mut Vec<Diagnostic>,
+) -> Option<RunCounts> {
     if let Some(given) = &recipe.options.profile {
         return given.for_sources(sources);
     }

@@ -1,7 +1,7 @@
 //! Machine code in blocks: what selection makes, and the last passes work on.
 
 use index_vec::{IndexVec, define_index_type};
-use ply8_ir::{Location, FunctionId};
+use ply8_ir::{FunctionId, Location};
 use ply8_isa::Form;
 
 use crate::check::Invariants;
@@ -64,7 +64,8 @@ impl Line {
             about: None,
             also: None,
             glued: false,
-            amends: false, step: 0,
+            amends: false,
+            step: 0,
             location: Location::NONE,
             holders: Default::default(),
         }

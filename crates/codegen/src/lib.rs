@@ -35,7 +35,7 @@ mod z80;
 
 use std::ops::Range;
 
-use ply8_ir::{Costs, Goal, Legality, Profile};
+use ply8_ir::{Costs, Goal, Legality, RunCounts};
 use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
 
@@ -62,7 +62,7 @@ pub struct Options {
     /// Scales what a cycle is worth against a byte; 1 is usual for the goal.
     pub haste: f64,
     /// Tells which code is hot. Without it, that is guessed from loops and calls.
-    pub profile: Option<Profile>,
+    pub profile: Option<RunCounts>,
     /// Free addresses: the target's regions, less the fixed sections of its assembly.
     pub rom: Vec<Range<u32>>,
     pub ram: Vec<Range<u32>>,

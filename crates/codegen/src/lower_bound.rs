@@ -120,14 +120,15 @@ fn classes(function: &Function, order: &[BlockId]) -> Option<UnionFind<usize>> {
     None
 }
 
-/// Whether the sides of a branch meet again at once, after different work. Then the branch stays, and
-/// so does at least a byte of that work.
+/// Whether the sides of a branch meet again or return at once, after different work. Then the branch
+/// stays, and so does at least a byte of that work.
 fn sides_differ(function: &Function, one: BlockId, other: BlockId) -> bool {
     let [first, second] = [one, other].map(|side| &function.blocks[side]);
     match (&first.exit, &second.exit) {
         (Exit::Jump(to), _) if *to == other => work(first).next().is_some(),
         (_, Exit::Jump(to)) if *to == one => work(second).next().is_some(),
         (Exit::Jump(to), Exit::Jump(also)) if to == also => !work(first).eq(work(second)),
+        (Exit::Return { .. }, Exit::Return { .. }) => !work(first).eq(work(second)),
         _ => false,
     }
 }

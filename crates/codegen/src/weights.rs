@@ -1,7 +1,7 @@
 //! What a cycle is worth against a byte, block by block.
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::{FunctionId, Goal, Profile};
+use ply8_ir::{FunctionId, Goal, RunCounts};
 use rustc_hash::FxHashSet;
 
 use crate::Options;
@@ -94,7 +94,7 @@ fn call_counts(program: &Program, flows: &IndexVec<FunctionId, Flow>) -> IndexVe
 
 /// The number of calls that best explains the counts of the function's blocks. A function that
 /// the run did not have, such as a front end's, counts as called once.
-fn counted_calls(function: &Function, flow: &Flow, profile: &Profile) -> f64 {
+fn counted_calls(function: &Function, flow: &Flow, profile: &RunCounts) -> f64 {
     let counted = function
         .blocks
         .iter()

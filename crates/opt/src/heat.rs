@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, LoopId};
-use ply8_ir::{BlockId, Function, FunctionId, Profile, Program};
+use ply8_ir::{BlockId, Function, FunctionId, Program, RunCounts};
 
 use crate::local::Nest;
 
@@ -15,7 +15,7 @@ const ACTIVATIONS: f64 = 200.0;
 
 pub type Heat = IndexVec<FunctionId, IndexVec<BlockId, f64>>;
 
-pub fn heat(program: &Program, calls: &CallGraph, profile: Option<&Profile>) -> Heat {
+pub fn heat(program: &Program, calls: &CallGraph, profile: Option<&RunCounts>) -> Heat {
     if let Some(profile) = profile {
         return program
             .functions

@@ -22,7 +22,7 @@ mod whole;
 
 pub use legalise::check_legal;
 pub use pipeline::{legalise, optimise};
-use ply8_ir::{Costs, Goal, Legality, Profile};
+use ply8_ir::{Costs, Goal, Legality, RunCounts};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -34,7 +34,7 @@ pub struct Options {
     /// Whether even [`Goal::None`] inlines what gets no bigger by it, which shortens the stack.
     pub always_inlines: bool,
     /// Tells where to spend that growth. Without it, the optimiser guesses.
-    pub profile: Option<Profile>,
+    pub profile: Option<RunCounts>,
     /// Runs the checker after each pass, and panics if the pass broke a rule. For tests.
     pub check: bool,
 }

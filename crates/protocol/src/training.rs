@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use ply8_chess::Position;
 use ply8_ir::interpreter::{self, Host, Interpreter, Reply, Trap};
-use ply8_ir::{FunctionId, Profile, Program, Space};
+use ply8_ir::{FunctionId, Program, RunCounts, Space};
 
 use crate::{Opcode, SIGNAL};
 
@@ -20,7 +20,7 @@ const NODES: u32 = 600;
 const STEPS: u64 = 20_000_000;
 
 /// `harness` has its channel at address 0.
-pub fn run(harness: &Program, main: FunctionId) -> Result<Profile, Trap> {
+pub fn run(harness: &Program, main: FunctionId) -> Result<RunCounts, Trap> {
     let mut interpreter = Interpreter::new(harness, &interpreter::Options { seed: 0, count_blocks: true });
     for fen in POSITIONS {
         let position = crate::position(&Position::from_fen(fen).expect("these positions are sound"));
@@ -28,7 +28,7 @@ pub fn run(harness: &Program, main: FunctionId) -> Result<Profile, Trap> {
         interpreter.start(main, &[]);
         interpreter.run(&mut Trainer { commands: commands.into(), nodes: 0, answers: 0 }, STEPS)?;
     }
-    Ok(Profile::of_run(harness, &interpreter))
+    Ok(RunCounts::of_run(harness, &interpreter))
 }
 
 /// The host's end of the channel. It does not read what the engine sends.

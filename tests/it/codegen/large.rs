@@ -71,9 +71,15 @@ fn programs_of_each_shape_give_what_the_interpreter_gives() {
 
 #[test]
 fn far_too_many_branches_are_refused_before_instructions_are_chosen() {
-    let (built, attempts) = build(source("branches", 1500), "microchess", Opt::Speed);
-    assert!(built.unwrap_err().lack_of_room().unwrap().contains("does not fit in ROM: it needs more than"));
-    assert_eq!(attempts, [1, 0]);
+    for shape in ["branches", "returns"] {
+        let (built, attempts) = build(source(shape, 2000), "microchess", Opt::Speed);
+        let report = built.unwrap_err();
+        assert!(
+            report.lack_of_room().unwrap().contains("does not fit in ROM: it needs more than"),
+            "{report}"
+        );
+        assert_eq!(attempts, [1, 0]);
+    }
 }
 
 #[test]
@@ -113,7 +119,7 @@ fn a_huge_program_that_is_mostly_dead_or_repeats_itself_still_fits() {
     let repeated = "x = (x ^ 7) + t[x];".repeat(3000);
     let dead = "if never { t[x] = 1; } else { x += 0; }".repeat(3000);
     let source = format!(
-        "var t: [u8; 8]; var never: bool; #[port(4)] device lamp: u8;
+        "var t: [u8; 8]; var never: bool; #[at(0x4000)] device lamp: u8;
         fn main() {{ var x = lamp; t[x] = x; {dead} {repeated} lamp = x; }}"
     );
     assert!(build(source, "super-sensor-iv", Opt::Size).0.is_ok(), "it has 8 KB");

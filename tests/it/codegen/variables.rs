@@ -85,7 +85,8 @@ fn lines_by_address(program: &Program) -> BTreeMap<u16, &Line> {
     let mut lines = BTreeMap::new();
     for function in &program.internals().code.unwrap().functions {
         let name = format!(".text.{}", function.name);
-        let start = program.internals().linked.sections.iter().find(|section| section.name == name).unwrap().address;
+        let start =
+            program.internals().linked.sections.iter().find(|section| section.name == name).unwrap().address;
         lines.extend(function.lines.iter().map(|line| (start + line.offset as u16, line)));
     }
     lines
@@ -114,7 +115,10 @@ fn watch<C: Visible>(program: &Program) -> BTreeSet<String> {
         for each in line.accesses.iter().filter(|each| each.access == access && each.part.byte == 0) {
             let variable = &debug.variables[each.part.variable];
             let name = variable.name.rsplit("::").next().unwrap();
-            let text = program.internals().sources.line(span.file, program.internals().sources.locate(span).unwrap().line);
+            let text = program
+                .internals()
+                .sources
+                .line(span.file, program.internals().sources.locate(span).unwrap().line);
             assert!(
                 variable.scope.is_none_or(|scope| scope.end > span.start),
                 "`{name}` is out of scope at {text}"

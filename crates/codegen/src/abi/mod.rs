@@ -2,7 +2,7 @@
 
 mod startup;
 
-use ply8_ir::{Location, Linkage, Space};
+use ply8_ir::{Linkage, Location, Space};
 use ply8_source::Diagnostic;
 
 use crate::backend::{Backend, Facts, Passing};

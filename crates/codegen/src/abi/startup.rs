@@ -1,7 +1,7 @@
 //! The functions that the source does not hold: `ply_init`, and the model of the start-up code.
 
 use index_vec::IndexVec;
-use ply8_ir::{Location, Linkage};
+use ply8_ir::{Linkage, Location};
 use ply8_source::Span;
 
 use crate::mir::{

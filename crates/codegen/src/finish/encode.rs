@@ -1,7 +1,7 @@
 //! Turns laid-out code and placed data into an object for the linker, and a listing.
 
 use index_vec::IndexVec;
-use ply8_ir::{Location, FunctionId, Linkage};
+use ply8_ir::{FunctionId, Linkage, Location};
 use ply8_isa::Form;
 use ply8_link::{Definition, Object, Placement, Relocation, Section, SectionKind, Symbol, SymbolKind};
 

@@ -3,7 +3,7 @@
 use index_vec::{IndexVec, index_vec};
 use petgraph::graphmap::DiGraphMap;
 
-use ply8_ir::Profile;
+use ply8_ir::RunCounts;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Alu, BlockId, ENTRY, Exit, Function, Op, Place, Src, Test, Var};
@@ -28,7 +28,7 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn of(function: &Function, profile: Option<&Profile>) -> Self {
+    pub fn of(function: &Function, profile: Option<&RunCounts>) -> Self {
         let order = reverse_postorder(function);
         let predecessors = predecessors(function, &order);
         let loops = loops(function, &order);
@@ -217,7 +217,7 @@ fn trips(function: &Function, body: &Body, exit: BlockId, predecessors: &Predece
 fn counted_chances(
     function: &Function,
     predecessors: &Predecessors,
-    profile: &Profile,
+    profile: &RunCounts,
     chance: &mut IndexVec<BlockId, f64>,
 ) {
     for (id, block) in function.blocks.iter_enumerated() {

@@ -7,11 +7,14 @@ use super::{ENTRY, Op, Place, Program, Src, Var, VarSet, members};
 
 pub struct Interference {
     rows: IndexVec<Var, VarSet>,
+    /// The variable whose row and column stand for each, and for how many it stands.
+    nodes: IndexVec<Var, (Var, u32)>,
 }
 
 impl Interference {
     pub fn of(program: &Program, liveness: &Liveness) -> Self {
-        let mut graph = Interference { rows: index_vec![program.var_set(); program.vars.len()] };
+        let nodes = program.vars.indices().map(|var| (var, 1)).collect();
+        let mut graph = Interference { rows: index_vec![program.var_set(); program.vars.len()], nodes };
         for (id, function) in program.functions.iter_enumerated() {
             // Callers write these, and no one caller need know of them all.
             let arriving = &liveness.entry[id][ENTRY];
@@ -70,18 +73,22 @@ impl Interference {
     }
 
     pub fn between(&self, one: Var, other: Var) -> bool {
-        self.rows[one].contains(other.index())
+        self.rows[self.nodes[one].0].contains(self.nodes[other].0.index())
     }
 
     pub fn neighbours(&self, var: Var) -> &VarSet {
-        &self.rows[var]
+        &self.rows[self.nodes[var].0]
     }
 
-    /// From now on `kept` also stands for `gone`.
+    /// From now on `kept` also stands for `gone`, which must not be asked about again.
     pub fn merge(&mut self, kept: Var, gone: Var) {
-        let mut row = self.rows[gone].clone();
-        row.difference_with(&self.rows[kept]);
-        members(&row).for_each(|other| self.rows[other].insert(kept.index()));
-        self.rows[kept].union_with(&row);
+        // The smaller class moves, or a long chain of copies would move all its edges at each link.
+        let (one, other) = (self.nodes[kept], self.nodes[gone]);
+        let (large, small) = if one.1 >= other.1 { (one.0, other.0) } else { (other.0, one.0) };
+        self.nodes[kept] = (large, one.1 + other.1);
+        let mut row = self.rows[small].clone();
+        row.difference_with(&self.rows[large]);
+        members(&row).for_each(|neighbour| self.rows[neighbour].insert(large.index()));
+        self.rows[large].union_with(&row);
     }
 }

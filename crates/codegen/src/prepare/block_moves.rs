@@ -35,9 +35,9 @@ pub fn replace_loops(program: &mut Program, goal: Goal) {
             let moves = ops.iter().filter(|op| matches!(op, Op::Repeat { .. })).count();
             if moves > 0 && (goal == Goal::Speed || moves * OPERATIONS_FOR_A_MOVE <= body.insts.len()) {
                 let body = &mut function.blocks[id];
-                let span = body.insts[0].span;
+                let location = body.insts[0].location;
                 (body.insts, body.exit) =
-                    (ops.into_iter().map(|op| Inst { op, span }).collect(), Exit::Jump(exit));
+                    (ops.into_iter().map(|op| Inst { op, location }).collect(), Exit::Jump(exit));
                 changed = true;
             }
         }

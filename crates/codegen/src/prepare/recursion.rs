@@ -5,7 +5,7 @@
 //! that calls itself from one place becomes a loop, and so needs no return address for each level.
 
 use index_vec::IndexVec;
-use ply8_ir::{Location, FunctionId};
+use ply8_ir::{FunctionId, Location};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tidy::tidy;

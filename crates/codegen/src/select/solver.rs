@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::{Location, FunctionId, Linkage};
+use ply8_ir::{FunctionId, Linkage, Location};
 use rustc_hash::FxHashMap;
 
 use super::beam::{Beam, Breadth, Step, StepName, Way};

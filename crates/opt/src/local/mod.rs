@@ -17,7 +17,8 @@ use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, Cfg, Effects, Summary, ValueFacts};
 use ply8_ir::{
-    Block, Costs, Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Profile, Program, Storage,
+    Block, Costs, Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Program, RunCounts,
+    Storage,
 };
 
 pub use self::branches::branches;
@@ -43,7 +44,7 @@ pub struct Knowledge<'p> {
     goal: Goal,
     costs: &'p Costs,
     /// With the fewest runs that make a block hot.
-    profile: Option<(&'p Profile, f64)>,
+    profile: Option<(&'p RunCounts, f64)>,
     effects: Effects,
     summary: Summary,
     owners: IndexVec<ObjectId, Option<FunctionId>>,
@@ -103,7 +104,7 @@ pub struct Context<'a> {
     pub id: FunctionId,
     pub costs: &'a Costs,
     goal: Goal,
-    profile: Option<(&'a Profile, f64)>,
+    profile: Option<(&'a RunCounts, f64)>,
     pub objects: &'a IndexVec<ObjectId, Object>,
     /// Whether a function leads into a recursion, which is where RAM is shortest.
     pub deep: &'a IndexVec<FunctionId, bool>,

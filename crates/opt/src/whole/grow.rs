@@ -2,7 +2,7 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::CallGraph;
-use ply8_ir::{Block, BlockId, Costs, Function, FunctionId, Op, Operand, Profile, Program};
+use ply8_ir::{Block, BlockId, Costs, Function, FunctionId, Op, Operand, Program, RunCounts};
 use rustc_hash::FxHashMap;
 
 use super::inline::{call_bytes, can_inline, inline_call};
@@ -33,7 +33,7 @@ struct Offer {
 }
 
 /// Takes the best offers that keep the program within `limit` bytes.
-pub fn grow(costs: &Costs, program: &mut Program, limit: u32, profile: Option<&Profile>) -> bool {
+pub fn grow(costs: &Costs, program: &mut Program, limit: u32, profile: Option<&RunCounts>) -> bool {
     for function in &mut program.functions {
         edit::sort_blocks(function);
     }

@@ -3,8 +3,8 @@
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::CallGraph;
 use ply8_ir::{
-    Block, BlockId, Costs, DebugInfo, Edge, Function, FunctionId, Inline, InlinedCall, InlinedCallId, Inst, Linkage,
-    Location, Mention, Op, Operand, Program, Terminator,
+    Block, BlockId, Costs, DebugInfo, Edge, Function, FunctionId, Inline, InlinedCall, InlinedCallId, Inst,
+    Linkage, Location, Mention, Op, Operand, Program, Terminator,
 };
 use rustc_hash::FxHashMap;
 

@@ -11,7 +11,7 @@ use nom::character::complete::{char, digit1, i32, one_of, space0, u8, u16, u32, 
 use nom::combinator::{all_consuming, map_opt, opt, recognize, success, value, verify};
 use nom::multi::{many0, separated_list0, separated_list1};
 use nom::sequence::{delimited, preceded, separated_pair};
-use ply8_ir::{Location, FunctionId, Linkage};
+use ply8_ir::{FunctionId, Linkage, Location};
 use rustc_hash::FxHashMap;
 
 use super::{ALUS, FLAGS, MEMORIES, SHIFTS, WIDE_OPS, Words, is_name_char};

@@ -10,7 +10,7 @@ mod elements;
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{Cfg, Fact, ValueFacts};
-use ply8_ir::{Location, BinaryOp, BlockId, Function, Inst, Op, Operand, Terminator, Ty, UnaryOp, Value};
+use ply8_ir::{BinaryOp, BlockId, Function, Inst, Location, Op, Operand, Terminator, Ty, UnaryOp, Value};
 
 use self::conditions::Test;
 use super::reuse::equal_loads;

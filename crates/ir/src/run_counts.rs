@@ -7,11 +7,11 @@ use crate::interpreter::Interpreter;
 use crate::{Block, Program};
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Profile(FxHashMap<Span, u64>);
+pub struct RunCounts(FxHashMap<Span, u64>);
 
-impl Profile {
+impl RunCounts {
     /// From an interpreter that has run the program and counted its blocks.
-    pub fn of_run(program: &Program, interpreter: &Interpreter) -> Profile {
+    pub fn of_run(program: &Program, interpreter: &Interpreter) -> RunCounts {
         let mut counts = FxHashMap::default();
         for (id, function) in program.functions.iter_enumerated() {
             for (block, &count) in function.blocks.iter().zip(interpreter.block_counts(id)) {
@@ -21,12 +21,12 @@ impl Profile {
                 places.into_iter().for_each(|span| *counts.entry(span).or_default() += count);
             }
         }
-        Profile(counts)
+        RunCounts(counts)
     }
 
     /// The same counts for another program, whose files may have other numbers or be missing.
-    pub fn moved(&self, place: impl Fn(Span) -> Option<Span>) -> Profile {
-        Profile(self.0.iter().filter_map(|(&span, &count)| Some((place(span)?, count))).collect())
+    pub fn moved(&self, place: impl Fn(Span) -> Option<Span>) -> RunCounts {
+        RunCounts(self.0.iter().filter_map(|(&span, &count)| Some((place(span)?, count))).collect())
     }
 
     /// How often code from these places ran together, if the run knew any of them. Code that was
