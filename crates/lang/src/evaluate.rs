@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::hir::{Data, Expr, ExprKind, FnId, Function, LocalId, Loop, LoopId, Mode};
-use crate::limits;
 use crate::types::{Bits, Type};
+use crate::{limits, stack};
 
 pub type Cells = SmallVec<[u32; 4]>;
 
@@ -100,7 +100,7 @@ impl<'a> Evaluator<'a> {
     fn value(&mut self, expr: &Expr) -> Flow<Cells> {
         self.spend(1, expr.span)?;
         self.depth += 1;
-        let value = self.compute(expr);
+        let value = stack::ensure(|| self.compute(expr));
         self.depth -= 1;
         value
     }
@@ -324,6 +324,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn place(&mut self, expr: &Expr) -> Flow<Place> {
+        stack::ensure(|| self.locate(expr))
+    }
+
+    fn locate(&mut self, expr: &Expr) -> Flow<Place> {
         let of_constant =
             |data: &Rc<Data>| Place { constant: Some(data.clone()), at: 0, len: length(&data.ty) };
         match &expr.kind {

@@ -7,6 +7,7 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+mod advice;
 mod check;
 mod evaluate;
 mod hir;
@@ -14,10 +15,9 @@ mod limits;
 mod lower;
 mod modules;
 mod request;
+mod stack;
 mod syntax;
 mod types;
-
-use std::thread;
 
 use ply8_source::{Diagnostic, FileId, Sources};
 use rustc_hash::FxHashSet;
@@ -26,7 +26,7 @@ pub use request::{Compiled, Define, Encoding, Entry, File, Loader, Request, Test
 
 /// Compiles a program to SSA form. On failure, gives the errors in the order of the source.
 pub fn compile(sources: &mut Sources, request: &Request) -> Result<Compiled, Vec<Diagnostic>> {
-    with_deep_stack(|| {
+    stack::ensure(|| {
         let mut diagnostics = Vec::new();
         let modules = modules::load(sources, request, &mut diagnostics);
         let checked = check::check(sources, request, &modules, &mut diagnostics);
@@ -55,18 +55,6 @@ pub fn compile(sources: &mut Sources, request: &Request) -> Result<Compiled, Vec
 pub fn has_main(file: &File) -> bool {
     let text = ply8_source::decode(&file.bytes);
     ply8_source::without_padding(&text).contains('\0') || syntax::mentions_main(FileId(0), &text)
-}
-
-/// The passes recurse as deeply as the source nests, which is more than a usual stack allows.
-fn with_deep_stack<T: Send>(mut work: impl FnMut() -> T + Send) -> T {
-    let outcome = thread::scope(|scope| {
-        let builder = thread::Builder::new().stack_size(limits::STACK_BYTES);
-        builder.spawn_scoped(scope, &mut work).map(|handle| handle.join())
-    });
-    match outcome {
-        Ok(joined) => joined.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-        Err(_no_threads) => work(),
-    }
 }
 
 fn tidy(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {

@@ -9,6 +9,3 @@ pub const OPERATIONS: usize = 5_000_000;
 pub const MODULES: usize = 1_000;
 pub const DIAGNOSTICS: usize = 100;
 pub const SMALL_STRUCT_BYTES: u32 = 8;
-
-/// Enough for the recursion that the other limits allow. Only the part that is touched takes memory.
-pub const STACK_BYTES: usize = 256 << 20;

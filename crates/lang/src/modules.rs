@@ -4,9 +4,9 @@ use index_vec::{IndexVec, define_index_type};
 use ply8_source::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
 
-use crate::limits;
 use crate::request::{File, Request};
 use crate::syntax::{ast, parse_module};
+use crate::{advice, limits};
 
 define_index_type! { pub struct ModuleId = u32; }
 
@@ -136,12 +136,13 @@ impl Loading<'_> {
             folder = format!("{folder}{}/", name.text);
         }
         let interface = self.interface(first, user, None)?.ok_or_else(|| {
-            Diagnostic::error(format!("cannot find the module `{}`", first.text))
+            let error = Diagnostic::error(format!("cannot find the module `{}`", first.text))
                 .label(
                     first.span,
                     format!("there is no `{}.ply` beside this file or in the library", first.text),
                 )
-                .suggest(&first.text, self.request.bindings.iter().map(|(name, _)| name))
+                .suggest(&first.text, self.request.bindings.iter().map(|(name, _)| name));
+            advice::for_word(&first.text).into_iter().fold(error, Diagnostic::help)
         })?;
         Ok((interface, 1))
     }

@@ -12,10 +12,10 @@ pub struct File {
 
 /// Finds the file at a relative path such as `board.ply`, given the name of the file that asks for
 /// it (`None` for a path from a [`Define`]). `Ok(None)` means that there is no such file.
-pub type Loader<'a> = &'a (dyn Fn(&str, Option<&str>) -> Result<Option<File>, String> + Sync);
+pub type Loader<'a> = &'a dyn Fn(&str, Option<&str>) -> Result<Option<File>, String>;
 
 /// The target's byte for a character, if it has one.
-pub type Encoding<'a> = &'a (dyn Fn(char) -> Option<u8> + Sync);
+pub type Encoding<'a> = &'a dyn Fn(char) -> Option<u8>;
 
 #[derive(Clone, Copy)]
 pub struct Request<'a> {

@@ -29,6 +29,10 @@ impl Int {
         ["u8", "i8", "u16", "i16", "u32"][self as usize]
     }
 
+    pub fn named(name: &str) -> Option<Int> {
+        Int::ALL.into_iter().find(|int| int.name() == name)
+    }
+
     pub fn width(self) -> Ty {
         [Ty::I8, Ty::I8, Ty::I16, Ty::I16, Ty::I32][self as usize]
     }

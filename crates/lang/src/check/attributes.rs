@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use ply8_source::{Diagnostic, Span};
 
 use super::Checker;
+use crate::advice;
 use crate::syntax::ast::{Attribute, Expr};
 
 /// Each with what it may stand on.
@@ -45,8 +46,13 @@ impl Checker<'_> {
                 (Some(first), _) if first.span == *span => continue,
                 (Some(_), _) => Diagnostic::error(format!("`#[{text}]` is given twice")),
                 (None, Some((_, place))) => Diagnostic::error(format!("`#[{text}]` stands only on {place}")),
-                (None, None) => Diagnostic::error(format!("there is no attribute `{text}`"))
-                    .suggest(text, KNOWN.map(|known| known.0)),
+                (None, None) => {
+                    let error = Diagnostic::error(format!("there is no attribute `{text}`"));
+                    match advice::for_word(text) {
+                        Some(advice) => error.help(advice),
+                        None => error.suggest(text, KNOWN.map(|known| known.0)),
+                    }
+                }
             };
             self.report(error.at(*span));
         }

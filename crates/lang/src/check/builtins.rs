@@ -39,11 +39,8 @@ impl Checker<'_> {
     }
 
     fn only<'e>(&mut self, arguments: &'e [ast::Expr], span: Span) -> Checked<&'e ast::Expr> {
-        let [argument] = arguments else {
-            return self
-                .fail(Diagnostic::error(format!("this takes 1 argument, not {}", arguments.len())).at(span));
-        };
-        Ok(argument)
+        self.expect_arguments(1, arguments.len(), span)?;
+        Ok(&arguments[0])
     }
 
     fn assert(&mut self, arguments: &[ast::Expr], span: Span) -> Checked<Expr> {

@@ -3,8 +3,9 @@
 use ply8_ir::Linkage;
 use ply8_source::{Diagnostic, Span};
 
-use super::expr::{Leeway, latest, leeway};
+use super::expr::{Hint, Leeway, latest, leeway};
 use super::interface::signature;
+use super::methods::Method;
 use super::names::Definition;
 use super::{Checked, Checker, Meaning};
 use crate::evaluate::packed_in;
@@ -13,7 +14,19 @@ use crate::syntax::ast::{self, ExprKind as Syntax, Name};
 use crate::types::Type;
 
 impl Checker<'_> {
-    pub(super) fn call(&mut self, path: &[Name], written: &[ast::Expr], span: Span) -> Checked<Expr> {
+    pub(super) fn call(
+        &mut self,
+        path: &[Name],
+        written: &[ast::Expr],
+        hint: Hint,
+        span: Span,
+    ) -> Checked<Expr> {
+        if let [name] = path
+            && let Some(method) = Method::named(&name.text)
+            && self.is_undeclared(name)
+        {
+            return self.integer_method(method, &Vec::from_iter(written), 0, hint, span);
+        }
         if let [name] = path
             && let Some(builtin) = Self::builtin(&name.text)
             && self.is_undeclared(name)

@@ -149,7 +149,9 @@ impl Checker<'_> {
     /// The head of a `for`, whose variable it declares.
     fn traversal(&mut self, name: &Name, ty: Option<&ast::Type>, over: &ast::Expr) -> Checked<Loop> {
         let (over, reverse) = match &over.kind {
-            Syntax::Method(base, method) if method.text == "rev" => (&**base, true),
+            Syntax::Method(base, method, arguments) if method.text == "rev" && arguments.is_empty() => {
+                (&**base, true)
+            }
             Syntax::Loan { mutable: false, target } => (&**target, false),
             _ => (over, false),
         };
@@ -185,7 +187,11 @@ impl Checker<'_> {
         inclusive: bool,
         ty: Hint,
     ) -> Checked<(Expr, Expr, bool)> {
-        let (start, end, inclusive) = if matches!(end.kind, Syntax::Number(_, None) | Syntax::Method(..)) {
+        let is_literal = match &end.kind {
+            Syntax::Method(_, name, _) => name.text == "len",
+            kind => matches!(kind, Syntax::Number(_, None)),
+        };
+        let (start, end, inclusive) = if is_literal {
             self.bounds_to_literal(start, end, inclusive, ty)?
         } else {
             let (both, _) = self.alike(&[start, end], ty)?;

@@ -59,6 +59,9 @@ impl<'a> Checker<'a> {
             (DataKeyword::Var, _) => self.variable(written, attributes, span)?,
             (DataKeyword::Device, _) => self.device(written, attributes, span)?,
         };
+        if let (DataKeyword::Const, Some(value)) = (written.keyword, &written.value) {
+            self.name_plain(span, value.span);
+        }
         (data.name, data.span) = (self.full_name(id), span);
         data.at = data.at.or_else(|| Some(self.setting(attributes, "at", 0..=LAST_ADDRESS)? as u16));
         data.align = self.setting(attributes, "align", 1..=0x8000);

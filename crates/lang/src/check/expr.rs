@@ -13,6 +13,7 @@ use super::literals::written_number;
 use super::names::Definition;
 use super::{Checked, Checker, Meaning, Reported, builtins};
 use crate::hir::{Data, Expr, ExprKind, Phase};
+use crate::stack;
 use crate::syntax::ast::{self, ExprKind as Syntax, Name};
 use crate::types::Type;
 
@@ -27,11 +28,12 @@ pub enum Leeway {
 }
 
 pub fn leeway(expr: &ast::Expr) -> Leeway {
-    match &expr.kind {
+    stack::ensure(|| match &expr.kind {
         Syntax::Number(_, None) | Syntax::Break(..) | Syntax::Continue(_) | Syntax::Return(_) => {
             Leeway::Literal
         }
-        Syntax::Method(..) => Leeway::Length,
+        Syntax::Method(_, name, _) if name.text == "len" => Leeway::Length,
+        Syntax::Method(base, _, arguments) => arguments.iter().map(leeway).fold(leeway(base), Leeway::min),
         Syntax::Negate(operand) | Syntax::Not(operand) | Syntax::Repeat(operand, _) => leeway(operand),
         Syntax::Binary(operator, left, _) if operator.is_shift() => leeway(left),
         Syntax::Binary(operator, left, right) if operator.is_arithmetic() => match leeway(right) {
@@ -43,7 +45,7 @@ pub fn leeway(expr: &ast::Expr) -> Leeway {
         Syntax::Match(_, arms) => arms.iter().map(|arm| leeway(&arm.body)).min().unwrap_or(Leeway::None),
         Syntax::Array(elements) => elements.iter().map(leeway).min().unwrap_or(Leeway::Literal),
         _ => Leeway::None,
-    }
+    })
 }
 
 impl Expr {
@@ -82,6 +84,7 @@ impl Checker<'_> {
             Ok(expr) if !expr.ty.is_error() => {
                 self.context.summary.holds_arrays |=
                     expr.ty.has_array() && !expr.is_place() && !expr.is_constant();
+                self.note_plain(&expr);
                 Ok(expr)
             }
             _ => self.give_up(),
@@ -104,8 +107,8 @@ impl Checker<'_> {
             Syntax::Struct(path, fields) => self.struct_literal(path, fields, span),
             Syntax::Field(base, name) => self.field(base, name, span),
             Syntax::Index(base, index) => self.index(base, index, hint, span),
-            Syntax::Call(path, arguments) => self.call(path, arguments, span),
-            Syntax::Method(base, name) => self.method(base, name, hint, span),
+            Syntax::Call(path, arguments) => self.call(path, arguments, hint, span),
+            Syntax::Method(base, name, arguments) => self.method(base, name, arguments, hint, span),
             Syntax::Negate(operand) => self.negate(operand, hint, span),
             Syntax::Not(operand) => self.not(operand, hint, span),
             Syntax::Dereference(operand) => self.dereference(operand, span),

@@ -25,6 +25,9 @@ impl Checker<'_> {
     fn sound_local(&mut self, local: &Local, span: Span) -> Checked<Expr> {
         let (name, mark) = (&local.name, self.mark());
         let value = self.first_value(local)?;
+        if local.binding != Binding::Var {
+            self.name_plain(name.span, value.span);
+        }
         let phase = match (local.binding, value.phase) {
             (Binding::Const, Phase::Checking) => {
                 let data =

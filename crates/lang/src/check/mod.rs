@@ -17,11 +17,13 @@ mod games;
 mod interface;
 mod literals;
 mod locals;
+mod methods;
 mod names;
 mod operators;
 mod patterns;
 mod places;
 mod type_items;
+mod wrapping;
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -32,11 +34,11 @@ use rustc_hash::FxHashMap;
 
 use crate::evaluate::{Evaluator, Known};
 use crate::hir::{self, Data, Expr, FnId, Phase};
-use crate::limits;
 use crate::modules::{ModuleId, Modules, ROOT};
 use crate::request::Request;
 use crate::syntax::ast;
 use crate::types::{Int, Type};
+use crate::{limits, stack};
 use context::Context;
 
 define_index_type! { struct ItemId = u32; }
@@ -58,6 +60,7 @@ pub fn check(
         program: hir::Program::default(),
         bodies: IndexVec::new(),
         symbols: FxHashMap::default(),
+        plain: FxHashMap::default(),
         context: Context::new(ROOT),
         faults: 0,
         depth: 0,
@@ -92,6 +95,8 @@ struct Checker<'a> {
     bodies: IndexVec<FnId, functions::Progress<'a>>,
     /// The names that assembly sees.
     symbols: FxHashMap<&'a str, Span>,
+    /// The values of plain numbers (see [`wrapping`]), by the place of the expression or of the declared name.
+    plain: FxHashMap<Span, i64>,
     context: Context,
     /// Grows with each error and each use of something faulty.
     faults: usize,
@@ -194,7 +199,7 @@ impl Checker<'_> {
             return self.fail(error.note(format!("the limit is {} levels", limits::EVALUATION_DEPTH)));
         }
         self.depth += weight;
-        let result = work(self);
+        let result = stack::ensure(|| work(self));
         self.depth -= weight;
         result
     }

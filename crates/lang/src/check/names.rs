@@ -5,10 +5,10 @@ use ply8_source::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Checked, Checker, Item, ItemId, Meaning, State};
-use crate::limits;
 use crate::modules::ModuleId;
 use crate::syntax::ast::{self, ItemKind, Name};
 use crate::types::{Int, Type};
+use crate::{advice, limits, stack};
 
 #[derive(Default)]
 pub struct Scope<'a> {
@@ -36,6 +36,7 @@ enum ImportState {
 pub(super) enum Definition {
     Module(ModuleId),
     Item(ItemId),
+    /// A variant of an enum, or a constant of an integer type.
     Variant(Type, i64),
     Faulty,
 }
@@ -166,7 +167,9 @@ impl<'a> Checker<'a> {
                 continue;
             }
             let candidate = match self.import(module, number) {
-                Some(Definition::Module(source)) => self.find_unvisited(source, name, false, visited),
+                Some(Definition::Module(source)) => {
+                    stack::ensure(|| self.find_unvisited(source, name, false, visited))
+                }
                 // An enum's own values cannot come from its variants, so one being checked is passed over.
                 Some(Definition::Item(id))
                     if !matches!(self.items[id].state, State::Checking)
@@ -203,9 +206,15 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn resolve(&mut self, module: ModuleId, path: &[Name]) -> Checked<Definition> {
-        let start = match self.scopes[module].modules.get(path[0].text.as_str()) {
-            Some(&(start, _)) if path.len() > 1 => {
+        let start = match self.scopes[module].modules.get(path[0].text.as_str()).copied() {
+            Some((start, _)) if path.len() > 1 => {
                 return self.follow(module, Definition::Module(start), path, 1);
+            }
+            _ if let [ty, name] = path
+                && let Some(int) = Int::named(&ty.text)
+                && matches!(self.find(module, &ty.text, true), Found::Nothing) =>
+            {
+                return self.associated(&Type::Int(int), name);
             }
             _ => self.member(module, &path[0], true, path.len() > 1)?,
         };
@@ -227,6 +236,12 @@ impl<'a> Checker<'a> {
                     Some(&(inner, true)) if goes_on => Definition::Module(inner),
                     _ => self.member(module, name, module == from, false)?,
                 },
+                Definition::Item(id)
+                    if let Meaning::Type(ty @ Type::Int(_)) =
+                        self.meaning(id, ast::span_of(&path[..number])) =>
+                {
+                    self.associated(&ty, name)?
+                }
                 other => {
                     let ty = self.enum_of(other, &path[..number])?;
                     variant(&ty, &name.text).ok_or_else(|| self.report(no_variant(&ty, name)))?
@@ -234,6 +249,23 @@ impl<'a> Checker<'a> {
             };
         }
         Ok(at)
+    }
+
+    /// A constant of an integer type, as in `i16::MAX`.
+    fn associated(&mut self, ty: &Type, name: &Name) -> Checked<Definition> {
+        let (min, max) = ty.int().range().into_inner();
+        match name.text.as_str() {
+            "MIN" => Ok(Definition::Variant(ty.clone(), min)),
+            "MAX" => Ok(Definition::Variant(ty.clone(), max)),
+            "BITS" => Ok(Definition::Variant(Type::U8, ty.int().width().bits().into())),
+            other => {
+                let error = Diagnostic::error(format!("`{ty}` has no `{other}`")).at(name.span);
+                self.fail(match other {
+                    "from" | "try_from" => error.help(advice::for_method(other)),
+                    _ => error.note("an integer type has `MIN`, `MAX` and `BITS`"),
+                })
+            }
+        }
     }
 
     fn enum_of(&mut self, definition: Definition, path: &[Name]) -> Checked<Type> {
@@ -312,13 +344,7 @@ impl<'a> Checker<'a> {
         match owner {
             _ if scope.modules.contains_key(text.as_str()) => error.note(format!("`{text}` is a module")),
             Some(owner) => error.help(format!("did you mean `{owner}::{text}`?")),
-            None if matches!(
-                text.as_str(),
-                "i32" | "u64" | "i64" | "usize" | "isize" | "int" | "char" | "f32"
-            ) =>
-            {
-                error.note("the integer types are `u8`, `i8`, `u16`, `i16` and `u32`")
-            }
+            None if let Some(advice) = advice::for_word(text) => error.help(advice),
             None if goes_on && text.starts_with(char::is_lowercase) => error
                 .suggest(text, scope.modules.keys())
                 .help(format!("`use {text};` would load `{text}.ply`")),

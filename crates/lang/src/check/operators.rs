@@ -51,7 +51,9 @@ impl Checker<'_> {
             }
             _ => (ExprKind::Compare(self.comparison(operator, &ty, span)?, left, right), Type::Bool),
         };
-        Ok(Expr::new(kind, ty, phase, span))
+        let expr = Expr::new(kind, ty, phase, span);
+        self.warn_if_it_wraps(&expr);
+        Ok(expr)
     }
 
     pub(super) fn shift_count(&mut self, count: &ast::Expr) -> Checked<Expr> {

@@ -71,25 +71,6 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn method(&mut self, base: &ast::Expr, name: &Name, hint: Hint, span: Span) -> Checked<Expr> {
-        if name.text != "len" {
-            let error = Diagnostic::error(format!("there is no method `{}` here", name.text)).at(name.span);
-            return self.fail(error.note("arrays have `.len()`, and a `for` loop may use `.rev()`"));
-        }
-        // The length of a variable is constant, though its contents are not.
-        let was_const = std::mem::replace(&mut self.context.is_const, false);
-        let base = self.expr(base, None);
-        self.context.is_const = was_const;
-        let (base, int) = (base?, hint.and_then(Type::as_int));
-        match base.ty {
-            Type::Array(_, len) => self.literal(len.into(), int.or(Int::holding(len.into())), span),
-            Type::Slice(_) => {
-                Ok(Expr::running(ExprKind::Len(Box::new(base)), Type::Int(int.unwrap_or(Int::U8)), span))
-            }
-            _ => self.mismatch(&base, "an array"),
-        }
-    }
-
     pub(super) fn dereference(&mut self, operand: &ast::Expr, span: Span) -> Checked<Expr> {
         let operand = self.expr(operand, None)?;
         if !self.is_loan(&operand) {

@@ -38,7 +38,7 @@ impl Checker<'_> {
     pub(super) fn named_type(&mut self, path: &[Name]) -> Checked<Type> {
         let span = ast::span_of(path);
         if let [name] = path {
-            let builtin = Int::ALL.into_iter().find(|int| int.name() == name.text).map(Type::Int);
+            let builtin = Int::named(&name.text).map(Type::Int);
             let builtin = builtin.or((name.text == "bool").then_some(Type::Bool));
             if (builtin.is_some() || name.text == "str") && self.is_undeclared(name) {
                 return builtin.ok_or_else(|| {

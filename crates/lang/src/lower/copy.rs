@@ -11,6 +11,7 @@ use super::function::{Lowering, zeros};
 use super::place::Place;
 use crate::evaluate::packed_in;
 use crate::hir::{Data, Expr, ExprKind, LocalId, Phase};
+use crate::stack;
 use crate::types::Type;
 
 /// Arrays up to this long are written without a loop.
@@ -78,7 +79,7 @@ impl Lowering<'_, '_> {
 
     /// Two places of one type are the same or lie apart, so the order does not matter.
     pub(super) fn copy(&mut self, target: &Place, source: &Source, ty: &Type) -> Flow<()> {
-        match ty {
+        stack::ensure(|| match ty {
             _ if ty.size().cells == 0 => Ok(()),
             Type::Array(element, len) => {
                 let copy_element = |this: &mut Self, index| {
@@ -108,7 +109,7 @@ impl Lowering<'_, '_> {
                 self.write(target, ty, &values);
                 Ok(())
             }
-        }
+        })
     }
 
     pub(super) fn assign(&mut self, target: &Expr, op: Option<BinaryOp>, value: &Expr) -> Flow<()> {

@@ -14,8 +14,8 @@ use super::storage::Family;
 use super::{Diverged, Flow, Unit};
 use crate::evaluate::{Evaluator, Known, assertion_failed};
 use crate::hir::{self, Body, Data, Expr, LocalId};
-use crate::limits;
 use crate::types::Type;
+use crate::{limits, stack};
 
 pub struct Lowering<'u, 'a> {
     pub(super) unit: &'u mut Unit<'a>,
@@ -159,7 +159,7 @@ impl Lowering<'_, '_> {
             return self.unit.fail(error.note(format!("the limit is {} operations", limits::OPERATIONS)));
         }
         let outer = std::mem::replace(&mut self.builder.span, span);
-        let result = work(self);
+        let result = stack::ensure(|| work(self));
         self.builder.span = outer;
         result
     }

@@ -146,8 +146,8 @@ pub enum ExprKind {
     Field(Box<Expr>, Name),
     Index(Box<Expr>, Box<Expr>),
     Call(Path, Vec<Expr>),
-    /// A call such as `.len()`; none takes arguments.
-    Method(Box<Expr>, Name),
+    /// A call such as `.len()` or `.min(3)`.
+    Method(Box<Expr>, Name, Vec<Expr>),
     Negate(Box<Expr>),
     Not(Box<Expr>),
     Dereference(Box<Expr>),

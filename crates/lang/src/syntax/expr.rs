@@ -115,10 +115,12 @@ fn postfix(start: Input) -> Parsed<Expr> {
             let (rest, index) = cut(terminated(expression, token("]"))).parse(input.advance())?;
             (rest, ExprKind::Index(Box::new(base), Box::new(index)))
         } else if input.at(".") {
-            let call = opt((token("("), cut(token(")"))));
+            let call = opt((token("("), list_until(")", expression)));
             match (cut(name), call).parse(input.advance())? {
                 (rest, (name, None)) => (rest, ExprKind::Field(Box::new(base), name)),
-                (rest, (name, Some(_))) => (rest, ExprKind::Method(Box::new(base), name)),
+                (rest, (name, Some((_, arguments)))) => {
+                    (rest, ExprKind::Method(Box::new(base), name, arguments))
+                }
             }
         } else {
             return Ok((input, base));

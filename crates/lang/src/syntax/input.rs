@@ -10,9 +10,10 @@ use nom::error::{ErrorKind, ParseError};
 use nom::{IResult, Parser};
 use ply8_source::{Diagnostic, Span};
 
+use super::advice::advise;
 use super::ast::Name;
 use super::lexer::{Kind, Token};
-use crate::limits;
+use crate::{limits, stack};
 
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
@@ -111,16 +112,16 @@ impl<'a> Input<'a> {
         self.reported.borrow().len() > limits::DIAGNOSTICS
     }
 
-    /// Reports a fault and moves to its place.
+    /// Reports a fault in the statement or item that starts here, and moves to its place.
     pub fn recover(self, fault: nom::Err<Fault<'a>>) -> Self {
         let (nom::Err::Error(fault) | nom::Err::Failure(fault)) = fault else { return self };
         if fault.at.peek().kind != Kind::Faulty {
-            self.report(fault.at.describe(fault.cause));
+            self.report(fault.at.describe(fault.cause, self.position));
         }
         Input { position: fault.at.position, ..self }
     }
 
-    fn describe(self, cause: Cause) -> Diagnostic {
+    fn describe(self, cause: Cause, start: usize) -> Diagnostic {
         let token = self.peek();
         let wanted = match cause {
             Cause::Missing(symbol) => format!("expected `{symbol}`"),
@@ -135,19 +136,11 @@ impl<'a> Input<'a> {
         };
         let error = Diagnostic::error(format!("{wanted}, found {found}"));
         let previous = &self.tokens[self.position.saturating_sub(1)];
-        let error = match cause {
-            Cause::Missing(";") if token.text != "!" => error.label(previous.span, "add `;` after this"),
-            _ => error.label(token.span, wanted),
-        };
-        match (previous.text, token.text) {
-            ("+", "+") | ("-", "-") => error.help("Ply has no `++` or `--`; write `+= 1` or `-= 1`"),
-            (_, "mut") => error.help("a variable that changes is declared with `var`"),
-            ("assert", "!") => error.help("write `assert(condition)`"),
-            (_, "!") => error.note("Ply has no macros"),
-            (_, "static") => error.help("a global variable is declared with `var`"),
-            (_, "mod" | "import" | "include") => error.help("`use name;` loads the file `name.ply`"),
-            (_, "impl" | "trait") => error.note("Ply has no methods or traits"),
-            _ => error,
+        let missing = if let Cause::Missing(symbol) = cause { Some(symbol) } else { None };
+        match advise(&self.tokens[start..], self.position - start, missing) {
+            Some(advice) => error.label(token.span, wanted).help(advice),
+            None if missing == Some(";") => error.label(previous.span, "add `;` after this"),
+            None => error.label(token.span, wanted),
         }
     }
 }
@@ -186,7 +179,7 @@ pub fn after<'a, T>(
 /// Parses a part of a tree. All recursion passes through here, which bounds it.
 pub fn nested<'a, T>(outer: Input<'a>, parser: impl FnOnce(Input<'a>) -> Parsed<'a, T>) -> Parsed<'a, T> {
     let (inner, ()) = Input { depth: outer.depth + 1, height: outer.depth, ..outer }.grow()?;
-    let (rest, parsed) = parser(inner)?;
+    let (rest, parsed) = stack::ensure(|| parser(inner))?;
     Ok((Input { position: rest.position, height: outer.height.max(rest.height), ..outer }, parsed))
 }
 

@@ -10,8 +10,8 @@ use nom::{IResult, Parser};
 use ply8_source::{Diagnostic, FileId, Span, is_line_end, without_padding};
 
 use super::ast::{Letter, Text};
-use crate::limits;
 use crate::types::Int;
+use crate::{advice, limits};
 
 #[derive(Debug)]
 pub struct Token<'a> {
@@ -111,6 +111,9 @@ fn token(input: &str) -> Lexed<'_, Reading> {
         let error = Diagnostic::error(format!("`{}` is not part of Ply", c.escape_debug()));
         Err(match c {
             '\0' => error.note("the file is not text, or is UTF-16 without a byte-order mark"),
+            '?' => error.help(advice::CHOICE),
+            '~' => error.help("`!` inverts the bits of an integer"),
+            '$' => error.help("a hexadecimal number is written as in `0x2A`"),
             _ if c.is_ascii() => error,
             _ => error.note("outside comments and strings, only ASCII is"),
         })

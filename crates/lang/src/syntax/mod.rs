@@ -1,6 +1,7 @@
 //! From text to syntax trees. Parsing always gives a tree and a list of errors: after a fault it
 //! goes on at the next statement or item, and marks what it skipped so that the checker keeps quiet.
 
+mod advice;
 pub mod ast;
 mod expr;
 mod input;

@@ -1,7 +1,7 @@
-//! Generated sources: large ones that must compile, and excessive ones that must be refused.
+//! Generated sources: large ones that must compile, and excessive ones that must be refused. All on a small stack.
 
-use ply8_lang::Entry;
-use ply8_source::{Sources, Style};
+use ply8_lang::{Compiled, Entry};
+use ply8_source::{Diagnostic, Sources, Style};
 
 use crate::case::{Case, run};
 
@@ -13,10 +13,18 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|number| line(number) + "\n").collect()
 }
 
+/// With as much stack as a browser or Windows gives.
+fn compile(text: String, sources: &mut Sources) -> Result<Compiled, Vec<Diagnostic>> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(1 << 20);
+        thread.spawn_scoped(scope, || Case::new(text).compile(sources, Entry::Main)).unwrap().join().unwrap()
+    })
+}
+
 #[track_caller]
 fn refused(text: String, message: &str) {
     let sources = &mut Sources::new();
-    let Err(errors) = Case::new(text).compile(sources, Entry::Main) else { panic!("it compiles") };
+    let Err(errors) = compile(text, sources) else { panic!("it compiles") };
     let shown: Vec<_> = errors.iter().map(|error| &error.message).take(5).collect();
     assert!(errors.iter().any(|error| error.message.contains(message)), "{shown:?}");
     assert!(sources.render(&errors, Style::Plain).len() < 200_000);
@@ -24,7 +32,7 @@ fn refused(text: String, message: &str) {
 
 #[track_caller]
 fn gives(text: String, expected: u32) {
-    let compiled = Case::new(text).compile(&mut Sources::new(), Entry::Main).unwrap();
+    let compiled = compile(text, &mut Sources::new()).unwrap();
     assert_eq!(run(&compiled.program, 1, 1_000_000), Ok(expected));
 }
 
@@ -47,6 +55,61 @@ fn nesting_within_the_limit_compiles() {
     gives(main_of(format!("{}input as u16{}", "(1 + ".repeat(300), ")".repeat(300))), 301);
     gives(main_of(format!("input as u16{}", " + 1".repeat(900))), 901);
     gives(main_of(format!("{} {{ 7 }}", "if input == 0 { 0 } else ".repeat(900))), 7);
+}
+
+#[test]
+fn every_kind_of_nesting_compiles_up_to_the_limit() {
+    let nest = |open: &str, core: &str, close: &str, count| {
+        format!("{}{core}{}", open.repeat(count), close.repeat(count))
+    };
+    for (open, close, count) in [
+        ("(", ")", 990),
+        ("{", "}", 990),
+        ("!!", "", 495),
+        ("same(", ")", 990),
+        ("if input == 1 { ", " } else { 0 }", 300),
+        ("match input { 0 => 0, _ => ", " }", 490),
+        ("loop { break ", "; }", 240),
+        ("", ".max(1)", 990),
+        ("[", "][0]", 490),
+    ] {
+        let body = nest(open, "input", close, count);
+        gives(format!("const fn same(a: u8) -> u8 {{ a }} {}", main_of(format!("({body}) as u16"))), 1);
+        gives(
+            format!(
+                "const fn same(a: u8) -> u8 {{ a }} const input: u8 = 1; const A: u8 = {body}; {}",
+                main_of("A as u16")
+            ),
+            1,
+        );
+    }
+    gives(main_of(format!("(input == 1{}) as u16", " && input != 0".repeat(980))), 1);
+    let (ty, element) = (nest("[", "u8", "; 1]", 980), "[0]".repeat(980));
+    gives(format!("var a: {ty}; {}", main_of(format!("a{element} = input; a{element} as u16"))), 1);
+    let structs = lines(980, |n| format!("struct S{n} {{ a: S{} }}", n + 1)) + "type S980 = u8;";
+    let field = ".a".repeat(980);
+    gives(
+        structs + "var s: S0;" + &main_of(format!("var t = s; t{field} = input; s = t; (s == t) as u16")),
+        1,
+    );
+}
+
+#[test]
+fn constant_functions_recurse_up_to_the_limit() {
+    let count = |depth| {
+        format!(
+            "const fn count(n: u16) -> u16 {{ if n == 0 {{ 0 }} else {{ 1 + count(n - 1) }} }} {}",
+            main_of(format!("count({depth})"))
+        )
+    };
+    gives(count(1_999), 1_999);
+    refused(count(2_000), "recurses too deeply");
+}
+
+#[test]
+fn a_name_is_found_through_the_most_modules() {
+    let modules = lines(998, |n| format!("//// m{n}.ply\npub use m{}::*;", n + 1));
+    gives(format!("use m0::*; {}{modules}//// m998.ply\npub const A: u16 = 7;", main_of("A")), 7);
 }
 
 #[test]

@@ -1,3 +1,4 @@
+mod advice;
 mod agreement;
 mod case;
 mod cases;

@@ -1,0 +1,175 @@
+//! The methods: `len` of arrays, and `min`, `max`, `clamp`, `abs` and the wrapping operators of integers.
+
+use ply8_ir::{BinaryOp, Cond, UnaryOp};
+use ply8_source::{Diagnostic, Span};
+
+use super::expr::{Hint, latest};
+use super::{Checked, Checker};
+use crate::advice;
+use crate::hir::{Expr, ExprKind, LocalId, Mode, Phase};
+use crate::syntax::ast::{self, Name};
+use crate::types::{Int, Type};
+
+#[derive(Clone, Copy)]
+pub enum Method {
+    Min,
+    Max,
+    Clamp,
+    Abs,
+    Wrapping(BinaryOp),
+}
+
+impl Method {
+    pub fn named(name: &str) -> Option<Method> {
+        Some(match name {
+            "min" => Method::Min,
+            "max" => Method::Max,
+            "clamp" => Method::Clamp,
+            "abs" => Method::Abs,
+            "wrapping_add" => Method::Wrapping(BinaryOp::Add),
+            "wrapping_sub" => Method::Wrapping(BinaryOp::Sub),
+            "wrapping_mul" => Method::Wrapping(BinaryOp::Mul),
+            _ => return None,
+        })
+    }
+
+    /// The receiver included.
+    fn operands(self) -> usize {
+        match self {
+            Method::Abs => 1,
+            Method::Min | Method::Max | Method::Wrapping(_) => 2,
+            Method::Clamp => 3,
+        }
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn method(
+        &mut self,
+        base: &ast::Expr,
+        name: &Name,
+        arguments: &[ast::Expr],
+        hint: Hint,
+        span: Span,
+    ) -> Checked<Expr> {
+        let operands: Vec<_> = std::iter::once(base).chain(arguments).collect();
+        match Method::named(&name.text) {
+            Some(method) => self.integer_method(method, &operands, 1, hint, span),
+            None if name.text == "len" => {
+                self.expect_arguments(0, arguments.len(), span)?;
+                self.length(base, hint, span)
+            }
+            None => {
+                let error =
+                    Diagnostic::error(format!("there is no method `{}` here", name.text)).at(name.span);
+                self.fail(error.help(advice::for_method(&name.text)))
+            }
+        }
+    }
+
+    pub(super) fn expect_arguments(&mut self, wanted: usize, given: usize, span: Span) -> Checked<()> {
+        if wanted == given {
+            return Ok(());
+        }
+        let plural = if wanted == 1 { "" } else { "s" };
+        self.fail(Diagnostic::error(format!("this takes {wanted} argument{plural}, not {given}")).at(span))
+    }
+
+    fn length(&mut self, base: &ast::Expr, hint: Hint, span: Span) -> Checked<Expr> {
+        // The length of a variable is constant, though its contents are not.
+        let was_const = std::mem::replace(&mut self.context.is_const, false);
+        let base = self.expr(base, None);
+        self.context.is_const = was_const;
+        let (base, int) = (base?, hint.and_then(Type::as_int));
+        match base.ty {
+            Type::Array(_, len) => self.literal(len.into(), int.or(Int::holding(len.into())), span),
+            Type::Slice(_) => {
+                Ok(Expr::running(ExprKind::Len(Box::new(base)), Type::Int(int.unwrap_or(Int::U8)), span))
+            }
+            _ => self.mismatch(&base, "an array"),
+        }
+    }
+
+    /// Becomes the `let`s and the `if` that a program would have in its place. The first `receivers` of the
+    /// operands stand before the parentheses.
+    pub(super) fn integer_method(
+        &mut self,
+        method: Method,
+        operands: &[&ast::Expr],
+        receivers: usize,
+        hint: Hint,
+        span: Span,
+    ) -> Checked<Expr> {
+        self.expect_arguments(method.operands() - receivers, operands.len() - receivers, span)?;
+        let (operands, ty) = self.alike(operands, hint)?;
+        let Some(int) = ty.as_int() else { return self.mismatch(&operands[0], "an integer") };
+        let (less, greater) = if int.is_signed() { (Cond::SLt, Cond::SGt) } else { (Cond::ULt, Cond::UGt) };
+        let mut operands = operands.into_iter();
+        let first = operands.next().expect("every method has a receiver");
+        let conditions = match method {
+            Method::Min => &[less][..],
+            Method::Max => &[greater],
+            Method::Clamp => &[greater, less],
+            Method::Abs if int.is_signed() => return Ok(self.absolute(first, span)),
+            Method::Abs => {
+                let error =
+                    Diagnostic::error(format!("`abs` does not apply to `{ty}`, which has no sign")).at(span);
+                return self.fail(error.help("for a difference, write `a.max(b) - a.min(b)`"));
+            }
+            Method::Wrapping(op) => {
+                let second = operands.next().expect("they have been counted");
+                let phase = latest([&first, &second]);
+                return Ok(Expr::new(
+                    ExprKind::Binary(op, Box::new(first), Box::new(second)),
+                    ty,
+                    phase,
+                    span,
+                ));
+            }
+        };
+        Ok(conditions
+            .iter()
+            .zip(operands)
+            .fold(first, |value, (&cond, other)| self.extreme(cond, value, other, span)))
+    }
+
+    /// `{ let a = one; let b = other; if a COND b { a } else { b } }`
+    fn extreme(&mut self, cond: Cond, one: Expr, other: Expr, span: Span) -> Expr {
+        let phase = latest([&one, &other]);
+        let [(let_a, a), (let_b, b)] = [one, other].map(|value| self.temporary(value));
+        let [left, right, then, otherwise] = [a, b, a, b].map(|id| self.read(id));
+        choice(vec![let_a, let_b], cond, [left, right, then, otherwise], phase, span)
+    }
+
+    /// `{ let a = value; if a < 0 { -a } else { a } }`
+    fn absolute(&mut self, value: Expr, span: Span) -> Expr {
+        let (ty, phase) = (value.ty.clone(), value.phase);
+        let (let_a, a) = self.temporary(value);
+        let [left, negated, otherwise] = [a; 3].map(|id| self.read(id));
+        let then = Expr::new(ExprKind::Unary(UnaryOp::Neg, Box::new(negated)), ty.clone(), left.phase, span);
+        choice(vec![let_a], Cond::SLt, [left, Expr::scalar(0, ty, span), then, otherwise], phase, span)
+    }
+
+    /// A `let` without a name.
+    fn temporary(&mut self, value: Expr) -> (Expr, LocalId) {
+        let name = Name { text: "_".into(), span: value.span };
+        let phase = value.phase.max(Phase::Lowering);
+        let id = self.context.declare(&name, value.ty.clone(), Mode::Value, false, phase);
+        (Expr::running(ExprKind::Let(id, Box::new(value)), Type::Unit, name.span), id)
+    }
+
+    fn read(&self, id: LocalId) -> Expr {
+        let local = &self.context.locals[id];
+        Expr::new(ExprKind::Local(id), local.ty.clone(), local.phase, local.span)
+    }
+}
+
+/// `{ LETS if left COND right { then } else { otherwise } }`, which is known as soon as its operands are.
+fn choice(lets: Vec<Expr>, cond: Cond, parts: [Expr; 4], phase: Phase, span: Span) -> Expr {
+    let (inner, [left, right, then, otherwise]) = (latest(&parts), parts.map(Box::new));
+    let ty = then.ty.clone();
+    let condition = Box::new(Expr::new(ExprKind::Compare(cond, left, right), Type::Bool, inner, span));
+    let tail =
+        Expr::new(ExprKind::If { condition, then, otherwise: Some(otherwise) }, ty.clone(), inner, span);
+    Expr::new(ExprKind::Block(lets, Some(Box::new(tail))), ty, phase, span)
+}
