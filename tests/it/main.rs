@@ -14,6 +14,7 @@ mod matches;
 mod novag;
 mod own_work;
 mod play;
+mod stopped;
 mod two_cpus;
 mod uci;
 mod verify;

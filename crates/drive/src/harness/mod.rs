@@ -78,8 +78,14 @@ impl<'a> Harness<'a> {
     fn greet(core: Box<dyn Core + 'a>) -> Result<Self, String> {
         let mut harness = Harness { core, capabilities: Capabilities::default(), loaded: None };
         let [max_depth, flags, fixed_depth] = harness.ask(Opcode::Describe, &[])?;
-        harness.capabilities =
-            Capabilities { max_depth, fixed_depth, knows_draws: flags & 1 != 0, takes_back: flags & 2 != 0 };
+        harness.capabilities = Capabilities {
+            max_depth,
+            fixed_depth,
+            knows_draws: flags & 1 != 0,
+            takes_back: flags & 2 != 0,
+            keeps_time: flags & 8 != 0,
+            seeks_mate_slowly: flags & 16 != 0,
+        };
         harness.load(&Game::default())?;
         Ok(harness)
     }
@@ -92,6 +98,8 @@ pub struct Capabilities {
     pub fixed_depth: u8,
     pub knows_draws: bool,
     pub takes_back: bool,
+    pub keeps_time: bool,
+    pub seeks_mate_slowly: bool,
 }
 
 /// A running engine. An error is a fault of the machine or a breach of the protocol, and is the end of it.

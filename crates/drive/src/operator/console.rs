@@ -7,6 +7,10 @@ use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 120.0;
+/// A search prints nothing until it has finished an iteration, so a silence of so many seconds is taken for one.
+/// The engine first judges a move that is typed, which takes a while.
+const SILENCE_AFTER_MOVE: f64 = 5.0;
+const SILENCE_AFTER_GO: f64 = 0.2;
 const GLANCE: f64 = 0.02;
 const FILES_LINE: &str = "a b c d e f g h";
 
@@ -60,6 +64,20 @@ impl ConsoleOperator {
 
     fn expect(&mut self, what: &str, is_ready: impl Fn(&str) -> bool) -> Result<(), OperatorError> {
         if self.wait(PATIENCE, is_ready)? { Ok(()) } else { Err(self.unexpected(what)) }
+    }
+
+    fn await_prompt_or_search(&mut self, silence: f64) -> Result<(), OperatorError> {
+        self.expect("the end of the line", |answer| answer.contains('\n'))?;
+        let (end, mut printed) = (self.machine.seconds() + PATIENCE, 0);
+        while printed != self.answer.len() {
+            printed = self.answer.len();
+            if self.wait(silence, is_prompt_or_search)? {
+                break;
+            } else if self.machine.seconds() >= end {
+                return Err(self.unexpected("a prompt or a search"));
+            }
+        }
+        Ok(())
     }
 
     /// Types a command that prints `sign` if it works.
@@ -122,17 +140,17 @@ impl Operator for ConsoleOperator {
 
     fn enter_move(&mut self, _position: &Board, chess_move: Move) -> Result<bool, OperatorError> {
         self.send(&chess_move.to_string())?;
-        self.expect("a prompt or a search", is_prompt_or_search)?;
+        self.await_prompt_or_search(SILENCE_AFTER_MOVE)?;
         if self.answer.contains("Promote to") {
             self.send("q")?;
-            self.expect("a prompt or a search", is_prompt_or_search)?;
+            self.await_prompt_or_search(SILENCE_AFTER_MOVE)?;
         }
         Ok(!self.answer.contains("Illegal move"))
     }
 
     fn go(&mut self) -> Result<(), OperatorError> {
         self.send("go")?;
-        self.expect("a prompt or a search", is_prompt_or_search)
+        self.await_prompt_or_search(SILENCE_AFTER_GO)
     }
 
     fn read_reply(&mut self, _position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {

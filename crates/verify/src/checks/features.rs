@@ -8,8 +8,9 @@ use ply8_drive::operator::Feature;
 
 // The levels of `level.ply`.
 const QUICKEST: u8 = 0;
+pub const FIVE_SECONDS: u8 = 1;
 const FIFTEEN_SECONDS: u8 = 2;
-const ENDLESS: u8 = 6;
+pub const ENDLESS: u8 = 6;
 const FIXED: u8 = 7;
 
 /// Far longer than the quickest level takes, even where its shallowest search is slow.
@@ -93,12 +94,12 @@ pub fn special_moves(tester: &mut Tester) -> Verdict {
     Ok(())
 }
 
-fn mate_in_one(position: &Position) -> Option<Move> {
+pub fn mate_in_one(position: &Position) -> Option<Move> {
     position.legal_moves().into_iter().find(|&key| position.forces_mate(key, 1))
 }
 
 /// Gets the machine's move, which must mate if any move does.
-fn expect_any_mate(
+pub fn expect_any_mate(
     tester: &mut Tester,
     get_move: impl FnOnce(&mut Tester) -> Result<Move, CheckError>,
 ) -> Verdict {

@@ -8,6 +8,7 @@ mod games;
 mod saving;
 mod suite;
 mod tester;
+mod timing;
 
 use std::fmt;
 

@@ -3,7 +3,7 @@
 use ply8_chess::{Game, Position, epd};
 
 use super::tester::{Fixture, Tester, can_be_set_up};
-use super::{Check, CheckError, Group, TargetBuilds, Verdict, engine, features, games};
+use super::{Check, CheckError, Group, TargetBuilds, Verdict, engine, features, games, timing};
 use ply8_drive::harness::Capabilities;
 use ply8_drive::operator::{Feature, Operator};
 
@@ -204,6 +204,17 @@ impl<'a> List<'a> {
         self.image(Group::Search, "the fixed level matches the harness", Some(0), move |tester| {
             features::fixed_level(tester, builds)
         });
+
+        if self.offers(Feature::SetUp) && self.offers(Feature::MoveNow) {
+            self.image(Group::Features, "time in crowded positions", None, move |tester| {
+                timing::keeps_time(tester, builds)
+            });
+        }
+        if builds.shipped.is_some() {
+            self.engine(Group::Search, "stopping in crowded positions", |seed| {
+                timing::stops_at_once(builds, seed)
+            });
+        }
 
         let takes_back =
             self.capabilities.is_none_or(|it| it.takes_back) || self.front_end(|it| it.keeps_record());
