@@ -263,8 +263,9 @@ fn automatic_settings(target: &Target, program: &Program) -> Settings {
     let mut set =
         |name: &str, value: u32| settings.params.insert(name.to_owned(), Param::Integer(value.into()));
     set("CLOCK", program.clock);
-    set("ROM_BYTES", program.rom.iter().map(|region| region.end - region.start).sum());
-    set("RAM_BYTES", program.ram.iter().map(|region| region.end - region.start).sum());
+    // With their module, so that they set no parameter of the user's.
+    set("room::ROM_BYTES", program.rom.iter().map(|region| region.end - region.start).sum());
+    set("room::RAM_BYTES", program.ram.iter().map(|region| region.end - region.start).sum());
     if let Some(serial) = &target.description.serial {
         set("SERIAL_DATA", serial.data.into());
         set("SERIAL_STATUS", serial.status.into());
