@@ -81,7 +81,7 @@ fn the_first_error_says_what_to_write() {
     let items = ITEMS.map(|(text, advice)| (format!("{text}\nfn main() {{}}"), advice));
     let unadvised = |(text, advice): (String, &str)| {
         let sources = &mut Sources::new();
-        let errors = Case::new(text).compile(sources, Entry::Main).err().expect("it is faulty");
+        let errors = Case::new(text).compile(sources, Entry::Main).expect_err("it is faulty");
         let shown = sources.render(&errors[..1], Style::Plain);
         (!shown.contains(advice)).then(|| format!("no `{advice}` in:\n{shown}"))
     };

@@ -34,8 +34,8 @@ fn cases(builds: &TargetBuilds) -> Result<Vec<(Position, f64)>, CheckError> {
     if program.opt() == Opt::None {
         return Err(CheckError::Skipped("an engine's times hold only for optimised code".into()));
     }
-    let hertz = f64::from(program.description.clock) * 1000.0
-        / f64::from(program.description.cpu.info().relative_cycles);
+    let description = program.internals().description;
+    let hertz = f64::from(description.clock) * 1000.0 / f64::from(description.cpu.info().relative_cycles);
     let case = |fen| {
         let position = Position::from_fen(fen)?;
         let slack = match capabilities.seeks_mate_slowly {
