@@ -12,7 +12,10 @@ pub fn add_hints(program: &mut Program, facts: &Facts) {
         return;
     }
     for block in program.functions.iter_mut().flat_map(|function| &mut function.blocks) {
+        // What has been passed is set aside, so that a hint moves only its own run.
+        let mut passed = Vec::new();
         for position in (0..=block.insts.len()).rev() {
+            passed.extend(block.insts.drain(block.insts.len().min(position + 1)..).rev());
             if let Some((element, value)) = access(block, position)
                 && let Some(start) = start_of_run(&block.insts[..position], element, value)
             {
@@ -20,6 +23,7 @@ pub fn add_hints(program: &mut Program, facts: &Facts) {
                 block.insts.insert(start, Inst { op: Op::Aim(element), location });
             }
         }
+        block.insts.extend(passed.into_iter().rev());
     }
 }
 
