@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-/// Compiles chess engines into ROMs for Z80, 6502 and Fairchild F8 machines, and verifies them.
+/// Compiles chess engines into ROMs for Z80, 6502, Fairchild F8 and 8086 machines, and verifies them.
 #[derive(Parser)]
 #[command(name = "ply8", version)]
 struct Cli {

@@ -47,7 +47,7 @@ impl Effort {
     }
 
     /// How much the code generator may spend on speed.
-    pub fn haste(self) -> f64 {
+    pub fn cycle_weight(self) -> f64 {
         match self {
             Effort::Speed { quarters } => 1.0 / f64::from(1 << (4 - quarters)),
             Effort::None | Effort::Inlining | Effort::Size => 1.0,

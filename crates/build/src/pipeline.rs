@@ -41,7 +41,8 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     let mut failed: Option<(_, Error)> = None;
     let attempt = |effort: Effort| {
         let options = ply8_opt::Options { legality, costs, ..effort.options(&profile) };
-        let input = (optimise(recipe, compiled.program.clone(), &options), effort.goal(), effort.haste());
+        let input =
+            (optimise(recipe, compiled.program.clone(), &options), effort.goal(), effort.cycle_weight());
         match &failed {
             Some((same, error)) if *same == input => Err(error.clone()),
             _ => build(&input.0, effort).inspect_err(|error: &Error| failed = Some((input, error.clone()))),
@@ -92,7 +93,7 @@ fn generate(
     let options = ply8_codegen::Options {
         cpu: machine.cpu,
         goal: effort.goal(),
-        haste: effort.haste(),
+        cycle_weight: effort.cycle_weight(),
         profile: profile.cloned(),
         rom: free(&machine.rom, assembled),
         ram: free(&machine.ram, assembled),

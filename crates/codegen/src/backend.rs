@@ -1,7 +1,7 @@
 //! What a CPU supplies: facts about itself, where it likes its data, and instruction patterns.
 //!
-//! A pattern is plain code that drives a [`Machine`]. Wherever there is more than one way, it asks
-//! the machine to choose; the selector runs it again for the other choices, and keeps what is cheap.
+//! A pattern is plain code that drives an [`Emitter`]. Wherever there is more than one way, it asks
+//! the emitter to choose; the selector runs it again for the other choices, and keeps what is cheap.
 //! A pattern gives up by returning `None`, and some way through it must succeed from an empty state.
 
 use std::ops::Range;
@@ -12,7 +12,7 @@ use ply8_isa::{Cpu, Form, Places};
 use crate::check::Claim;
 use crate::code::Line;
 use crate::mir::{Address, Alu, Condition, Element, Op, Src, Test, Var, Width};
-use crate::select::{Machine, Reg, Regs, Tracked, Try};
+use crate::select::{Emitter, Reg, Regs, Tracked, Try};
 use crate::storage::{Layout, Plan};
 
 pub fn for_cpu(cpu: Cpu) -> Option<&'static dyn Backend> {
@@ -39,7 +39,7 @@ pub trait Backend: Sync {
     fn lay_out(&self, layout: &mut Layout) -> Vec<Address>;
 
     /// Registers worth keeping a variable in from block to block. Those in one list are alike.
-    fn keepers(&self, role: Role) -> &'static [&'static [Reg]];
+    fn allocatable_registers(&self, role: Role) -> &'static [&'static [Reg]];
 
     /// Where a recursive function leaves its only result, if most callers restore a frame before they use it.
     fn result_register_across_pops(&self) -> Option<Reg> {
@@ -49,28 +49,28 @@ pub trait Backend: Sync {
     /// The registers that `from` can be copied to in one instruction, best first.
     fn spares(&self, from: Reg) -> &'static [Reg];
 
-    // The next five write a register that the machine has already made free.
+    // The next five write a register that the emitter has already made free.
 
-    fn copy(&self, m: &mut Machine, to: Reg, from: Reg) -> Try;
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try;
-    fn load_home(&self, m: &mut Machine, to: Reg, var: Var) -> Try;
+    fn copy(&self, m: &mut Emitter, to: Reg, from: Reg) -> Try;
+    fn load_constant(&self, m: &mut Emitter, to: Reg, value: u16) -> Try;
+    fn load_home(&self, m: &mut Emitter, to: Reg, var: Var) -> Try;
     /// Writes a variable that is in a register to its home.
-    fn store_home(&self, m: &mut Machine, var: Var) -> Try;
+    fn store_home(&self, m: &mut Emitter, var: Var) -> Try;
     /// Frees `to` itself, since addressing may need it first.
-    fn load_element(&self, m: &mut Machine, to: Reg, element: Element) -> Try;
+    fn load_element(&self, m: &mut Emitter, to: Reg, element: Element) -> Try;
 
     /// Any operation but a call.
-    fn operation(&self, m: &mut Machine, op: &Op) -> Try;
+    fn operation(&self, m: &mut Emitter, op: &Op) -> Try;
 
     /// Sets the flags, and returns the condition that holds if the test does.
-    fn test(&self, m: &mut Machine, test: &Test) -> Try<Condition>;
+    fn test(&self, m: &mut Emitter, test: &Test) -> Try<Condition>;
 
     /// A chance to move several registers at once on the way to a contract.
-    fn shuffle(&self, _m: &mut Machine, _wanted: &[(Reg, Src)]) -> Try {
+    fn shuffle(&self, _m: &mut Emitter, _wanted: &[(Reg, Src)]) -> Try {
         Some(())
     }
 
-    fn set_carry(&self, _m: &mut Machine, _carry: bool) -> Try {
+    fn set_carry(&self, _m: &mut Emitter, _carry: bool) -> Try {
         None
     }
 
@@ -97,8 +97,8 @@ pub trait Backend: Sync {
         None
     }
 
-    /// Carries out the amendments in one block's lines; see [`Machine::amend`].
-    fn apply_amendments(&self, _lines: &mut Vec<Line>) {}
+    /// Carries out the patches in one block's lines; see [`Emitter::patch`].
+    fn apply_patches(&self, _lines: &mut Vec<Line>) {}
 
     /// Registers and flags that have one value wherever compiled code runs.
     fn fixed_registers(&self, _plan: &Plan) -> Vec<Claim> {
@@ -144,7 +144,7 @@ pub struct Facts {
     /// Whether it pays to change an element in place with this operation and operand.
     pub changes_in_place: fn(Alu, Src) -> bool,
     /// Addressing an element takes instructions of its own, which may need the accumulator.
-    pub aims: bool,
+    pub sets_up_addresses: bool,
     /// A spare register is much cheaper than a home, so that is tried first.
     pub prefers_registers: bool,
     /// Registers that may hold the page of an array for a whole loop.

@@ -30,7 +30,7 @@ pub struct Line {
     /// It lies within the reach of an [`Arg::Here`], so nothing may come between it and the line before.
     pub glued: bool,
     /// It is no instruction, but asks for a change to an earlier one.
-    pub amends: bool,
+    pub is_patch: bool,
     /// The position in its block, from 1, of the operation that it was selected for; else 0.
     pub step: u32,
     pub location: Location,
@@ -64,7 +64,7 @@ impl Line {
             about: None,
             also: None,
             glued: false,
-            amends: false,
+            is_patch: false,
             step: 0,
             location: Location::NONE,
             holders: Default::default(),
@@ -119,7 +119,7 @@ pub struct Block {
     pub lines: Vec<Line>,
     pub exit: Exit,
     /// A condition that always holds at the end, so that a branch can stand for the jump.
-    pub sure: Option<Condition>,
+    pub known_condition: Option<Condition>,
     pub weight: Weight,
     pub location: Location,
 }

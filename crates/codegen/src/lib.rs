@@ -60,7 +60,7 @@ pub struct Options {
     pub cpu: Cpu,
     pub goal: Goal,
     /// Scales what a cycle is worth against a byte; 1 is usual for the goal.
-    pub haste: f64,
+    pub cycle_weight: f64,
     /// Tells which code is hot. Without it, that is guessed from loops and calls.
     pub profile: Option<RunCounts>,
     /// Free addresses: the target's regions, less the fixed sections of its assembly.

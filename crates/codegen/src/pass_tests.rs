@@ -22,7 +22,7 @@ fn run_pass(name: &str, program: &mut Program, backend: &dyn Backend) {
         "links" => prepare::links::save_return_addresses(program, backend.facts().links.as_ref().unwrap()),
         "block-moves" => prepare::block_moves::replace_loops(program, ply8_ir::Goal::Speed),
         "combine" => prepare::combine::combine(program, backend.facts()),
-        "aim" => prepare::aim::add_hints(program, backend.facts()),
+        "address-hints" => prepare::address_hints::add_hints(program, backend.facts()),
         "tidy" => prepare::tidy::tidy(program),
         _ => panic!("there is no pass `{name}`"),
     }

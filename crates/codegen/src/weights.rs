@@ -60,7 +60,7 @@ impl Weights {
         let flattening = if profile.is_some() { libm::sqrt(FLATTENING) } else { FLATTENING };
         let peak = |id: FunctionId| flows[id].frequency.iter().copied().fold(1.0, f64::max);
         let hottest = calls.indices().map(|id| calls[id] * peak(id)).fold(1.0, f64::max);
-        let scale = options.haste * BYTE as f64 / facts.cycles_per_byte
+        let scale = options.cycle_weight * BYTE as f64 / facts.cycles_per_byte
             * if goal == Goal::Speed { SPEED } else { SIZE };
         let weight =
             |id: FunctionId| Weight(scale * libm::pow(calls[id] * peak(id) / hottest, flattening) / peak(id));

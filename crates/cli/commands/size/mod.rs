@@ -13,7 +13,7 @@ use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
 use crate::{disk, terminal};
 
-/// Compare one source on the three CPUs, function by function
+/// Compare one source on each CPU, function by function
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  ply8 size --engine gambiet --html gambiet.html\n  ply8 size mine.ply --json > old.json\n  ply8 size mine.ply --baseline old.json"

@@ -180,7 +180,9 @@ impl<'a> Walk<'a> {
             }
             let next = match block.exit {
                 Exit::Stop => None,
-                Exit::Jump(to) => block.sure.map_or(Ok(true), |sure| self.holds(sure, flags))?.then_some(to),
+                Exit::Jump(to) => {
+                    block.sure.map_or(Ok(true), |known| self.holds(known, flags))?.then_some(to)
+                }
                 Exit::Branch { condition, then, otherwise, .. } => {
                     Some(if self.holds(condition, flags)? { then } else { otherwise })
                 }

@@ -102,7 +102,7 @@ impl<'a> Meaning<'a, '_> {
                 self.variables.pushed.push(value);
                 return Ok(Results::new());
             }
-            Op::Aim(element) => {
+            Op::SetUpAddress(element) => {
                 self.access(*element);
                 return Ok(Results::new());
             }

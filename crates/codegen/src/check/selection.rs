@@ -258,7 +258,7 @@ impl<'a> Walk<'a> {
             self.joins.get(&to).filter(|join| to != ENTRY && code.exit == code::Exit::Jump(join.label));
         self.prove(&join.ok_or("a jump goes to the wrong block")?.invariant, self.live_at(to))?;
         self.prove_balance()?;
-        if let Some(condition) = code.sure {
+        if let Some(condition) = code.known_condition {
             let taken = self.executor.taken(condition)?;
             self.require(
                 taken,

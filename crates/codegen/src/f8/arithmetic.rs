@@ -3,11 +3,11 @@
 use super::memory::Operand;
 use super::{A, F8, HL, HU};
 use crate::mir::{Alu, Flag, Place, Shift, Src, Var};
-use crate::select::{Machine, Regs, Try};
+use crate::select::{Emitter, Regs, Try};
 
 impl F8 {
     /// Leaves the sum in A, and its carry if that is wanted.
-    pub(super) fn add_bytes(&self, m: &mut Machine, left: Src, right: Src, carries: bool) -> Try {
+    pub(super) fn add_bytes(&self, m: &mut Emitter, left: Src, right: Src, carries: bool) -> Try {
         let forms = &self.forms;
         match right {
             Src::Const(step @ 1..=2) if (step == 1 || !carries) && !m.maybe() => {
@@ -22,7 +22,7 @@ impl F8 {
         }
     }
 
-    fn combine(&self, m: &mut Machine, alu: Alu, operand: Operand) -> Try {
+    fn combine(&self, m: &mut Emitter, alu: Alu, operand: Operand) -> Try {
         let forms = &self.forms;
         match (alu, operand) {
             (Alu::Add, Operand::Immediate(1)) => m.emit(forms.inc),
@@ -40,12 +40,12 @@ impl F8 {
     }
 
     /// Applies an operation to A and a variable or constant.
-    fn then(&self, m: &mut Machine, alu: Alu, src: Src) -> Try {
+    fn then(&self, m: &mut Emitter, alu: Alu, src: Src) -> Try {
         let operand = m.keeping(A, |m| self.operand(m, src))?;
         self.combine(m, alu, operand)
     }
 
-    pub(super) fn byte_binary(&self, m: &mut Machine, alu: Alu, dst: Place, left: Src, right: Src) -> Try {
+    pub(super) fn byte_binary(&self, m: &mut Emitter, alu: Alu, dst: Place, left: Src, right: Src) -> Try {
         let forms = &self.forms;
         let Place::Var(dst) = dst else { return self.change_element(m, alu, left, right) };
         if let (Alu::Add, Src::Const(step @ 0xfd..), Src::Var(var)) = (alu, right, left) {
@@ -109,12 +109,12 @@ impl F8 {
         Some(())
     }
 
-    fn change_element(&self, m: &mut Machine, alu: Alu, target: Src, right: Src) -> Try {
+    fn change_element(&self, m: &mut Emitter, alu: Alu, target: Src, right: Src) -> Try {
         let (forms, element) = (&self.forms, target.element()?);
         m.consume(target);
         if super::memory::scratchpad_number(m.home(element.array)).is_some() {
             let aside = self.set_aside(m, right)?;
-            let operand = m.keeping(aside, |m| self.aim(m, element))?;
+            let operand = m.keeping(aside, |m| self.set_up_address(m, element))?;
             if (alu, right) == (Alu::Add, Src::Const(0xff)) {
                 return self.apply(m, &forms.decrement, operand);
             }
@@ -127,19 +127,19 @@ impl F8 {
         }
         // Reading moves the data counter on, so H keeps the address.
         m.vacate([A, HU, HL])?;
-        let operand = m.keeping([HU, HL], |m| self.aim(m, element))?;
-        let aimed = m.state.pointers[0];
+        let operand = m.keeping([HU, HL], |m| self.set_up_address(m, element))?;
+        let addressed = m.state.pointers[0];
         m.emit(forms.dc_to_h)?;
         m.keeping([HU, HL], |m| {
             self.apply(m, &forms.load, operand)?;
             self.then(m, alu, right)
         })?;
         m.emit(forms.h_to_dc)?;
-        m.state.pointers[0] = aimed;
+        m.state.pointers[0] = addressed;
         self.apply(m, &forms.store, operand)
     }
 
-    pub(super) fn word_sum(&self, m: &mut Machine, dst: [Var; 2], left: &[Src], right: &[Src]) -> Try {
+    pub(super) fn word_sum(&self, m: &mut Emitter, dst: [Var; 2], left: &[Src], right: &[Src]) -> Try {
         self.add_bytes(m, left[0], right[0], true)?;
         m.define(dst[0], A)?;
         let (first, second) = m.either_order(left[1], right[1]);
@@ -152,7 +152,7 @@ impl F8 {
         m.define(dst[1], A)
     }
 
-    pub(super) fn shift(&self, m: &mut Machine, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
+    pub(super) fn shift(&self, m: &mut Emitter, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
         let forms = &self.forms;
         m.take(A, src)?;
         if shift == Shift::Signed && count == 7 {

@@ -6,7 +6,7 @@ use super::memory::{Operand, scratchpad_number};
 use super::{A, F8};
 use crate::backend::Probe;
 use crate::mir::{Condition, Flag, Src, Test};
-use crate::select::{Machine, Try};
+use crate::select::{Emitter, Try};
 
 pub fn probes() -> Vec<Probe> {
     fn flags(result: u8, carry: Option<bool>) -> [Option<bool>; 4] {
@@ -27,7 +27,7 @@ pub fn probes() -> Vec<Probe> {
 }
 
 impl F8 {
-    pub(super) fn set_flags(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
+    pub(super) fn set_flags(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
         let forms = &self.forms;
         match test {
             Test::Equal(src, Src::Const(0)) => self.signs(m, *src).map(|()| Flag::Zero.is(true)),
@@ -47,7 +47,7 @@ impl F8 {
     }
 
     /// Leaves the byte in A, with the zero and sign flags describing it.
-    fn signs(&self, m: &mut Machine, src: Src) -> Try {
+    fn signs(&self, m: &mut Emitter, src: Src) -> Try {
         let forms = &self.forms;
         let Src::Var(var) = src else {
             return m
@@ -69,18 +69,18 @@ impl F8 {
     }
 
     /// Runs an instruction that writes A with the value that it has.
-    fn keeping_a(&self, m: &mut Machine, instruction: impl FnOnce(&mut Machine) -> Try) -> Try {
+    fn keeping_a(&self, m: &mut Emitter, instruction: impl FnOnce(&mut Emitter) -> Try) -> Try {
         m.rewriting(A, instruction)?;
         m.signs_follow(A);
         Some(())
     }
 
-    fn in_memory(m: &Machine, src: Src) -> bool {
+    fn in_memory(m: &Emitter, src: Src) -> bool {
         src.var().is_some_and(|var| m.regs_of(src).is_empty() && scratchpad_number(m.home(var)).is_none())
     }
 
     /// Sets the flags of `right` less `left`, which stays in A.
-    fn compare(&self, m: &mut Machine, left: Src, right: Src) -> Try {
+    fn compare(&self, m: &mut Emitter, left: Src, right: Src) -> Try {
         m.load(A, left)?;
         match m.keeping(A, |m| {
             right.var().map_or(right.constant().map(Operand::Immediate), |_| self.operand(m, right))
@@ -102,7 +102,7 @@ impl F8 {
         Some(())
     }
 
-    fn equal(&self, m: &mut Machine, left: Src, right: Src) -> Try {
+    fn equal(&self, m: &mut Emitter, left: Src, right: Src) -> Try {
         let forms = &self.forms;
         if right == Src::Const(0xff) && m.maybe() {
             return m.take(A, left).and_then(|()| m.emit(forms.com));
@@ -118,7 +118,7 @@ impl F8 {
         Some(())
     }
 
-    fn disjoint(&self, m: &mut Machine, left: Src, right: Src) -> Try<Condition> {
+    fn disjoint(&self, m: &mut Emitter, left: Src, right: Src) -> Try<Condition> {
         let forms = &self.forms;
         // A one-byte shift can stand for some masks.
         let shift = match right.constant() {
@@ -140,7 +140,7 @@ impl F8 {
         Some(Flag::Zero.is(true))
     }
 
-    fn below(&self, m: &mut Machine, left: Src, right: Src) -> Try<Condition> {
+    fn below(&self, m: &mut Emitter, left: Src, right: Src) -> Try<Condition> {
         if let Src::Const(limit @ 1..) = right {
             return self.compare(m, left, Src::Const(limit - 1)).map(|()| Flag::Carry.is(true));
         }

@@ -4,7 +4,7 @@ use super::forms::Family;
 use super::{A, F8, HL, HU, ISAR_HIGH, ISAR_LOW};
 use crate::backend::Insn;
 use crate::mir::{Address, Element, Index, SCRATCHPAD, Src, Var};
-use crate::select::{Machine, Pointer, Reg, Regs, Try};
+use crate::select::{Emitter, Pointer, Reg, Regs, Try};
 
 const DC: usize = 0;
 const ISAR: usize = 1;
@@ -43,21 +43,21 @@ pub fn scratchpad_number(address: Address) -> Option<u8> {
 }
 
 impl F8 {
-    pub(super) fn apply(&self, m: &mut Machine, family: &Family, operand: Operand) -> Try {
+    pub(super) fn apply(&self, m: &mut Emitter, family: &Family, operand: Operand) -> Try {
         match operand {
             Operand::Immediate(value) => m.emit_with(family.immediate?, &[value.into()]),
             Operand::Temporary(reg) => m.emit(family.direct[number(reg)]),
             Operand::Direct(number, var) => m.access(family.direct[number], &[], var),
             Operand::AtIsar(var) => {
                 m.access(family.at_isar, &[], var)?;
-                m.state.amendable = true;
+                m.state.patchable = true;
                 Some(())
             }
             Operand::AtDc(var) => self.through_dc(m, family.memory?, var),
         }
     }
 
-    pub(super) fn through_dc(&self, m: &mut Machine, insn: Insn, var: Var) -> Try {
+    pub(super) fn through_dc(&self, m: &mut Emitter, insn: Insn, var: Var) -> Try {
         let before = m.state.pointers[DC];
         m.access(insn, &[], var)?;
         m.state.pointers[DC] =
@@ -65,16 +65,16 @@ impl F8 {
         Some(())
     }
 
-    pub(super) fn constant(&self, m: &mut Machine, to: Reg, value: u8) -> Try {
+    pub(super) fn constant(&self, m: &mut Emitter, to: Reg, value: u8) -> Try {
         let forms = &self.forms;
         match to {
             ISAR_HIGH => m.emit(forms.lisu[usize::from(value)]),
             ISAR_LOW => {
                 match m.state.constant(ISAR_LOW).map(|old| value.wrapping_sub(old) % 8) {
-                    Some(step @ (1 | 7)) if m.state.amendable => self.step_isar(m, step == 1)?,
+                    Some(step @ (1 | 7)) if m.state.patchable => self.step_isar(m, step == 1)?,
                     _ => m.emit(forms.lisl[usize::from(value)])?,
                 }
-                m.state.amendable = false;
+                m.state.patchable = false;
                 Some(())
             }
             A if value < 16 => m.emit(forms.lis[usize::from(value)]),
@@ -100,15 +100,15 @@ impl F8 {
         }
     }
 
-    fn step_isar(&self, m: &mut Machine, up: bool) -> Try {
+    fn step_isar(&self, m: &mut Emitter, up: bool) -> Try {
         let step = self.forms.load.stepping[usize::from(up)];
         m.clobber(step.clobbers - A)?;
-        m.amend(step);
+        m.patch(step);
         Some(())
     }
 
     /// Makes the byte at a fixed address an operand. A stays as it is.
-    pub(super) fn reach(&self, m: &mut Machine, address: Address, var: Var) -> Try<Operand> {
+    pub(super) fn reach(&self, m: &mut Emitter, address: Address, var: Var) -> Try<Operand> {
         match scratchpad_number(address) {
             Some(number @ ..12) => Some(Operand::Direct(number.into(), var)),
             Some(number) => {
@@ -120,7 +120,7 @@ impl F8 {
         }
     }
 
-    fn point_dc(&self, m: &mut Machine, base: u16) -> Try {
+    fn point_dc(&self, m: &mut Emitter, base: u16) -> Try {
         let pointer = Some(Pointer { index: None, base });
         if m.pointer(DC) != pointer {
             m.emit_with(self.forms.dci, &[base.into()])?;
@@ -130,7 +130,7 @@ impl F8 {
     }
 
     /// Loads A from a fixed address, or stores it there.
-    pub(super) fn move_byte(&self, m: &mut Machine, address: Address, var: Var, stores: bool) -> Try {
+    pub(super) fn move_byte(&self, m: &mut Emitter, address: Address, var: Var, stores: bool) -> Try {
         let forms = &self.forms;
         if let Some(number @ 12..16) = scratchpad_number(address) {
             return m.access(
@@ -144,7 +144,7 @@ impl F8 {
     }
 
     /// Makes a variable or a constant an operand, and consumes it. A stays as it is.
-    pub(super) fn operand(&self, m: &mut Machine, src: Src) -> Try<Operand> {
+    pub(super) fn operand(&self, m: &mut Emitter, src: Src) -> Try<Operand> {
         let operand = match (src, (m.regs_of(src) - A).first()) {
             (_, Some(reg)) => Operand::Temporary(reg),
             (Src::Var(var), None) => match m.spare_for(None, &[HU, HL]).first() {
@@ -160,13 +160,13 @@ impl F8 {
     }
 
     /// Gets `left` into A, to be overwritten, and makes `right` an operand. Both are consumed.
-    pub(super) fn accumulate(&self, m: &mut Machine, left: Src, right: Src) -> Try<Operand> {
+    pub(super) fn accumulate(&self, m: &mut Emitter, left: Src, right: Src) -> Try<Operand> {
         m.take(A, left)?;
         m.keeping(A, |m| self.operand(m, right))
     }
 
     /// Leaves `offset` plus the variable in A, to be overwritten.
-    fn index_plus(&self, m: &mut Machine, index: Var, offset: u8) -> Try {
+    fn index_plus(&self, m: &mut Emitter, index: Var, offset: u8) -> Try {
         if offset == 0 {
             return m.take(A, Src::Var(index));
         }
@@ -174,7 +174,7 @@ impl F8 {
     }
 
     /// Makes ISAR or the data counter point at the element, and consumes its index.
-    pub(super) fn aim(&self, m: &mut Machine, element: Element) -> Try<Operand> {
+    pub(super) fn set_up_address(&self, m: &mut Emitter, element: Element) -> Try<Operand> {
         let (forms, array, base) = (&self.forms, element.array, m.base(element));
         let index = match element.index {
             Index::None => return self.reach(m, base, array),
@@ -187,7 +187,7 @@ impl F8 {
             }
         };
         if let Some(first) = scratchpad_number(m.home(array)) {
-            self.aim_isar(m, element, index, first)?;
+            self.point_isar(m, element, index, first)?;
             return Some(Operand::AtIsar(array));
         }
         let pointer = Pointer { index: Some(index), base: base as u16 };
@@ -230,7 +230,7 @@ impl F8 {
         Some(Operand::AtDc(array))
     }
 
-    fn aim_isar(&self, m: &mut Machine, element: Element, index: Var, first: u8) -> Try {
+    fn point_isar(&self, m: &mut Emitter, element: Element, index: Var, first: u8) -> Try {
         let pointer = Pointer { index: Some(index), base: m.base(element) as u16 % 64 };
         // Within one row, the low digit is known to be the sum's, and the high digit the row.
         let row = (u32::from(first % 8) + m.array_len(element) <= 8).then_some(first / 8);
@@ -238,7 +238,7 @@ impl F8 {
         let step = old.map(|old| pointer.base.wrapping_sub(old.base) % 8);
         match (row, step) {
             _ if old == Some(pointer) => m.consume(Src::Var(index)),
-            (Some(row), Some(step @ (0 | 1 | 7))) if step == 0 || m.state.amendable => {
+            (Some(row), Some(step @ (0 | 1 | 7))) if step == 0 || m.state.patchable => {
                 m.consume(Src::Var(index));
                 if step != 0 {
                     self.step_isar(m, step == 1)?;
@@ -250,7 +250,7 @@ impl F8 {
                 let column = row.map(|_| pointer.base as u8 % 8).filter(|&column| column <= 1);
                 self.index_plus(m, index, column.unwrap_or(pointer.base as u8))?;
                 m.emit(self.forms.set_isar)?;
-                m.state.amendable = false;
+                m.state.patchable = false;
                 match row {
                     Some(row) if column.is_some() => m.load(ISAR_HIGH, Src::Const(row))?,
                     _ => m.state.set_constant(ISAR_HIGH, row),
@@ -262,7 +262,7 @@ impl F8 {
     }
 
     /// Leaves the address in H.
-    fn word_address(&self, m: &mut Machine, base: Address, low: Var, high: Var) -> Try {
+    fn word_address(&self, m: &mut Emitter, base: Address, low: Var, high: Var) -> Try {
         let forms = &self.forms;
         m.vacate([A, HU, HL])?;
         m.clobber([HU, HL].into())?;
@@ -275,7 +275,7 @@ impl F8 {
         self.apply(m, &forms.store, Operand::Temporary(HU))
     }
 
-    fn port(&self, m: &mut Machine, element: Element, short: &[Option<Insn>; 16], long: Insn) -> Try {
+    fn port(&self, m: &mut Emitter, element: Element, short: &[Option<Insn>; 16], long: Insn) -> Try {
         let port = m.base(element);
         match short.get(port as usize).copied().flatten() {
             Some(insn) => m.access(insn, &[], element.array),
@@ -283,7 +283,7 @@ impl F8 {
         }
     }
 
-    pub(super) fn read(&self, m: &mut Machine, element: Element) -> Try {
+    pub(super) fn read(&self, m: &mut Emitter, element: Element) -> Try {
         if m.is_port(element) {
             m.vacate(A)?;
             self.port(m, element, &self.forms.short_input, self.forms.input)?;
@@ -293,13 +293,13 @@ impl F8 {
         if element.index == Index::None || m.maybe() {
             m.vacate(A)?;
         }
-        let operand = self.aim(m, element)?;
+        let operand = self.set_up_address(m, element)?;
         m.keeping(operand.regs(), |m| m.vacate(A))?;
         self.apply(m, &self.forms.load, operand)
     }
 
     /// Puts the value where it can be had while the pointers are busy, if that is worth a try.
-    pub(super) fn set_aside(&self, m: &mut Machine, src: Src) -> Try<Regs> {
+    pub(super) fn set_aside(&self, m: &mut Emitter, src: Src) -> Try<Regs> {
         let is_direct = |var: Var| scratchpad_number(m.home(var)).is_some_and(|number| number < 12);
         if src.var().is_none_or(is_direct) || !m.maybe() {
             return Some(Regs::NONE);
@@ -308,7 +308,7 @@ impl F8 {
         m.load(reg, src).map(|()| reg.into())
     }
 
-    pub(super) fn write(&self, m: &mut Machine, element: Element, src: Src) -> Try {
+    pub(super) fn write(&self, m: &mut Emitter, element: Element, src: Src) -> Try {
         let forms = &self.forms;
         match element.index {
             Index::None => {
@@ -327,7 +327,7 @@ impl F8 {
             }
             Index::Var(_) => {
                 let aside = self.set_aside(m, src)?;
-                let operand = m.keeping(aside, |m| self.aim(m, element))?;
+                let operand = m.keeping(aside, |m| self.set_up_address(m, element))?;
                 m.keeping(operand.regs(), |m| m.load(A, src))?;
                 self.apply(m, &forms.store, operand)
             }

@@ -19,7 +19,7 @@ use ply8_isa::{Cpu, Form, Places};
 use crate::backend::{Backend, Facts, JumpSpill, Links, Passing, Probe, Reach, Role, TablePlacement};
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Alu, Condition, Element, Index, Op, Place, SCRATCHPAD, Src, Test, Var, Width};
-use crate::select::{Machine, Reg, Try};
+use crate::select::{Emitter, Reg, Try};
 use crate::storage::{ArrayBlock, Layout, Plan, Space};
 use forms::{Forms, TABLE};
 
@@ -71,7 +71,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         moves_blocks: false,
         element_operands: 0,
         changes_in_place: |alu, right| alu != Alu::Sub && (alu != Alu::Or || right.constant().is_some()),
-        aims: true,
+        sets_up_addresses: true,
         prefers_registers: false,
         pages: &[HU],
         tables: TablePlacement::Anywhere,
@@ -139,7 +139,7 @@ impl Backend for F8 {
         addresses
     }
 
-    fn keepers(&self, role: Role) -> &'static [&'static [Reg]] {
+    fn allocatable_registers(&self, role: Role) -> &'static [&'static [Reg]] {
         match role {
             Role { brief: true, far: true, .. } => &[&[A], &[HU, HL]],
             Role { brief: true, index: true, .. } => &[&[A], &[HL]],
@@ -154,7 +154,7 @@ impl Backend for F8 {
         if from == A { &[HU, HL] } else { &[A] }
     }
 
-    fn copy(&self, m: &mut Machine, to: Reg, from: Reg) -> Try {
+    fn copy(&self, m: &mut Emitter, to: Reg, from: Reg) -> Try {
         m.emit(if to == A {
             self.forms.load.direct[memory::number(from)]
         } else {
@@ -162,29 +162,29 @@ impl Backend for F8 {
         })
     }
 
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try {
+    fn load_constant(&self, m: &mut Emitter, to: Reg, value: u16) -> Try {
         let value = u8::try_from(value).ok()?;
         self.constant(m, to, value)
     }
 
-    fn load_home(&self, m: &mut Machine, to: Reg, var: Var) -> Try {
+    fn load_home(&self, m: &mut Emitter, to: Reg, var: Var) -> Try {
         if to != A {
             return m.keeping(to, |m| m.load(A, Src::Var(var))).and_then(|()| m.copy(to, A));
         }
         self.move_byte(m, m.home(var), var, false)
     }
 
-    fn store_home(&self, m: &mut Machine, var: Var) -> Try {
+    fn store_home(&self, m: &mut Emitter, var: Var) -> Try {
         m.load(A, Src::Var(var))?;
         self.move_byte(m, m.home(var), var, true)
     }
 
-    fn load_element(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+    fn load_element(&self, m: &mut Emitter, to: Reg, element: Element) -> Try {
         (to == A).then_some(())?;
         self.read(m, element)
     }
 
-    fn operation(&self, m: &mut Machine, op: &Op) -> Try {
+    fn operation(&self, m: &mut Emitter, op: &Op) -> Try {
         match op {
             Op::Move { dst, src } => dst.iter().zip(src).try_for_each(|(&dst, &src)| match dst {
                 Place::Var(var) => m.assign(var, src, &[A]),
@@ -197,8 +197,8 @@ impl Backend for F8 {
                 self.word_sum(m, [dst[0].var()?, dst[1].var()?], left, right)
             }
             Op::Shift { shift, dst, src, count } => self.shift(m, *shift, dst[0], src[0], *count),
-            Op::Aim(element) if m.maybe() => self.aim(m, *element).map(|_| ()),
-            Op::Aim(_) => Some(()),
+            Op::SetUpAddress(element) if m.maybe() => self.set_up_address(m, *element).map(|_| ()),
+            Op::SetUpAddress(_) => Some(()),
             Op::SaveLink(link) => {
                 m.access(self.forms.save_link, &[], link[0])?;
                 link.iter().try_for_each(|&var| m.define_in(var, crate::select::Regs::NONE, false))
@@ -214,7 +214,7 @@ impl Backend for F8 {
         }
     }
 
-    fn test(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
+    fn test(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
         self.set_flags(m, test)
     }
 
@@ -235,8 +235,8 @@ impl Backend for F8 {
         Some(JumpSpill { cell: SCRATCHPAD + 9, store, load })
     }
 
-    fn apply_amendments(&self, lines: &mut Vec<Line>) {
-        while let Some(position) = lines.iter().position(|line| line.amends) {
+    fn apply_patches(&self, lines: &mut Vec<Line>) {
+        while let Some(position) = lines.iter().position(|line| line.is_patch) {
             let up = lines.remove(position).is(self.forms.load.stepping[1].form);
             let stepping = |line: &Line| {
                 self.forms

@@ -33,7 +33,8 @@ pub fn duplicate_and_order(code: &mut Code, backend: &dyn Backend) -> Vec<Label>
         let (before, copy) = ([from, to].map(|label| code.blocks[label].clone()), code.blocks[to].clone());
         let block = &mut code.blocks[from];
         block.lines.extend(copy.lines);
-        (block.exit, block.location, block.sure) = (copy.exit, copy.location, copy.sure);
+        (block.exit, block.location, block.known_condition) =
+            (copy.exit, copy.location, copy.known_condition);
         code.blocks[to].weight.0 = f64::max(copy.weight.0 - before[0].weight.0, 0.0);
         let found: Order = order(code, backend, Some(&best));
         if found.cost + growth(code, to) < best.cost {

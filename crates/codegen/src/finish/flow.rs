@@ -28,7 +28,8 @@ pub fn simplify(code: &mut Code) {
             code.blocks[next].exit = Exit::Stop;
             let block = &mut code.blocks[label];
             block.lines.extend(absorbed.lines);
-            (block.exit, block.location, block.sure) = (absorbed.exit, absorbed.location, absorbed.sure);
+            (block.exit, block.location, block.known_condition) =
+                (absorbed.exit, absorbed.location, absorbed.known_condition);
         }
     }
     drop_unreachable(code);
@@ -108,7 +109,8 @@ pub fn shorten(code: &mut Code, backend: &dyn Backend) {
                     };
                     if let Some(line) = line {
                         code.blocks[label].lines.push(line);
-                        (code.blocks[label].exit, code.blocks[label].sure) = (Exit::Jump(other), None);
+                        (code.blocks[label].exit, code.blocks[label].known_condition) =
+                            (Exit::Jump(other), None);
                         break;
                     }
                 }

@@ -40,7 +40,7 @@ pub fn spill_long_edges(
         let Block { mut exit, weight, location, .. } = code.blocks[from];
         let mut add = |form, to| {
             let lines = vec![Line { location, ..Line::new(form, &[]) }];
-            code.blocks.push(Block { lines, exit: Exit::Jump(to), sure: None, weight, location })
+            code.blocks.push(Block { lines, exit: Exit::Jump(to), known_condition: None, weight, location })
         };
         exit.retarget(|to| {
             if !may_be_long(from, to) || live[to] & jump_destroys(backend) == 0 {

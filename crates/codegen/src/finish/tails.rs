@@ -45,15 +45,15 @@ fn merge(code: &mut Code, &Pair { labels: [one, other], length, .. }: &Pair) {
     let block = &mut code.blocks[one];
     let mut tail = Block { lines: block.lines.split_off(block.lines.len() - length), ..*block };
     let weight = Weight(tail.weight.0 + code.blocks[other].weight.0);
-    let sure = tail.sure.filter(|_| tail.sure == code.blocks[other].sure);
+    let known_condition = tail.sure.filter(|_| tail.known_condition == code.blocks[other].known_condition);
     let kept = code.blocks[other].lines.len() - length;
     for (line, twin) in tail.lines.iter_mut().zip(code.blocks[other].lines.drain(kept..)) {
         line.share_with(&twin);
     }
     tail.location = tail.location.merged(code.blocks[other].location);
-    let shared = code.blocks.push(Block { weight, sure, ..tail });
+    let shared = code.blocks.push(Block { weight, known_condition, ..tail });
     for label in [one, other] {
-        (code.blocks[label].exit, code.blocks[label].sure) = (Exit::Jump(shared), None);
+        (code.blocks[label].exit, code.blocks[label].known_condition) = (Exit::Jump(shared), None);
     }
 }
 

@@ -4,7 +4,7 @@ use super::forms::Mnemonic;
 use super::operands::{Operand, as_signed_byte};
 use super::{CL, I8086, SPLIT_WORDS, registers};
 use crate::mir::{Alu, Place, Shift, Src, Var, Width};
-use crate::select::{Machine, Reg, Regs, Try};
+use crate::select::{Emitter, Reg, Regs, Try};
 
 /// What a shift by CL takes for each bit.
 const CLOCKS_FOR_A_BIT: u8 = 4;
@@ -25,7 +25,7 @@ fn shifter(shift: Shift) -> Mnemonic {
     }
 }
 
-fn define(m: &mut Machine, dst: Var, reg: Reg, flags: Flags) -> Try {
+fn define(m: &mut Emitter, dst: Var, reg: Reg, flags: Flags) -> Try {
     if flags == Flags::None {
         return m.define(dst, reg);
     }
@@ -34,7 +34,7 @@ fn define(m: &mut Machine, dst: Var, reg: Reg, flags: Flags) -> Try {
 }
 
 impl I8086 {
-    pub(super) fn binary(&self, m: &mut Machine, alu: Alu, dst: Place, left: Src, right: Src) -> Try {
+    pub(super) fn binary(&self, m: &mut Emitter, alu: Alu, dst: Place, left: Src, right: Src) -> Try {
         let dst = match dst {
             Place::Var(var) => var,
             Place::Element(element) => {
@@ -75,7 +75,7 @@ impl I8086 {
     }
 
     /// The operands of a commutative operation, with the one that is best overwritten first.
-    fn best_order(&self, m: &mut Machine, dst: Var, left: Src, right: Src) -> (Src, Src) {
+    fn best_order(&self, m: &mut Emitter, dst: Var, left: Src, right: Src) -> (Src, Src) {
         let rank = |src: Src| match src {
             Src::Var(var) if m.goal(dst).is_some_and(|goal| m.holds(goal, src)) && m.dies(var) => 0,
             Src::Var(var) if !m.regs_of(src).is_empty() && m.dies(var) => 1,
@@ -88,13 +88,13 @@ impl I8086 {
         if swapped != (right.value().is_none() && m.maybe()) { (right, left) } else { (left, right) }
     }
 
-    fn works_at_home(&self, m: &mut Machine, dst: Var, src: Src) -> bool {
+    fn works_at_home(&self, m: &mut Emitter, dst: Var, src: Src) -> bool {
         let is_wanted = m.site.soon.contains(dst.index()) || m.goal(dst).is_some();
         m.in_place(Place::Var(dst), src).is_some() && (m.regs_of(src).is_empty() && !is_wanted) != m.maybe()
     }
 
     /// Gets the source into a register that suits `dst`, and consumes it.
-    fn bring_for(&self, m: &mut Machine, dst: Var, src: Src) -> Try<Reg> {
+    fn bring_for(&self, m: &mut Emitter, dst: Var, src: Src) -> Try<Reg> {
         let reg = m.workplace(Some(dst), src, registers(m.width(src)))?;
         self.bring(m, reg, src)?;
         m.release(src);
@@ -102,12 +102,12 @@ impl I8086 {
     }
 
     /// The same, in a register that may be overwritten.
-    fn take_for(&self, m: &mut Machine, dst: Var, src: Src) -> Try<Reg> {
+    fn take_for(&self, m: &mut Emitter, dst: Var, src: Src) -> Try<Reg> {
         let reg = self.bring_for(m, dst, src)?;
         m.vacate(reg).map(|()| reg)
     }
 
-    fn change_memory(&self, m: &mut Machine, alu: Alu, target: Operand, right: Src) -> Try<Flags> {
+    fn change_memory(&self, m: &mut Emitter, alu: Alu, target: Operand, right: Src) -> Try<Flags> {
         let operand = match right.value() {
             Some(value) => Operand::Immediate(target.width(), value),
             None => self.beside(m, target, right)?,
@@ -116,7 +116,7 @@ impl I8086 {
     }
 
     /// The shortest instructions that apply `operand` to `target`.
-    fn combine(&self, m: &mut Machine, alu: Alu, target: Operand, operand: Operand) -> Try<Flags> {
+    fn combine(&self, m: &mut Emitter, alu: Alu, target: Operand, operand: Operand) -> Try<Flags> {
         let mnemonic = match alu {
             Alu::Add => Mnemonic::Add,
             Alu::Sub => Mnemonic::Sub,
@@ -156,7 +156,7 @@ impl I8086 {
     }
 
     /// Counts up or down by one. That takes a byte less on a word, if its high half can be spared.
-    fn step(&self, m: &mut Machine, target: Operand, step: i8) -> Try<Flags> {
+    fn step(&self, m: &mut Emitter, target: Operand, step: i8) -> Try<Flags> {
         let mnemonic = if step > 0 { Mnemonic::Inc } else { Mnemonic::Dec };
         let widens = |word: &Reg| {
             matches!(target, Operand::Register(reg) if reg == word.low()) && m.is_free(word.high())
@@ -169,7 +169,7 @@ impl I8086 {
         }
     }
 
-    pub(super) fn shift(&self, m: &mut Machine, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
+    pub(super) fn shift(&self, m: &mut Emitter, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
         let mnemonic = shifter(shift);
         if count == 1 && self.works_at_home(m, dst, src) {
             self.apply_unary(m, mnemonic, Operand::home(m, dst))?;
@@ -192,7 +192,7 @@ impl I8086 {
     }
 
     /// A count of zero leaves the flags alone, so they tell nothing, and nothing may disturb them.
-    pub(super) fn shift_by_cl(&self, m: &mut Machine, shift: Shift, dst: Var, src: Src, count: Src) -> Try {
+    pub(super) fn shift_by_cl(&self, m: &mut Emitter, shift: Shift, dst: Var, src: Src, count: Src) -> Try {
         let reg = m.keeping(Regs::SIGNS | Regs::CARRY, |m| {
             self.bring(m, CL, count)?;
             m.consume(count);

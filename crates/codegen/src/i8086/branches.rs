@@ -5,7 +5,7 @@ use super::forms::{Mnemonic, TABLE};
 use super::operands::Operand;
 use crate::backend::Probe;
 use crate::mir::{Condition, Flag, Src, Test, Width};
-use crate::select::{Machine, Try};
+use crate::select::{Emitter, Try};
 
 pub fn probes() -> Vec<Probe> {
     fn flags(result: u8, carry: Option<bool>) -> [Option<bool>; 4] {
@@ -21,8 +21,8 @@ pub fn probes() -> Vec<Probe> {
 }
 
 impl I8086 {
-    pub(super) fn set_flags(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
-        let is_minus_one = |m: &Machine, src: Src| src == Src::number(m.width(src), u32::MAX);
+    pub(super) fn set_flags(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
+        let is_minus_one = |m: &Emitter, src: Src| src == Src::number(m.width(src), u32::MAX);
         match *test {
             Test::Equal(src, zero) if zero.is_zero() => self.signs(m, src).map(|()| Flag::Zero.is(true)),
             Test::Equal(left, right) => self.compare(m, left, right).map(|_| Flag::Zero.is(true)),
@@ -53,7 +53,7 @@ impl I8086 {
     }
 
     /// Makes the zero and sign flags describe the value.
-    fn signs(&self, m: &mut Machine, src: Src) -> Try {
+    fn signs(&self, m: &mut Emitter, src: Src) -> Try {
         if m.has_signs(src) {
             return Some(());
         }
@@ -69,7 +69,7 @@ impl I8086 {
     }
 
     /// Operands for an instruction that only reads them. The second may be a constant.
-    fn operands(&self, m: &mut Machine, first: Src, second: Src) -> Try<[Operand; 2]> {
+    fn operands(&self, m: &mut Emitter, first: Src, second: Src) -> Try<[Operand; 2]> {
         // Addressing an element may move other values, so it comes first.
         let swapped = second.element().is_some();
         let (early, late) = if swapped { (second, first) } else { (first, second) };
@@ -79,7 +79,7 @@ impl I8086 {
         Some(if swapped { [other, one] } else { [one, other] })
     }
 
-    fn compare(&self, m: &mut Machine, left: Src, right: Src) -> Try<Order> {
+    fn compare(&self, m: &mut Emitter, left: Src, right: Src) -> Try<Order> {
         let (order, left, right) = if left.value().is_some() {
             (Order::Swapped, right, left)
         } else {
@@ -91,7 +91,7 @@ impl I8086 {
         Some(order)
     }
 
-    fn disjoint(&self, m: &mut Machine, left: Src, right: Src) -> Try {
+    fn disjoint(&self, m: &mut Emitter, left: Src, right: Src) -> Try {
         let (left, right) = if left.value().is_some() { (right, left) } else { (left, right) };
         let [mut first, mut second] = self.operands(m, left, right)?;
         if let Operand::Immediate(Width::Word, mask) = second

@@ -21,7 +21,7 @@ use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement
 use crate::check::Claim;
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Condition, Element, Flag, Op, Src, Test, Var, Width};
-use crate::select::{Machine, Reg, Try};
+use crate::select::{Emitter, Reg, Try};
 use crate::storage::{Layout, Plan};
 use forms::{Forms, Mnemonic, TABLE};
 use operands::Operand;
@@ -98,7 +98,7 @@ pub static BACKEND: LazyLock<I8086> = LazyLock::new(|| I8086 {
         moves_blocks: true,
         element_operands: 1,
         changes_in_place: |_, _| true,
-        aims: false,
+        sets_up_addresses: false,
         prefers_registers: true,
         pages: &[],
         tables: TablePlacement::Anywhere,
@@ -161,7 +161,7 @@ impl Backend for I8086 {
         block.map_or(Vec::new(), |first| (first..first + count).collect())
     }
 
-    fn keepers(&self, role: Role) -> &'static [&'static [Reg]] {
+    fn allocatable_registers(&self, role: Role) -> &'static [&'static [Reg]] {
         match role {
             Role { width: Width::Byte, index: true, .. } => &[&[BL], &[DL, CL, DH, CH, AH], &[AL]],
             Role { width: Width::Byte, .. } => &[&[DL, CL, DH, CH, AH], &[AL]],
@@ -174,28 +174,28 @@ impl Backend for I8086 {
         if from.width() == Width::Byte { &[DL, DH, CL, CH, AH, BL, AL] } else { &[SI, DI, DX, CX, AX] }
     }
 
-    fn copy(&self, m: &mut Machine, to: Reg, from: Reg) -> Try {
+    fn copy(&self, m: &mut Emitter, to: Reg, from: Reg) -> Try {
         self.apply(m, Mnemonic::Mov, Operand::Register(to), Operand::Register(from))
     }
 
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try {
+    fn load_constant(&self, m: &mut Emitter, to: Reg, value: u16) -> Try {
         self.constant(m, to, value)
     }
 
-    fn load_home(&self, m: &mut Machine, to: Reg, var: Var) -> Try {
+    fn load_home(&self, m: &mut Emitter, to: Reg, var: Var) -> Try {
         self.apply(m, Mnemonic::Mov, Operand::Register(to), Operand::home(m, var))
     }
 
-    fn store_home(&self, m: &mut Machine, var: Var) -> Try {
+    fn store_home(&self, m: &mut Emitter, var: Var) -> Try {
         let from = m.holders(Src::Var(var)).next()?;
         self.apply(m, Mnemonic::Mov, Operand::home(m, var), Operand::Register(from))
     }
 
-    fn load_element(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+    fn load_element(&self, m: &mut Emitter, to: Reg, element: Element) -> Try {
         self.read(m, to, element)
     }
 
-    fn operation(&self, m: &mut Machine, op: &Op) -> Try {
+    fn operation(&self, m: &mut Emitter, op: &Op) -> Try {
         match op {
             Op::Move { dst, src } => self.transfer(m, dst[0], src[0]),
             Op::Binary { alu, dst, left, right } => self.binary(m, *alu, dst[0], left[0], right[0]),
@@ -204,15 +204,15 @@ impl Backend for I8086 {
             Op::Repeat { dst, src, count } => self.repeat(m, *dst, *src, *count),
             Op::Push(src) => self.push(m, src),
             Op::Pop(dst) => self.pop(m, dst),
-            Op::Aim(_) | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,
+            Op::SetUpAddress(_) | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,
         }
     }
 
-    fn test(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
+    fn test(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
         self.set_flags(m, test)
     }
 
-    fn shuffle(&self, m: &mut Machine, wanted: &[(Reg, Src)]) -> Try {
+    fn shuffle(&self, m: &mut Emitter, wanted: &[(Reg, Src)]) -> Try {
         wanted.iter().try_for_each(|&(reg, src)| self.try_exchange(m, reg, src))
     }
 

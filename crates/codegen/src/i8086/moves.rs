@@ -5,10 +5,10 @@ use super::operands::Operand;
 use super::{AL, AX, BL, CX, DH, DI, DL, DX, I8086, SI, SPLIT_WORDS, registers};
 use crate::backend::Insn;
 use crate::mir::{Element, Index, Place, Src, Var, Width};
-use crate::select::{Machine, Options, Reg, Regs, Try};
+use crate::select::{Candidates, Emitter, Reg, Regs, Try};
 
 impl I8086 {
-    pub(super) fn constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try {
+    pub(super) fn constant(&self, m: &mut Emitter, to: Reg, value: u16) -> Try {
         let (register, number) = (Operand::Register(to), Operand::Immediate(to.width(), value));
         registers(to.width()).contains(&to).then_some(())?;
         if to.width() == Width::Byte {
@@ -30,13 +30,13 @@ impl I8086 {
     }
 
     /// Gets the value into the register, by an exchange if that may be better than a copy.
-    pub(super) fn bring(&self, m: &mut Machine, reg: Reg, src: Src) -> Try {
+    pub(super) fn bring(&self, m: &mut Emitter, reg: Reg, src: Src) -> Try {
         self.try_exchange(m, reg, src)?;
         m.load(reg, src)
     }
 
     /// An exchange saves what the register holds for nothing, and with AX it takes one byte.
-    pub(super) fn try_exchange(&self, m: &mut Machine, reg: Reg, src: Src) -> Try {
+    pub(super) fn try_exchange(&self, m: &mut Emitter, reg: Reg, src: Src) -> Try {
         let Some(holder) = m.holders(src).next().filter(|_| src.var().is_some() && !m.holds(reg, src)) else {
             return Some(());
         };
@@ -63,7 +63,7 @@ impl I8086 {
         Some(())
     }
 
-    pub(super) fn transfer(&self, m: &mut Machine, dst: Place, src: Src) -> Try {
+    pub(super) fn transfer(&self, m: &mut Emitter, dst: Place, src: Src) -> Try {
         let var = match dst {
             Place::Element(element) => return self.write(m, element, src),
             Place::Var(var) => var,
@@ -78,7 +78,7 @@ impl I8086 {
         }
     }
 
-    pub(super) fn read(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+    pub(super) fn read(&self, m: &mut Emitter, to: Reg, element: Element) -> Try {
         if m.is_port(element) {
             (to == AL).then_some(())?;
             return self.port(m, element, self.forms.input, |m| m.vacate(AL));
@@ -88,7 +88,7 @@ impl I8086 {
         self.apply(m, Mnemonic::Mov, Operand::Register(to), operand)
     }
 
-    fn write(&self, m: &mut Machine, element: Element, src: Src) -> Try {
+    fn write(&self, m: &mut Emitter, element: Element, src: Src) -> Try {
         if m.is_port(element) {
             return self.port(m, element, self.forms.output, |m| m.load(AL, src));
         }
@@ -100,10 +100,10 @@ impl I8086 {
     /// Reads or writes a port, once `prepare` has made AL ready.
     fn port(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         element: Element,
         forms: [Insn; 2],
-        prepare: impl FnOnce(&mut Machine) -> Try,
+        prepare: impl FnOnce(&mut Emitter) -> Try,
     ) -> Try {
         let first = m.base(element) as u16;
         match element.index {
@@ -127,7 +127,7 @@ impl I8086 {
         m.access(forms[1], &[], element.array)
     }
 
-    pub(super) fn repeat(&self, m: &mut Machine, dst: Element, src: Src, count: u16) -> Try {
+    pub(super) fn repeat(&self, m: &mut Emitter, dst: Element, src: Src, count: u16) -> Try {
         let (width, start) = (m.width(src), |element| Src::Word(m.base(element) as u16));
         let (source, forms, overwritten) = match src {
             Src::Element(from) => ((SI, start(from)), self.forms.copy, Regs::from([SI, DI, CX])),
@@ -144,7 +144,7 @@ impl I8086 {
         m.access(forms[width as usize], &[], dst.array)
     }
 
-    pub(super) fn load_halves(&self, m: &mut Machine, halves: [Reg; 2], bytes: [Src; 2]) -> Try {
+    pub(super) fn load_halves(&self, m: &mut Emitter, halves: [Reg; 2], bytes: [Src; 2]) -> Try {
         // A byte that sits in the other's register goes first.
         let first = usize::from(
             m.holds(halves[1], bytes[1]) || m.holds(halves[0], bytes[1]) && !m.holds(halves[0], bytes[0]),
@@ -154,8 +154,9 @@ impl I8086 {
     }
 
     /// Chooses a word with halves: where the bytes are, where `dst` is wanted, or one that is free.
-    pub(super) fn split_word_for(&self, m: &mut Machine, dst: Option<Var>, bytes: &[Src]) -> Try<Reg> {
-        let mut options: Options<Reg> = SPLIT_WORDS.into_iter().filter(|&word| !m.is_locked(word)).collect();
+    pub(super) fn split_word_for(&self, m: &mut Emitter, dst: Option<Var>, bytes: &[Src]) -> Try<Reg> {
+        let mut options: Candidates<Reg> =
+            SPLIT_WORDS.into_iter().filter(|&word| !m.is_locked(word)).collect();
         options.sort_by_key(|word| {
             let held =
                 word.halves().into_iter().zip(bytes).filter(|&(half, &byte)| m.holds(half, byte)).count();
@@ -167,7 +168,7 @@ impl I8086 {
     }
 
     /// A single byte travels in the low half of a word.
-    pub(super) fn push(&self, m: &mut Machine, src: &[Src]) -> Try {
+    pub(super) fn push(&self, m: &mut Emitter, src: &[Src]) -> Try {
         let operand = match *src {
             [word] if m.width(word) == Width::Word => self.source(m, word)?,
             _ => {
@@ -182,7 +183,7 @@ impl I8086 {
         self.apply_unary(m, Mnemonic::Push, operand)
     }
 
-    pub(super) fn pop(&self, m: &mut Machine, dst: &[Var]) -> Try {
+    pub(super) fn pop(&self, m: &mut Emitter, dst: &[Var]) -> Try {
         let is_word = m.width(Src::Var(dst[0])) == Width::Word;
         if is_word && m.maybe() {
             self.apply_unary(m, Mnemonic::Pop, Operand::home(m, dst[0]))?;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::forms::{Base, Mnemonic, Shape};
 use super::{AL, BL, DI, I8086, SI, frame_pointer, registers};
 use crate::mir::{Element, Index, Src, Var, Width};
-use crate::select::{Machine, Reg, Regs, Try};
+use crate::select::{Emitter, Reg, Regs, Try};
 
 #[derive(Clone, Copy)]
 pub enum Operand {
@@ -21,7 +21,7 @@ pub enum Operand {
 }
 
 impl Operand {
-    pub fn home(m: &Machine, var: Var) -> Operand {
+    pub fn home(m: &Emitter, var: Var) -> Operand {
         Operand::Memory {
             width: m.width(Src::Var(var)),
             address: m.home(var) as u16,
@@ -67,7 +67,7 @@ impl Operand {
     }
 
     /// Its shape and its number. A move to or from the accumulator has a short form for any address.
-    fn encode(self, m: &Machine, moves_accumulator: bool) -> (Shape, Option<i32>) {
+    fn encode(self, m: &Emitter, moves_accumulator: bool) -> (Shape, Option<i32>) {
         let (width, address, index) = match self {
             Operand::Register(reg) => return (Shape::Register(reg), None),
             Operand::Immediate(width, value) => return (Shape::Immediate(width), Some(value.into())),
@@ -96,7 +96,7 @@ pub fn as_signed_byte(word: u16) -> Option<i8> {
 }
 
 impl I8086 {
-    pub(super) fn apply(&self, m: &mut Machine, mnemonic: Mnemonic, first: Operand, second: Operand) -> Try {
+    pub(super) fn apply(&self, m: &mut Emitter, mnemonic: Mnemonic, first: Operand, second: Operand) -> Try {
         let is_accumulator = |operand| matches!(operand, Operand::Register(reg) if reg.low() == AL);
         let moves_accumulator =
             mnemonic == Mnemonic::Mov && (is_accumulator(first) || is_accumulator(second));
@@ -111,7 +111,7 @@ impl I8086 {
     }
 
     /// An instruction with one operand. A shift is by one bit.
-    pub(super) fn apply_unary(&self, m: &mut Machine, mnemonic: Mnemonic, operand: Operand) -> Try {
+    pub(super) fn apply_unary(&self, m: &mut Emitter, mnemonic: Mnemonic, operand: Operand) -> Try {
         let shifts = matches!(mnemonic, Mnemonic::Shl | Mnemonic::Shr | Mnemonic::Sar);
         let second = if shifts { Shape::One } else { Shape::Absent };
         self.emit(m, mnemonic, [operand.encode(m, false), (second, None)], operand)
@@ -119,7 +119,7 @@ impl I8086 {
 
     fn emit(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         mnemonic: Mnemonic,
         encoded: [(Shape, Option<i32>); 2],
         main: Operand,
@@ -133,7 +133,7 @@ impl I8086 {
     }
 
     /// Makes the source an operand where it is, and consumes it.
-    pub(super) fn operand(&self, m: &mut Machine, src: Src) -> Try<Operand> {
+    pub(super) fn operand(&self, m: &mut Emitter, src: Src) -> Try<Operand> {
         let operand = match (m.holders(src).next(), src) {
             (_, Src::Element(element)) => return self.address(m, element),
             (Some(reg), _) => Operand::Register(reg),
@@ -145,7 +145,7 @@ impl I8086 {
     }
 
     /// Makes the source an operand in a register, and consumes it.
-    pub(super) fn in_register(&self, m: &mut Machine, src: Src) -> Try<Operand> {
+    pub(super) fn in_register(&self, m: &mut Emitter, src: Src) -> Try<Operand> {
         let reg = m.holders(src).next().or_else(|| m.workplace(src.var(), src, registers(m.width(src))))?;
         m.load(reg, src)?;
         m.release(src);
@@ -153,7 +153,7 @@ impl I8086 {
     }
 
     /// The same as [`Self::operand`], but a variable that is wanted again may be loaded.
-    pub(super) fn source(&self, m: &mut Machine, src: Src) -> Try<Operand> {
+    pub(super) fn source(&self, m: &mut Emitter, src: Src) -> Try<Operand> {
         let is_wanted_again =
             |var: Var| !m.dies(var) && (m.site.soon.contains(var.index()) || m.goal(var).is_some());
         if src.var().is_some_and(is_wanted_again) && m.regs_of(src).is_empty() && m.maybe() {
@@ -163,7 +163,7 @@ impl I8086 {
     }
 
     /// Makes the source an operand that can go with `other`: only one of the two can be in memory.
-    pub(super) fn beside(&self, m: &mut Machine, other: Operand, src: Src) -> Try<Operand> {
+    pub(super) fn beside(&self, m: &mut Emitter, other: Operand, src: Src) -> Try<Operand> {
         m.keeping(other.regs(), |m| match other {
             Operand::Memory { .. } if src.value().is_none() || m.maybe() => self.in_register(m, src),
             _ => self.source(m, src),
@@ -171,7 +171,7 @@ impl I8086 {
     }
 
     /// Gets the element's index into its register, and consumes that.
-    pub(super) fn address(&self, m: &mut Machine, element: Element) -> Try<Operand> {
+    pub(super) fn address(&self, m: &mut Emitter, element: Element) -> Try<Operand> {
         let index = match element.index {
             Index::None => None,
             Index::Var(var) => {

@@ -4,10 +4,10 @@ use super::forms::Mnemonic;
 use super::operands::Operand;
 use super::{AH, AL, AX, DX, I8086, SPLIT_WORDS, registers};
 use crate::mir::{Src, Var, WideOp, Width};
-use crate::select::{Machine, Regs, Try};
+use crate::select::{Emitter, Regs, Try};
 
 impl I8086 {
-    pub(super) fn wide(&self, m: &mut Machine, op: WideOp, dst: Var, args: &[Src]) -> Try {
+    pub(super) fn wide(&self, m: &mut Emitter, op: WideOp, dst: Var, args: &[Src]) -> Try {
         match op {
             WideOp::Low => self.extract(m, dst, args[0], 0),
             WideOp::High => self.extract(m, dst, args[0], 1),
@@ -32,7 +32,7 @@ impl I8086 {
         }
     }
 
-    fn extract(&self, m: &mut Machine, dst: Var, word: Src, half: usize) -> Try {
+    fn extract(&self, m: &mut Emitter, dst: Var, word: Src, half: usize) -> Try {
         let Src::Var(var) = word else {
             return m.assign(dst, Src::Const(word.value()?.to_le_bytes()[half]), registers(Width::Byte));
         };
@@ -52,7 +52,7 @@ impl I8086 {
     }
 
     /// These work on a value twice as wide as their operand: AH and AL, or DX and AX.
-    fn product(&self, m: &mut Machine, op: WideOp, dst: Var, left: Src, right: Src) -> Try {
+    fn product(&self, m: &mut Emitter, op: WideOp, dst: Var, left: Src, right: Src) -> Try {
         let width = m.width(left);
         let [low, high] = if width == Width::Byte { [AL, AH] } else { [AX, DX] };
         let multiplies = op == WideOp::Multiply;

@@ -140,7 +140,7 @@ pub enum Op {
         count: u16,
     },
     /// A hint that the element is wanted soon, and that the accumulator is free now to address it.
-    Aim(Element),
+    SetUpAddress(Element),
     /// The array's contents are dead.
     Forget(Var),
     Call(FunctionId),
@@ -343,7 +343,12 @@ impl Op {
             Op::Binary { left, right, .. } => [left, right].into_iter().for_each(all),
             Op::Wide { args, .. } => args.iter().for_each(|&arg| visit(0, arg)),
             Op::Repeat { src, .. } => visit(0, *src),
-            Op::Aim(_) | Op::Forget(_) | Op::Call(_) | Op::Pop(_) | Op::SaveLink(_) | Op::Clobber(_) => {}
+            Op::SetUpAddress(_)
+            | Op::Forget(_)
+            | Op::Call(_)
+            | Op::Pop(_)
+            | Op::SaveLink(_)
+            | Op::Clobber(_) => {}
         }
     }
 
@@ -354,7 +359,12 @@ impl Op {
                 src.iter_mut().for_each(visit)
             }
             Op::Binary { left, right, .. } => left.iter_mut().chain(right).for_each(visit),
-            Op::Aim(_) | Op::Forget(_) | Op::Call(_) | Op::Pop(_) | Op::SaveLink(_) | Op::Clobber(_) => {}
+            Op::SetUpAddress(_)
+            | Op::Forget(_)
+            | Op::Call(_)
+            | Op::Pop(_)
+            | Op::SaveLink(_)
+            | Op::Clobber(_) => {}
         }
     }
 
@@ -368,7 +378,7 @@ impl Op {
             Op::Repeat { dst, .. } => one(Place::Element(*dst)),
             Op::Clobber(vars) => vars.iter().copied().map(Place::Var).collect(),
             Op::Forget(var) | Op::Wide { dst: var, .. } => one(Place::Var(*var)),
-            Op::Aim(_) | Op::Call(_) | Op::Push(_) => Parts::new(),
+            Op::SetUpAddress(_) | Op::Call(_) | Op::Push(_) => Parts::new(),
         }
     }
 
@@ -376,7 +386,7 @@ impl Op {
     pub fn each_use(&self, mut visit: impl FnMut(Var)) {
         self.each_source(|_, src| src.each_var(&mut visit));
         self.places().iter().filter_map(|place| place.element()).for_each(|to| to.index.each_var(&mut visit));
-        if let Op::Aim(element) = self {
+        if let Op::SetUpAddress(element) = self {
             element.index.each_var(visit);
         }
     }
@@ -418,7 +428,7 @@ impl Op {
             Op::Shift { dst, .. } | Op::Pop(dst) | Op::SaveLink(dst) => dst.iter_mut().for_each(rename),
             Op::Clobber(vars) => vars.iter_mut().for_each(rename),
             Op::Forget(var) | Op::Wide { dst: var, .. } => rename(var),
-            Op::Aim(element) | Op::Repeat { dst: element, .. } => element.rename(map),
+            Op::SetUpAddress(element) | Op::Repeat { dst: element, .. } => element.rename(map),
             Op::Call(_) | Op::Push(_) => {}
         }
     }

@@ -5,10 +5,10 @@ use super::memory::Operand;
 use super::{A, Mos6502, REGISTERS, X, Y};
 use crate::backend::Backend;
 use crate::mir::{Alu, Flag, Place, Shift, Src, Var};
-use crate::select::{Machine, Regs, Try};
+use crate::select::{Emitter, Regs, Try};
 
 impl Mos6502 {
-    pub(super) fn byte_binary(&self, m: &mut Machine, alu: Alu, dst: Place, left: Src, right: Src) -> Try {
+    pub(super) fn byte_binary(&self, m: &mut Emitter, alu: Alu, dst: Place, left: Src, right: Src) -> Try {
         let forms = &self.forms;
         let step =
             right.constant().map(u8::cast_signed).filter(|step| alu == Alu::Add && step.unsigned_abs() <= 3);
@@ -57,7 +57,7 @@ impl Mos6502 {
     }
 
     /// The low byte of a sum or difference, in A, with the carry ready for the next.
-    fn begin_sum(&self, m: &mut Machine, alu: Alu, left: Src, right: Src) -> Try {
+    fn begin_sum(&self, m: &mut Emitter, alu: Alu, left: Src, right: Src) -> Try {
         let forms = &self.forms;
         // With the right side in A, a difference is its complement, plus one, plus the left.
         if alu == Alu::Sub && (m.holds(A, right) && right.var().is_some()) != m.maybe() {
@@ -84,14 +84,14 @@ impl Mos6502 {
 
     pub(super) fn word_sum(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         alu: Alu,
         dst: [Var; 2],
         left: &[Src],
         right: &[Src],
     ) -> Try {
         let forms = &self.forms;
-        let at_home = |m: &Machine, half: usize| m.in_place(Place::Var(dst[half]), left[half]).is_some();
+        let at_home = |m: &Emitter, half: usize| m.in_place(Place::Var(dst[half]), left[half]).is_some();
         if alu == Alu::Add
             && right == [Src::Const(1), Src::Const(0)]
             && at_home(m, 0)
@@ -133,9 +133,9 @@ impl Mos6502 {
         m.define(dst[1], A)
     }
 
-    pub(super) fn byte_shift(&self, m: &mut Machine, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
+    pub(super) fn byte_shift(&self, m: &mut Emitter, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
         let forms = &self.forms;
-        let repeat = |m: &mut Machine, family: &Family, operand, times: u8| {
+        let repeat = |m: &mut Emitter, family: &Family, operand, times: u8| {
             (0..times).try_for_each(|_| self.apply(m, family, operand))
         };
         let plain = if shift == Shift::Right { &forms.lsr } else { &forms.asl };
@@ -175,7 +175,7 @@ impl Mos6502 {
         m.define(dst, A)
     }
 
-    fn halve_signed(&self, m: &mut Machine) -> Try {
+    fn halve_signed(&self, m: &mut Emitter) -> Try {
         self.apply(m, &self.forms.compare[0], Operand::Immediate(0x80))?;
         self.apply(m, &self.forms.ror, Operand::Accumulator)
     }
@@ -183,7 +183,7 @@ impl Mos6502 {
     /// At most one half is shifted in A, and the rest in memory.
     pub(super) fn word_shift(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         shift: Shift,
         dst: &[Var],
         src: &[Src],

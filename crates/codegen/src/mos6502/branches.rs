@@ -5,7 +5,7 @@ use super::memory::Operand;
 use super::{A, Mos6502, REGISTERS, X, Y};
 use crate::backend::{Backend, Probe};
 use crate::mir::{Condition, Flag, Src, Test};
-use crate::select::{Machine, Regs, Try};
+use crate::select::{Emitter, Regs, Try};
 
 pub fn probes() -> Vec<Probe> {
     fn flags(result: u8, carry: Option<bool>) -> [Option<bool>; 4] {
@@ -21,7 +21,7 @@ pub fn probes() -> Vec<Probe> {
 }
 
 impl Mos6502 {
-    pub(super) fn set_flags(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
+    pub(super) fn set_flags(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
         match test {
             Test::Equal(src, Src::Const(0)) => self.signs(m, *src).map(|()| Flag::Zero.is(true)),
             Test::Negative(Src::Var(var)) if !m.is_stale(*var) && m.maybe() => {
@@ -46,7 +46,7 @@ impl Mos6502 {
     }
 
     /// Makes the zero and sign flags describe the byte: by loading or copying it, or by comparing.
-    fn signs(&self, m: &mut Machine, src: Src) -> Try {
+    fn signs(&self, m: &mut Emitter, src: Src) -> Try {
         let holders = m.regs_of(src);
         let Some(holder) = holders.first() else {
             let reg = m.workplace(src.var(), src, &REGISTERS)?;
@@ -67,7 +67,7 @@ impl Mos6502 {
         }
     }
 
-    fn equal(&self, m: &mut Machine, left: Src, right: Src) -> Try {
+    fn equal(&self, m: &mut Emitter, left: Src, right: Src) -> Try {
         if let (Src::Var(var), Src::Const(value @ (1 | 0xff))) = (left, right)
             && m.dies(var)
             && m.maybe()
@@ -82,7 +82,7 @@ impl Mos6502 {
         Some(())
     }
 
-    fn compare(&self, m: &mut Machine, left: Src, right: Src) -> Try {
+    fn compare(&self, m: &mut Emitter, left: Src, right: Src) -> Try {
         let indexed = right.element().is_some_and(|element| element.index != crate::mir::Index::None);
         let reg = if indexed {
             A
@@ -93,7 +93,7 @@ impl Mos6502 {
         self.apply(m, &self.forms.compare[reg.index()], operand)
     }
 
-    fn disjoint(&self, m: &mut Machine, left: Src, right: Src) -> Try<Condition> {
+    fn disjoint(&self, m: &mut Emitter, left: Src, right: Src) -> Try<Condition> {
         let forms = &self.forms;
         match (left, right) {
             (_, Src::Const(1)) if m.maybe() => {
@@ -116,7 +116,7 @@ impl Mos6502 {
         Some(Flag::Zero.is(true))
     }
 
-    fn below(&self, m: &mut Machine, left: &[Src], right: &[Src]) -> Try<Condition> {
+    fn below(&self, m: &mut Emitter, left: &[Src], right: &[Src]) -> Try<Condition> {
         match (left, right) {
             // With the right side in A, subtracting one more than the left borrows unless it is below.
             (&[left], &[right @ Src::Var(_)]) if m.holds(A, right) && m.maybe() => {
@@ -134,7 +134,7 @@ impl Mos6502 {
     }
 
     /// Leaves the flags and the top byte of the difference.
-    fn subtract(&self, m: &mut Machine, left: &[Src], right: &[Src]) -> Try {
+    fn subtract(&self, m: &mut Emitter, left: &[Src], right: &[Src]) -> Try {
         let top = left.len() - 1;
         if top == 0 { self.set_carry(m, true) } else { self.compare(m, left[0], right[0]) }?;
         let operand = m.keeping(Regs::CARRY, |m| self.pair_up(m, A, left[top], right[top], true))?;

@@ -4,7 +4,7 @@ use super::forms::Family;
 use super::{A, Mos6502, REGISTERS, X, Y, ZERO_PAGE_END};
 use crate::backend::Backend;
 use crate::mir::{Address, Element, Index, Src, Var};
-use crate::select::{Machine, Reg, Regs, Try};
+use crate::select::{Emitter, Reg, Regs, Try};
 
 #[derive(Clone, Copy)]
 pub enum Operand {
@@ -22,7 +22,7 @@ pub enum Operand {
 }
 
 impl Operand {
-    pub fn home(m: &Machine, var: Var) -> Operand {
+    pub fn home(m: &Emitter, var: Var) -> Operand {
         Operand::Memory {
             base: m.home(var),
             index: None,
@@ -32,7 +32,7 @@ impl Operand {
     }
 
     /// A byte of the back end's pointer, which is free between operations.
-    pub fn scratch(m: &Machine, byte: u32) -> Operand {
+    pub fn scratch(m: &Emitter, byte: u32) -> Operand {
         let base = m.plan().reserved.start + 2 * m.site.thread + byte;
         Operand::Memory { base, index: None, zero_page: true, about: None }
     }
@@ -49,7 +49,7 @@ impl Operand {
 }
 
 impl Mos6502 {
-    pub(super) fn apply(&self, m: &mut Machine, family: &Family, operand: Operand) -> Try {
+    pub(super) fn apply(&self, m: &mut Emitter, family: &Family, operand: Operand) -> Try {
         match operand {
             Operand::Immediate(value) => m.emit_with(family.immediate?, &[value.into()]),
             Operand::Accumulator => m.emit(family.on_a?),
@@ -73,7 +73,7 @@ impl Mos6502 {
 
     /// Makes the source an operand in memory or a constant, and consumes it. An element's index goes
     /// into one of `indices`.
-    pub(super) fn operand(&self, m: &mut Machine, src: Src, indices: &[Reg]) -> Try<Operand> {
+    pub(super) fn operand(&self, m: &mut Emitter, src: Src, indices: &[Reg]) -> Try<Operand> {
         match src {
             Src::Var(var) => {
                 m.store(var)?;
@@ -85,7 +85,7 @@ impl Mos6502 {
         }
     }
 
-    fn address(&self, m: &mut Machine, element: Element, indices: &[Reg]) -> Try<Operand> {
+    fn address(&self, m: &mut Emitter, element: Element, indices: &[Reg]) -> Try<Operand> {
         let base = m.base(element);
         let index = match element.index {
             Index::None => None,
@@ -114,7 +114,7 @@ impl Mos6502 {
         Some(Operand::Memory { base, index, zero_page, about: Some(element.array) })
     }
 
-    pub(super) fn read(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+    pub(super) fn read(&self, m: &mut Emitter, to: Reg, element: Element) -> Try {
         let indices: &[Reg] = match to {
             X => &[Y],
             Y => &[X],
@@ -127,7 +127,7 @@ impl Mos6502 {
         Some(())
     }
 
-    pub(super) fn write(&self, m: &mut Machine, element: Element, src: Src) -> Try {
+    pub(super) fn write(&self, m: &mut Emitter, element: Element, src: Src) -> Try {
         let operand = self.operand(m, Src::Element(element), &[X, Y])?;
         let family = |reg: Reg| &self.forms.store[reg.index()];
         let can_store = |&reg: &Reg| match operand {
@@ -137,7 +137,7 @@ impl Mos6502 {
             }
             _ => reg == A,
         };
-        let able: crate::select::Options<Reg> = REGISTERS.into_iter().filter(can_store).collect();
+        let able: crate::select::Candidates<Reg> = REGISTERS.into_iter().filter(can_store).collect();
         let holder = able.iter().copied().find(|&reg| m.holds(reg, src));
         let from = m.keeping(operand.regs(), |m| {
             let from = holder.or_else(|| m.workplace(src.var(), src, &able))?;
@@ -150,7 +150,7 @@ impl Mos6502 {
     /// `overwrites` the register, what else is there has been saved.
     pub(super) fn pair_up(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         reg: Reg,
         left: Src,
         right: Src,

@@ -19,7 +19,7 @@ use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement
 use crate::check::Claim;
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Alu, Condition, Element, Op, Place, Src, Test, Var, Width};
-use crate::select::{Machine, Reg, Try};
+use crate::select::{Emitter, Reg, Try};
 use crate::storage::{Layout, Plan, within_page};
 use forms::{Forms, TABLE};
 use memory::Operand;
@@ -58,7 +58,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         moves_blocks: false,
         element_operands: 2,
         changes_in_place: |alu, right| alu == Alu::Add && matches!(right, Src::Const(1 | 0xff)),
-        aims: false,
+        sets_up_addresses: false,
         prefers_registers: false,
         pages: &[],
         tables: TablePlacement::FasterInPage,
@@ -110,7 +110,7 @@ impl Backend for Mos6502 {
         scalars
     }
 
-    fn keepers(&self, role: Role) -> &'static [&'static [Reg]] {
+    fn allocatable_registers(&self, role: Role) -> &'static [&'static [Reg]] {
         if role.brief { &[&[X], &[Y], &[A]] } else { &[&[X], &[Y]] }
     }
 
@@ -123,7 +123,7 @@ impl Backend for Mos6502 {
         if from == A { &[X, Y] } else { &[A] }
     }
 
-    fn copy(&self, m: &mut Machine, to: Reg, from: Reg) -> Try {
+    fn copy(&self, m: &mut Emitter, to: Reg, from: Reg) -> Try {
         m.emit(if from == A {
             self.forms.from_a[to.index() - 1]
         } else {
@@ -133,7 +133,7 @@ impl Backend for Mos6502 {
         Some(())
     }
 
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try {
+    fn load_constant(&self, m: &mut Emitter, to: Reg, value: u16) -> Try {
         let value = u8::try_from(value).ok()?;
         let holder = m.regs_of(Src::Const(value)).iter().find(|&holder| (holder == A) != (to == A));
         match (holder, m.state.constant(to).map(|old| value.wrapping_sub(old))) {
@@ -145,7 +145,7 @@ impl Backend for Mos6502 {
         Some(())
     }
 
-    fn load_home(&self, m: &mut Machine, to: Reg, var: Var) -> Try {
+    fn load_home(&self, m: &mut Emitter, to: Reg, var: Var) -> Try {
         // X and Y cannot be copied to each other.
         if !m.regs_of(Src::Var(var)).is_empty() && m.is_free(A) && m.is_stale(var) && m.maybe() {
             m.load(A, Src::Var(var))?;
@@ -157,16 +157,16 @@ impl Backend for Mos6502 {
         Some(())
     }
 
-    fn store_home(&self, m: &mut Machine, var: Var) -> Try {
+    fn store_home(&self, m: &mut Emitter, var: Var) -> Try {
         let from = m.regs_of(Src::Var(var)).first()?;
         self.apply(m, &self.forms.store[from.index()], Operand::home(m, var))
     }
 
-    fn load_element(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+    fn load_element(&self, m: &mut Emitter, to: Reg, element: Element) -> Try {
         self.read(m, to, element)
     }
 
-    fn operation(&self, m: &mut Machine, op: &Op) -> Try {
+    fn operation(&self, m: &mut Emitter, op: &Op) -> Try {
         match op {
             Op::Move { dst, src } => dst.iter().zip(src).try_for_each(|(&dst, &src)| match dst {
                 Place::Var(var) => m.assign(var, src, &REGISTERS),
@@ -193,7 +193,7 @@ impl Backend for Mos6502 {
                 m.signs_follow(A);
                 m.define(var, A)
             }),
-            Op::Aim(_)
+            Op::SetUpAddress(_)
             | Op::Wide { .. }
             | Op::Repeat { .. }
             | Op::Forget(_)
@@ -203,11 +203,11 @@ impl Backend for Mos6502 {
         }
     }
 
-    fn test(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
+    fn test(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
         self.set_flags(m, test)
     }
 
-    fn set_carry(&self, m: &mut Machine, carry: bool) -> Try {
+    fn set_carry(&self, m: &mut Emitter, carry: bool) -> Try {
         if m.carry() != Some(carry) {
             m.emit(if carry { self.forms.sec } else { self.forms.clc })?;
             m.state.carry = Some(carry);

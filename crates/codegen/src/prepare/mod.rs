@@ -1,6 +1,6 @@
 //! Passes over the machine IR that leave every variable a plain static one, and few of them.
 
-pub mod aim;
+pub mod address_hints;
 pub mod block_moves;
 pub mod coalesce;
 pub mod combine;
@@ -34,7 +34,7 @@ pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal, saving:
             block_moves::replace_loops(program, goal);
         }
         combine::combine(program, backend.facts());
-        aim::add_hints(program, backend.facts());
+        address_hints::add_hints(program, backend.facts());
     }
     program.compact();
     program.functions.iter_mut().for_each(|function| function.names.settle());

@@ -80,7 +80,7 @@ fn trim(op: &mut Op, live: &VarSet, vars: &IndexVec<Var, Variable>) -> bool {
             }
             !dst.is_empty()
         }
-        Op::Aim(_)
+        Op::SetUpAddress(_)
         | Op::Forget(_)
         | Op::Call(_)
         | Op::Push(_)

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHasher};
 use smallvec::SmallVec;
 
-use super::machine::{Machine, Site};
+use super::emitter::{Emitter, Site};
 use super::prices::Prices;
 use super::state::State;
 use super::{Try, holders};
@@ -113,7 +113,7 @@ impl Beam {
         site: &Site,
         step: &Step,
         breadth: Breadth,
-        pattern: impl Fn(&mut Machine) -> Try<Option<Condition>>,
+        pattern: impl Fn(&mut Emitter) -> Try<Option<Condition>>,
     ) -> Vec<Way> {
         let Some(base) = ways.first().map(|way| way.cost) else { return Vec::new() };
         let start = |way: &Way| (way.state, way.cost - base, way.score - base);
@@ -195,14 +195,14 @@ fn insist(
     site: &Site,
     step: &Step,
     breadth: Breadth,
-    pattern: &impl Fn(&mut Machine) -> Try<Option<Condition>>,
+    pattern: &impl Fn(&mut Emitter) -> Try<Option<Condition>>,
     lines: &mut Vec<Line>,
 ) -> (Vec<Outcome>, u64) {
     let found = search(ways, site, step, breadth, pattern, lines);
     if !found.0.is_empty() {
         return found;
     }
-    let afresh = |m: &mut Machine| {
+    let afresh = |m: &mut Emitter| {
         m.flush(|_| true)?;
         m.state = State::default();
         pattern(m)
@@ -216,12 +216,12 @@ fn search(
     site: &Site,
     step: &Step,
     breadth: Breadth,
-    pattern: &impl Fn(&mut Machine) -> Try<Option<Condition>>,
+    pattern: &impl Fn(&mut Emitter) -> Try<Option<Condition>>,
     lines: &mut Vec<Line>,
 ) -> (Vec<Outcome>, u64) {
     let (mut best, mut runs) = (Vec::<Outcome>::with_capacity(breadth.width + 1), 0);
     let prices = Prices::at(site);
-    let mut machine = Machine::new(site, lines);
+    let mut machine = Emitter::new(site, lines);
     for detours in breadth.detours..=MOST_DETOURS {
         for (parent, way) in ways.iter().enumerate() {
             loop {

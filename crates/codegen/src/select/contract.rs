@@ -2,15 +2,15 @@
 
 use smallvec::SmallVec;
 
-use super::machine::Machine;
-use super::moves::Options;
+use super::emitter::Emitter;
+use super::moves::Candidates;
 use super::registers::{Reg, Regs};
 use super::state::{Entry, State};
 use super::{Convention, Try};
 use crate::code::{Arg, Line};
 use crate::mir::{Src, Test, Var, VarSet};
 
-impl Machine<'_> {
+impl Emitter<'_> {
     /// Puts the machine into the state `contract`. The variables of `present` that it does not keep
     /// stale end up in their homes. Returns the registers that it has settled.
     pub fn conform(&mut self, contract: &State, present: &VarSet) -> Try<Regs> {
@@ -22,7 +22,7 @@ impl Machine<'_> {
         for reg in contract.constant_regs().iter() {
             wanted.extend(contract.constant(reg).map(|value| (reg, Src::Const(value))));
         }
-        self.wanted.extend(contract.entries().iter().map(|entry| entry.var()));
+        self.pending_uses.extend(contract.entries().iter().map(|entry| entry.var()));
         backend.shuffle(self, &wanted)?;
         self.flush(|var| present.contains(var.index()) && !contract.entry(var).is_some_and(Entry::is_stale))?;
 
@@ -47,7 +47,7 @@ impl Machine<'_> {
         for entry in contract.occupants(Regs::SIGNS) {
             if !self.has_signs(Src::Var(entry.var())) {
                 self.test(&Test::Equal(Src::Var(entry.var()), Src::number(entry.width(), 0)))?;
-                self.wanted.push(entry.var());
+                self.pending_uses.push(entry.var());
             }
         }
         if let Some(carry) = contract.carry.filter(|_| self.state.carry != contract.carry) {
@@ -65,7 +65,7 @@ impl Machine<'_> {
 
     /// Stores the stale variables that `wanted` names, those in the accumulator first.
     pub fn flush(&mut self, wanted: impl Fn(Var) -> bool) -> Try {
-        let mut stale: Options<Entry> = self
+        let mut stale: Candidates<Entry> = self
             .state
             .entries()
             .iter()
@@ -85,14 +85,14 @@ impl Machine<'_> {
             .iter()
             .map(|entry| entry.var())
             .filter(|var| convention.reads.contains(var.index()));
-        self.wanted.extend(passed.collect::<Options<Var>>());
+        self.pending_uses.extend(passed.collect::<Candidates<Var>>());
         let overwritten =
             self.state.entries().iter().map(|entry| entry.var()).filter(|var| writes.contains(var.index()));
-        self.unborn.extend(overwritten.collect::<Options<Var>>());
+        self.pending_definitions.extend(overwritten.collect::<Candidates<Var>>());
 
         let settled = self.conform(&convention.entry, &convention.reads)?;
-        self.wanted.clear();
-        self.unborn.extend(
+        self.pending_uses.clear();
+        self.pending_definitions.extend(
             convention
                 .entry
                 .entries()
@@ -105,8 +105,8 @@ impl Machine<'_> {
         self.record(Line::new(context.backend.facts().call.form, &[Arg::Function(callee)]));
 
         self.state.retain(|var| !writes.contains(var.index()));
-        self.state.amendable = false;
-        self.unborn.clear();
+        self.state.patchable = false;
+        self.pending_definitions.clear();
         let exit = &convention.exit;
         exit.entries().iter().try_for_each(|&entry| self.state.put(entry))?;
         for reg in exit.constant_regs().iter() {

@@ -2,14 +2,14 @@
 //!
 //! Loading, storing and vacating may spill, and a spill may move an address register, change a flag
 //! or pass through the accumulator. Whatever such a move writes, apart from the register that was
-//! asked for, is *disturbed* until the pattern writes it, loads it or asks what it holds. The machine
+//! asked for, is *disturbed* until the pattern writes it, loads it or asks what it holds. The emitter
 //! refuses any instruction that reads a disturbed part, going by the instruction table. So a pattern
 //! that acts on old knowledge finds no way, and needs no care to be safe.
 
 use std::cell::Cell;
 
 use super::Try;
-use super::machine::Machine;
+use super::emitter::Emitter;
 use super::registers::{Reg, Regs};
 use super::state::Pointer;
 use crate::mir::{Condition, Flag};
@@ -36,7 +36,7 @@ impl Hazards {
     }
 }
 
-impl Machine<'_> {
+impl Emitter<'_> {
     /// Runs a move that the pattern has asked for, for the sake of `target`.
     pub(super) fn moving(&mut self, target: Regs, work: impl FnOnce(&mut Self) -> Try) -> Try {
         let outer = std::mem::take(&mut self.hazards);

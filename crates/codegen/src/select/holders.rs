@@ -6,7 +6,7 @@
 use ply8_ir::Access;
 
 use super::beam::Step;
-use super::machine::Site;
+use super::emitter::Site;
 use super::registers::Regs;
 use super::state::State;
 use crate::code::{Holder, Line, MOST_NAMES};

@@ -1,7 +1,7 @@
 //! One selector for all CPUs, which chooses instructions and registers together, by cost.
 //!
 //! Within a block, a beam search runs the back end's patterns over a tracked machine state
-//! ([`machine`], [`beam`]). A block with one predecessor inherits its state; every other border has
+//! ([`emitter`], [`beam`]). A block with one predecessor inherits its state; every other border has
 //! a contract ([`solver`]), and a local search improves the contracts ([`tuner`]). Callees go first,
 //! so each function picks its own argument registers and callers know just what it overwrites.
 
@@ -9,10 +9,10 @@ mod beam;
 mod callers;
 mod choices;
 mod contract;
+mod emitter;
 mod hazards;
 mod holders;
 mod invariants;
-mod machine;
 mod moves;
 mod outlook;
 mod prices;
@@ -34,9 +34,9 @@ use crate::storage::{Partners, Plan};
 use crate::weights::Weights;
 use beam::Breadth;
 use callers::Callers;
+pub use emitter::Emitter;
 use invariants::invariant;
-pub use machine::Machine;
-pub use moves::Options;
+pub use moves::Candidates;
 pub use registers::{Reg, Regs, Tracked};
 use solver::{End, Solved, Solver};
 pub use state::Pointer;
@@ -217,7 +217,7 @@ fn assemble(solver: &Solver, trees: &Trees) -> Code {
     let placeholder = code::Block {
         lines: Vec::new(),
         exit: code::Exit::Stop,
-        sure: None,
+        known_condition: None,
         weight: Default::default(),
         location: solver.function.span.into(),
     };
@@ -254,7 +254,8 @@ fn block_of(
         End::Never => code::Exit::Stop,
     };
     let mut lines = solved.lines.clone();
-    backend.apply_amendments(&mut lines);
-    let sure = if let End::Border { met, .. } = &solved.end { met.sure_condition() } else { None };
-    code::Block { lines, exit, sure, weight: solved.weight, location: solved.location }
+    backend.apply_patches(&mut lines);
+    let known_condition =
+        if let End::Border { met, .. } = &solved.end { met.known_condition() } else { None };
+    code::Block { lines, exit, known_condition, weight: solved.weight, location: solved.location }
 }

@@ -4,7 +4,7 @@
 use arrayvec::ArrayVec;
 
 use super::Try;
-use super::machine::Machine;
+use super::emitter::Emitter;
 use super::registers::{Reg, Regs};
 use super::state::{Entry, State};
 use crate::backend::{Backend, Probe};
@@ -14,9 +14,9 @@ use crate::mir::{Condition, Place, Src, Test, Var, Width};
 const SPARES_TRIED: usize = 2;
 
 /// Room for something about each register, or each entry of a state.
-pub type Options<T> = ArrayVec<T, { State::CAPACITY }>;
+pub type Candidates<T> = ArrayVec<T, { State::CAPACITY }>;
 
-impl<'a> Machine<'a> {
+impl<'a> Emitter<'a> {
     fn backend(&self) -> &'a dyn Backend {
         self.site.context.backend
     }
@@ -36,7 +36,7 @@ impl<'a> Machine<'a> {
     }
 
     fn is_read_soon(&self, var: Var) -> bool {
-        self.wanted.contains(&var) || self.site.soon.contains(var.index())
+        self.pending_uses.contains(&var) || self.site.soon.contains(var.index())
     }
 
     /// The registers that cannot be overwritten without a save, and those that it would be a pity to.
@@ -61,14 +61,14 @@ impl<'a> Machine<'a> {
     }
 
     /// The best few of `among` that can be overwritten as they are, with the goal of `var` first.
-    pub fn spare_for(&self, var: Option<Var>, among: &[Reg]) -> Options<Reg> {
+    pub fn spare_for(&self, var: Option<Var>, among: &[Reg]) -> Candidates<Reg> {
         self.spare_but(var, among, Regs::NONE)
     }
 
-    fn spare_but(&self, var: Option<Var>, among: &[Reg], excluded: Regs) -> Options<Reg> {
+    fn spare_but(&self, var: Option<Var>, among: &[Reg], excluded: Regs) -> Candidates<Reg> {
         let goal = var.and_then(|var| self.goal(var));
         let (barred, useful) = self.precious();
-        let mut spares: Options<Reg> =
+        let mut spares: Candidates<Reg> =
             among.iter().copied().filter(|&reg| !(barred | excluded).meets(reg)).collect();
         // Losing a useful value is worst, then a register of the next contract, then a constant.
         let dear = [useful, self.site.goal.occupied_regs(), self.state.constant_regs()];
@@ -99,7 +99,7 @@ impl<'a> Machine<'a> {
         for reg in regs.rounded_up(width).registers(width) {
             self.hazards.note_look(reg);
             let is_lost = |entry: &Entry| entry.width() == width && entry.without(regs).regs().is_empty();
-            let victims: Options<Entry> = self
+            let victims: Candidates<Entry> = self
                 .state
                 .occupants(reg)
                 .filter(|entry| is_lost(entry) && self.is_needed(entry.var()))
@@ -110,7 +110,7 @@ impl<'a> Machine<'a> {
             };
             let (var, backend) = (chief.var(), self.backend());
             // `None` stands for the home.
-            let mut ways: Options<Option<Reg>> =
+            let mut ways: Candidates<Option<Reg>> =
                 self.spare_but(Some(var), backend.spares(reg), regs).into_iter().map(Some).collect();
             let bound_for_home = stale.is_none()
                 || self.site.arriving.contains(var.index())
@@ -146,7 +146,7 @@ impl<'a> Machine<'a> {
     /// Brings the variable's home up to date.
     pub fn store(&mut self, var: Var) -> Try {
         if self.is_stale(var) {
-            self.wanted.push(var);
+            self.pending_uses.push(var);
             self.moving(Regs::NONE, |m| m.backend().store_home(m, var))?;
             self.consume(Src::Var(var));
             self.stored(var);
@@ -211,7 +211,7 @@ impl<'a> Machine<'a> {
     /// Chooses a register to work on `src` in, for the benefit of `dst`: where it is, where the
     /// result is wanted, or a spare one.
     pub fn workplace(&mut self, dst: Option<Var>, src: Src, among: &[Reg]) -> Try<Reg> {
-        let mut options = Options::new();
+        let mut options = Candidates::new();
         let holders = self.regs_of(src);
         let reusable = src.var().is_none_or(|var| self.dies(var));
         let goal = dst.and_then(|dst| self.goal(dst));

@@ -1,6 +1,6 @@
 //! A guess at what a state will cost or save later, by which the beam ranks its ways.
 
-use super::machine::Site;
+use super::emitter::Site;
 use super::state::{Entry, State};
 use crate::weights::Cost;
 

@@ -87,7 +87,7 @@ impl Regs {
     pub fn rounded_up(self, width: Width) -> Regs {
         match width {
             Width::Byte => self,
-            Width::Word => Regs(self.0 | ((self.0 | self.0 >> 1) & Self::EVEN_UNITS) * 3),
+            Width::Word => Regs(self.0 | (((self.0 | self.0 >> 1) & Self::EVEN_UNITS) * 3)),
         }
     }
 

@@ -11,7 +11,7 @@ use ply8_ir::{FunctionId, Linkage, Location};
 use rustc_hash::FxHashMap;
 
 use super::beam::{Beam, Breadth, Step, StepName, Way};
-use super::machine::{Machine, Site};
+use super::emitter::{Emitter, Site};
 use super::outlook::{Outlook, Point, Stop};
 use super::registers::Regs;
 use super::state::{State, Term};
@@ -371,7 +371,7 @@ impl<'a> Solver<'a> {
                 contents.location,
             );
             let flags = if let Test::Flag(_) = test { Regs::SIGNS | Regs::CARRY } else { Regs::NONE };
-            let prepare = |m: &mut Machine| match side {
+            let prepare = |m: &mut Emitter| match side {
                 Some(join) => m.conform(&self.contracts[join], self.live_at(join)).map(|_| ()),
                 None => m.flush(|var| shared(var) && !keeps_stale(site.goal, var)),
             };
@@ -443,7 +443,7 @@ impl<'a> Solver<'a> {
     ) -> Option<Rc<Solved>> {
         let live = self.live_at(to);
         state.retain(|var| live.contains(var.index()));
-        state.amendable = false;
+        state.patchable = false;
         if !self.outlook.is_join[to] {
             return self.solve(beam, to, state);
         }
@@ -480,7 +480,7 @@ fn keeps_stale(goal: &State, var: crate::mir::Var) -> bool {
 }
 
 /// The condition, if the flags already hold the outcome of the test.
-fn known_outcome(m: &Machine, test: &Test) -> Try<Condition> {
+fn known_outcome(m: &Emitter, test: &Test) -> Try<Condition> {
     let terms = |left: Src, right: Src| Some([Term::of(left)?, Term::of(right)?]);
     match test {
         Test::Flag(condition) => Some(*condition),

@@ -123,8 +123,8 @@ pub struct State {
     /// The carry has the given value just if the first is below the second.
     pub below: Option<([Term; 2], bool)>,
     pub pointers: [Option<Pointer>; 2],
-    /// An instruction earlier in this block can still be amended.
-    pub amendable: bool,
+    /// An instruction earlier in this block can still be patched.
+    pub patchable: bool,
 }
 
 /// States that differ in their flags alone are too few to be worth the time.
@@ -208,7 +208,7 @@ impl State {
     }
 
     /// Some flag whose value is known.
-    pub fn sure_condition(&self) -> Option<Condition> {
+    pub fn known_condition(&self) -> Option<Condition> {
         let described = self.signed.iter().find_map(|reg| self.constant(reg));
         self.carry.map(|carry| Flag::Carry.is(carry)).or(described.map(|value| Flag::Zero.is(value == 0)))
     }
@@ -313,7 +313,7 @@ impl State {
             signed: Regs::NONE,
             equal: None,
             below: None,
-            amendable: false,
+            patchable: false,
             ..both
         }
     }

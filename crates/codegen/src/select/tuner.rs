@@ -230,7 +230,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
             backend.facts().pairs.iter().map(|pair| pair.halves().to_vec()).collect()
         } else {
             backend
-                .keepers(region.role)
+                .allocatable_registers(region.role)
                 .iter()
                 .filter_map(|alike| self.least_contended(region, alike))
                 .map(|reg| vec![reg])

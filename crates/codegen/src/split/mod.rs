@@ -190,7 +190,12 @@ impl Splitter<'_> {
                     .for_each(|var| self.out.push(Op::Forget(var)));
             }
             Op::Call(_) => return self.out.push(op.clone()),
-            Op::Repeat { .. } | Op::Aim(_) | Op::Push(_) | Op::Pop(_) | Op::SaveLink(_) | Op::Clobber(_) => {
+            Op::Repeat { .. }
+            | Op::SetUpAddress(_)
+            | Op::Push(_)
+            | Op::Pop(_)
+            | Op::SaveLink(_)
+            | Op::Clobber(_) => {
                 unreachable!("only later passes add {op:?}")
             }
         };

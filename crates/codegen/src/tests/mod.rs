@@ -27,7 +27,8 @@ fn compiled(source: &str, cpu: Cpu, goal: Goal, inspect: impl FnOnce(&Analyses, 
     ply8_opt::optimise(&mut source, &optimising);
     ply8_opt::legalise(&mut source, &optimising);
     let (rom, ram, battery) = (vec![ROM], vec![RAM], Vec::new());
-    let options = Options { cpu, goal, haste: 1.0, profile: None, rom, ram, battery, stack_reserve: 0 };
+    let options =
+        Options { cpu, goal, cycle_weight: 1.0, profile: None, rom, ram, battery, stack_reserve: 0 };
     let backend = backend::for_cpu(cpu).unwrap();
     let program = lower_and_prepare(&source, backend, &options).unwrap();
     let analyses = Analyses::of(&program, backend, &options);

@@ -4,7 +4,7 @@ use super::forms::Family;
 use super::memory::Operand;
 use super::{A, HL, PAIRS, REGISTERS, Z80};
 use crate::mir::{Alu, Flag, Place, Src, Var};
-use crate::select::{Machine, Regs, Try};
+use crate::select::{Emitter, Regs, Try};
 
 impl Z80 {
     fn family(&self, alu: Alu) -> &Family {
@@ -21,19 +21,19 @@ impl Z80 {
     /// `overwrites` A, what else is there has been saved.
     pub(super) fn accumulate(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         left: Src,
         right: Src,
         overwrites: bool,
     ) -> Try<Operand> {
-        let mut aimed = None;
+        let mut addressed = None;
         if let Src::Element(element) = right {
-            self.aim(m, element)?;
-            aimed = Some(Operand::AtHl(element.array));
+            self.set_up_address(m, element)?;
+            addressed = Some(Operand::AtHl(element.array));
         }
-        m.keeping(aimed.map_or(Regs::NONE, Operand::regs), |m| m.load(A, left))?;
+        m.keeping(addressed.map_or(Regs::NONE, Operand::regs), |m| m.load(A, left))?;
         m.release(left);
-        let operand = match aimed {
+        let operand = match addressed {
             Some(operand) => operand,
             None => m.keeping(A, |m| self.operand(m, right))?,
         };
@@ -59,13 +59,13 @@ impl Z80 {
         }
     }
 
-    pub(super) fn byte_binary(&self, m: &mut Machine, alu: Alu, dst: Place, left: Src, right: Src) -> Try {
+    pub(super) fn byte_binary(&self, m: &mut Emitter, alu: Alu, dst: Place, left: Src, right: Src) -> Try {
         let single = self.single_operand(alu, right);
         let dst = match dst {
             Place::Var(var) => var,
             Place::Element(element) => {
                 m.consume(left);
-                self.aim(m, element)?;
+                self.set_up_address(m, element)?;
                 let operand = Operand::AtHl(element.array);
                 if let Some((family, times)) = single {
                     return (0..times).try_for_each(|_| self.apply(m, family, operand));
@@ -115,7 +115,7 @@ impl Z80 {
     /// Applies an instruction with one operand `times` times, in a register or at home.
     pub(super) fn modify(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         family: &Family,
         times: u8,
         dst: Var,
@@ -140,7 +140,7 @@ impl Z80 {
 
     pub(super) fn word_sum(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         alu: Alu,
         dst: [Var; 2],
         left: &[Src],
@@ -175,7 +175,7 @@ impl Z80 {
         (0..2).try_for_each(|half| m.define(dst[half], pair.halves()[half]))
     }
 
-    pub(super) fn subtract_pairs(&self, m: &mut Machine, left: [Src; 2], right: [Src; 2]) -> Try {
+    pub(super) fn subtract_pairs(&self, m: &mut Emitter, left: [Src; 2], right: [Src; 2]) -> Try {
         let other = self.with_two_pairs(m, left, right)?;
         if m.carry() != Some(false) {
             m.emit(self.forms.or.register[A.index()].ignoring(A))?;
@@ -183,9 +183,9 @@ impl Z80 {
         m.emit(self.forms.pair(other).sbc)
     }
 
-    fn bytewise_sum(&self, m: &mut Machine, alu: Alu, dst: [Var; 2], left: [Src; 2], right: [Src; 2]) -> Try {
+    fn bytewise_sum(&self, m: &mut Emitter, alu: Alu, dst: [Var; 2], left: [Src; 2], right: [Src; 2]) -> Try {
         let forms = &self.forms;
-        let order = |m: &Machine, half: usize| match alu == Alu::Add && m.holds(A, right[half]) {
+        let order = |m: &Emitter, half: usize| match alu == Alu::Add && m.holds(A, right[half]) {
             true => (right[half], left[half]),
             false => (left[half], right[half]),
         };
@@ -208,7 +208,7 @@ impl Z80 {
     }
 
     /// Adds to the low byte, and counts the high one up if that carries.
-    fn add_byte(&self, m: &mut Machine, dst: [Var; 2], left: [Src; 2], byte: Src) -> Try {
+    fn add_byte(&self, m: &mut Emitter, dst: [Var; 2], left: [Src; 2], byte: Src) -> Try {
         let (first, second) = if m.holds(A, byte) { (byte, left[0]) } else { (left[0], byte) };
         let operand = self.accumulate(m, first, second, true)?;
         self.apply(m, &self.forms.add, operand)?;

@@ -5,7 +5,7 @@ use super::memory::Operand;
 use super::{A, REGISTERS, Z80};
 use crate::backend::Probe;
 use crate::mir::{Condition, Flag, Src, Test};
-use crate::select::{Machine, Regs, Try};
+use crate::select::{Emitter, Regs, Try};
 
 pub fn probes() -> Vec<Probe> {
     fn logic(result: u8, carry: bool) -> [Option<bool>; 4] {
@@ -29,7 +29,7 @@ pub fn probes() -> Vec<Probe> {
 }
 
 impl Z80 {
-    pub(super) fn set_flags(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
+    pub(super) fn set_flags(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
         match test {
             Test::Equal(src, Src::Const(0)) => self.signs(m, *src).map(|()| Flag::Zero.is(true)),
             Test::Equal(left, right) => self.equal(m, *left, *right).map(|()| Flag::Zero.is(true)),
@@ -50,7 +50,7 @@ impl Z80 {
     }
 
     /// Makes the zero and sign flags describe the byte.
-    fn signs(&self, m: &mut Machine, src: Src) -> Try {
+    fn signs(&self, m: &mut Emitter, src: Src) -> Try {
         let forms = &self.forms;
         if let Some(reg) = m.regs_of(src).first().filter(|&reg| reg != A && m.maybe()) {
             m.rewriting(reg, |m| {
@@ -74,7 +74,7 @@ impl Z80 {
         Some(())
     }
 
-    fn equal(&self, m: &mut Machine, left: Src, right: Src) -> Try {
+    fn equal(&self, m: &mut Emitter, left: Src, right: Src) -> Try {
         if let (Src::Const(value @ (1 | 0xff)), true) = (right, left.var().is_none_or(|var| m.dies(var)))
             && !m.maybe()
         {
@@ -90,7 +90,7 @@ impl Z80 {
         self.compare(m, left, right)
     }
 
-    fn compare(&self, m: &mut Machine, left: Src, right: Src) -> Try {
+    fn compare(&self, m: &mut Emitter, left: Src, right: Src) -> Try {
         let operand = self.accumulate(m, left, right, false)?;
         self.apply(m, &self.forms.cp, operand)?;
         m.compared(left, right, true, Some(true));
@@ -98,14 +98,14 @@ impl Z80 {
     }
 
     /// The byte as the operand of an instruction that leaves A alone.
-    fn lone_operand(&self, m: &mut Machine, src: Src) -> Try<Operand> {
+    fn lone_operand(&self, m: &mut Emitter, src: Src) -> Try<Operand> {
         match src {
-            Src::Element(element) => self.aim(m, element).map(|()| Operand::AtHl(element.array)),
+            Src::Element(element) => self.set_up_address(m, element).map(|()| Operand::AtHl(element.array)),
             _ => self.operand(m, src),
         }
     }
 
-    fn negative(&self, m: &mut Machine, src: Src) -> Try<Condition> {
+    fn negative(&self, m: &mut Emitter, src: Src) -> Try<Condition> {
         match m.choose(3) {
             0 => {
                 let operand = self.lone_operand(m, src)?;
@@ -119,7 +119,7 @@ impl Z80 {
         }
     }
 
-    fn disjoint(&self, m: &mut Machine, left: Src, right: Src) -> Try<Condition> {
+    fn disjoint(&self, m: &mut Emitter, left: Src, right: Src) -> Try<Condition> {
         let bit = right.constant().filter(|mask| mask.count_ones() == 1).map(u8::trailing_zeros);
         match bit {
             Some(0) if m.maybe() => {
@@ -143,7 +143,7 @@ impl Z80 {
         Some(Flag::Zero.is(true))
     }
 
-    fn below(&self, m: &mut Machine, left: &[Src], right: &[Src]) -> Try<Condition> {
+    fn below(&self, m: &mut Emitter, left: &[Src], right: &[Src]) -> Try<Condition> {
         match (left, right) {
             // With the right side in A, "not above or equal" is a subtraction with a borrow.
             (&[left], &[right]) if (m.holds(A, right) || left.element().is_some()) && m.maybe() => {
@@ -162,7 +162,7 @@ impl Z80 {
     }
 
     /// Leaves the flags of the difference, and if `top_in_a`, its top byte in A.
-    fn subtract(&self, m: &mut Machine, left: &[Src], right: &[Src], top_in_a: bool) -> Try {
+    fn subtract(&self, m: &mut Emitter, left: &[Src], right: &[Src], top_in_a: bool) -> Try {
         let forms = &self.forms;
         if left.len() == 2 && !top_in_a && m.maybe() {
             return self.subtract_pairs(m, [left[0], left[1]], [right[0], right[1]]);

@@ -3,12 +3,12 @@
 use super::memory::{Operand, absolute, constant_word, points_at};
 use super::{A, BC, C, DE, H, HL, L, REGISTERS, Z80};
 use crate::mir::{Address, Element, Index, Src, Var};
-use crate::select::{Machine, Pointer, Reg, Try};
+use crate::select::{Emitter, Pointer, Reg, Try};
 use crate::storage::within_page;
 
 impl Z80 {
     /// Makes HL point at the element, and consumes its index.
-    pub(super) fn aim(&self, m: &mut Machine, element: Element) -> Try {
+    pub(super) fn set_up_address(&self, m: &mut Emitter, element: Element) -> Try {
         let base = m.base(element) & 0xffff;
         match element.index {
             Index::None => return self.load_pair(m, HL, constant_word(base)),
@@ -31,13 +31,13 @@ impl Z80 {
         Some(())
     }
 
-    fn index_in_l(&self, m: &mut Machine, index: Var, offset: u8) -> Try {
+    fn index_in_l(&self, m: &mut Emitter, index: Var, offset: u8) -> Try {
         let src = Src::Var(index);
-        let aimed =
+        let addressed =
             m.pointer(0).filter(|pointer| pointer.index == Some(index)).map(|pointer| pointer.base as u8);
         let is_near = |from: u8| offset.wrapping_sub(from).cast_signed().unsigned_abs() <= 3;
         let from = if let Some(from) =
-            aimed.filter(|&from| is_near(from) && (offset != 0 || m.regs_of(src).is_empty()))
+            addressed.filter(|&from| is_near(from) && (offset != 0 || m.regs_of(src).is_empty()))
         {
             from
         } else if offset == 0 || is_near(0) && !m.maybe() {
@@ -65,7 +65,7 @@ impl Z80 {
         Some(())
     }
 
-    fn add_to_base(&self, m: &mut Machine, base: Address, index: [Src; 2]) -> Try {
+    fn add_to_base(&self, m: &mut Emitter, base: Address, index: [Src; 2]) -> Try {
         let forms = &self.forms;
         if base.is_multiple_of(256) && !m.maybe() {
             m.load(L, index[0])?;
@@ -89,7 +89,7 @@ impl Z80 {
     }
 
     /// A pair other than HL that reaches the element with at most the load of its page.
-    fn other_pointer(&self, m: &mut Machine, element: Element) -> Try<Option<Reg>> {
+    fn other_pointer(&self, m: &mut Emitter, element: Element) -> Try<Option<Reg>> {
         let (Index::Var(index), base) = (element.index, m.base(element)) else { return Some(None) };
         let page = constant_word(base)[1];
         let usable = |pair: &Reg| {
@@ -107,7 +107,7 @@ impl Z80 {
     }
 
     /// Puts the port's number in BC, or in C alone if it has no high byte.
-    fn aim_port(&self, m: &mut Machine, element: Element) -> Try {
+    fn set_up_port(&self, m: &mut Emitter, element: Element) -> Try {
         let base = m.base(element);
         let Index::Var(index) = element.index else { return self.load_pair(m, BC, constant_word(base)) };
         self.add_to_base(m, base, [Src::Var(index), Src::Const(0)])?;
@@ -117,7 +117,7 @@ impl Z80 {
         })
     }
 
-    pub(super) fn read(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+    pub(super) fn read(&self, m: &mut Emitter, to: Reg, element: Element) -> Try {
         let (forms, base, array) = (&self.forms, m.base(element), element.array);
         let fixed = element.index == Index::None;
         if m.is_port(element) {
@@ -126,7 +126,7 @@ impl Z80 {
                 m.vacate(A)?;
                 return m.access(forms.input_a, &absolute(base), array);
             }
-            self.aim_port(m, element)?;
+            self.set_up_port(m, element)?;
             m.keeping(BC, |m| m.vacate(to))?;
             return m.access(forms.input[to.index()], &[], array);
         }
@@ -140,16 +140,16 @@ impl Z80 {
             m.keeping(pair, |m| m.vacate(A))?;
             return m.access(forms.pair(pair).load_a, &[], array);
         }
-        self.aim(m, element)?;
+        self.set_up_address(m, element)?;
         m.keeping(HL, |m| m.vacate(to))?;
         self.apply(m, &forms.load[to.index()], Operand::AtHl(array))
     }
 
-    pub(super) fn write(&self, m: &mut Machine, element: Element, src: Src) -> Try {
+    pub(super) fn write(&self, m: &mut Emitter, element: Element, src: Src) -> Try {
         let (forms, base, array) = (&self.forms, m.base(element), element.array);
         let fixed = element.index == Index::None;
         if m.is_port(element) && (!fixed || base >= 256) {
-            self.aim_port(m, element)?;
+            self.set_up_port(m, element)?;
             m.keeping([C, BC.high()], |m| m.load(A, src))?;
             return m.access(forms.output[A.index()], &[], array);
         }
@@ -165,7 +165,7 @@ impl Z80 {
             m.keeping(pair, |m| m.load(A, src))?;
             return m.access(forms.pair(pair).store_a, &[], array);
         }
-        self.aim(m, element)?;
+        self.set_up_address(m, element)?;
         let from = match (m.regs_of(src).first(), src) {
             (Some(reg), _) => reg,
             (None, Src::Const(value)) if !m.maybe() => {

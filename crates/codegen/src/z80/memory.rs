@@ -4,7 +4,7 @@ use super::forms::Family;
 use super::{A, BC, DE, H, HL, IY_BIAS, L, PAIRS, REGISTERS, Z80};
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Place, Src, Var};
-use crate::select::{Machine, Options, Reg, Regs, Try};
+use crate::select::{Candidates, Emitter, Reg, Regs, Try};
 
 /// The second operand of an instruction.
 #[derive(Clone, Copy)]
@@ -34,20 +34,20 @@ pub fn absolute(address: Address) -> [i32; 1] {
     [address as i32 & 0xffff]
 }
 
-fn from_iy(m: &Machine, address: Address) -> Option<i32> {
+fn from_iy(m: &Emitter, address: Address) -> Option<i32> {
     i8::try_from(address as i32 - (m.plan().first_scalar + IY_BIAS) as i32).ok().map(i32::from)
 }
 
-pub fn points_at(m: &Machine, pair: Reg, address: Address) -> bool {
+pub fn points_at(m: &Emitter, pair: Reg, address: Address) -> bool {
     pair.halves().into_iter().zip(constant_word(address)).all(|(reg, byte)| m.holds(reg, byte))
 }
 
-fn flags_are_free(m: &Machine) -> bool {
+fn flags_are_free(m: &Emitter) -> bool {
     !m.is_locked(Regs::SIGNS)
 }
 
 impl Z80 {
-    pub(super) fn apply(&self, m: &mut Machine, family: &Family, operand: Operand) -> Try {
+    pub(super) fn apply(&self, m: &mut Emitter, family: &Family, operand: Operand) -> Try {
         match operand {
             Operand::Register(reg) => m.emit(family.register[reg.index()]),
             Operand::Immediate(value) => m.emit_with(family.immediate?, &[value.into()]),
@@ -57,7 +57,7 @@ impl Z80 {
     }
 
     /// Makes a variable or a constant an operand, and consumes it.
-    pub(super) fn operand(&self, m: &mut Machine, src: Src) -> Try<Operand> {
+    pub(super) fn operand(&self, m: &mut Emitter, src: Src) -> Try<Operand> {
         let operand = match (m.regs_of(src).first(), src) {
             (Some(reg), _) => Operand::Register(reg),
             (None, Src::Var(var)) => {
@@ -76,9 +76,9 @@ impl Z80 {
     }
 
     /// The variable's home as an operand.
-    pub(super) fn home_operand(&self, m: &mut Machine, var: Var) -> Try<Operand> {
+    pub(super) fn home_operand(&self, m: &mut Emitter, var: Var) -> Try<Operand> {
         let home = m.home(var);
-        let through_hl = |m: &mut Machine| m.is_free(H) && m.is_free(L) && m.holds(H, constant_word(home)[1]);
+        let through_hl = |m: &mut Emitter| m.is_free(H) && m.is_free(L) && m.holds(H, constant_word(home)[1]);
         match from_iy(m, home) {
             Some(distance)
                 if !points_at(m, HL, home)
@@ -90,7 +90,7 @@ impl Z80 {
         }
     }
 
-    pub(super) fn constant(&self, m: &mut Machine, to: Reg, value: u8) -> Try {
+    pub(super) fn constant(&self, m: &mut Emitter, to: Reg, value: u8) -> Try {
         let forms = &self.forms;
         if let Some(holder) = m.regs_of(Src::Const(value)).first() {
             return m.copy(to, holder);
@@ -109,7 +109,7 @@ impl Z80 {
         Some(())
     }
 
-    pub(super) fn fetch(&self, m: &mut Machine, to: Reg, var: Var) -> Try {
+    pub(super) fn fetch(&self, m: &mut Emitter, to: Reg, var: Var) -> Try {
         let (forms, home) = (&self.forms, m.home(var));
         if points_at(m, HL, home) {
             return self.apply(m, &forms.load[to.index()], Operand::AtHl(var));
@@ -153,13 +153,13 @@ impl Z80 {
     }
 
     /// The way to a home that is out of IY's reach.
-    fn borrowing_a(&self, m: &mut Machine, var: Var, lines: [Line; 2]) {
+    fn borrowing_a(&self, m: &mut Emitter, var: Var, lines: [Line; 2]) {
         m.record(Line::new(self.forms.push_af.form, &[]));
         lines.into_iter().for_each(|line| m.record_access(line, var));
         m.record(Line::new(self.forms.pop_af.form, &[]));
     }
 
-    pub(super) fn put_away(&self, m: &mut Machine, var: Var) -> Try {
+    pub(super) fn put_away(&self, m: &mut Emitter, var: Var) -> Try {
         let (forms, home, holders) = (&self.forms, m.home(var), m.regs_of(Src::Var(var)));
         let partners = m.site.context.partners;
         let word =
@@ -195,14 +195,14 @@ impl Z80 {
         }
     }
 
-    fn exchange(&self, m: &mut Machine) -> Try {
+    fn exchange(&self, m: &mut Emitter) -> Try {
         (!m.is_locked(Regs::from(HL) | DE)).then_some(())?;
         m.exchange(self.forms.ex_de_hl, HL, DE);
         Some(())
     }
 
     /// Whether swapping DE and HL might help to get `word` into `pair`.
-    fn exchange_helps(&self, m: &Machine, pair: Reg, word: [Src; 2]) -> bool {
+    fn exchange_helps(&self, m: &Emitter, pair: Reg, word: [Src; 2]) -> bool {
         let other = if pair == HL { DE } else { HL };
         let brings = (0..2).all(|half| m.holds(other.halves()[half], word[half]));
         let saves = (0..2).all(|half| {
@@ -213,8 +213,8 @@ impl Z80 {
         pair != BC && !m.is_locked(Regs::from(HL) | DE) && (brings || saves)
     }
 
-    pub(super) fn load_pair(&self, m: &mut Machine, pair: Reg, word: [Src; 2]) -> Try {
-        let missing = |m: &Machine| (0..2).filter(|&half| !m.holds(pair.halves()[half], word[half])).count();
+    pub(super) fn load_pair(&self, m: &mut Emitter, pair: Reg, word: [Src; 2]) -> Try {
+        let missing = |m: &Emitter| (0..2).filter(|&half| !m.holds(pair.halves()[half], word[half])).count();
         if missing(m) > 0 && self.exchange_helps(m, pair, word) && !m.maybe() {
             self.exchange(m)?;
         }
@@ -248,7 +248,7 @@ impl Z80 {
     }
 
     /// Gets a word into a pair that the next instruction may overwrite.
-    pub(super) fn take_pair(&self, m: &mut Machine, pair: Reg, word: [Src; 2]) -> Try {
+    pub(super) fn take_pair(&self, m: &mut Emitter, pair: Reg, word: [Src; 2]) -> Try {
         self.load_pair(m, pair, word)?;
         word.into_iter().for_each(|byte| m.consume(byte));
         m.vacate(pair)
@@ -257,12 +257,12 @@ impl Z80 {
     /// Chooses among pairs: where the word is, where `dst` is wanted, or one that is free.
     pub(super) fn pair_for(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         dst: Option<Var>,
         word: Option<[Src; 2]>,
         among: &[Reg],
     ) -> Try<Reg> {
-        let mut options: Options<Reg> = among.iter().copied().filter(|&pair| !m.is_locked(pair)).collect();
+        let mut options: Candidates<Reg> = among.iter().copied().filter(|&pair| !m.is_locked(pair)).collect();
         let merit = |pair: &Reg| {
             let held = word
                 .map_or(0, |word| (0..2).filter(|&half| m.holds(pair.halves()[half], word[half])).count());
@@ -274,7 +274,7 @@ impl Z80 {
     }
 
     /// On the way to a contract: swaps DE and HL if that helps, and loads constant pairs whole.
-    pub(super) fn move_pairs(&self, m: &mut Machine, wanted: &[(Reg, Src)]) -> Try {
+    pub(super) fn move_pairs(&self, m: &mut Emitter, wanted: &[(Reg, Src)]) -> Try {
         let opposite = |reg: Reg| {
             (0..2).find_map(|half| {
                 [(HL.halves()[half], DE.halves()[half]), (DE.halves()[half], HL.halves()[half])]
@@ -295,13 +295,13 @@ impl Z80 {
     }
 
     /// Leaves the sum in HL, and consumes both words.
-    pub(super) fn add_pairs(&self, m: &mut Machine, left: [Src; 2], right: [Src; 2]) -> Try {
+    pub(super) fn add_pairs(&self, m: &mut Emitter, left: [Src; 2], right: [Src; 2]) -> Try {
         let other = self.with_two_pairs(m, left, right)?;
         m.emit(self.forms.pair(other).add)
     }
 
     /// Gets `left` into HL, to be overwritten, and `right` into the pair that is returned.
-    pub(super) fn with_two_pairs(&self, m: &mut Machine, left: [Src; 2], right: [Src; 2]) -> Try<Reg> {
+    pub(super) fn with_two_pairs(&self, m: &mut Emitter, left: [Src; 2], right: [Src; 2]) -> Try<Reg> {
         let right_in_hl =
             (0..2).any(|half| m.holds(HL.halves()[half], right[half]) && right[half].var().is_some());
         if !right_in_hl {
@@ -315,7 +315,7 @@ impl Z80 {
         Some(other)
     }
 
-    pub(super) fn transfer(&self, m: &mut Machine, dst: &[Place], src: &[Src]) -> Try {
+    pub(super) fn transfer(&self, m: &mut Emitter, dst: &[Place], src: &[Src]) -> Try {
         if let (&[Place::Var(low), Place::Var(high)], &[first, second]) = (dst, src)
             && src.iter().all(|&byte| m.regs_of(byte).is_empty()) != m.maybe()
         {
@@ -348,7 +348,7 @@ impl Z80 {
     }
 
     /// A single byte travels in the high half of a pair.
-    pub(super) fn push(&self, m: &mut Machine, src: &[Src]) -> Try {
+    pub(super) fn push(&self, m: &mut Emitter, src: &[Src]) -> Try {
         let pair = if let &[low, high] = src {
             let pair = self.pair_for(m, None, Some([low, high]), &PAIRS)?;
             self.load_pair(m, pair, [low, high]).map(|()| pair)?
@@ -363,7 +363,7 @@ impl Z80 {
         m.emit(self.forms.pair(pair).push)
     }
 
-    pub(super) fn pop(&self, m: &mut Machine, dst: &[Var]) -> Try {
+    pub(super) fn pop(&self, m: &mut Emitter, dst: &[Var]) -> Try {
         if dst.len() == 1 && !m.maybe() {
             m.vacate(A)?;
             m.emit(self.forms.pop_af)?;

@@ -21,7 +21,7 @@ use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement
 use crate::check::Claim;
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Alu, Condition, Element, Flag, Op, Src, Test, Var, Width};
-use crate::select::{Machine, Reg, Try};
+use crate::select::{Emitter, Reg, Try};
 use crate::storage::{Layout, Plan, within_page};
 use forms::{Forms, TABLE};
 
@@ -68,7 +68,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         moves_blocks: false,
         element_operands: 1,
         changes_in_place: |alu, _| alu != Alu::Sub,
-        aims: true,
+        sets_up_addresses: true,
         prefers_registers: true,
         pages: &[H],
         tables: TablePlacement::BestAtPageStart,
@@ -142,7 +142,7 @@ impl Backend for Z80 {
         block.map_or(Vec::new(), |first| (first..first + count).collect())
     }
 
-    fn keepers(&self, role: Role) -> &'static [&'static [Reg]] {
+    fn allocatable_registers(&self, role: Role) -> &'static [&'static [Reg]] {
         match role {
             Role { brief: true, counts_down: true, .. } => &[&[B], &[C, E, D], &[L, H], &[A]],
             Role { counts_down: true, .. } => &[&[B], &[C, E, D], &[L, H]],
@@ -156,28 +156,28 @@ impl Backend for Z80 {
         &[C, E, B, D, L, H, A]
     }
 
-    fn copy(&self, m: &mut Machine, to: Reg, from: Reg) -> Try {
+    fn copy(&self, m: &mut Emitter, to: Reg, from: Reg) -> Try {
         m.emit(self.forms.load[to.index()].register[from.index()])
     }
 
-    fn load_constant(&self, m: &mut Machine, to: Reg, value: u16) -> Try {
+    fn load_constant(&self, m: &mut Emitter, to: Reg, value: u16) -> Try {
         let value = u8::try_from(value).ok()?;
         self.constant(m, to, value)
     }
 
-    fn load_home(&self, m: &mut Machine, to: Reg, var: Var) -> Try {
+    fn load_home(&self, m: &mut Emitter, to: Reg, var: Var) -> Try {
         self.fetch(m, to, var)
     }
 
-    fn store_home(&self, m: &mut Machine, var: Var) -> Try {
+    fn store_home(&self, m: &mut Emitter, var: Var) -> Try {
         self.put_away(m, var)
     }
 
-    fn load_element(&self, m: &mut Machine, to: Reg, element: Element) -> Try {
+    fn load_element(&self, m: &mut Emitter, to: Reg, element: Element) -> Try {
         self.read(m, to, element)
     }
 
-    fn operation(&self, m: &mut Machine, op: &Op) -> Try {
+    fn operation(&self, m: &mut Emitter, op: &Op) -> Try {
         match op {
             Op::Move { dst, src } => self.transfer(m, dst, src),
             Op::Binary { alu, dst, left, right } if dst.len() == 1 => {
@@ -190,8 +190,8 @@ impl Backend for Z80 {
                 self.byte_shift(m, *shift, dst[0], src[0], *count)
             }
             Op::Shift { shift, dst, src, count } => self.word_shift(m, *shift, dst, src, *count),
-            Op::Aim(element) if m.maybe() => self.aim(m, *element),
-            Op::Aim(_) => Some(()),
+            Op::SetUpAddress(element) if m.maybe() => self.set_up_address(m, *element),
+            Op::SetUpAddress(_) => Some(()),
             Op::Push(src) => self.push(m, src),
             Op::Pop(dst) => self.pop(m, dst),
             Op::Wide { .. }
@@ -203,11 +203,11 @@ impl Backend for Z80 {
         }
     }
 
-    fn test(&self, m: &mut Machine, test: &Test) -> Try<Condition> {
+    fn test(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
         self.set_flags(m, test)
     }
 
-    fn shuffle(&self, m: &mut Machine, wanted: &[(Reg, Src)]) -> Try {
+    fn shuffle(&self, m: &mut Emitter, wanted: &[(Reg, Src)]) -> Try {
         self.move_pairs(m, wanted)
     }
 

@@ -4,7 +4,7 @@ use super::forms::Family;
 use super::memory::Operand;
 use super::{A, HL, REGISTERS, Z80};
 use crate::mir::{Shift, Src, Var};
-use crate::select::{Machine, Reg, Regs, Try};
+use crate::select::{Emitter, Reg, Regs, Try};
 
 impl Z80 {
     fn shifter(&self, shift: Shift) -> &Family {
@@ -16,12 +16,12 @@ impl Z80 {
     }
 
     /// Rotates A to the right, by the shorter way.
-    fn rotate(&self, m: &mut Machine, count: u8) -> Try {
+    fn rotate(&self, m: &mut Emitter, count: u8) -> Try {
         let (insn, times) = if count <= 4 { (self.forms.rrca, count) } else { (self.forms.rlca, 8 - count) };
         (0..times).try_for_each(|_| m.emit(insn))
     }
 
-    pub(super) fn byte_shift(&self, m: &mut Machine, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
+    pub(super) fn byte_shift(&self, m: &mut Emitter, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
         let forms = &self.forms;
         let through_a = match shift {
             Shift::Left | Shift::IntoCarry => count > 2 || !m.maybe(),
@@ -59,7 +59,7 @@ impl Z80 {
 
     pub(super) fn word_shift(
         &self,
-        m: &mut Machine,
+        m: &mut Emitter,
         shift: Shift,
         dst: &[Var],
         src: &[Src],
@@ -94,7 +94,7 @@ impl Z80 {
         dst.iter().zip(regs).try_for_each(|(&var, reg)| m.define(var, reg))
     }
 
-    fn take_halves(&self, m: &mut Machine, dst: &[Var], src: &[Src]) -> Try<[Reg; 2]> {
+    fn take_halves(&self, m: &mut Emitter, dst: &[Var], src: &[Src]) -> Try<[Reg; 2]> {
         let low = m.workplace(Some(dst[0]), src[0], &REGISTERS)?;
         m.take(low, src[0])?;
         m.keeping(low, |m| {
@@ -105,7 +105,7 @@ impl Z80 {
 
     /// The low byte of a word shifted right: takes the bits that are wanted from each half, and
     /// rotates them into place.
-    fn middle_byte(&self, m: &mut Machine, dst: Var, src: &[Src], count: u8) -> Try {
+    fn middle_byte(&self, m: &mut Emitter, dst: Var, src: &[Src], count: u8) -> Try {
         let high = self.accumulate(m, src[0], src[1], true)?;
         (high.regs() != A.into()).then_some(())?;
         self.apply(m, &self.forms.xor, high)?;

@@ -69,7 +69,7 @@ pub struct Slot {
     /// The instruction that a fused branch has swallowed.
     fused: Option<Line>,
     /// It is a branch that is always taken, in place of a longer jump.
-    sure: bool,
+    stands_for_jump: bool,
     /// It goes by way of another jump already.
     detoured: bool,
 }
@@ -111,7 +111,7 @@ pub fn jump_destroys(backend: &dyn Backend) -> Places {
 }
 
 fn plain(item: Item) -> Slot {
-    Slot { item, condition: None, weight: Weight(0.0), fused: None, sure: false, detoured: false }
+    Slot { item, condition: None, weight: Weight(0.0), fused: None, stands_for_jump: false, detoured: false }
 }
 
 impl Layout<'_> {
@@ -119,9 +119,9 @@ impl Layout<'_> {
         let block = &code.blocks[label];
         self.slots.push(plain(Item::Label(label)));
         block.lines.iter().for_each(|&line| self.slots.push(plain(Item::Line(line))));
-        let (rest, weight, sure) = match block.exit {
+        let (rest, weight, known) = match block.exit {
             Exit::Stop => return,
-            Exit::Jump(to) => (to, block.weight, block.sure),
+            Exit::Jump(to) => (to, block.weight, block.known_condition),
             Exit::Branch { condition, then, otherwise, chance } => {
                 let turned = Some(then) == next || Some(otherwise) != next && chance < 0.5;
                 let (condition, taken, rest, chance) = if turned {
@@ -144,12 +144,12 @@ impl Layout<'_> {
         };
         if Some(rest) != next {
             let jump = self.jump(None, rest, weight, 1.0, block.location);
-            let branch = sure
+            let branch = known
                 .filter(|_| self.backend.facts().jump.near.is_none())
-                .map(|sure| self.backend.branch(sure).shortest());
+                .map(|known| self.backend.branch(known).shortest());
             self.slots.push(branch.map_or(jump, |form| Slot {
                 item: Item::Jump { form, to: rest, location: block.location },
-                sure: true,
+                stands_for_jump: true,
                 ..jump
             }));
         }
@@ -209,8 +209,8 @@ impl Layout<'_> {
             self.replace(position, &[plain(Item::Line(line)), branch]);
             return Some(position);
         }
-        if slot.sure {
-            self.replace(position, &[Slot { item: retarget(far, to), sure: false, ..slot }]);
+        if slot.stands_for_jump {
+            self.replace(position, &[Slot { item: retarget(far, to), stands_for_jump: false, ..slot }]);
             return Some(position);
         }
         let own_far = slot.condition.map_or(Some(far), |condition| backend.branch(condition).far);
@@ -244,7 +244,8 @@ impl Layout<'_> {
         let mut nearby = self.slots.around(position, DETOUR).filter_map(|other| {
             let slot = &self.slots[other];
             let Item::Jump { to: theirs, .. } = slot.item else { return None };
-            let is_taken = slot.fused.is_none() && !slot.sure && [None, condition].contains(&slot.condition);
+            let is_taken =
+                slot.fused.is_none() && !slot.stands_for_jump && [None, condition].contains(&slot.condition);
             (is_taken && self.destinations[theirs] == self.destinations[to]).then_some((other, theirs))
         });
         let progress = self.progress(position, to);

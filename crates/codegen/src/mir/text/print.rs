@@ -180,7 +180,7 @@ impl<'a> Printer<'a> {
                 )
             }
             Op::Repeat { src, count, .. } => format!("repeat {count} {dst} = {}", self.src(*src)),
-            Op::Aim(element) => format!("aim {}", self.element(*element)),
+            Op::SetUpAddress(element) => format!("set_up_address {}", self.element(*element)),
             Op::Forget(_) => format!("forget {dst}"),
             Op::Call(callee) => format!("call {}", quoted_if_odd(&self.program.functions[*callee].name)),
             Op::Push(src) => format!("push {}", self.parts(src)),

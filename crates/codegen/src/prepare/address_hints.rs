@@ -8,7 +8,7 @@ use crate::mir::{Block, Element, Exit, Index, Inst, Op, Program, Src};
 const LONGEST_RUN: usize = 32;
 
 pub fn add_hints(program: &mut Program, facts: &Facts) {
-    if !facts.aims {
+    if !facts.sets_up_addresses {
         return;
     }
     for block in program.functions.iter_mut().flat_map(|function| &mut function.blocks) {
@@ -20,7 +20,7 @@ pub fn add_hints(program: &mut Program, facts: &Facts) {
                 && let Some(start) = start_of_run(&block.insts[..position], element, value)
             {
                 let location = block.insts[start].location;
-                block.insts.insert(start, Inst { op: Op::Aim(element), location });
+                block.insts.insert(start, Inst { op: Op::SetUpAddress(element), location });
             }
         }
         block.insts.extend(passed.into_iter().rev());

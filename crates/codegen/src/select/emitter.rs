@@ -1,4 +1,4 @@
-//! The machine that patterns drive: it tracks the state, adds up the cost, and refuses any
+//! What patterns drive: it tracks the state, adds up the cost, and refuses any
 //! instruction that would destroy the last copy of a value that is still needed.
 
 use ply8_ir::Location;
@@ -42,7 +42,7 @@ pub struct Site<'a> {
     pub names: &'a Names,
 }
 
-pub struct Machine<'a> {
+pub struct Emitter<'a> {
     pub state: State,
     pub site: &'a Site<'a>,
     pub(super) cost: Cost,
@@ -53,25 +53,25 @@ pub struct Machine<'a> {
     /// Registers that are being written with the values that they have.
     pub(super) unchanged: Regs,
     /// Operands that have not been consumed, once for each time that they occur.
-    pub(super) wanted: SmallVec<[Var; 8]>,
+    pub(super) pending_uses: SmallVec<[Var; 8]>,
     /// Results that have not been defined, whose old values are dead.
-    pub(super) unborn: SmallVec<[Var; 8]>,
+    pub(super) pending_definitions: SmallVec<[Var; 8]>,
     pub(super) lines: &'a mut Vec<Line>,
     pub(super) choices: Choices,
     pub(super) hazards: Hazards,
 }
 
-impl<'a> Machine<'a> {
+impl<'a> Emitter<'a> {
     pub(super) fn new(site: &'a Site<'a>, lines: &'a mut Vec<Line>) -> Self {
-        Machine {
+        Emitter {
             state: State::default(),
             site,
             cost: 0,
             ceiling: Cost::MAX,
             locked: Regs::NONE,
             unchanged: Regs::NONE,
-            wanted: SmallVec::new(),
-            unborn: SmallVec::new(),
+            pending_uses: SmallVec::new(),
+            pending_definitions: SmallVec::new(),
             lines,
             choices: Choices::default(),
             hazards: Hazards::default(),
@@ -82,7 +82,9 @@ impl<'a> Machine<'a> {
     pub(super) fn restart(&mut self, state: &State, step: &Step, cost: Cost, ceiling: Cost) {
         (self.state, self.cost, self.ceiling) = (*state, cost, ceiling);
         (self.locked, self.unchanged, self.hazards) = (Regs::NONE, Regs::NONE, Hazards::default());
-        for (vars, first) in [(&mut self.wanted, &step.reads), (&mut self.unborn, &step.writes)] {
+        for (vars, first) in
+            [(&mut self.pending_uses, &step.reads), (&mut self.pending_definitions, &step.writes)]
+        {
             vars.clear();
             first.iter().for_each(|&var| vars.push(var));
         }
@@ -173,12 +175,13 @@ impl<'a> Machine<'a> {
     }
 
     pub fn is_needed(&self, var: Var) -> bool {
-        self.wanted.contains(&var) || self.site.live.contains(var.index()) && !self.unborn.contains(&var)
+        self.pending_uses.contains(&var)
+            || self.site.live.contains(var.index()) && !self.pending_definitions.contains(&var)
     }
 
     /// Whether the operand's value is of no use once this step has read it.
     pub fn dies(&self, var: Var) -> bool {
-        !self.site.live.contains(var.index()) || self.unborn.contains(&var)
+        !self.site.live.contains(var.index()) || self.pending_definitions.contains(&var)
     }
 
     pub fn is_locked(&self, regs: impl Into<Regs>) -> bool {
@@ -197,8 +200,8 @@ impl<'a> Machine<'a> {
     /// The pattern has no further use for the operand, so its last copy may go.
     pub fn consume(&mut self, src: Src) {
         src.each_var(|var| {
-            if let Some(position) = self.wanted.iter().position(|&wanted| wanted == var) {
-                self.wanted.swap_remove(position);
+            if let Some(position) = self.pending_uses.iter().position(|&wanted| wanted == var) {
+                self.pending_uses.swap_remove(position);
             }
         });
     }
@@ -250,9 +253,9 @@ impl<'a> Machine<'a> {
     }
 
     /// Asks, at no cost, for an earlier instruction to take on the side effect of `insn`.
-    pub fn amend(&mut self, insn: Insn) {
-        self.state.amendable = false;
-        self.lines.push(Line { amends: true, ..Line::new(insn.form, &[]) });
+    pub fn patch(&mut self, insn: Insn) {
+        self.state.patchable = false;
+        self.lines.push(Line { is_patch: true, ..Line::new(insn.form, &[]) });
     }
 
     /// Takes on the instruction's effects, if it may run here.
@@ -349,7 +352,7 @@ impl<'a> Machine<'a> {
     /// The variable has a new value, which is in `places`, and in its home unless that is `stale`.
     pub fn define_in(&mut self, var: Var, places: Regs, stale: bool) -> Try {
         self.state.retain(|other| other != var);
-        self.unborn.retain(|unborn| *unborn != var);
+        self.pending_definitions.retain(|pending_definitions| *pending_definitions != var);
         let width = self.width(Src::Var(var));
         let signs = if self.state.has_signs(places, width) { Regs::SIGNS } else { Regs::NONE };
         if places.is_empty() {
