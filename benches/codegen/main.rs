@@ -79,6 +79,7 @@ fn measure_engines() {
 /// The nodes and the emulated milliseconds of one search.
 fn search(engine: &str, cpu: &str) -> (u64, u64) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ply8"));
+    command.env("PLY8_CACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
     command.args(["uci", "--target", cpu, "--engine", engine, "--opt", "speed"]);
     let mut child = command
         .stdin(Stdio::piped())

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use shapes::{SHAPES, Shape};
 
-const CPUS: [&str; 3] = ["z80", "6502", "f8"];
+const CPUS: [&str; 4] = ["z80", "6502", "f8", "8086"];
 const LEVELS: [&str; 3] = ["none", "size", "speed"];
 /// Shapes, sizes and targets.
 const HOPELESS: [(&str, usize, &str); 5] = [

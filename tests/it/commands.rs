@@ -90,7 +90,7 @@ fn wrong_usage_is_status_2_with_a_suggestion() {
 #[test]
 fn run_gives_one_result_everywhere() {
     let folder = Folder::with(&[("my sums/sum.ply", SUM)]);
-    for target in ["interp", "z80", "6502", "f8"] {
+    for target in ["interp", "z80", "6502", "f8", "8086"] {
         let run = |more: &str| {
             folder.run(&format!("run my␣sums/sum.ply --target {target} --json {more}")).exits(0).json()
         };
@@ -227,7 +227,9 @@ fn a_speed_build_gives_way_until_it_fits() {
 
 #[test]
 fn a_home_built_board_needs_only_its_description() {
-    for (cpu, rom) in [("z80", "[0, 0x3fff]"), ("6502", "[0xc000, 0xffff]"), ("f8", "[0, 0x3fff]")] {
+    for (cpu, rom) in
+        [("z80", "[0, 0x3fff]"), ("6502", "[0xc000, 0xffff]"), ("f8", "[0, 0x3fff]"), ("8086", "[0, 0x3fff]")]
+    {
         let description = format!("\u{feff}{}", board(cpu, rom).replace('\n', "\r\n"));
         let folder = Folder::with(&[("my board/target.toml", &description)]);
         let summary =
@@ -251,7 +253,7 @@ fn an_assembly_program_is_packed_into_a_targets_images() {
 fn size_compares_cpus_and_baselines() {
     let folder = Folder::with(&[("<b>.ply", SUM)]);
     let old = folder.run("size <b>.ply --json --html sizes.html").exits(0);
-    for cpu in ["z80", "6502", "f8"] {
+    for cpu in ["z80", "6502", "f8", "8086"] {
         let column = named(&old.json(), "cpu", cpu).clone();
         let bytes = named(&column["functions"], "name", "weigh")["bytes"].as_u64();
         assert!(bytes > Some(10) && bytes < column["rom"].as_u64(), "{column}");

@@ -30,7 +30,7 @@ fn assert_agrees(source: &str, target: &str, opt: &str, inputs: &[u8]) {
 
 #[test]
 fn a_match_of_80_arms_runs() {
-    for target in ["z80", "6502", "f8"] {
+    for target in super::CPUS {
         assert_eq!(result(&large_match(80, true), target, "size", 7), 17);
     }
 }

@@ -76,7 +76,7 @@ fn interrupts_come_while_the_program_runs() {
     for subject in Subject::all() {
         let is_noticed =
             matches!(compare(source, &[0], &[subject]), Verdict::Differs(_, why) if why.starts_with("wrong"));
-        assert_eq!(is_noticed, ["z80", "6502"].contains(&subject.target), "{subject:?}");
+        assert_eq!(is_noticed, ["z80", "6502", "8086"].contains(&subject.target), "{subject:?}");
     }
 }
 
