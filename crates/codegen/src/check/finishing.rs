@@ -181,7 +181,7 @@ impl<'a> Walk<'a> {
             let next = match block.exit {
                 Exit::Stop => None,
                 Exit::Jump(to) => {
-                    block.sure.map_or(Ok(true), |known| self.holds(known, flags))?.then_some(to)
+                    block.known_condition.map_or(Ok(true), |known| self.holds(known, flags))?.then_some(to)
                 }
                 Exit::Branch { condition, then, otherwise, .. } => {
                     Some(if self.holds(condition, flags)? { then } else { otherwise })

@@ -45,7 +45,8 @@ fn merge(code: &mut Code, &Pair { labels: [one, other], length, .. }: &Pair) {
     let block = &mut code.blocks[one];
     let mut tail = Block { lines: block.lines.split_off(block.lines.len() - length), ..*block };
     let weight = Weight(tail.weight.0 + code.blocks[other].weight.0);
-    let known_condition = tail.sure.filter(|_| tail.known_condition == code.blocks[other].known_condition);
+    let known_condition =
+        tail.known_condition.filter(|_| tail.known_condition == code.blocks[other].known_condition);
     let kept = code.blocks[other].lines.len() - length;
     for (line, twin) in tail.lines.iter_mut().zip(code.blocks[other].lines.drain(kept..)) {
         line.share_with(&twin);
