@@ -51,7 +51,7 @@ fn targets_are_listed_with_their_sizes() {
         [&micro["cpu"], &micro["rom_size"], &micro["ram_size"]],
         [&json!("f8"), &json!(4032), &json!(128)]
     );
-    assert_eq!(list.as_array().unwrap().len(), 13);
+    assert_eq!(list.as_array().unwrap().len(), 15);
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn every_engine_builds_for_every_cpu_without_optimisation() {
     for engine in ["micro", "gambiet", "mychess"] {
         let sizes =
             Folder::with(&[]).run(&format!("size --engine {engine} --opt none --json")).exits(0).json();
-        assert_eq!(sizes.as_array().unwrap().len(), 3);
+        assert_eq!(sizes.as_array().unwrap().len(), 4);
     }
 }
 
@@ -265,7 +265,7 @@ fn size_compares_cpus_and_baselines() {
     folder.write("<b>.ply", SUM.replace("    sum\n", "    (sum ^ 0x1234) + (sum >> 3)\n"));
     let table = folder.run("size <b>.ply --baseline old.json").exits(0).stdout;
     assert!(
-        table.lines().any(|line| line.starts_with("weigh") && line.matches("(+").count() == 3),
+        table.lines().any(|line| line.starts_with("weigh") && line.matches("(+").count() == 4),
         "{table}"
     );
     assert!(!table.contains("WEIGHTS"), "{table}");
@@ -277,9 +277,9 @@ fn tests_run_everywhere_and_can_fail() {
     let source = "var n: u8 = 200;\n#[test] fn wraps() { n += 100; assert(n == 44); }\n#[test] fn wrong() {\n assert(n < 9, \"n is large\"); }";
     let folder = Folder::with(&[("t.ply", source)]);
     let summary = folder.run("test t.ply --json").exits(1).json();
-    assert_eq!([&summary["passed"], &summary["failed"]], [4, 4]);
+    assert_eq!([&summary["passed"], &summary["failed"]], [5, 5]);
     folder.run("test t.ply").exits(1).tells(&[
-        "`wrong` failed on interp, z80, 6502, f8",
+        "`wrong` failed on interp, z80, 6502, f8, 8086",
         "t.ply:4",
         "n is large",
     ]);

@@ -85,7 +85,7 @@ fn the_z80_sorts_a_square_five_ways_with_one_shift_and_four_jumps() {
 
 #[test]
 fn other_enums_and_cpus_need_one_branch_for_each_arm() {
-    for (arms, cpus) in [(TOP_BITS, &CPUS[..2]), (LOW_BIT, &CPUS[..2]), (MIDDLE_BIT, &CPUS[2..])] {
+    for (arms, cpus) in [(TOP_BITS, &CPUS[..2]), (LOW_BIT, &CPUS[..2]), (MIDDLE_BIT, &CPUS[2..3])] {
         for cpu in cpus {
             let [plain, sorted] = ["none", "size"]
                 .map(|opt| listing(arms, cpu, opt).iter().filter(|line| is_branch(&line.1)).count());

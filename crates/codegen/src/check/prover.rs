@@ -14,7 +14,7 @@ use super::terms::Terms;
 /// How many cut points one proof may open.
 const MOST_OPENED: usize = 12;
 /// How many steps the BDDs of one attempt may take. A sum of words takes about a thousand.
-const FUEL: u32 = 200_000;
+const FUEL: u32 = 2_000_000;
 
 type Ids = SmallVec<[Id; 8]>;
 type Bits = SmallVec<[Bit; 16]>;

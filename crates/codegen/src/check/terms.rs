@@ -80,7 +80,12 @@ impl Terms {
     pub fn cut(&self, id: Id) {
         match self.expr(id) {
             None | Some(Expr::Constant(_)) => {}
-            Some(Expr::Concat { low, high }) => [low, high].into_iter().for_each(|part| self.cut(part)),
+            // A byte stays whole: as loose bits it would spoil the order of the BDDs' variables.
+            Some(Expr::Concat { low, high })
+                if [low, high].iter().all(|&part| self.value(part).bits % 8 == 0) =>
+            {
+                [low, high].into_iter().for_each(|part| self.cut(part));
+            }
             Some(Expr::Extract { from, .. }) if self.open(from).is_none() => {}
             Some(_) => self.terms.borrow_mut()[id as usize].is_cut_point = true,
         }

@@ -143,9 +143,13 @@ impl Planner<'_> {
             });
             block.members.iter().for_each(|&var| homes[var] = address);
         }
-        addresses.extend(
-            layout.ram.take_bytes(colouring.count().saturating_sub(addresses.len() as u32), |_| true),
-        );
+        // The slots of a word are neighbours, and so must their addresses be.
+        let step = backend.facts().widest.bytes();
+        while (addresses.len() as u32) < colouring.count()
+            && let Some(first) = layout.ram.take(step, |_| true)
+        {
+            addresses.extend(first..first + step);
+        }
         let first_scalar = addresses.first().copied().unwrap_or(0);
         addresses.extend(overflow..overflow + colouring.count());
         colouring.assign(&addresses, &mut homes);
