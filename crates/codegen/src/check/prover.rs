@@ -4,6 +4,8 @@
 //! on the path is brought in. Products, quotients and shifts by a variable would make the BDDs huge, so
 //! they are uninterpreted: two are equal if their operands are. So "yes" is always a proof, and "no" means that none was found.
 
+use std::cmp::Reverse;
+
 use ply8_isa::semantics::{Expr, Id, Operator, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -18,6 +20,14 @@ const FUEL: u32 = 2_000_000;
 
 type Ids = SmallVec<[Id; 8]>;
 type Bits = SmallVec<[Bit; 16]>;
+
+/// Which cut point is opened next. The newest is usually right, but may lead down a chain that the
+/// value does not depend on.
+#[derive(Clone, Copy, PartialEq)]
+enum Opening {
+    NewestFirst,
+    NearestFirst,
+}
 
 struct Fact {
     bit: Id,
@@ -64,9 +74,13 @@ impl<'a> Prover<'a> {
     }
 
     pub fn equal(&mut self, one: Value, other: Value) -> bool {
-        if self.plainly_equal(one, other, None) {
-            return true;
-        }
+        self.plainly_equal(one, other, None)
+            || [Opening::NewestFirst, Opening::NearestFirst]
+                .into_iter()
+                .any(|order| self.equal_if_opened(one, other, order))
+    }
+
+    fn equal_if_opened(&mut self, one: Value, other: Value, order: Opening) -> bool {
         let (mut opened, mut seen) = (Ids::new(), Ids::new());
         loop {
             let sides = [one, other].map(|side| self.leaves(side.id, &opened));
@@ -77,7 +91,11 @@ impl<'a> Prover<'a> {
                 answer => return answer == Some(true),
             }
             // What only one side has is most likely to be made of what the other has.
-            let rank = |&leaf: &Id| (sides.iter().any(|side| !side.contains(&leaf)), leaf);
+            let rank = |&leaf: &Id| {
+                let distance =
+                    seen.iter().position(|&met| met == leaf).filter(|_| order == Opening::NearestFirst);
+                (sides.iter().any(|side| !side.contains(&leaf)), Reverse(distance), leaf)
+            };
             let closed =
                 new.into_iter().filter(|&leaf| self.terms.is_cut_point(leaf) && !opened.contains(&leaf));
             let Some(next) = closed.max_by_key(rank) else { return false };
