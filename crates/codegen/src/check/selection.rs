@@ -165,8 +165,14 @@ impl<'a> Walk<'a> {
                 if holds && terms.constant_of(constant).is_some() =>
             {
                 let (value, constant) = (terms.value(value), terms.value(constant));
-                substitute(value.id, constant);
-                let halves = value.bytes().zip(constant.bytes()).filter(|_| value.bits > 8);
+                // A word that is put together follows its halves. They may contradict the constant, on a
+                // path that is never taken, and then the word must still agree with them.
+                if value.bits <= 8 || !matches!(terms.expr(value.id), Some(Expr::Concat { .. })) {
+                    substitute(value.id, constant);
+                }
+                let is_open =
+                    |(half, _): &(Value, Value)| value.bits > 8 && terms.constant_of(half.id).is_none();
+                let halves = value.bytes().zip(constant.bytes()).filter(is_open);
                 halves.for_each(|(half, byte)| substitute(half.id, byte));
             }
             _ => {}
