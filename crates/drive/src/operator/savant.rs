@@ -130,8 +130,8 @@ impl Operator for SavantOperator {
         self.machine.as_mut()
     }
 
-    fn offers(&self, _feature: Feature) -> bool {
-        true
+    fn offers(&self, feature: Feature) -> bool {
+        feature != Feature::Save
     }
 
     fn wait_until_ready(&mut self) -> Result<(), OperatorError> {

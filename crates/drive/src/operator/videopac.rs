@@ -189,7 +189,7 @@ impl Operator for VideopacOperator {
     }
 
     fn offers(&self, feature: Feature) -> bool {
-        feature != Feature::Battery
+        !matches!(feature, Feature::Battery | Feature::Save)
     }
 
     fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
