@@ -10,6 +10,9 @@ use crate::failure::{Failure, Outcome};
 use crate::objects::{self, Format};
 use crate::{disk, terminal};
 
+/// Each file to write, with its bytes.
+type OutputFiles = Vec<(PathBuf, Vec<u8>)>;
+
 /// A configuration of ld65's, with its text for the places of errors.
 pub struct ConfigFile {
     pub config: Config,
@@ -36,7 +39,7 @@ impl ConfigFile {
         defines: &[(String, i64)],
         format: Format,
         output: &Path,
-    ) -> Outcome<(Linked, Vec<(PathBuf, Vec<u8>)>)> {
+    ) -> Outcome<(Linked, OutputFiles)> {
         let configured = ply8_link::link_by_config(objects, &self.config, defines).map_err(|errors| {
             let errors = errors.into_iter().map(|error| match error {
                 LinkError::Config(error) => diagnostic(self.file, error),

@@ -10,7 +10,7 @@ use crate::SourceMap;
 use crate::profile::{CycleProfile, Profiler};
 
 pub enum Runner {
-    Interpreted(Lowered),
+    Interpreted(Box<Lowered>),
     Compiled(Box<Program>),
 }
 
@@ -37,7 +37,7 @@ impl Runner {
         if target == Self::INTERPRETER {
             return toolchain
                 .lower(&toolchain.target(Self::INTERPRETED)?, options, purpose)
-                .map(Self::Interpreted);
+                .map(|lowered| Self::Interpreted(Box::new(lowered)));
         }
         Ok(Self::Compiled(Box::new(toolchain.program(&toolchain.target(target)?, options, purpose)?)))
     }

@@ -82,7 +82,7 @@ impl Terms {
             None | Some(Expr::Constant(_)) => {}
             // A byte stays whole: as loose bits it would spoil the order of the BDDs' variables.
             Some(Expr::Concat { low, high })
-                if [low, high].iter().all(|&part| self.value(part).bits % 8 == 0) =>
+                if [low, high].iter().all(|&part| self.value(part).bits.is_multiple_of(8)) =>
             {
                 [low, high].into_iter().for_each(|part| self.cut(part));
             }
