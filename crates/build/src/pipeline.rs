@@ -2,7 +2,7 @@
 
 use ply8_codegen::{Error, is_far_too_large};
 use ply8_ir::RunCounts;
-use ply8_lang::{Compiled, Entry, Request};
+use ply8_lang::{Compiled, Entry, File, Request};
 use ply8_link::Object;
 use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
@@ -20,13 +20,14 @@ pub(crate) fn compile(recipe: &Recipe, limit: Option<Effort>) -> Result<Program,
 }
 
 fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Result<Program, Vec<Diagnostic>> {
-    let (objects, mut warnings) = assemble(recipe, sources)?;
+    let (mut objects, mut warnings) = assemble(recipe, &recipe.assembly, sources)?;
     let Some(compiled) = front_end(recipe, sources)? else {
         let linked = link(recipe, &objects, None)?;
         return Program::new(recipe, Effort::None, linked, None, sources, warnings);
     };
     recipe.options.show(Stage::Ir, &format_args!("{:#}", compiled.program));
     warnings.extend(compiled.warnings);
+    objects.extend(assemble(recipe, recipe.support_for(&compiled.program)?.as_slice(), sources)?.0);
     let profile =
         if recipe.opt == Opt::Speed { training::profile(recipe, sources, &mut warnings) } else { None };
 
@@ -57,9 +58,13 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
 }
 
 fn front_end(recipe: &Recipe, sources: &mut Sources) -> Result<Option<Compiled>, Vec<Diagnostic>> {
-    let Some(root) = &recipe.root else { return Ok(None) };
-    let request = Request {
-        root,
+    with_request(recipe, |request| ply8_lang::compile(sources, request)).transpose()
+}
+
+/// `None` for a program that is all assembly.
+pub(crate) fn with_request<T>(recipe: &Recipe, work: impl FnOnce(&Request) -> T) -> Option<T> {
+    Some(work(&Request {
+        root: recipe.root.as_ref()?,
         loader: &|path, asker| recipe.load(path, asker),
         bindings: &recipe.bindings,
         defines: &recipe.defines,
@@ -67,10 +72,9 @@ fn front_end(recipe: &Recipe, sources: &mut Sources) -> Result<Option<Compiled>,
         entry: match recipe.purpose {
             Purpose::Ship | Purpose::Harness => Entry::Main,
             Purpose::ListTests => Entry::None,
-            Purpose::Test(name) => Entry::Test(name),
+            Purpose::Tests(names) => Entry::Tests(names),
         },
-    };
-    ply8_lang::compile(sources, &request).map(Some)
+    }))
 }
 
 fn optimise(recipe: &Recipe, mut program: ply8_ir::Program, options: &ply8_opt::Options) -> ply8_ir::Program {
@@ -106,8 +110,9 @@ fn generate(
     Ok(code)
 }
 
-fn assemble(
+pub(crate) fn assemble(
     recipe: &Recipe,
+    files: &[File],
     sources: &mut Sources,
 ) -> Result<(Vec<Object>, Vec<Diagnostic>), Vec<Diagnostic>> {
     let options =
@@ -117,7 +122,7 @@ fn assemble(
         Ok((file.name, file.bytes))
     };
     let (mut objects, mut warnings) = (Vec::new(), Vec::new());
-    for file in &recipe.assembly {
+    for file in files {
         if ply8_link::is_elf(&file.bytes) {
             let object = Object::from_elf(&file.name, &file.bytes);
             objects.push(object.map_err(|error| Diagnostic::error(error.to_string()))?);

@@ -18,8 +18,8 @@ pub enum Purpose<'a> {
     Harness,
     /// Nothing is compiled, but the `#[test]` functions are found.
     ListTests,
-    /// The test of this name, as `main`.
-    Test(&'a str),
+    /// The tests of these names, at most 256. The input of `main` chooses one.
+    Tests(&'a [&'a str]),
 }
 
 #[derive(Clone)]
@@ -155,7 +155,7 @@ impl<'a> Recipe<'a> {
 
     fn add_engine(&mut self, name: String, engine: File, front_end: Option<&str>) -> Result<(), Diagnostic> {
         self.engine = Some(name);
-        if matches!(self.purpose, Purpose::Test(_) | Purpose::ListTests) {
+        if matches!(self.purpose, Purpose::Tests(_) | Purpose::ListTests) {
             self.bind("engine", engine.clone());
             match self.tests_of(&engine)? {
                 Some(tests) => self.add_ply(tests, None),
@@ -209,11 +209,22 @@ impl<'a> Recipe<'a> {
     /// With the target's models of the modules that need assembly.
     pub fn for_interpreter(&self) -> Result<Recipe<'a>, Diagnostic> {
         let mut recipe = self.clone();
+        let name = "interrupts::IS_INTERPRETED".to_owned();
+        recipe.defines.push(Define { name, value: "true".into(), required: false });
         for (name, path) in &self.program.interpreter_modules {
             recipe.bindings.retain(|(bound, _)| bound != name);
             recipe.bind(name, self.tree.require(path, &self.target.search_path())?);
         }
         Ok(recipe)
+    }
+
+    /// The assembly behind the module `interrupts`, if the program calls it.
+    pub fn support_for(&self, program: &ply8_ir::Program) -> Result<Option<File>, Diagnostic> {
+        let routines = ["ply_disable_interrupts", "ply_enable_interrupts"];
+        let is_called =
+            program.functions.iter().any(|it| it.is_extern() && routines.contains(&it.name.as_str()));
+        let path = format!("generic/interrupts-{}.asm", self.program.cpu.name());
+        is_called.then(|| self.tree.require(&path, &[TARGETS])).transpose()
     }
 
     /// For a harness: a parameter of the front end is not in it, and has been checked with the front end.

@@ -1,3 +1,6 @@
+use std::time::Duration;
+
+use indicatif::ProgressBar;
 use ply8_build::{Options, Purpose, Report, Toolchain};
 use ply8_drive::Runner;
 use rayon::prelude::*;
@@ -75,9 +78,12 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
 
     let runs: Vec<_> =
         names.iter().flat_map(|&name| targets.iter().map(move |&target| (name, target))).collect();
-    let results: Vec<_> = runs
-        .par_iter()
-        .map(|(name, target)| run_test(toolchain, &options, name, target, args.max_cycles))
+    let progress = terminal::progress_bar("running", runs.len(), "test");
+    let bench = Bench { toolchain, options: &options, limit: args.max_cycles, progress: &progress };
+    let by_target: Vec<_> = targets.par_iter().map(|target| bench.run_all(&names, target)).collect();
+    progress.finish_and_clear();
+    let results: Vec<_> = (0..names.len())
+        .flat_map(|test| by_target.iter().map(move |results| results[test].clone()))
         .collect();
     let failed = results.iter().filter(|result| result.is_err()).count();
     let passed = results.len() - failed;
@@ -105,17 +111,46 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     if failed == 0 { Ok(()) } else { Err(Failure::Told) }
 }
 
-fn run_test(
-    toolchain: &Toolchain,
-    options: &Options,
-    name: &str,
-    target: &str,
+struct Bench<'a> {
+    toolchain: &'a Toolchain,
+    options: &'a Options,
     limit: u64,
-) -> Result<(), Report> {
-    let runner = Runner::build(toolchain, target, options, Purpose::Test(name))?;
-    match runner.call(0, limit, &mut Vec::new())?.result {
-        0 => Ok(()),
-        assertion => Err(runner.failed_assertion(assertion)),
+    progress: &'a ProgressBar,
+}
+
+impl Bench<'_> {
+    /// So many as a byte can tell apart.
+    const TESTS_A_PROGRAM: usize = 256;
+
+    fn run_all(&self, names: &[&str], target: &str) -> Vec<Result<(), Report>> {
+        let results: Vec<_> =
+            names.chunks(Self::TESTS_A_PROGRAM).flat_map(|names| self.run(names, target)).collect();
+        if self.progress.is_hidden() && !results.is_empty() {
+            let passed = results.iter().filter(|result| result.is_ok()).count();
+            terminal::remark(format!("{target}: {passed} of {} passed", results.len()));
+        }
+        results
+    }
+
+    /// Compiling takes most of the time, so tests share a program, which is started afresh for each. If
+    /// together they do not build, each half is tried, until the tests at fault stand alone.
+    fn run(&self, names: &[&str], target: &str) -> Vec<Result<(), Report>> {
+        self.progress.set_message(format!("{target}: compiling"));
+        self.progress.enable_steady_tick(Duration::from_millis(250));
+        let runner = Runner::build(self.toolchain, target, self.options, Purpose::Tests(names));
+        if runner.is_err() && names.len() > 1 {
+            let (first, second) = names.split_at(names.len() / 2);
+            return [self.run(first, target), self.run(second, target)].concat();
+        }
+        let run_one = |(number, name): (usize, &&str)| {
+            self.progress.set_message(format!("{target}: {name}"));
+            let runner = runner.as_ref().map_err(Report::clone)?;
+            match runner.call(number as u8, self.limit, &mut Vec::new())?.result {
+                0 => Ok(()),
+                assertion => Err(runner.failed_assertion(assertion)),
+            }
+        };
+        names.iter().enumerate().map(run_one).inspect(|_| self.progress.inc(1)).collect()
     }
 }
 

@@ -4,6 +4,7 @@ const INTEGERS: &str = "the integer types are `u8`, `i8`, `u16`, `i16` and `u32`
 pub const ASSEMBLY: &str =
     "Ply has no inline assembly; declare `extern fn name();`, and write it in a file that `--asm` names";
 pub const CHOICE: &str = "to choose between two values, write `if condition { a } else { b }`";
+pub const FUNCTION_VALUES: &str = "Ply has no function pointers or tables of functions; keep an enum or a number, and `match` on it with a call in each arm";
 pub const GENERICS: &str = "Ply has no generics; write it for one type, which `type Name = u8;` can name. A `const` parameter specialises by value";
 
 /// For a name that is not declared, or a word near a syntax error.
@@ -35,7 +36,10 @@ pub fn for_word(word: &str) -> Option<&'static str> {
         "assert_eq" | "assert_ne" | "debug_assert" | "static_assert" => "write `assert(condition)`",
         "panic" | "unreachable" | "todo" | "unimplemented" => "write `assert(false, \"why\")`",
         "matches" => "write a `match` whose arms give `true` and `false`",
-        "sizeof" => "the number of an array's elements is `array.len()`",
+        "sizeof" => "write `size_of(Type)` for bytes, or `array.len()` for elements",
+        "di" | "ei" | "sei" | "cli" | "sti" | "disable_interrupts" | "enable_interrupts" | "interrupts" => {
+            "after `use interrupts;`, write `interrupts::disable()` and `interrupts::enable()`"
+        }
         "memcpy" | "memset" => "assign whole arrays, as in `a = b;` and `a = [0; N];`",
         "static" => "a variable that lasts is a global, declared with `var` outside any function",
         "volatile" => "declare a `device`, or for an interrupt handler a `#[shared] var`",
@@ -70,8 +74,9 @@ pub fn for_method(name: &str) -> String {
         "iter" | "into_iter" | "iter_mut" | "copied" | "enumerate" => {
             "write `for element in array`, or `for i in 0..array.len()`"
         }
-        "rev" => "`.rev()` stands only at the end of the head of a `for`",
-        "step_by" => "count in a `while` loop",
+        "rev" | "step_by" => {
+            "`.rev()` and `.step_by(n)` stand only at the end of the head of a `for`, once each"
+        }
         "clone" => "leave it out: `=` copies",
         "into" | "try_into" | "from" | "try_from" => "convert with `as`",
         "is_empty" => "write `.len() == 0`",

@@ -9,7 +9,7 @@ use ply8_source::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::hir::{Data, Expr, ExprKind, FnId, Function, LocalId, Loop, LoopId, Mode};
+use crate::hir::{Arm, Data, Expr, ExprKind, FnId, Function, LocalId, Loop, LoopId, Mode, covers};
 use crate::types::{Bits, Type};
 use crate::{limits, stack};
 
@@ -115,6 +115,7 @@ impl<'a> Evaluator<'a> {
             | ExprKind::Local(_)
             | ExprKind::Field(..)
             | ExprKind::Index(..)
+            | ExprKind::String(..)
             | ExprKind::Slice { .. } => {
                 let place = self.place(expr)?;
                 return self.read(&place, &expr.ty, expr.span);
@@ -211,7 +212,7 @@ impl<'a> Evaluator<'a> {
             ExprKind::Match(subject, arms) => {
                 let value = subject.ty.int().value(self.scalar(subject)?);
                 self.spend(arms.len() / 8, expr.span)?;
-                return self.value(&arms.iter().find(|arm| arm.takes(value)).ok_or(Exit::Faulty)?.body);
+                return self.select(value, arms);
             }
             ExprKind::Loop(id, kind, body) => {
                 return match self.repeat(*id, kind, body) {
@@ -230,6 +231,16 @@ impl<'a> Evaluator<'a> {
             _ => unreachable!("not control flow"),
         }
         Ok(Cells::new())
+    }
+
+    fn select(&mut self, value: i64, arms: &[Arm]) -> Flow<Cells> {
+        let mut arm = arms.iter().find(|arm| covers(&arm.values, value)).ok_or(Exit::Faulty)?;
+        while let Some(guard) = &arm.guard
+            && self.scalar(&guard.condition)? == 0
+        {
+            arm = &arms[guard.otherwise.iter().find(|(_, runs)| covers(runs, value)).ok_or(Exit::Faulty)?.0];
+        }
+        self.value(&arm.body)
     }
 
     fn assign(&mut self, target: &Expr, op: Option<BinaryOp>, value: &Expr) -> Flow<()> {
@@ -271,11 +282,13 @@ impl<'a> Evaluator<'a> {
                     pass(self, None)?;
                 }
             }
-            Loop::Count { counter, start, end, inclusive, reverse } => {
+            Loop::Count { counter, start, end, inclusive, reverse, step } => {
                 let int = start.ty.int();
                 let first = int.value(self.scalar(start)?);
                 let last = int.value(self.scalar(end)?) - i64::from(!inclusive);
-                for value in first..=last {
+                let spare = if step.from_start { (last - first).max(0) % i64::from(step.size) } else { 0 };
+                let last = last - spare;
+                for value in (first..=last).step_by(step.size as usize) {
                     let value = if *reverse { first + last - value } else { value };
                     pass(self, Some((*counter, &[int.bits(value)], &start.ty)))?;
                 }
@@ -358,6 +371,15 @@ impl<'a> Evaluator<'a> {
                 let stride = expr.ty.element().map_or(0, |element| element.size().cells);
                 Ok(Place { len: end - start, ..all.step(start * stride, &expr.ty) })
             }
+            ExprKind::String(strings, index) => match self.scalar(index)? {
+                number if number >= strings.count() => {
+                    fault(index_out_of_bounds(number, strings.count(), index.span))
+                }
+                number => {
+                    let [start, end] = [0, 1].map(|side| strings.starts.cells[number as usize + side]);
+                    Ok(Place { at: start as usize, len: end - start, ..of_constant(&strings.bytes) })
+                }
+            },
             _ => self.temporary(expr),
         }
     }

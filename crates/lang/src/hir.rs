@@ -7,7 +7,9 @@ use std::rc::Rc;
 use index_vec::{IndexVec, define_index_type};
 use ply8_ir::{BinaryOp, Cond, Inline, Linkage, Storage, UnaryOp};
 use ply8_source::Span;
+use rustc_hash::FxHashMap;
 
+use crate::stack;
 use crate::types::Type;
 
 define_index_type! { pub struct FnId = u32; }
@@ -48,6 +50,21 @@ impl Data {
 
     pub fn is_pinned(&self) -> bool {
         self.at.is_some() || self.align.is_some()
+    }
+}
+
+/// A table of strings of different lengths.
+#[derive(Debug)]
+pub struct Strings {
+    pub bytes: Rc<Data>,
+    /// Where each begins among the bytes, and then where the last ends.
+    pub starts: Rc<Data>,
+    pub longest: u32,
+}
+
+impl Strings {
+    pub fn count(&self) -> u32 {
+        self.starts.cells.len() as u32 - 1
     }
 }
 
@@ -95,6 +112,23 @@ pub struct Summary {
     /// It has local or temporary arrays.
     pub holds_arrays: bool,
     pub asserts: bool,
+    /// Each call that is not of a `const fn`, with its place.
+    pub calls: Vec<(Span, FnId)>,
+    /// Where a scalar global variable is changed, and where that variable is declared.
+    pub writes: Vec<(Span, Span)>,
+    /// The global variables that it lends to a function as `&mut`.
+    pub lent_globals: Vec<Span>,
+    pub loan_indexes: FxHashMap<LocalId, LoanIndex>,
+}
+
+/// An index of a local loan that is as cheap to compute again as to keep in its local.
+#[derive(Debug)]
+pub struct LoanIndex {
+    pub value: Expr,
+    /// The global variables that it reads.
+    pub globals: Vec<Span>,
+    /// From the loan to its last use.
+    pub during: Span,
 }
 
 #[derive(Debug)]
@@ -139,6 +173,8 @@ pub enum ExprKind {
         start: Option<Box<Expr>>,
         end: Option<Box<Expr>>,
     },
+    /// One of a table of strings, which is a slice.
+    String(Rc<Strings>, Box<Expr>),
     /// The length of a slice; that of an array is a scalar.
     Len(Box<Expr>),
     AddressOf(Box<Expr>),
@@ -184,21 +220,40 @@ pub enum Loop {
     Once,
     Forever,
     While(Expr),
-    Count { counter: LocalId, start: Expr, end: Expr, inclusive: bool, reverse: bool },
+    Count { counter: LocalId, start: Expr, end: Expr, inclusive: bool, reverse: bool, step: Step },
     Each { element: LocalId, over: Expr, reverse: bool },
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub size: u32,
+    /// The values are whole steps from the range's start. Otherwise they are from its end, which is where they begin.
+    pub from_start: bool,
+}
+
+impl Step {
+    pub const ONE: Step = Step { size: 1, from_start: true };
+}
+
+pub type Runs = Vec<RangeInclusive<i64>>;
+
 #[derive(Debug)]
 pub struct Arm {
-    /// Each value of the subject's type is in exactly one arm.
-    pub values: Vec<RangeInclusive<i64>>,
+    /// Each value of the subject's type is in exactly one arm: the first whose patterns fit it.
+    pub values: Runs,
+    pub guard: Option<Guard>,
     pub body: Expr,
 }
 
-impl Arm {
-    pub fn takes(&self, value: i64) -> bool {
-        self.values.iter().any(|run| run.contains(&value))
-    }
+#[derive(Debug)]
+pub struct Guard {
+    pub condition: Expr,
+    /// If it is false: the later arms, by their numbers, with the values for which each comes next.
+    pub otherwise: Vec<(usize, Runs)>,
+}
+
+pub fn covers(runs: &[RangeInclusive<i64>], value: i64) -> bool {
+    runs.iter().any(|run| run.contains(&value))
 }
 
 impl Expr {
@@ -228,6 +283,33 @@ impl Expr {
     }
 
     pub fn is_place(&self) -> bool {
-        matches!(self.root().kind, ExprKind::Data(_) | ExprKind::Local(_))
+        matches!(self.root().kind, ExprKind::Data(_) | ExprKind::Local(_) | ExprKind::String(..))
+    }
+
+    /// A local loan's place or one of its indexes, as if all of it were written at `span`.
+    pub fn copy_at(&self, span: Span) -> Expr {
+        let mut phase = self.phase;
+        let mut copy = |part: &Expr| {
+            let part = stack::ensure(|| part.copy_at(span));
+            phase = phase.max(part.phase);
+            Box::new(part)
+        };
+        let kind = match &self.kind {
+            ExprKind::Scalar(bits) => ExprKind::Scalar(*bits),
+            ExprKind::Data(data) => ExprKind::Data(data.clone()),
+            ExprKind::Local(id) => ExprKind::Local(*id),
+            ExprKind::Field(base, number) => ExprKind::Field(copy(base), *number),
+            ExprKind::Index(base, index) => ExprKind::Index(copy(base), copy(index)),
+            ExprKind::Slice { base, start, end } => ExprKind::Slice {
+                base: copy(base),
+                start: start.as_deref().map(&mut copy),
+                end: end.as_deref().map(&mut copy),
+            },
+            ExprKind::String(strings, index) => ExprKind::String(strings.clone(), copy(index)),
+            ExprKind::Cast(operand) => ExprKind::Cast(copy(operand)),
+            ExprKind::Binary(op, left, right) => ExprKind::Binary(*op, copy(left), copy(right)),
+            _ => unreachable!("a loan holds anything else in a local"),
+        };
+        Expr { kind, ty: self.ty.clone(), phase, span }
     }
 }

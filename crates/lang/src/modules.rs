@@ -5,7 +5,7 @@ use ply8_source::{Diagnostic, FileId, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use crate::request::{File, Request};
-use crate::syntax::{ast, parse_module};
+use crate::syntax::{abstract_module, ast, parse};
 use crate::{advice, limits};
 
 define_index_type! { pub struct ModuleId = u32; }
@@ -73,7 +73,10 @@ impl Loading<'_> {
                 let stem = file.name.rsplit(['/', '\\']).next().and_then(|name| name.split('.').next());
                 let name =
                     name.or(stem).unwrap_or_default().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-                let syntax = parse_module(id, self.sources.text(id), self.errors);
+                let (tree, errors) = parse(id, self.sources.text(id));
+                let mut syntax = abstract_module(id, &tree);
+                syntax.incomplete |= errors.len() > limits::DIAGNOSTICS;
+                self.errors.extend(errors);
                 self.modules.push(Module { name, file: Some(id), syntax, ..Module::default() })
             }
             Err(error) => self.unreadable(error.at(used_at)),

@@ -1,7 +1,9 @@
 //! What a compilation takes and gives.
 
 use ply8_ir::Program;
-use ply8_source::{Diagnostic, Span};
+use ply8_source::{Diagnostic, Sources, Span};
+
+use crate::Index;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
@@ -60,11 +62,23 @@ pub struct Define {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry<'a> {
     Main,
-    /// A `main(input: u8) -> u16` that runs the named test. It returns 0, or the number of the
-    /// assertion that failed, counting [`Compiled::assertions`] from 1.
-    Test(&'a str),
+    /// A `main(input: u8) -> u16` that runs one of the named tests, which `input` counts from 0. It
+    /// returns 0, or the number of the assertion that failed, counting [`Compiled::assertions`] from 1.
+    Tests(&'a [&'a str]),
     /// Nothing: for listing tests, and for programs that assembly enters by exported functions.
     None,
+}
+
+impl Entry<'_> {
+    pub const MOST_TESTS: usize = 256;
+}
+
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    pub sources: Sources,
+    pub index: Index,
+    /// The errors, or if there is none, the warnings.
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,10 @@ use ply8_chess::{Color, Position};
 use ply8_ir::{Space, Storage};
 use ply8_source::{Diagnostic, Span};
 
-use super::{Checked, Checker};
+use super::expr::Hint;
+use super::names::Definition;
+use super::type_items::MAX_LEN;
+use super::{Checked, Checker, Meaning};
 use crate::evaluate::packed_in;
 use crate::hir::{Expr, ExprKind};
 use crate::modules::find_file;
@@ -21,6 +24,9 @@ pub fn square(name: &str) -> Option<u8> {
         _ => None,
     }
 }
+
+pub const BUILT_IN_FUNCTIONS: [&str; 8] =
+    ["address_of", "assert", "fen", "fen_state", "include_bytes", "pgn", "pgn_book", "size_of"];
 
 type Builtin<C> = fn(&mut C, &[ast::Expr], Span) -> Checked<Expr>;
 
@@ -75,6 +81,40 @@ impl Checker<'_> {
                 .help("make it a global with `#[at(ADDRESS)]`, or with `#[align(1)]` if any address will do"),
         };
         self.fail(error.at(place.span))
+    }
+
+    pub(super) fn size_of(&mut self, arguments: &[ast::Expr], hint: Hint, span: Span) -> Checked<Expr> {
+        let argument = self.only(arguments, span)?;
+        match self.measured_type(argument)? {
+            Type::Slice(_) => {
+                let error =
+                    Diagnostic::error("the size of a slice is not known when compiling").at(argument.span);
+                self.fail(error.help("multiply its `.len()` by the size of an element"))
+            }
+            ty => self.count(ty.size().bytes, hint, span),
+        }
+    }
+
+    /// The type that an expression spells, or else the one that it has.
+    fn measured_type(&mut self, expr: &ast::Expr) -> Checked<Type> {
+        match &expr.kind {
+            ast::ExprKind::Repeat(element, len) => {
+                let element = self.deeper(expr.span, 1, |this| this.measured_type(element))?;
+                let len = self.number(len, "the length of an array", 0..=MAX_LEN)?;
+                self.array_type(element, len as usize, expr.span)
+            }
+            ast::ExprKind::Path(path) if self.names_type(path)? => self.named_type(path),
+            _ => Ok(self.unread(expr)?.ty),
+        }
+    }
+
+    fn names_type(&mut self, path: &[ast::Name]) -> Checked<bool> {
+        match path {
+            [name] if self.context.look_up(&name.text).is_some() => Ok(false),
+            [name] if self.is_undeclared(name) => Ok(square(&name.text).is_none()),
+            _ => Ok(matches!(self.resolve(self.context.module, path)?,
+                Definition::Item(id) if matches!(self.meaning(id, ast::span_of(path)), Meaning::Type(_)))),
+        }
     }
 
     fn read_fen<T>(

@@ -3,7 +3,7 @@
 use ply8_ir::Linkage;
 use ply8_source::{Diagnostic, Span};
 
-use super::expr::{Hint, Leeway, latest, leeway};
+use super::expr::{Hint, Leeway, is_text, latest};
 use super::interface::signature;
 use super::methods::Method;
 use super::names::Definition;
@@ -28,6 +28,12 @@ impl Checker<'_> {
             return self.integer_method(method, &Vec::from_iter(written), 0, hint, span);
         }
         if let [name] = path
+            && name.text == "size_of"
+            && self.is_undeclared(name)
+        {
+            return self.size_of(written, hint, span);
+        }
+        if let [name] = path
             && let Some(builtin) = Self::builtin(&name.text)
             && self.is_undeclared(name)
         {
@@ -44,6 +50,7 @@ impl Checker<'_> {
         let arguments: Vec<_> = arguments.into_iter().collect::<Checked<_>>()?;
         self.check_overlap(&params, &arguments)?;
         self.context.summary.callees.push(id);
+        self.context.summary.calls.extend((!is_const).then_some((span, id)));
         let phase = if is_const && result != Type::Never { latest(&arguments) } else { Phase::Running };
         Ok(Expr::new(ExprKind::Call(id, arguments), result, phase, span))
     }
@@ -52,7 +59,7 @@ impl Checker<'_> {
     pub(super) fn check_alone(&mut self, expr: &ast::Expr) -> Checked<()> {
         match &expr.kind {
             Syntax::Loan { target, .. } => self.check_alone(target),
-            _ if leeway(expr) == Leeway::None => self.expr(expr, None).map(drop),
+            _ if self.leeway(expr) == Leeway::None => self.expr(expr, None).map(drop),
             _ => Ok(()),
         }
     }
@@ -110,14 +117,8 @@ impl Checker<'_> {
             _ => (written, None),
         };
         let place = self.expr(target, Some(&param.ty))?;
-        let fits = match &param.ty {
-            Type::Slice(element) => place.ty.element() == Some(element),
-            ty => place.ty == *ty,
-        };
-        if !fits {
-            return self.mismatch(&place, &format!("a loan of `{}`", param.ty));
-        }
-        let is_text = matches!(&place.kind, ExprKind::Data(data) if data.span == place.span);
+        self.require_lendable(&place, &param.ty)?;
+        let is_text = is_text(&place) || matches!(place.kind, ExprKind::String(..));
         if offered.map_or(!self.is_loan(&place) && !is_text, |offered| mutable && !offered) {
             let sign = if mutable { "&mut" } else { "&" };
             let error =
@@ -130,8 +131,19 @@ impl Checker<'_> {
         }
         if mutable {
             self.require_mutable(&place, "change")?;
+            if let ExprKind::Data(data) = &place.root().kind {
+                self.context.summary.lent_globals.push(data.span);
+            }
         }
         Ok(place)
+    }
+
+    pub(super) fn require_lendable(&mut self, place: &Expr, wanted: &Type) -> Checked<()> {
+        let fits = match wanted {
+            Type::Slice(element) => place.ty.element() == Some(element),
+            ty => place.ty == *ty,
+        };
+        if fits { Ok(()) } else { self.mismatch(place, &format!("a loan of `{wanted}`")) }
     }
 
     /// A local without arrays is lent by copying it in and out, which two loans of it would show.

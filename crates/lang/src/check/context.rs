@@ -7,6 +7,7 @@ use ply8_source::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
+use super::loans::LocalLoan;
 use crate::hir::{Data, Local, LocalId, Mode, Phase, Summary};
 use crate::modules::ModuleId;
 use crate::syntax::ast::Name;
@@ -23,6 +24,10 @@ pub struct Context {
     pub summary: Summary,
     /// Locals that are `u8` only because they start from a literal.
     pub defaulted: FxHashSet<LocalId>,
+    /// The loan behind each use of a local loan's name.
+    pub loan_uses: FxHashMap<Span, Rc<LocalLoan>>,
+    /// After a syntax error, the rest of its block is checked only for the sake of the index.
+    pub is_muted: bool,
     entries: Vec<Entry>,
     /// The entry that each name means now.
     visible: FxHashMap<String, usize>,
@@ -39,6 +44,7 @@ struct Entry {
 pub enum LocalMeaning {
     Variable(LocalId),
     Constant(Rc<Data>),
+    Loan(Rc<LocalLoan>),
 }
 
 pub struct OpenLoop {
@@ -61,6 +67,8 @@ impl Context {
             loops: Vec::new(),
             summary: Summary::default(),
             defaulted: FxHashSet::default(),
+            loan_uses: FxHashMap::default(),
+            is_muted: false,
             entries: Vec::new(),
             visible: FxHashMap::default(),
         }
@@ -86,37 +94,34 @@ impl Context {
         local
     }
 
-    pub fn look_up(&mut self, name: &str) -> Option<LocalMeaning> {
+    /// Also gives the place where it is declared.
+    pub fn look_up(&mut self, name: &str) -> Option<(LocalMeaning, Span)> {
         let entry = &mut self.entries[*self.visible.get(name)?];
         entry.used = true;
-        Some(entry.meaning.clone())
+        Some((entry.meaning.clone(), entry.name.span))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.visible.keys().map(String::as_str)
     }
-
-    fn close(&mut self, mark: usize) -> Vec<(String, Span)> {
-        let mut unused = Vec::new();
-        for Entry { name, shadowed, used, .. } in self.entries.split_off(mark).into_iter().rev() {
-            match shadowed {
-                Some(entry) => self.visible.insert(name.text.clone(), entry),
-                None => self.visible.remove(&name.text),
-            };
-            unused.extend((!used).then_some((name.text, name.span)));
-        }
-        unused
-    }
 }
 
 impl Checker<'_> {
-    /// Forgets the names that `work` declares.
-    pub(super) fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+    /// Forgets the names that `work` declares in the text `scope`.
+    pub(super) fn scoped<T>(&mut self, scope: Span, work: impl FnOnce(&mut Self) -> T) -> T {
         let mark = self.context.entries.len();
         let result = work(self);
-        for (name, span) in self.context.close(mark) {
-            let warning = Diagnostic::warning(format!("`{name}` is never used")).at(span);
-            self.report(warning.help(format!("if that is meant, call it `_{name}`")));
+        for Entry { name, meaning, shadowed, used } in self.context.entries.split_off(mark).into_iter().rev()
+        {
+            match shadowed {
+                Some(entry) => self.context.visible.insert(name.text.clone(), entry),
+                None => self.context.visible.remove(&name.text),
+            };
+            self.note_local(&name, &meaning, scope);
+            if !used {
+                let warning = Diagnostic::warning(format!("`{}` is never used", name.text)).at(name.span);
+                self.report(warning.help(format!("if that is meant, call it `_{}`", name.text)));
+            }
         }
         result
     }

@@ -3,11 +3,11 @@
 use ply8_source::{Diagnostic, Span};
 
 use super::context::OpenLoop;
-use super::expr::{Hint, Leeway, latest, leeway};
+use super::expr::{Hint, latest};
 use super::{Checked, Checker};
 use crate::hir::{Expr, ExprKind, Loop, LoopId, Mode, Phase};
 use crate::syntax::ast::{self, ExprKind as Syntax, Name};
-use crate::types::{Int, Type};
+use crate::types::Type;
 
 impl Checker<'_> {
     pub(super) fn function_block(
@@ -44,10 +44,14 @@ impl Checker<'_> {
         hint: Hint,
         span: Span,
     ) -> Checked<Expr> {
-        let (statements, tail) = self.scoped(|this| {
-            let statements: Vec<_> = written.iter().map(|statement| this.value(statement, None)).collect();
+        let was_muted = self.context.is_muted;
+        let (statements, tail) = self.scoped(span, |this| {
+            let statements: Vec<_> = written.iter().flat_map(|statement| this.statement(statement)).collect();
             (statements, tail.map(|tail| this.value(tail, hint)).transpose())
         });
+        if std::mem::replace(&mut self.context.is_muted, was_muted) != was_muted {
+            return self.give_up();
+        }
         let tail = tail?;
         let statements: Vec<_> = match &tail {
             // The block's type is known whatever is wrong with them, so checking can go on.
@@ -67,6 +71,16 @@ impl Checker<'_> {
         };
         let phase = latest(statements.iter().chain(&tail));
         Ok(Expr::new(ExprKind::Block(statements, tail.map(Box::new)), ty, phase, span))
+    }
+
+    /// A declaration may come to several statements, or to none.
+    fn statement(&mut self, written: &ast::Expr) -> Vec<Checked<Expr>> {
+        match (&written.kind, self.value(written, None)) {
+            (Syntax::Let(_), Ok(Expr { kind: ExprKind::Block(lets, None), .. })) => {
+                lets.into_iter().map(Ok).collect()
+            }
+            (_, statement) => vec![statement],
+        }
     }
 
     pub(super) fn conditional(
@@ -94,7 +108,7 @@ impl Checker<'_> {
         Ok(Expr::new(ExprKind::If { condition, then, otherwise: branches.next() }, ty, phase, span))
     }
 
-    fn condition(&mut self, condition: &ast::Expr) -> Checked<Expr> {
+    pub(super) fn condition(&mut self, condition: &ast::Expr) -> Checked<Expr> {
         if let Syntax::Assign(None, ..) = condition.kind {
             let error = Diagnostic::error("a condition cannot be an assignment").at(condition.span);
             return self.fail(error.help("`==` compares"));
@@ -113,7 +127,7 @@ impl Checker<'_> {
         let id = self.context.loops.len();
         let is_block = matches!(written, ast::Loop::Once);
         let takes_value = is_block || matches!(written, ast::Loop::Forever);
-        let (kind, body, result) = self.scoped(|this| {
+        let (kind, body, result) = self.scoped(span, |this| {
             let kind = match written {
                 ast::Loop::Once => Ok(Loop::Once),
                 ast::Loop::Forever => Ok(Loop::Forever),
@@ -144,91 +158,6 @@ impl Checker<'_> {
         };
         let body = if is_block { self.coerce(body, &ty)? } else { body };
         Ok(Expr::running(ExprKind::Loop(id, Box::new(kind), Box::new(body)), ty, span))
-    }
-
-    /// The head of a `for`, whose variable it declares.
-    fn traversal(&mut self, name: &Name, ty: Option<&ast::Type>, over: &ast::Expr) -> Checked<Loop> {
-        let (over, reverse) = match &over.kind {
-            Syntax::Method(base, method, arguments) if method.text == "rev" && arguments.is_empty() => {
-                (&**base, true)
-            }
-            Syntax::Loan { mutable: false, target } => (&**target, false),
-            _ => (over, false),
-        };
-        let ty = ty.map(|ty| self.ty(ty)).transpose()?;
-        let declare = |this: &mut Self, ty: &Type| {
-            this.context.declare(name, ty.clone(), Mode::Value, false, Phase::Running)
-        };
-        match &over.kind {
-            Syntax::Range(ast::Range { start: Some(start), end: Some(end), inclusive }) => {
-                let (start, end, inclusive) = self.bounds(start, end, *inclusive, ty.as_ref())?;
-                Ok(Loop::Count { counter: declare(self, &start.ty), start, end, inclusive, reverse })
-            }
-            Syntax::Range(_) => {
-                self.fail(Diagnostic::error("this range needs a start and an end").at(over.span))
-            }
-            _ => {
-                let over = self.expr(over, ty.clone().map(|ty| Type::Slice(ty.into())).as_ref())?;
-                match (over.ty.element(), ty) {
-                    (Some(element), Some(ty)) if *element != ty => {
-                        self.mismatch(&over, &format!("an array of `{ty}`"))
-                    }
-                    (Some(element), _) => Ok(Loop::Each { element: declare(self, element), over, reverse }),
-                    (None, _) => self.mismatch(&over, "a range or an array"),
-                }
-            }
-        }
-    }
-
-    fn bounds(
-        &mut self,
-        start: &ast::Expr,
-        end: &ast::Expr,
-        inclusive: bool,
-        ty: Hint,
-    ) -> Checked<(Expr, Expr, bool)> {
-        let is_literal = match &end.kind {
-            Syntax::Method(_, name, _) => name.text == "len",
-            kind => matches!(kind, Syntax::Number(_, None)),
-        };
-        let (start, end, inclusive) = if is_literal {
-            self.bounds_to_literal(start, end, inclusive, ty)?
-        } else {
-            let (both, _) = self.alike(&[start, end], ty)?;
-            let [start, end] = both.try_into().expect("two went in");
-            (start, end, inclusive)
-        };
-        match ty {
-            _ if start.ty.as_int().is_none() => self.mismatch(&start, "an integer"),
-            Some(ty) => Ok((self.coerce(start, ty)?, end, inclusive)),
-            None => Ok((start, end, inclusive)),
-        }
-    }
-
-    /// The end may be one past the counter's type: `0..256` becomes `0..=255`.
-    fn bounds_to_literal(
-        &mut self,
-        start: &ast::Expr,
-        end: &ast::Expr,
-        inclusive: bool,
-        ty: Hint,
-    ) -> Checked<(Expr, Expr, bool)> {
-        let is_length = leeway(end) == Leeway::Length;
-        let end = self.value(end, Some(&Type::Int(Int::U32)))?;
-        let is_long = is_length && matches!(end.kind, ExprKind::Scalar(257..));
-        let hint = ty.or(is_long.then_some(&Type::U16));
-        let is_typed = hint.is_some() || leeway(start) == Leeway::None;
-        let start = self.integer(start, hint)?;
-        let int = start.ty.int();
-        let ExprKind::Scalar(value) = end.kind else {
-            let ty = start.ty.clone();
-            return Ok((start, Expr { ty, ..end }, inclusive));
-        };
-        let is_one_past = !inclusive && i64::from(value) == int.range().end() + 1;
-        let end =
-            self.literal(i64::from(value) - i64::from(is_one_past), is_typed.then_some(int), end.span)?;
-        let end = self.coerce(end, &start.ty)?;
-        Ok((start, end, inclusive || is_one_past))
     }
 
     fn target(&mut self, label: Option<&Name>, keyword: &str, span: Span) -> Checked<LoopId> {

@@ -27,8 +27,9 @@ const LAST_ADDRESS: u32 = u16::MAX as u32;
 impl<'a> Checker<'a> {
     pub(super) fn data(&mut self, id: ItemId, written: &ast::Data) -> Checked<Meaning> {
         let item = self.items[id].syntax;
+        let has_strings = written.keyword == DataKeyword::Const && self.declares_strings(&written.ty);
         let allowed: &[&str] = match written.keyword {
-            _ if is_str(&written.ty) => &[],
+            _ if has_strings || is_str(&written.ty) => &[],
             DataKeyword::Const => &["at", "align"],
             DataKeyword::Param => &[],
             DataKeyword::Var => &["at", "align", "persistent", "shared"],
@@ -42,6 +43,9 @@ impl<'a> Checker<'a> {
         let mut data = match (written.keyword, &written.value) {
             (DataKeyword::Const | DataKeyword::Param, None) => {
                 return self.left_undefined(id, "add `= VALUE`");
+            }
+            (_, Some(value)) if has_strings => {
+                return self.string_table(id, &written.ty, value).map(Meaning::Strings);
             }
             (DataKeyword::Const | DataKeyword::Param, Some(value)) => {
                 let define = self.request.defines.iter().rfind(|define| self.sets(define, id));
@@ -166,7 +170,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn sets(&self, define: &Define, id: ItemId) -> bool {
+    pub(super) fn sets(&self, define: &Define, id: ItemId) -> bool {
         let item = &self.items[id];
         let (module, name) = define.name.rsplit_once("::").unwrap_or(("", &define.name));
         matches!(item.syntax.kind, ItemKind::Data(ast::Data { keyword: DataKeyword::Param, .. }))

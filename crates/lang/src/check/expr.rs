@@ -13,9 +13,9 @@ use super::literals::written_number;
 use super::names::Definition;
 use super::{Checked, Checker, Meaning, Reported, builtins};
 use crate::hir::{Data, Expr, ExprKind, Phase};
-use crate::stack;
 use crate::syntax::ast::{self, ExprKind as Syntax, Name};
 use crate::types::Type;
+use crate::{advice, stack};
 
 pub type Hint<'t> = Option<&'t Type>;
 
@@ -25,27 +25,6 @@ pub enum Leeway {
     None,
     Length,
     Literal,
-}
-
-pub fn leeway(expr: &ast::Expr) -> Leeway {
-    stack::ensure(|| match &expr.kind {
-        Syntax::Number(_, None) | Syntax::Break(..) | Syntax::Continue(_) | Syntax::Return(_) => {
-            Leeway::Literal
-        }
-        Syntax::Method(_, name, _) if name.text == "len" => Leeway::Length,
-        Syntax::Method(base, _, arguments) => arguments.iter().map(leeway).fold(leeway(base), Leeway::min),
-        Syntax::Negate(operand) | Syntax::Not(operand) | Syntax::Repeat(operand, _) => leeway(operand),
-        Syntax::Binary(operator, left, _) if operator.is_shift() => leeway(left),
-        Syntax::Binary(operator, left, right) if operator.is_arithmetic() => match leeway(right) {
-            Leeway::None => Leeway::None,
-            right => right.min(leeway(left)),
-        },
-        Syntax::Block { tail, .. } => tail.as_deref().map_or(Leeway::Literal, leeway),
-        Syntax::If { then, otherwise: Some(otherwise), .. } => leeway(then).min(leeway(otherwise)),
-        Syntax::Match(_, arms) => arms.iter().map(|arm| leeway(&arm.body)).min().unwrap_or(Leeway::None),
-        Syntax::Array(elements) => elements.iter().map(leeway).min().unwrap_or(Leeway::Literal),
-        _ => Leeway::None,
-    })
 }
 
 impl Expr {
@@ -77,6 +56,44 @@ pub fn latest<'e>(parts: impl IntoIterator<Item = &'e Expr>) -> Phase {
 }
 
 impl Checker<'_> {
+    pub(super) fn leeway(&mut self, expr: &ast::Expr) -> Leeway {
+        stack::ensure(|| match &expr.kind {
+            Syntax::Number(_, None) | Syntax::Break(..) | Syntax::Continue(_) | Syntax::Return(_) => {
+                Leeway::Literal
+            }
+            _ if self.is_length(expr) => Leeway::Length,
+            Syntax::Method(base, _, arguments) => self.least_leeway(arguments.iter().chain([&**base])),
+            Syntax::Negate(operand) | Syntax::Not(operand) | Syntax::Repeat(operand, _) => {
+                self.leeway(operand)
+            }
+            Syntax::Binary(operator, left, _) if operator.is_shift() => self.leeway(left),
+            Syntax::Binary(operator, left, right) if operator.is_arithmetic() => match self.leeway(right) {
+                Leeway::None => Leeway::None,
+                right => right.min(self.leeway(left)),
+            },
+            Syntax::Block { tail, .. } => self.least_leeway(tail.as_deref()),
+            Syntax::If { then, otherwise: Some(otherwise), .. } => self.least_leeway([&**then, otherwise]),
+            Syntax::Match(_, arms) if !arms.is_empty() => self.least_leeway(arms.iter().map(|arm| &arm.body)),
+            Syntax::Array(elements) => self.least_leeway(elements),
+            _ => Leeway::None,
+        })
+    }
+
+    fn least_leeway<'e>(&mut self, all: impl IntoIterator<Item = &'e ast::Expr>) -> Leeway {
+        all.into_iter().map(|expr| self.leeway(expr)).fold(Leeway::Literal, Leeway::min)
+    }
+
+    /// Whether it is a `.len()` or a `size_of`, which take the type around them.
+    pub(super) fn is_length(&mut self, expr: &ast::Expr) -> bool {
+        match &expr.kind {
+            Syntax::Method(_, name, _) => name.text == "len",
+            Syntax::Call(path, _) => {
+                matches!(&path[..], [name] if name.text == "size_of" && self.is_undeclared(name))
+            }
+            _ => false,
+        }
+    }
+
     /// Checks any expression, a slice included.
     pub(super) fn expr(&mut self, expr: &ast::Expr, hint: Hint) -> Checked<Expr> {
         let checked = self.deeper(expr.span, 1, |this| this.dispatch(expr, hint));
@@ -85,6 +102,10 @@ impl Checker<'_> {
                 self.context.summary.holds_arrays |=
                     expr.ty.has_array() && !expr.is_place() && !expr.is_constant();
                 self.note_plain(&expr);
+                self.note_receiver(&expr);
+                if let ExprKind::Assign { .. } | ExprKind::Loop(..) = expr.kind {
+                    self.extend_loans_over(expr.span);
+                }
                 Ok(expr)
             }
             _ => self.give_up(),
@@ -113,9 +134,11 @@ impl Checker<'_> {
             Syntax::Not(operand) => self.not(operand, hint, span),
             Syntax::Dereference(operand) => self.dereference(operand, span),
             Syntax::Loan { .. } => self.fail(
-                Diagnostic::error("a loan can only be the argument for a `&` parameter")
-                    .at(span)
-                    .note("a loan is never stored, so keep an index instead"),
+                Diagnostic::error(
+                    "a loan can only be the argument for a `&` parameter, or the value of a `let`",
+                )
+                .at(span)
+                .note("a loan is never stored, so keep an index instead"),
             ),
             Syntax::Cast(operand, ty) => self.cast(operand, ty, span),
             Syntax::Binary(operator, left, right) => self.binary(*operator, left, right, hint, span),
@@ -133,7 +156,11 @@ impl Checker<'_> {
             Syntax::Break(label, value) => self.leave(label.as_ref(), value.as_deref(), span),
             Syntax::Continue(label) => self.resume(label.as_ref(), span),
             Syntax::Return(value) => self.finish(value.as_deref(), span),
-            Syntax::Faulty => self.give_up(),
+            Syntax::Faulty(parts) => {
+                self.context.is_muted = true;
+                parts.iter().for_each(|part| drop(self.expr(part, None)));
+                self.give_up()
+            }
         }
     }
 
@@ -164,6 +191,9 @@ impl Checker<'_> {
                 let error = mismatch(&expr, &wanted);
                 self.fail(match (found, ty) {
                     _ if let Some((at, advice)) = self.type_advice(&expr, ty) => error.label(at, advice),
+                    _ if is_text(&expr) && ty.element() == Some(&Type::U8) => {
+                        error.help("strings of different lengths go in a global `const NAME: [str; _]`")
+                    }
                     (Type::Int(_), Type::Bool) => error.help("compare it, as in `x != 0`"),
                     (_, Type::Unit) => error.help("end it with `;` to drop the value"),
                     (_, Type::Int(_)) if found.repr().is_some() => {
@@ -198,8 +228,18 @@ impl Checker<'_> {
 
     /// Checks expressions that must have one type, and gives that.
     pub(super) fn alike(&mut self, all: &[&ast::Expr], hint: Hint) -> Checked<(Vec<Expr>, Type)> {
+        self.alike_by(all, hint, |this, number, hint| this.value(all[number], hint))
+    }
+
+    /// `check` is given the number of one of the expressions.
+    pub(super) fn alike_by(
+        &mut self,
+        all: &[&ast::Expr],
+        hint: Hint,
+        mut check: impl FnMut(&mut Self, usize, Hint) -> Checked<Expr>,
+    ) -> Checked<(Vec<Expr>, Type)> {
         let mut order: Vec<usize> = (0..all.len()).collect();
-        order.sort_by_cached_key(|&number| leeway(all[number]));
+        order.sort_by_cached_key(|&number| self.leeway(all[number]));
         let mut common: Option<Type> = None;
         let mut checked: Vec<Checked<Expr>> = all.iter().map(|_| Err(Reported)).collect();
         let mut faulty = false;
@@ -211,7 +251,7 @@ impl Checker<'_> {
             {
                 continue;
             }
-            checked[number] = self.value(all[number], common.as_ref().or(hint));
+            checked[number] = check(self, number, common.as_ref().or(hint));
             match &checked[number] {
                 Ok(expr) if expr.ty != Type::Never => _ = common.get_or_insert_with(|| expr.ty.clone()),
                 Ok(_) => {}
@@ -227,13 +267,13 @@ impl Checker<'_> {
 
     fn path(&mut self, path: &[Name], span: Span) -> Checked<Expr> {
         if let [name] = path {
-            match self.context.look_up(&name.text) {
-                Some(LocalMeaning::Constant(data)) => return Ok(Expr::data(data, span)),
-                Some(LocalMeaning::Variable(id)) => {
-                    let local = &self.context.locals[id];
-                    return Ok(Expr::new(ExprKind::Local(id), local.ty.clone(), local.phase, span));
-                }
-                None => {}
+            if let Some((meaning, declared)) = self.context.look_up(&name.text) {
+                self.notes.index.uses.push((name.span, declared));
+                return Ok(match meaning {
+                    LocalMeaning::Constant(data) => Expr::data(data, span),
+                    LocalMeaning::Variable(id) => Expr { span, ..self.read(id) },
+                    LocalMeaning::Loan(loan) => self.use_loan(loan, span),
+                });
             }
             if let Some(square) = builtins::square(&name.text)
                 && self.is_undeclared(name)
@@ -258,12 +298,21 @@ impl Checker<'_> {
             Meaning::Text(text) => return self.string(&text.text, span),
             Meaning::Function(_) => Diagnostic::error(format!("`{name}` is a function, not a value"))
                 .at(span)
-                .help(format!("call it: `{name}(...)`")),
+                .help(format!("call it: `{name}(...)`"))
+                .note(advice::FUNCTION_VALUES),
+            Meaning::Strings(_) => Diagnostic::error(format!("`{name}` is a table of strings, not a value"))
+                .at(span)
+                .help("index it, loop over it, or ask for its `.len()`"),
             Meaning::Type(_) => Diagnostic::error(format!("`{name}` is a type, not a value")).at(span),
             Meaning::Faulty => return self.give_up(),
         };
         self.fail(error)
     }
+}
+
+/// Whether it is a string as written, and no constant with a name.
+pub fn is_text(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Data(data) if data.span == expr.span)
 }
 
 pub fn mismatch(found: &Expr, wanted: &str) -> Diagnostic {

@@ -112,11 +112,7 @@ impl<'a> Checker<'a> {
         let span = written.name.span;
         let (mode, ty) = match (&written.ty.kind, written.binding) {
             (TypeKind::Loan { mutable, target }, Binding::Let) => {
-                let ty = match &target.kind {
-                    TypeKind::Slice(element) => self.ty(element).map(|element| Type::Slice(Rc::new(element))),
-                    _ => self.ty(target),
-                };
-                (Mode::Loan { mutable: *mutable }, ty)
+                (Mode::Loan { mutable: *mutable }, self.lent_type(target))
             }
             (TypeKind::Loan { .. }, _) => {
                 (Mode::Value, self.fail(Diagnostic::error("a loan cannot be `var` or `const`").at(span)))
@@ -143,6 +139,14 @@ impl<'a> Checker<'a> {
         Param { name: written.name.text.clone(), span, mode, ty: ty.unwrap_or(Type::Error) }
     }
 
+    /// What follows the `&` or `&mut` of a loan's type.
+    pub(super) fn lent_type(&mut self, written: &ast::Type) -> Checked<Type> {
+        match &written.kind {
+            TypeKind::Slice(element) => self.ty(element).map(|element| Type::Slice(Rc::new(element))),
+            _ => self.ty(written),
+        }
+    }
+
     fn passed_type(&mut self, written: &ast::Type, is_const: bool) -> Checked<Type> {
         let ty = self.ty(written)?;
         if is_const || ty.is_small() {
@@ -165,7 +169,7 @@ impl<'a> Checker<'a> {
             let is_main = function.name == "main";
             let faults = self.faults;
             let body = self.within(context, |this| {
-                let expr = this.scoped(|this| {
+                let expr = this.scoped(body.span, |this| {
                     for (Param { mode, ty, .. }, written) in params.into_iter().zip(&written.params) {
                         this.faults += usize::from(ty.is_error());
                         let mutable = written.binding == Binding::Var || mode == Mode::Loan { mutable: true };
@@ -224,7 +228,7 @@ impl<'a> Checker<'a> {
         };
         match (main, self.request.entry) {
             (Some(Meaning::Function(id)), _) => self.check_main(id),
-            (Some(Meaning::Faulty), _) | (_, Entry::None | Entry::Test(_)) => {}
+            (Some(Meaning::Faulty), _) | (_, Entry::None | Entry::Tests(_)) => {}
             (_, Entry::Main) => {
                 let error = Diagnostic::error(format!("`{}` has no function `main`", self.request.root.name));
                 self.report(error.help("add `fn main(input: u8) -> u16 { ... }`"));

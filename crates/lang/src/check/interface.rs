@@ -58,6 +58,7 @@ impl Checker<'_> {
             let required = format!("the interface of `{module_name}` declares it here");
             let error = match self.find(implementation, &name.text, false) {
                 Found::Visible(Definition::Item(given)) if given != id => {
+                    self.notes.index.implementations.push((name.span, self.items[given].syntax.name.span));
                     let Ok(Some(wanted)) =
                         self.within(Context::new(module), |this| this.difference(id, given))
                     else {
@@ -118,6 +119,10 @@ impl Checker<'_> {
     fn data_matches(&mut self, declared: &ast::Data, given: &Meaning) -> Checked<bool> {
         Ok(match (given, &declared.ty.kind) {
             _ if is_str(&declared.ty) => matches!(given, Meaning::Text(_)),
+            _ if self.declares_strings(&declared.ty) => match given {
+                Meaning::Strings(strings) => self.has_length(&declared.ty, strings.count())?,
+                _ => false,
+            },
             (Meaning::Data(data), _) if data.is_constant() == is_stored(declared) => false,
             (Meaning::Data(data), TypeKind::Array(element, None)) => {
                 data.ty.element() == Some(&self.ty(element)?)

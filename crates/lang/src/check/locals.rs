@@ -5,10 +5,10 @@ use std::rc::Rc;
 use ply8_source::{Diagnostic, Span};
 
 use super::context::LocalMeaning;
-use super::expr::{Leeway, leeway};
+use super::expr::Leeway;
 use super::{Checked, Checker};
 use crate::hir::{Data, Expr, ExprKind, Mode, Phase};
-use crate::syntax::ast::{self, Binding, Local, TypeKind};
+use crate::syntax::ast::{self, Binding, ExprKind as Syntax, Local, TypeKind};
 use crate::types::Type;
 
 impl Checker<'_> {
@@ -23,6 +23,15 @@ impl Checker<'_> {
     }
 
     fn sound_local(&mut self, local: &Local, span: Span) -> Checked<Expr> {
+        match local.value.as_ref().map(|value| (value, &value.kind)) {
+            Some((_, Syntax::Loan { mutable, target })) => {
+                return self.local_loan(local, target, *mutable, span);
+            }
+            Some((value, Syntax::Index(base, _))) if self.named_strings(base)?.is_some() => {
+                return self.local_loan(local, value, false, span);
+            }
+            _ => {}
+        }
         let (name, mark) = (&local.name, self.mark());
         let value = self.first_value(local)?;
         if local.binding != Binding::Var {
@@ -44,7 +53,9 @@ impl Checker<'_> {
         };
         let id =
             self.context.declare(name, value.ty.clone(), Mode::Value, local.binding == Binding::Var, phase);
-        if local.ty.is_none() && local.value.as_ref().is_some_and(|value| leeway(value) == Leeway::Literal) {
+        if local.ty.is_none()
+            && local.value.as_ref().is_some_and(|value| self.leeway(value) == Leeway::Literal)
+        {
             self.context.defaulted.insert(id);
         }
         Ok(Expr::running(ExprKind::Let(id, Box::new(value)), Type::Unit, span))

@@ -1,4 +1,4 @@
-//! The methods: `len` of arrays, and `min`, `max`, `clamp`, `abs` and the wrapping operators of integers.
+//! The methods: `len` of arrays, and `min`, `max`, `clamp`, `abs` and the wrapping and saturating operators of integers.
 
 use ply8_ir::{BinaryOp, Cond, UnaryOp};
 use ply8_source::{Diagnostic, Span};
@@ -17,7 +17,20 @@ pub enum Method {
     Clamp,
     Abs,
     Wrapping(BinaryOp),
+    Saturating(BinaryOp),
 }
+
+pub const INTEGER_METHODS: [&str; 9] = [
+    "min",
+    "max",
+    "clamp",
+    "abs",
+    "wrapping_add",
+    "wrapping_sub",
+    "wrapping_mul",
+    "saturating_add",
+    "saturating_sub",
+];
 
 impl Method {
     pub fn named(name: &str) -> Option<Method> {
@@ -29,6 +42,8 @@ impl Method {
             "wrapping_add" => Method::Wrapping(BinaryOp::Add),
             "wrapping_sub" => Method::Wrapping(BinaryOp::Sub),
             "wrapping_mul" => Method::Wrapping(BinaryOp::Mul),
+            "saturating_add" => Method::Saturating(BinaryOp::Add),
+            "saturating_sub" => Method::Saturating(BinaryOp::Sub),
             _ => return None,
         })
     }
@@ -37,7 +52,7 @@ impl Method {
     fn operands(self) -> usize {
         match self {
             Method::Abs => 1,
-            Method::Min | Method::Max | Method::Wrapping(_) => 2,
+            Method::Min | Method::Max | Method::Wrapping(_) | Method::Saturating(_) => 2,
             Method::Clamp => 3,
         }
     }
@@ -76,18 +91,30 @@ impl Checker<'_> {
     }
 
     fn length(&mut self, base: &ast::Expr, hint: Hint, span: Span) -> Checked<Expr> {
-        // The length of a variable is constant, though its contents are not.
-        let was_const = std::mem::replace(&mut self.context.is_const, false);
-        let base = self.expr(base, None);
-        self.context.is_const = was_const;
-        let (base, int) = (base?, hint.and_then(Type::as_int));
+        if let Some(strings) = self.named_strings(base)? {
+            return self.count(strings.count(), hint, span);
+        }
+        let (base, int) = (self.unread(base)?, hint.and_then(Type::as_int));
         match base.ty {
-            Type::Array(_, len) => self.literal(len.into(), int.or(Int::holding(len.into())), span),
+            Type::Array(_, len) => self.count(len, hint, span),
             Type::Slice(_) => {
                 Ok(Expr::running(ExprKind::Len(Box::new(base)), Type::Int(int.unwrap_or(Int::U8)), span))
             }
             _ => self.mismatch(&base, "an array"),
         }
+    }
+
+    /// Checks an expression for its type. That is constant, though a variable's contents are not.
+    pub(super) fn unread(&mut self, expr: &ast::Expr) -> Checked<Expr> {
+        let was_const = std::mem::replace(&mut self.context.is_const, false);
+        let expr = self.expr(expr, None);
+        self.context.is_const = was_const;
+        expr
+    }
+
+    /// A number of the type around it, or else of the first that holds it.
+    pub(super) fn count(&mut self, count: u32, hint: Hint, span: Span) -> Checked<Expr> {
+        self.literal(count.into(), hint.and_then(Type::as_int).or(Int::holding(count.into())), span)
     }
 
     /// Becomes the `let`s and the `if` that a program would have in its place. The first `receivers` of the
@@ -115,6 +142,14 @@ impl Checker<'_> {
                 let error =
                     Diagnostic::error(format!("`abs` does not apply to `{ty}`, which has no sign")).at(span);
                 return self.fail(error.help("for a difference, write `a.max(b) - a.min(b)`"));
+            }
+            Method::Saturating(op) => {
+                return Ok(self.saturating(
+                    op,
+                    first,
+                    operands.next().expect("they have been counted"),
+                    span,
+                ));
             }
             Method::Wrapping(op) => {
                 let second = operands.next().expect("they have been counted");
@@ -150,15 +185,52 @@ impl Checker<'_> {
         choice(vec![let_a], Cond::SLt, [left, Expr::scalar(0, ty, span), then, otherwise], phase, span)
     }
 
+    /// A sum has wrapped if it lies on the wrong side of the first operand.
+    fn saturating(&mut self, op: BinaryOp, one: Expr, other: Expr, span: Span) -> Expr {
+        let (ty, phase) = (one.ty.clone(), latest([&one, &other]));
+        let ((lowest, highest), is_signed) = (ty.int().range().into_inner(), ty.int().is_signed());
+        let [(let_a, a), (let_b, b)] = [one, other].map(|value| self.temporary(value));
+        let inner = phase.max(Phase::Lowering);
+        let wrapped = ExprKind::Binary(op, Box::new(self.read(a)), Box::new(self.read(b)));
+        let (let_result, result) = self.temporary(Expr::new(wrapped, ty.clone(), inner, span));
+        let (lets, number) = (vec![let_a, let_b, let_result], |value| Expr::scalar(value, ty.clone(), span));
+        let limited = |lets, cond, limit, phase| {
+            choice(
+                lets,
+                cond,
+                [self.read(result), self.read(a), number(limit), self.read(result)],
+                phase,
+                span,
+            )
+        };
+        match (op, is_signed) {
+            (BinaryOp::Add, false) => limited(lets, Cond::ULt, highest, phase),
+            (_, false) => choice(
+                lets,
+                Cond::ULt,
+                [self.read(a), self.read(b), number(0), self.read(result)],
+                phase,
+                span,
+            ),
+            (_, true) => {
+                let falling = limited(Vec::new(), Cond::SGt, lowest, inner);
+                let rising = limited(Vec::new(), Cond::SLt, highest, inner);
+                let (negative, positive) =
+                    if op == BinaryOp::Add { (falling, rising) } else { (rising, falling) };
+                choice(lets, Cond::SLt, [self.read(b), number(0), negative, positive], phase, span)
+            }
+        }
+    }
+
     /// A `let` without a name.
-    fn temporary(&mut self, value: Expr) -> (Expr, LocalId) {
+    pub(super) fn temporary(&mut self, value: Expr) -> (Expr, LocalId) {
         let name = Name { text: "_".into(), span: value.span };
         let phase = value.phase.max(Phase::Lowering);
         let id = self.context.declare(&name, value.ty.clone(), Mode::Value, false, phase);
         (Expr::running(ExprKind::Let(id, Box::new(value)), Type::Unit, name.span), id)
     }
 
-    fn read(&self, id: LocalId) -> Expr {
+    pub(super) fn read(&self, id: LocalId) -> Expr {
         let local = &self.context.locals[id];
         Expr::new(ExprKind::Local(id), local.ty.clone(), local.phase, local.span)
     }

@@ -14,14 +14,18 @@ mod data;
 mod expr;
 mod functions;
 mod games;
+mod indexing;
 mod interface;
 mod literals;
+mod loans;
 mod locals;
 mod methods;
 mod names;
 mod operators;
 mod patterns;
 mod places;
+mod strings;
+mod traversal;
 mod type_items;
 mod wrapping;
 
@@ -34,12 +38,15 @@ use rustc_hash::FxHashMap;
 
 use crate::evaluate::{Evaluator, Known};
 use crate::hir::{self, Data, Expr, FnId, Phase};
+use crate::index::Index;
 use crate::modules::{ModuleId, Modules, ROOT};
 use crate::request::Request;
 use crate::syntax::ast;
 use crate::types::{Int, Type};
 use crate::{limits, stack};
+pub use builtins::BUILT_IN_FUNCTIONS;
 use context::Context;
+pub use methods::INTEGER_METHODS;
 
 define_index_type! { struct ItemId = u32; }
 
@@ -49,6 +56,7 @@ pub fn check(
     request: &Request,
     modules: &Modules,
     diagnostics: &mut Vec<Diagnostic>,
+    index: Option<&mut Index>,
 ) -> hir::Program {
     let mut checker = Checker {
         sources,
@@ -61,6 +69,7 @@ pub fn check(
         bodies: IndexVec::new(),
         symbols: FxHashMap::default(),
         plain: FxHashMap::default(),
+        notes: indexing::Notes::default(),
         context: Context::new(ROOT),
         faults: 0,
         depth: 0,
@@ -80,6 +89,9 @@ pub fn check(
     checker.find_entry();
     checker.check_defines();
     checker.warn_of_unused_items();
+    if let Some(index) = index {
+        *index = checker.finish_index();
+    }
     checker.program
 }
 
@@ -97,6 +109,7 @@ struct Checker<'a> {
     symbols: FxHashMap<&'a str, Span>,
     /// The values of plain numbers (see [`wrapping`]), by the place of the expression or of the declared name.
     plain: FxHashMap<Span, i64>,
+    notes: indexing::Notes,
     context: Context,
     /// Grows with each error and each use of something faulty.
     faults: usize,
@@ -122,6 +135,7 @@ enum Meaning {
     Type(Type),
     Data(Rc<Data>),
     Text(Rc<data::Text>),
+    Strings(Rc<hir::Strings>),
     Function(FnId),
     Faulty,
 }
@@ -140,7 +154,7 @@ type Checked<T> = Result<T, Reported>;
 impl Checker<'_> {
     fn report(&mut self, diagnostic: Diagnostic) -> Reported {
         self.faults += usize::from(diagnostic.is_error());
-        self.diagnostics.push(diagnostic);
+        self.diagnostics.extend((!self.context.is_muted).then_some(diagnostic));
         Reported
     }
 

@@ -1,6 +1,8 @@
 //! What names mean outside functions. Modules have names of their own, so that a module `board`
 //! and a variable `board` can stand side by side.
 
+use std::collections::BTreeSet;
+
 use ply8_source::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -100,6 +102,9 @@ impl<'a> Checker<'a> {
         for (id, module) in self.modules.iter_enumerated() {
             for (number, import) in module.syntax.imports.iter().enumerate() {
                 let definition = self.import(id, number);
+                if let (Some(name), Some(definition)) = (&import.name, &definition) {
+                    self.note_use(name, definition);
+                }
                 if import.name.is_none() && !matches!(definition, Some(Definition::Module(_))) {
                     let _reported = self.enum_of(definition.unwrap_or(Definition::Faulty), &import.path);
                 }
@@ -229,6 +234,7 @@ impl<'a> Checker<'a> {
         path: &[Name],
         done: usize,
     ) -> Checked<Definition> {
+        self.note_use(&path[done - 1], &at);
         for (number, name) in path.iter().enumerate().skip(done) {
             let goes_on = number + 1 < path.len();
             at = match at {
@@ -247,6 +253,7 @@ impl<'a> Checker<'a> {
                     variant(&ty, &name.text).ok_or_else(|| self.report(no_variant(&ty, name)))?
                 }
             };
+            self.note_use(name, &at);
         }
         Ok(at)
     }
@@ -279,7 +286,9 @@ impl<'a> Checker<'a> {
             },
             _ => {}
         }
-        self.fail(Diagnostic::error("only a module or an enum can stand before `::`").at(span))
+        let error = Diagnostic::error("only a module or an enum can stand before `::`").at(span);
+        let is_struct = matches!(definition, Definition::Item(id) if matches!(self.items[id].syntax.kind, ItemKind::Struct(_)));
+        self.fail(advice::for_word("impl").into_iter().filter(|_| is_struct).fold(error, Diagnostic::help))
     }
 
     fn member(&mut self, module: ModuleId, name: &Name, inside: bool, goes_on: bool) -> Checked<Definition> {
@@ -311,6 +320,32 @@ impl<'a> Checker<'a> {
         let scope = &self.scopes[module];
         let globbed = scope.globs.iter().filter_map(|&number| Some(self.modules[module].origins[number]?.0));
         std::iter::once(module).chain(self.implementation(module)).chain(globbed).collect()
+    }
+
+    /// With more than can be seen in the module: what it and the modules that it reaches declare, and their variants.
+    pub(super) fn candidate_names(&self, module: ModuleId) -> BTreeSet<&'a str> {
+        let (mut pending, mut visited, mut names) = (vec![module], Visited::default(), BTreeSet::new());
+        while let Some(module) = pending.pop() {
+            if visited.insert(module) {
+                pending.extend(self.reach(module));
+                names.extend(self.scopes[module].names.keys());
+                for item in &self.modules[module].syntax.items {
+                    if let ItemKind::Enum { variants, .. } = &item.kind {
+                        names.extend(variants.iter().map(|(name, _)| name.text.as_str()));
+                    }
+                }
+            }
+        }
+        names
+    }
+
+    pub(super) fn modules_named_in(
+        &self,
+        module: ModuleId,
+        inside: bool,
+    ) -> impl Iterator<Item = (&'a str, ModuleId)> {
+        let modules = self.scopes[module].modules.iter();
+        modules.filter_map(move |(&name, &(module, public))| (inside || public).then_some((name, module)))
     }
 
     fn unknown(

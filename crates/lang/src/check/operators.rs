@@ -3,7 +3,7 @@
 use ply8_ir::{BinaryOp, Cond, UnaryOp};
 use ply8_source::{Diagnostic, Span};
 
-use super::expr::{Hint, Leeway, latest, leeway};
+use super::expr::{Hint, Leeway, latest};
 use super::literals::written_number;
 use super::{Checked, Checker};
 use crate::hir::{Expr, ExprKind};
@@ -68,12 +68,12 @@ impl Checker<'_> {
         right: &ast::Expr,
         hint: Hint,
     ) -> (Checked<Expr>, Checked<Expr>) {
-        let swapped = leeway(right) < leeway(left);
+        let swapped = self.leeway(right) < self.leeway(left);
         let (first, second) = if swapped { (right, left) } else { (left, right) };
         let first = self.value(first, hint);
         let second = match &first {
             Ok(first) => self.value(second, Some(&first.ty)),
-            Err(_) if leeway(second) != Leeway::None => self.give_up(),
+            Err(_) if self.leeway(second) != Leeway::None => self.give_up(),
             Err(_) => self.value(second, hint),
         };
         match if swapped { (second, first) } else { (first, second) } {

@@ -6,10 +6,13 @@ use ply8_source::{Diagnostic, Span};
 
 use super::expr::{Hint, latest, mismatch};
 use super::literals::written_number;
+use super::strings::one_string;
 use super::{Checked, Checker};
 use crate::hir::{Expr, ExprKind, Mode};
 use crate::syntax::ast::{self, ExprKind as Syntax, Name, Operator};
 use crate::types::{Int, Type};
+
+const ONLY_READ: &str = "lent with `&`; to change it, borrow it as `&mut`";
 
 impl Checker<'_> {
     pub(super) fn field(&mut self, base: &ast::Expr, name: &Name, span: Span) -> Checked<Expr> {
@@ -20,6 +23,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn field_number(&mut self, ty: &Type, name: &Name) -> Checked<usize> {
+        self.note_member(name.span, ty, &name.text);
         ty.fields().iter().position(|field| field.name == name.text).ok_or_else(|| {
             let error = Diagnostic::error(format!("`{ty}` has no field `{}`", name.text)).at(name.span);
             self.report(match ty.element() {
@@ -36,6 +40,10 @@ impl Checker<'_> {
         hint: Hint,
         span: Span,
     ) -> Checked<Expr> {
+        if let Some(strings) = self.named_strings(base)? {
+            let index = self.position(index, &Type::Array(Rc::new(Type::U8), strings.count()))?;
+            return Ok(one_string(strings, index, span));
+        }
         let hint = hint.map(|element| Type::Slice(Rc::new(element.clone())));
         let base = Box::new(self.expr(base, hint.as_ref())?);
         let (Type::Array(element, _) | Type::Slice(element)) = base.ty.clone() else {
@@ -74,13 +82,17 @@ impl Checker<'_> {
     pub(super) fn dereference(&mut self, operand: &ast::Expr, span: Span) -> Checked<Expr> {
         let operand = self.expr(operand, None)?;
         if !self.is_loan(&operand) {
-            return self.fail(Diagnostic::error("`*` applies only to a parameter that is a loan").at(span));
+            return self.fail(Diagnostic::error("`*` applies only to a loan").at(span));
+        }
+        if let Some(loan) = self.context.loan_uses.get(&operand.span).cloned() {
+            return Ok(self.use_loan(loan, span));
         }
         Ok(Expr { span, ..operand })
     }
 
     pub(super) fn is_loan(&self, expr: &Expr) -> bool {
-        matches!(expr.kind, ExprKind::Local(id) if matches!(self.context.locals[id].mode, Mode::Loan { .. }))
+        self.context.loan_uses.contains_key(&expr.span)
+            || matches!(expr.kind, ExprKind::Local(id) if matches!(self.context.locals[id].mode, Mode::Loan { .. }))
     }
 
     pub(super) fn assign(
@@ -122,7 +134,15 @@ impl Checker<'_> {
     pub(super) fn require_mutable(&mut self, place: &Expr, action: &str) -> Checked<()> {
         let cannot = |what: &str| Diagnostic::error(format!("cannot {action} {what}")).at(place.span);
         let error = match &place.root().kind {
-            ExprKind::Data(data) if !data.is_constant() => return Ok(()),
+            _ if let Some(loan) = self.context.loan_uses.get(&place.root().span)
+                && !loan.mutable =>
+            {
+                cannot(&format!("`{}`", loan.name.text)).label(loan.name.span, ONLY_READ)
+            }
+            ExprKind::Data(data) if !data.is_constant() => {
+                self.context.summary.writes.extend(data.ty.repr().map(|_| (place.span, data.span)));
+                return Ok(());
+            }
             ExprKind::Data(data) if data.span != place.root().span => {
                 cannot("a constant").label(data.span, "only a `var` can change")
             }
@@ -130,7 +150,7 @@ impl Checker<'_> {
                 let local = &self.context.locals[*id];
                 let advice = match local.mode {
                     _ if local.mutable => return Ok(()),
-                    Mode::Loan { .. } => "lent with `&`; to change it, borrow it as `&mut`",
+                    Mode::Loan { .. } => ONLY_READ,
                     _ => "only a `var` can change",
                 };
                 cannot(&format!("`{}`", local.name)).label(local.span, advice)

@@ -28,7 +28,7 @@ impl Checker<'_> {
             TypeKind::Slice(_) => Diagnostic::error("this array needs a length")
                 .help("write `[T; N]`, or `&[T]` for a parameter that borrows any length"),
             TypeKind::Loan { .. } => Diagnostic::error("a loan cannot be stored or returned")
-                .note("`&` types are for parameters only")
+                .note("`&` types are for parameters and `let`s only")
                 .help("keep an index instead"),
             TypeKind::Never => Diagnostic::error("`!` is only for the result of a function"),
         };
@@ -43,6 +43,7 @@ impl Checker<'_> {
             if (builtin.is_some() || name.text == "str") && self.is_undeclared(name) {
                 return builtin.ok_or_else(|| {
                     let error = Diagnostic::error("only a global `const` or `param` can be a `str`").at(span);
+                    let error = error.note("and only a global `const` can be a table of them");
                     self.report(error.help("at run time, text is `[u8; N]` and is lent as `&[u8]`"))
                 });
             }

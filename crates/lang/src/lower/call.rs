@@ -8,7 +8,7 @@ use super::function::Lowering;
 use super::place::{Length, Memory, Place, Position, Slice};
 use super::pool::{PoolId, Pooled};
 use super::storage::{Family, Region, Storage};
-use crate::hir::{self, Expr, ExprKind, FnId, Mode, Param};
+use crate::hir::{self, Data, Expr, ExprKind, FnId, Mode, Param};
 use crate::limits;
 use crate::types::Type;
 
@@ -168,14 +168,12 @@ impl Lowering<'_, '_> {
         let is_free = argument.is_constant() && !is_pinned;
         match (param.mode, &param.ty) {
             (Mode::Loan { .. }, Type::Slice(_)) if is_free => {
-                let (array, name) = (self.evaluate(argument)?, format!("{}.{}", callee.name, param.name));
-                let pooled = self.unit.pools.add(&mut self.unit.storage, id, &name, &array);
-                let Pooled { pool, region, start, len, longest } =
-                    pooled.or_else(|error| self.unit.fail(error))?;
-                let (mut position, length) = (Position::default(), Length::at_most(longest));
-                position.add(Operand::int(Ty::I16, start), 1);
-                let (first, len) = (Memory { region, position }, Operand::int(length.width(), len));
-                Ok(Place::Slice(Slice { first, len, length, pool: Some(pool) }))
+                let array = self.evaluate(argument)?;
+                self.pooled(id, &array, None).map(Place::Slice)
+            }
+            (Mode::Loan { .. }, _) if let ExprKind::String(strings, index) = &argument.kind => {
+                let bytes = self.pooled(id, &strings.bytes, Some(strings.longest))?;
+                self.string(strings, index, bytes).map(Place::Slice)
             }
             (Mode::Loan { .. }, Type::Slice(_)) => {
                 let slice = self.place(argument)?.elements(&argument.ty);
@@ -185,6 +183,18 @@ impl Lowering<'_, '_> {
             (Mode::Loan { .. }, ty) if !is_free || ty.has_array() => self.place(argument),
             _ => self.value(argument).map(Place::Values),
         }
+    }
+
+    /// A constant in a parameter's pool. If only parts of it are lent, `longest_part` is the longest.
+    fn pooled(&mut self, id: PoolId, array: &Data, longest_part: Option<u32>) -> Flow<Slice> {
+        let callee = &self.unit.source.functions[id.0];
+        let name = format!("{}.{}", callee.name, callee.params[id.1].name);
+        let pooled = self.unit.pools.add(&mut self.unit.storage, id, &name, array, longest_part);
+        let Pooled { pool, region, start, len, longest } = pooled.or_else(|error| self.unit.fail(error))?;
+        let (mut position, length) = (Position::default(), Length::at_most(longest));
+        position.add(Operand::int(Ty::I16, start), 1);
+        let (first, len) = (Memory { region, position }, Operand::int(length.width(), len));
+        Ok(Slice { first, len, length, pool: Some(pool) })
     }
 
     fn pass(&mut self, param: &Param, place: &Place, operands: &mut Vec<Operand>) -> Passing {

@@ -6,8 +6,10 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, EdgeRef, Reversed};
 use ply8_ir::{self as ir, FunctionId};
 use ply8_source::{Diagnostic, Span};
+use rustc_hash::FxHashSet;
 
-use crate::hir::{self, FnId};
+use super::loan_index;
+use crate::hir::{self, FnId, LocalId};
 
 /// Facts about the functions of the source, which hold for all their instances.
 pub struct CallGraph {
@@ -15,6 +17,8 @@ pub struct CallGraph {
     pub activations: IndexVec<FnId, u32>,
     /// Whether an `assert` may fail during a call.
     pub may_fail: IndexVec<FnId, bool>,
+    /// The indexes of local loans that are computed at each use.
+    pub unchanged_indexes: FxHashSet<(FnId, LocalId)>,
 }
 
 fn graph<E>(nodes: usize, edges: impl Iterator<Item = (usize, usize, E)>) -> DiGraph<(), E> {
@@ -53,7 +57,7 @@ impl CallGraph {
         while let Some(node) = search.next(Reversed(&graph)) {
             may_fail[node.index()] = true;
         }
-        CallGraph { activations, may_fail }
+        CallGraph { activations, may_fail, unchanged_indexes: loan_index::unchanged(program, &graph) }
     }
 }
 

@@ -7,7 +7,7 @@ use super::copy::Source;
 use super::function::Lowering;
 use super::place::{Length, Place, Slice};
 use super::{Diverged, Flow};
-use crate::hir::{Arm, Expr, ExprKind, LocalId, Loop};
+use crate::hir::{Arm, Expr, ExprKind, LocalId, Loop, Runs, Step, covers};
 use crate::types::Type;
 
 /// A longer run of values is tested by comparing, not listed in a switch.
@@ -129,43 +129,76 @@ impl Lowering<'_, '_> {
     }
 
     fn select(&mut self, subject: &Expr, arms: &[Arm], result: &Place) -> Flow<()> {
-        let (value, int) = (self.scalar(subject)?, subject.ty.int());
-        if let Some(arm) =
-            value.as_const().and_then(|bits| arms.iter().find(|arm| arm.takes(int.value(bits))))
+        let (value, ty) = (self.scalar(subject)?, &subject.ty);
+        let known = value.as_const().map(|bits| ty.int().value(bits));
+        if let Some(Arm { guard: None, body, .. }) =
+            known.and_then(|value| arms.iter().find(|arm| covers(&arm.values, value)))
         {
-            return self.initialise(result, &arm.body);
+            return self.initialise(result, body);
         }
         let join = self.builder.label();
         let labels: Vec<Label> = arms.iter().map(|_| self.builder.label()).collect();
+        self.switch(
+            value,
+            ty,
+            &Vec::from_iter(arms.iter().map(|arm| &arm.values).zip(labels.iter().copied())),
+        )?;
+        for (arm, &label) in arms.iter().zip(&labels) {
+            self.path(label, join, |this| {
+                if let Some(guard) = &arm.guard {
+                    let [holds, fails] = [(); 2].map(|()| this.builder.label());
+                    this.branch(&guard.condition, holds, fails);
+                    if this.builder.enter(fails).is_ok() {
+                        match &Vec::from_iter(guard.otherwise.iter().map(|(arm, runs)| (runs, labels[*arm])))
+                            [..]
+                        {
+                            &[(_, only)] => drop(this.builder.jump(only)),
+                            ways => this.switch(value, ty, ways)?,
+                        }
+                    }
+                    this.builder.enter(holds)?;
+                }
+                this.initialise(result, &arm.body)
+            });
+        }
+        self.builder.enter(join)
+    }
+
+    /// Ends the block with a jump to the label whose runs have the value. One of them has.
+    fn switch(&mut self, value: Operand, ty: &Type, ways: &[(&Runs, Label)]) -> Flow<()> {
+        let int = ty.int();
+        if let Some(&(_, label)) =
+            value.as_const().and_then(|bits| ways.iter().find(|way| covers(way.0, int.value(bits))))
+        {
+            self.builder.jump(label);
+            return Ok(());
+        }
         // Listing all the values of an enum tells later passes that there are no others.
         let count =
-            |&number: &usize| arms[number].values.iter().map(|run| run.end() - run.start() + 1).sum::<i64>();
-        let default = (0..arms.len()).max_by_key(count).filter(|_| subject.ty.as_int().is_some());
+            |&number: &usize| ways[number].0.iter().map(|run| run.end() - run.start() + 1).sum::<i64>();
+        let default = (0..ways.len()).max_by_key(count).filter(|_| ty.as_int().is_some());
         let mut cases = Vec::new();
-        for (number, arm) in arms.iter().enumerate().filter(|&(number, _)| Some(number) != default) {
+        for (_, &(runs, label)) in ways.iter().enumerate().filter(|&(number, _)| Some(number) != default) {
             let mut listed = Vec::new();
-            for run in &arm.values {
+            for run in runs {
                 if run.end() - run.start() < LISTED_RUN || default.is_none() {
                     listed.extend(run.clone().map(|value| int.bits(value)));
                 } else {
                     let (outside, (offset, last)) = (self.builder.label(), self.within(value, int, run));
-                    self.builder.branch(Cond::ULe, offset, last, labels[number], outside);
+                    self.builder.branch(Cond::ULe, offset, last, label, outside);
                     self.builder.enter(outside)?;
                 }
             }
-            cases.extend((!listed.is_empty()).then_some((listed, labels[number])));
+            cases.extend((!listed.is_empty()).then_some((listed, label)));
         }
         let cases: Vec<_> =
             cases.into_iter().map(|(listed, label)| (listed, self.builder.edge(label))).collect();
-        let default = default.map(|number| self.builder.edge(labels[number]));
+        let default = default.map(|number| self.builder.edge(ways[number].1));
         self.builder.terminate(match default {
             Some(edge) if cases.is_empty() => Terminator::Jump(edge),
             default => Terminator::Switch { value, arms: cases, default },
         });
-        for (arm, label) in arms.iter().zip(labels) {
-            self.path(label, join, |this| this.initialise(result, &arm.body));
-        }
-        self.builder.enter(join)
+        Ok(())
     }
 
     fn repeat(&mut self, kind: &Loop, body: &Expr, result: &Place) -> Flow<()> {
@@ -189,14 +222,15 @@ impl Lowering<'_, '_> {
                 }
                 self.builder.enter(done)
             }
-            &Loop::Count { counter, ref start, ref end, inclusive, reverse } => {
+            &Loop::Count { counter, ref start, ref end, inclusive, reverse, step } => {
                 let signed = start.ty.int().is_signed();
                 let count =
                     Count { start: self.scalar(start)?, end: self.scalar(end)?, signed, inclusive, reverse };
-                self.count(count, |this, value, exits| {
+                let body = |this: &mut Self, value, exits| {
                     this.bind(counter, vec![value]);
                     run(this, exits)
-                })
+                };
+                if step.size == 1 { self.count(count, body) } else { self.count_in_steps(count, step, body) }
             }
             Loop::Each { element, over, reverse } => {
                 let slice = self.place(over)?.elements(&over.ty);
@@ -258,6 +292,50 @@ impl Lowering<'_, '_> {
                 self.builder.immediate(BinaryOp::Add, self.builder.variables[counter], (!reverse).into());
             self.builder.variables[counter] = value;
             self.builder.branch(Cond::Ne, value, stop, top, done);
+        }
+        self.builder.enter(done)
+    }
+
+    /// The last step may pass the end of the type, so the test at the bottom is the cheapest that this cannot fool.
+    fn count_in_steps(
+        &mut self,
+        Count { start, end, signed, inclusive, reverse }: Count,
+        Step { size, from_start }: Step,
+        body: impl FnOnce(&mut Self, Operand, Exits) -> Flow<()>,
+    ) -> Flow<()> {
+        let (done, width) = (self.builder.label(), self.builder.width(start));
+        let mut last = self.builder.immediate(BinaryOp::Sub, end, (!inclusive).into());
+        if reverse && from_start {
+            let distance = self.builder.binary(BinaryOp::Sub, last, start);
+            let spare = self.builder.immediate(BinaryOp::URem, distance, size);
+            last = self.builder.binary(BinaryOp::Sub, last, spare);
+        }
+        let (first, bound, advance) =
+            if reverse { (last, start, BinaryOp::Sub) } else { (start, last, BinaryOp::Add) };
+        let counter = self.builder.add_variables(&[first]);
+        let (top, next) = (self.builder.label(), self.builder.label());
+        let has_values = if inclusive { Cond::SLe } else { Cond::SLt };
+        self.builder.branch(if signed { has_values } else { has_values.unsigned() }, start, end, top, done);
+        self.path(top, next, |this| body(this, this.builder.variables[counter], Exits { done, next }));
+        if self.builder.enter(next).is_ok() {
+            let value = self.builder.variables[counter];
+            let following = self.builder.immediate(advance, value, size);
+            self.builder.variables[counter] = following;
+            let (cond, left, right) = match (start.as_const(), last.as_const()) {
+                (Some(start), Some(last)) => {
+                    let distance = last.wrapping_sub(start) & width.mask();
+                    let walked = (distance - distance % size).wrapping_add(size);
+                    (Cond::Ne, following, self.builder.immediate(advance, first, walked))
+                }
+                (_, Some(last)) if !reverse && !signed && size <= width.mask() - last => {
+                    (Cond::ULe, following, bound)
+                }
+                _ => {
+                    let (high, low) = if reverse { (value, bound) } else { (bound, value) };
+                    (Cond::UGe, self.builder.binary(BinaryOp::Sub, high, low), Operand::int(width, size))
+                }
+            };
+            self.builder.branch(cond, left, right, top, done);
         }
         self.builder.enter(done)
     }

@@ -28,6 +28,9 @@ pub enum Source {
 
 impl Lowering<'_, '_> {
     pub(super) fn declare(&mut self, id: LocalId, value: &Expr) -> Flow<()> {
+        if self.unchanged_index(id).is_some() {
+            return Ok(());
+        }
         let local = &self.body.locals[id];
         if local.phase != Phase::Running {
             let data = Data { name: format!("{}.{}", self.source.name, local.name), ..self.evaluate(value)? };

@@ -47,6 +47,9 @@ impl Lowering<'_, '_> {
                 let whole = self.scalar(base)?;
                 self.extract(whole, bits, int)
             }
+            ExprKind::Local(local) if let Some(index) = self.unchanged_index(*local) => {
+                return self.value(&index.copy_at(expr.span));
+            }
             ExprKind::Data(_) | ExprKind::Local(_) | ExprKind::Field(..) | ExprKind::Index(..) => {
                 let place = self.place(expr)?;
                 let values = self.read(&place, &expr.ty);

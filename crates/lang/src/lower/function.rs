@@ -89,6 +89,12 @@ impl Lowering<'_, '_> {
         }
     }
 
+    /// What takes the place of a local that holds the index of a loan, if it need not be kept.
+    pub(super) fn unchanged_index(&self, local: LocalId) -> Option<&Expr> {
+        let is_unchanged = self.unit.calls.unchanged_indexes.contains(&(self.family.function, local));
+        is_unchanged.then(|| &self.body.summary.loan_indexes[&local].value)
+    }
+
     fn activations(&self) -> u32 {
         self.unit.calls.activations[self.family.function]
     }

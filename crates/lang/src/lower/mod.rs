@@ -11,6 +11,7 @@ mod control;
 mod copy;
 mod expr;
 mod function;
+mod loan_index;
 mod names;
 mod place;
 mod pool;
@@ -141,7 +142,7 @@ impl<'a> Unit<'a> {
         }
         match (entry, source.main) {
             (Entry::Main, Some(main)) => self.add_root(main, "main", Linkage::Export),
-            (Entry::Test(name), _) => drop(self.add_test(name)),
+            (Entry::Tests(names), _) => drop(self.add_tests(names)),
             _ => {}
         }
         for (id, function) in source.functions.iter_enumerated() {
@@ -167,28 +168,53 @@ impl<'a> Unit<'a> {
         }
     }
 
-    fn add_test(&mut self, name: &str) -> Flow<()> {
+    fn test(&mut self, name: &str) -> Flow<FunctionId> {
         let functions = &self.source.functions;
         let Some(&function) = self.source.tests.iter().find(|&&id| functions[id].name == name) else {
             let names = self.source.tests.iter().map(|&id| &functions[id].name);
             return self.fail(Diagnostic::error(format!("there is no test `{name}`")).suggest(name, names));
         };
-        let span = functions[function].span;
+        let id = self.instance(
+            Instance { function, arguments: Vec::new(), handler: None },
+            functions[function].span,
+        )?;
+        // All the tests in one function would take longer to compile.
+        self.functions[id].inline = ir::Inline::Never;
+        Ok(id)
+    }
+
+    fn add_tests(&mut self, names: &[&str]) -> Flow<()> {
+        assert!(names.len() <= Entry::MOST_TESTS, "a byte chooses the test");
+        let tests: Vec<FunctionId> = names.iter().map(|name| self.test(name)).collect::<Flow<_>>()?;
+        let &first = tests.first().ok_or(Diverged)?;
+        let span = self.functions[first].span;
         let failure = self.storage.scalar("failed_assertion", Ty::I16, span);
         self.failure = Some(failure);
-        let test = self.instance(Instance { function, arguments: Vec::new(), handler: None }, span)?;
         let mut main = ir::Function {
             linkage: Linkage::Export,
             span,
             ..ir::Function::new("main", &[Ty::I8], &[Ty::I16])
         };
-        let mut builder =
-            ir::Builder { location: span.into(), ..ir::Builder::new(&mut main, ir::Function::ENTRY) };
-        builder.call(test, Vec::new(), &[]);
-        let result = builder.load(Ty::I16, Element::fixed(failure, 0));
-        builder.terminate(Terminator::Return(vec![result]));
+        let mut edges = Vec::new();
+        for test in tests {
+            let (block, location) = (main.add_block(&[]), self.functions[test].span.into());
+            let mut builder = ir::Builder { location, ..ir::Builder::new(&mut main, block) };
+            builder.call(test, Vec::new(), &[]);
+            let result = builder.load(Ty::I16, Element::fixed(failure, 0));
+            builder.terminate(Terminator::Return(vec![result]));
+            edges.push(ir::Edge { block, args: Vec::new() });
+        }
+        let (value, last) = (main.params()[0].into(), edges.pop().expect("there is a first"));
+        let arms: Vec<_> = (0..).map(|number| vec![number]).zip(edges).collect();
+        ir::Builder { location: span.into(), ..ir::Builder::new(&mut main, ir::Function::ENTRY) }.terminate(
+            if arms.is_empty() {
+                Terminator::Jump(last)
+            } else {
+                Terminator::Switch { value, arms, default: Some(last) }
+            },
+        );
         self.functions.push(main);
-        self.origins.push(function);
+        self.origins.push(self.origins[first]);
         Ok(())
     }
 

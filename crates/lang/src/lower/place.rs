@@ -10,7 +10,7 @@ use super::function::Lowering;
 use super::pool::PoolId;
 use super::storage::Region;
 use crate::evaluate::index_out_of_bounds;
-use crate::hir::{Data, Expr, ExprKind};
+use crate::hir::{Data, Expr, ExprKind, Strings};
 use crate::types::{Field, Type};
 
 #[derive(Clone)]
@@ -158,6 +158,15 @@ impl Lowering<'_, '_> {
             ExprKind::Slice { base, start, end } => {
                 this.part(base, start.as_deref(), end.as_deref()).map(Place::Slice)
             }
+            ExprKind::String(strings, index) if !expr.is_constant() => {
+                let bytes = this.global(&strings.bytes, expr.span)?.elements(&strings.bytes.ty);
+                this.string(strings, index, Slice { length: Length::at_most(strings.longest), ..bytes })
+                    .map(Place::Slice)
+            }
+            ExprKind::String(..) => {
+                let data = Rc::new(this.evaluate(expr)?);
+                Ok(Place::Slice(this.global(&data, expr.span)?.elements(&data.ty)))
+            }
             _ if !expr.ty.has_array() => this.value(expr).map(Place::Values),
             _ if expr.is_constant() => {
                 this.evaluate(expr).and_then(|data| this.global(&Rc::new(data), expr.span))
@@ -196,6 +205,22 @@ impl Lowering<'_, '_> {
         let len = self.builder.binary(BinaryOp::Sub, to, from);
         let first = whole.advance(start, base.ty.element().expect("only arrays have parts"));
         Ok(Slice { first, len, length, pool: whole.pool })
+    }
+
+    /// One of a table of strings. `bytes` begins where the first does, and has room for the length of any.
+    pub(super) fn string(&mut self, strings: &Strings, index: &Expr, bytes: Slice) -> Flow<Slice> {
+        let number = self.scalar(index)?;
+        self.builder.check(Fault::Index, Cond::ULt, number, Operand::int(Ty::I16, strings.count()))?;
+        let starts = self.global(&strings.starts, index.span)?.elements(&strings.starts.ty);
+        let ty = strings.starts.ty.element().expect("it is an array");
+        let [start, end] = [0, 1].map(|side| {
+            let mut entry = starts.advance(number, ty);
+            entry.position.add(Operand::int(Ty::I8, side), 1);
+            self.read(&Place::Memory(entry), ty)[0]
+        });
+        let [from, to] = [start, end].map(|bound| self.builder.resize(bound, bytes.length.width()));
+        let len = self.builder.binary(BinaryOp::Sub, to, from);
+        Ok(Slice { first: bytes.advance(start, &Type::U8), len, ..bytes })
     }
 
     /// The position without its constant offset.

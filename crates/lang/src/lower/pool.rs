@@ -81,6 +81,7 @@ impl Pools {
         param: PoolId,
         name: &str,
         array: &Data,
+        longest_part: Option<u32>,
     ) -> Result<Pooled, Diagnostic> {
         let Type::Array(element, len) = &array.ty else { unreachable!("only arrays are lent as slices") };
         let id = self.find(param);
@@ -100,7 +101,7 @@ impl Pools {
             pool.extent.total += len;
             pool.extent.total - len
         });
-        pool.extent.longest = pool.extent.longest.max(*len);
+        pool.extent.longest = pool.extent.longest.max(longest_part.unwrap_or(*len));
         if pool.extent.total > u16::MAX.into() {
             let error =
                 Diagnostic::error(format!("the constants lent to `{name}` do not fit 64 KB together"));

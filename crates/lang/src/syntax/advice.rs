@@ -1,7 +1,8 @@
 //! Recognises the syntax of Rust and C around a fault, and says what Ply has for it.
 
-use super::lexer::{Kind, Token};
-use crate::advice::{self, GENERICS};
+use super::lexer::Token;
+use super::tree::Kind;
+use crate::advice::{self, FUNCTION_VALUES, GENERICS};
 use crate::types::Int;
 
 const DECLARATION: &str = "the type follows the name, as in `var name: u8 = 0;` and `fn name(a: u8) -> u8`";
@@ -24,18 +25,19 @@ pub fn advise(tokens: &[Token], place: usize, missing: Option<&str>) -> Option<&
         (name, "!", _) => advice::for_word(name).unwrap_or("Ply has no macros; write a function"),
         ("for", "(", _) => "write `for i in 0..n { ... }`, with one name and no parentheses",
         ("let" | "var", "(", _) | (_, ",", Some(")")) if first != "#" => "Ply has no tuples; use a struct",
+        (_, "fn", _) if text(1) == "(" => FUNCTION_VALUES,
+        ("]" | ")", "(", _) => FUNCTION_VALUES,
+        ("::", "<", _) if text(-2) == "size_of" => "write `size_of(Type)`",
         (_, "|" | "||", None) => "Ply has no closures; write a function",
         (_, "&", None) if [text(1), text(2)].contains(&"self") => return advice::for_word("self"),
         ("pub", "(", _) => "write `pub` alone",
         (_, "->", Some(";" | ")")) => "a field is reached with `.`, also through a loan",
         (")", ":", Some("{")) => "the result's type follows `->`",
         ("}" | "", ";", None) if place == 0 => "no `;` follows the `}` of an item",
-        (".", ..) if token(0).is_some_and(|token| matches!(token.kind, Kind::Number(..))) => {
-            match is_name(-2) {
-                true => "Ply has no tuples; use a struct",
-                false => return advice::for_word("float"),
-            }
-        }
+        (".", ..) if token(0).is_some_and(|token| token.kind == Kind::Number) => match is_name(-2) {
+            true => "Ply has no tuples; use a struct",
+            false => return advice::for_word("float"),
+        },
         (name, "<", _) if is_name(-1) || name == "::" => advice::for_word(name).unwrap_or(GENERICS),
         (_, "(" | "{", _) if first == "enum" => "a variant holds no data; keep that beside it, in a struct",
         (_, "(", Some("{")) if first == "struct" => "fields have names, as in `struct Name { a: u8 }`",

@@ -1,4 +1,4 @@
-//! A module as it was written.
+//! A module as the checker reads it: the syntax without its punctuation, comments and parentheses.
 
 use ply8_source::Span;
 
@@ -178,8 +178,8 @@ pub enum ExprKind {
     Break(Option<Name>, Option<Box<Expr>>),
     Continue(Option<Name>),
     Return(Option<Box<Expr>>),
-    /// A block with a syntax error in it.
-    Faulty,
+    /// A statement with a syntax error, and the expressions in it that could be read.
+    Faulty(Vec<Expr>),
 }
 
 #[derive(Debug)]
@@ -214,6 +214,7 @@ pub enum Loop {
 pub struct Arm {
     /// Alternatives: `_`, ranges and constants.
     pub patterns: Vec<Expr>,
+    pub guard: Option<Expr>,
     pub body: Expr,
 }
 

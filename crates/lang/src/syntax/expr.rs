@@ -2,62 +2,56 @@
 
 use nom::Parser;
 use nom::combinator::{cut, opt};
-use nom::sequence::terminated;
 use ply8_source::Diagnostic;
 
-use super::ast::{Expr, ExprKind, Name, Operator, Path, Range};
-use super::input::{Input, Parsed, after, label, list_until, name, nested, separator, token};
+use super::ast::Operator;
+use super::input::{Input, Parsed, after, label, list, list_until, name, nested, node, separator, token};
 use super::item::ty;
-use super::lexer::Kind;
 use super::statement::{begins_compound, compound};
+use super::tree::Kind;
 
-pub fn whole_expression(input: Input) -> Parsed<Expr> {
-    let (input, expr) = expression(input)?;
-    if input.at_end() { Ok((input, expr)) } else { input.expected("the end of the value") }
+pub fn whole_expression(input: Input) {
+    let end =
+        |(rest, ())| if Input::at_end(rest) { Ok((rest, ())) } else { rest.expected("the end of the value") };
+    if let Err(fault) = expression(input).and_then(end) {
+        input.recover(fault);
+    }
 }
 
-pub fn expression(input: Input) -> Parsed<Expr> {
+pub fn expression(input: Input) -> Parsed {
     nested(input, |input| assignment(input.allowing_structs(true)))
 }
 
 /// An expression that a block follows.
-pub fn head(input: Input) -> Parsed<Expr> {
+pub fn head(input: Input) -> Parsed {
     nested(input, |input| assignment(input.allowing_structs(false)))
 }
 
 /// An expression without `|` or anything looser, or a range of two.
-pub fn pattern(input: Input) -> Parsed<Expr> {
-    nested(input, |input| range(input, Operator::BitOr.precedence() + 1))
+pub fn pattern(input: Input) -> Parsed {
+    nested(input, |input| range(input, true))
 }
 
-pub fn finish<'a>(start: Input<'a>, rest: Input<'a>, kind: ExprKind) -> Parsed<'a, Expr> {
-    Ok((rest, Expr { kind, span: rest.span_from(start) }))
+fn assignment(start: Input) -> Parsed {
+    let (input, ()) = range(start, false)?;
+    let operator = input.peek().text.strip_suffix('=');
+    if !operator.is_some_and(|symbol| symbol.is_empty() || Operator::from_symbol(symbol).is_some()) {
+        return Ok((input, ()));
+    }
+    nested(input.advance(), |input| cut(assignment).parse(input))?.0.finish(start, Kind::Assign)
 }
 
-fn assignment(start: Input) -> Parsed<Expr> {
-    let (input, target) = range(start, 0)?;
-    let operator = match input.peek().text.strip_suffix('=') {
-        Some("") => None,
-        Some(symbol) if let Some(operator) = Operator::from_symbol(symbol) => Some(operator),
-        _ => return Ok((input, target)),
-    };
-    let (input, value) = nested(input.advance(), |input| cut(assignment).parse(input))?;
-    finish(start, input, ExprKind::Assign(operator, Box::new(target), Box::new(value)))
-}
-
-fn range(start: Input, precedence: u8) -> Parsed<Expr> {
+fn range(start: Input, is_pattern: bool) -> Parsed {
+    let precedence = if is_pattern { Operator::BitOr.precedence() + 1 } else { 0 };
     let at_dots = |input: Input| input.at("..") || input.at("..=");
-    let bound = |input| binary(input, precedence).map(|(rest, bound)| (rest, Some(Box::new(bound))));
-    let (input, first) = if at_dots(start) { (start, None) } else { bound(start)? };
-    let first = match first {
-        Some(expr) if !at_dots(input) => return Ok((input, *expr)),
-        first => first,
-    };
-    let inclusive = input.at("..=");
-    let input = input.advance();
-    let (input, end) =
-        if inclusive || begins_value(input) { cut(bound).parse(input)? } else { (input, None) };
-    finish(start, input, ExprKind::Range(Range { start: first, end, inclusive }))
+    let bound = |input| binary(input, precedence);
+    let input = if at_dots(start) { start } else { bound(start)?.0 };
+    if !at_dots(input) {
+        return Ok((input, ()));
+    }
+    let rest = input.advance();
+    let has_end = input.at("..=") || begins_value(rest) && !(is_pattern && rest.at("if"));
+    if has_end { cut(bound).parse(rest)?.0 } else { rest }.finish(start, Kind::Range)
 }
 
 /// Whether an optional operand is there.
@@ -67,8 +61,8 @@ fn begins_value(input: Input) -> bool {
 }
 
 /// An expression whose operators bind at least as tightly as `precedence`.
-fn binary(start: Input, precedence: u8) -> Parsed<Expr> {
-    let (mut input, mut left) = cast(start)?;
+fn binary(start: Input, precedence: u8) -> Parsed {
+    let (mut input, ()) = cast(start)?;
     let mut compared = false;
     while let Some(operator) = Operator::from_symbol(input.peek().text)
         && operator.precedence() >= precedence
@@ -80,104 +74,85 @@ fn binary(start: Input, precedence: u8) -> Parsed<Expr> {
         }
         compared = compares;
         let tighter = |input| binary(input, operator.precedence() + 1);
-        let (rest, right) = nested(input.advance().grow()?.0, |input| cut(tighter).parse(input))?;
-        (input, left) = finish(start, rest, ExprKind::Binary(operator, Box::new(left), Box::new(right)))?;
+        let (rest, ()) = nested(input.advance().grow()?.0, |input| cut(tighter).parse(input))?;
+        (input, ()) = rest.finish(start, Kind::Binary)?;
     }
-    Ok((input, left))
+    Ok((input, ()))
 }
 
-fn cast(start: Input) -> Parsed<Expr> {
-    let (mut input, mut value) = unary(start)?;
-    while let (rest, Some(target)) = after("as", ty).parse(input)? {
-        (input, value) = finish(start, rest.grow()?.0, ExprKind::Cast(Box::new(value), target))?;
+fn cast(start: Input) -> Parsed {
+    let (mut input, ()) = unary(start)?;
+    while let (rest, Some(())) = after("as", ty).parse(input)? {
+        (input, ()) = rest.grow()?.0.finish(start, Kind::Cast)?;
     }
-    Ok((input, value))
+    Ok((input, ()))
 }
 
-fn unary(start: Input) -> Parsed<Expr> {
+fn unary(start: Input) -> Parsed {
     let rest = start.advance();
-    let (rest, make): (_, fn(Box<Expr>) -> ExprKind) = match start.peek().text {
-        "-" => (rest, ExprKind::Negate),
-        "!" => (rest, ExprKind::Not),
-        "*" => (rest, ExprKind::Dereference),
-        "&" if rest.at("mut") => (rest.advance(), |target| ExprKind::Loan { mutable: true, target }),
-        "&" => (rest, |target| ExprKind::Loan { mutable: false, target }),
+    let rest = match start.peek().text {
+        "&" if rest.at("mut") => rest.advance(),
+        "-" | "!" | "*" | "&" => rest,
         _ => return postfix(start),
     };
-    let (input, operand) = nested(rest, |input| cut(unary).parse(input))?;
-    finish(start, input, make(Box::new(operand)))
+    nested(rest, |input| cut(unary).parse(input))?.0.finish(start, Kind::Prefix)
 }
 
-fn postfix(start: Input) -> Parsed<Expr> {
-    let (mut input, mut base) = primary(start)?;
+fn postfix(start: Input) -> Parsed {
+    let (mut input, ()) = primary(start)?;
     loop {
-        let (rest, kind) = if input.at("[") {
-            let (rest, index) = cut(terminated(expression, token("]"))).parse(input.advance())?;
-            (rest, ExprKind::Index(Box::new(base), Box::new(index)))
-        } else if input.at(".") {
-            let call = opt((token("("), list_until(")", expression)));
-            match (cut(name), call).parse(input.advance())? {
-                (rest, (name, None)) => (rest, ExprKind::Field(Box::new(base), name)),
-                (rest, (name, Some((_, arguments)))) => {
-                    (rest, ExprKind::Method(Box::new(base), name, arguments))
-                }
-            }
-        } else {
-            return Ok((input, base));
+        let (rest, kind) = match input.peek().text {
+            "[" => cut((expression, token("]"))).map(|_| Kind::Index).parse(input.advance())?,
+            "." => (cut(name), opt(arguments))
+                .map(|(_, call)| if call.is_some() { Kind::MethodCall } else { Kind::FieldAccess })
+                .parse(input.advance())?,
+            _ => return Ok((input, ())),
         };
-        (input, base) = finish(start, rest.grow()?.0, kind)?;
+        (input, ()) = rest.grow()?.0.finish(start, kind)?;
     }
 }
 
-fn primary(start: Input) -> Parsed<Expr> {
+fn arguments(input: Input) -> Parsed {
+    list(Kind::Arguments, "(", ")", expression).parse(input)
+}
+
+fn primary(start: Input) -> Parsed {
     let rest = start.advance();
-    let (input, kind) = match (&start.peek().kind, start.peek().text) {
-        (&Kind::Number(value, suffix), _) => (rest, ExprKind::Number(value, suffix)),
-        (Kind::Char(text), _) => (rest, ExprKind::Char(text.clone())),
-        (Kind::String(text), _) => (rest, ExprKind::String(text.clone())),
-        (Kind::Name, _) => named(start)?,
-        (_, word @ ("true" | "false")) => (rest, ExprKind::Bool(word == "true")),
-        (_, "(") => cut(terminated(expression, token(")"))).map(|inner| inner.kind).parse(rest)?,
+    let (input, kind) = match (start.peek().kind, start.peek().text) {
+        (Kind::Number | Kind::Char | Kind::String, _) | (_, "true" | "false") => (rest, Kind::Literal),
+        (Kind::Name, _) => return named(start),
+        (_, "(") => cut((expression, token(")"))).map(|_| Kind::Parentheses).parse(rest)?,
         (_, "[") => cut(array).parse(rest)?,
-        (_, "return") => optional_value.map(ExprKind::Return).parse(rest)?,
-        (_, "continue") => opt(label).map(ExprKind::Continue).parse(rest)?,
-        (_, "break") => {
-            (opt(label), optional_value).map(|(label, value)| ExprKind::Break(label, value)).parse(rest)?
-        }
+        (_, "return") => optional_value.map(|()| Kind::Return).parse(rest)?,
+        (_, "continue") => opt(label).map(|_| Kind::Continue).parse(rest)?,
+        (_, "break") => (opt(label), optional_value).map(|_| Kind::Break).parse(rest)?,
         _ if begins_compound(start) => return compound(start),
         _ => return start.expected("an expression"),
     };
-    finish(start, input, kind)
+    input.finish(start, kind)
 }
 
-fn optional_value(input: Input) -> Parsed<Option<Box<Expr>>> {
-    if !begins_value(input) {
-        return Ok((input, None));
-    }
-    cut(expression).map(|value| Some(Box::new(value))).parse(input)
+fn optional_value(input: Input) -> Parsed {
+    if begins_value(input) { cut(expression).parse(input) } else { Ok((input, ())) }
 }
 
-pub fn path(input: Input) -> Parsed<Path> {
-    let (mut input, first) = name(input)?;
-    let mut path = vec![first];
-    while let (rest, Some(next)) = after("::", name).parse(input)? {
-        path.push(next);
+pub fn path(start: Input) -> Parsed {
+    let (mut input, ()) = name(start)?;
+    while let (rest, Some(())) = after("::", name).parse(input)? {
         input = rest;
     }
-    Ok((input, path))
+    input.finish(start, Kind::Path)
 }
 
 /// A path, a call or a struct.
-fn named(input: Input) -> Parsed<ExprKind> {
-    let (input, path) = path(input)?;
+fn named(start: Input) -> Parsed {
+    let (input, ()) = path(start)?;
     if input.at("(") {
-        let (input, arguments) = list_until(")", expression)(input.advance())?;
-        Ok((input, ExprKind::Call(path, arguments)))
+        arguments(input)?.0.finish(start, Kind::Call)
     } else if input.at("{") && (input.structs_allowed || begins_fields(input.advance())) {
-        let (input, fields) = list_until("}", field_value)(input.advance())?;
-        Ok((input, ExprKind::Struct(path, fields)))
+        list(Kind::FieldValues, "{", "}", field_value).parse(input)?.0.finish(start, Kind::StructLiteral)
     } else {
-        Ok((input, ExprKind::Path(path)))
+        Ok((input, ()))
     }
 }
 
@@ -186,24 +161,16 @@ fn begins_fields(input: Input) -> bool {
     input.peek().kind == Kind::Name && matches!(input.advance().peek().text, ":" | ",")
 }
 
-fn field_value(input: Input) -> Parsed<(Name, Expr)> {
-    let (input, (name, value)) = (name, after(":", expression)).parse(input)?;
-    let value = value.unwrap_or_else(|| Expr { kind: ExprKind::Path(vec![name.clone()]), span: name.span });
-    Ok((input, (name, value)))
+fn field_value(input: Input) -> Parsed {
+    node(Kind::FieldValue, (name, after(":", expression))).parse(input)
 }
 
-fn array(input: Input) -> Parsed<ExprKind> {
+fn array(input: Input) -> Parsed<Kind> {
     if input.at("]") {
-        return Ok((input.advance(), ExprKind::Array(Vec::new())));
+        return Ok((input.advance(), Kind::Array));
     }
     match (expression, after(";", expression)).parse(input)? {
-        (input, (element, Some(count))) => {
-            Ok((token("]")(input)?.0, ExprKind::Repeat(Box::new(element), Box::new(count))))
-        }
-        (input, (first, None)) => {
-            let (input, mut elements) = list_until("]", expression)(separator(input, "]")?.0)?;
-            elements.insert(0, first);
-            Ok((input, ExprKind::Array(elements)))
-        }
+        (input, (_, Some(()))) => Ok((token("]")(input)?.0, Kind::Repeat)),
+        (input, (_, None)) => Ok((list_until(separator(input, "]")?.0, "]", expression)?.0, Kind::Array)),
     }
 }

@@ -1,24 +1,31 @@
 //! The parsers' input and faults, and the parsers of single tokens and of lists.
 //!
 //! One token of lookahead decides every choice. So a parser that does not fit its first token gives
-//! nom's `Error`, which `opt` and `alt` recover from, and any later fault is a `Failure`.
+//! nom's `Error`, which `opt` and `alt` recover from, and any later fault is a `Failure`. Nothing is
+//! read twice, so a parser notes each node as soon as it has read it, and gives no value.
 
 use std::cell::RefCell;
 
 use nom::combinator::{cut, opt};
 use nom::error::{ErrorKind, ParseError};
 use nom::{IResult, Parser};
-use ply8_source::{Diagnostic, Span};
+use ply8_source::Diagnostic;
 
 use super::advice::advise;
-use super::ast::Name;
-use super::lexer::{Kind, Token};
+use super::lexer::Token;
+use super::tree::{Extent, Kind};
 use crate::{limits, stack};
+
+#[derive(Default)]
+pub struct Output {
+    pub extents: RefCell<Vec<Extent>>,
+    pub errors: RefCell<Vec<Diagnostic>>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Input<'a> {
     tokens: &'a [Token<'a>],
-    reported: &'a RefCell<Vec<Diagnostic>>,
+    output: &'a Output,
     pub position: usize,
     /// How many constructs are open.
     depth: u32,
@@ -39,7 +46,7 @@ enum Cause {
     Other(Box<Diagnostic>),
 }
 
-pub type Parsed<'a, T> = IResult<Input<'a>, T, Fault<'a>>;
+pub type Parsed<'a, T = ()> = IResult<Input<'a>, T, Fault<'a>>;
 
 impl<'a> ParseError<Input<'a>> for Fault<'a> {
     fn from_error_kind(at: Input<'a>, _: ErrorKind) -> Self {
@@ -52,8 +59,8 @@ impl<'a> ParseError<Input<'a>> for Fault<'a> {
 }
 
 impl<'a> Input<'a> {
-    pub fn new(tokens: &'a [Token<'a>], reported: &'a RefCell<Vec<Diagnostic>>) -> Self {
-        Input { tokens, reported, position: 0, depth: 0, height: 0, structs_allowed: true }
+    pub fn new(tokens: &'a [Token<'a>], output: &'a Output) -> Self {
+        Input { tokens, output, position: 0, depth: 0, height: 0, structs_allowed: true }
     }
 
     pub fn allowing_structs(self, structs_allowed: bool) -> Self {
@@ -76,9 +83,18 @@ impl<'a> Input<'a> {
         Input { position: self.position + usize::from(!self.at_end()), ..self }
     }
 
-    /// From the first token of `start` to the last one read.
-    pub fn span_from(self, start: Input) -> Span {
-        start.peek().span.to(self.tokens[self.position.saturating_sub(1)].span)
+    /// Makes a node of all that has been read since `start`.
+    pub fn finish(self, start: Input, kind: Kind) -> Parsed<'a> {
+        self.output.extents.borrow_mut().push(Extent { kind, start: start.position, end: self.position });
+        Ok((self, ()))
+    }
+
+    /// Makes an error node of all since `start`. Recovery may go on before the fault, so nodes past here go.
+    pub fn finish_error(self, start: Input) -> Self {
+        let mut extents = self.output.extents.borrow_mut();
+        while extents.pop_if(|extent| extent.end > self.position).is_some() {}
+        extents.push(Extent { kind: Kind::Error, start: start.position, end: self.position });
+        self
     }
 
     pub fn expected<T>(self, what: &'static str) -> Parsed<'a, T> {
@@ -90,7 +106,7 @@ impl<'a> Input<'a> {
     }
 
     /// Accounts for a new node above all that the innermost construct has so far, as in `a + b + c`.
-    pub fn grow(self) -> Parsed<'a, ()> {
+    pub fn grow(self) -> Parsed<'a> {
         if self.height >= limits::NESTING {
             let error = Diagnostic::error("this is nested too deeply")
                 .at(self.peek().span)
@@ -102,14 +118,14 @@ impl<'a> Input<'a> {
     }
 
     pub fn report(self, error: Diagnostic) {
-        let mut reported = self.reported.borrow_mut();
+        let mut reported = self.output.errors.borrow_mut();
         if reported.last().is_none_or(|last| last.span() != error.span()) {
             reported.push(error);
         }
     }
 
     pub fn has_given_up(self) -> bool {
-        self.reported.borrow().len() > limits::DIAGNOSTICS
+        self.output.errors.borrow().len() > limits::DIAGNOSTICS
     }
 
     /// Reports a fault in the statement or item that starts here, and moves to its place.
@@ -131,7 +147,7 @@ impl<'a> Input<'a> {
         let found = match token.kind {
             Kind::End => "the end of the file".to_owned(),
             Kind::Keyword => format!("the keyword `{}`", token.text),
-            Kind::String(_) => "a string".to_owned(),
+            Kind::String => "a string".to_owned(),
             _ => format!("`{:.40}`", token.text),
         };
         let error = Diagnostic::error(format!("{wanted}, found {found}"));
@@ -145,27 +161,27 @@ impl<'a> Input<'a> {
     }
 }
 
-pub fn token<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, Span> + Copy {
+pub fn token<'a>(text: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a> + Copy {
     move |input| match input.at(text) {
-        true => Ok((input.advance(), input.peek().span)),
+        true => Ok((input.advance(), ())),
         false => Err(nom::Err::Error(Fault { at: input, cause: Cause::Missing(text) })),
     }
 }
 
-fn named<'a>(input: Input<'a>, kind: Kind, what: &'static str) -> Parsed<'a, Name> {
-    let token = input.peek();
-    if token.kind != kind {
-        return input.expected(what);
-    }
-    Ok((input.advance(), Name { text: token.text.to_owned(), span: token.span }))
+pub fn name(input: Input) -> Parsed {
+    if input.peek().kind == Kind::Name { Ok((input.advance(), ())) } else { input.expected("a name") }
 }
 
-pub fn name(input: Input) -> Parsed<Name> {
-    named(input, Kind::Name, "a name")
+pub fn label(input: Input) -> Parsed {
+    if input.peek().kind == Kind::Label { Ok((input.advance(), ())) } else { input.expected("a label") }
 }
 
-pub fn label(input: Input) -> Parsed<Name> {
-    named(input, Kind::Label, "a label")
+/// Makes a node of what a parser reads.
+pub fn node<'a>(
+    kind: Kind,
+    mut parser: impl Parser<Input<'a>, Error = Fault<'a>>,
+) -> impl Parser<Input<'a>, Output = (), Error = Fault<'a>> {
+    move |start| parser.parse(start)?.0.finish(start, kind)
 }
 
 /// If the token is there, what must follow it.
@@ -183,23 +199,29 @@ pub fn nested<'a, T>(outer: Input<'a>, parser: impl FnOnce(Input<'a>) -> Parsed<
     Ok((Input { position: rest.position, height: outer.height.max(rest.height), ..outer }, parsed))
 }
 
-/// Elements between commas, up to and with the closing bracket. The opening one has been read.
-pub fn list_until<'a, T>(
+/// A node of elements between commas, in brackets.
+pub fn list<'a>(
+    kind: Kind,
+    opener: &'static str,
     closer: &'static str,
-    element: impl Fn(Input<'a>) -> Parsed<'a, T>,
-) -> impl Fn(Input<'a>) -> Parsed<'a, Vec<T>> {
-    move |mut input| {
-        let mut elements = Vec::new();
-        while !input.at(closer) {
-            let (rest, parsed) = cut(&element).parse(input)?;
-            elements.push(parsed);
-            (input, ()) = separator(rest, closer)?;
-        }
-        Ok((input.advance(), elements))
-    }
+    element: fn(Input<'a>) -> Parsed<'a>,
+) -> impl Parser<Input<'a>, Output = (), Error = Fault<'a>> {
+    node(kind, (token(opener), move |input| list_until(input, closer, element)))
 }
 
-pub fn separator<'a>(input: Input<'a>, closer: &'static str) -> Parsed<'a, ()> {
+/// Elements between commas, up to and with the closing bracket.
+pub fn list_until<'a>(
+    mut input: Input<'a>,
+    closer: &'static str,
+    element: fn(Input<'a>) -> Parsed<'a>,
+) -> Parsed<'a> {
+    while !input.at(closer) {
+        (input, ()) = separator(cut(element).parse(input)?.0, closer)?;
+    }
+    Ok((input.advance(), ()))
+}
+
+pub fn separator<'a>(input: Input<'a>, closer: &'static str) -> Parsed<'a> {
     let what = match closer {
         _ if input.at(",") => return Ok((input.advance(), ())),
         _ if input.at(closer) => return Ok((input, ())),

@@ -1,19 +1,19 @@
-//! Cuts text into tokens.
+//! Cuts text into tokens, and reads the values of literals.
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till, take_while_m_n, take_while1};
 use nom::character::complete::{anychar, char, multispace0, one_of, satisfy};
 use nom::combinator::{consumed, not, opt, recognize};
-use nom::multi::many0_count;
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 use ply8_source::{Diagnostic, FileId, Span, is_line_end, without_padding};
 
 use super::ast::{Letter, Text};
+use super::tree::Kind;
 use crate::types::Int;
 use crate::{advice, limits};
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
@@ -21,22 +21,8 @@ pub struct Token<'a> {
     pub in_first_column: bool,
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Kind {
-    Name,
-    Keyword,
-    Symbol,
-    Label,
-    Number(u32, Option<Int>),
-    Char(Text),
-    String(Text),
-    /// Already reported.
-    Faulty,
-    End,
-}
-
 /// `param`, `device`, `export` and `type` are keywords only at the start of an item.
-const KEYWORDS: [&str; 23] = [
+pub const KEYWORDS: [&str; 23] = [
     "as", "break", "const", "continue", "else", "enum", "extern", "false", "fn", "for", "if", "in", "let",
     "loop", "match", "mut", "pub", "return", "struct", "true", "use", "var", "while",
 ];
@@ -52,37 +38,50 @@ type Lexed<'a, T> = IResult<&'a str, T, ()>;
 /// What a token is, or what is wrong with it.
 type Reading = Result<Kind, Diagnostic>;
 
-/// The last token is [`Kind::End`].
+/// Together the tokens spell the whole text.
 pub fn tokenise<'a>(file: FileId, text: &'a str, errors: &mut Vec<Diagnostic>) -> Vec<Token<'a>> {
-    let mut tokens: Vec<Token> = Vec::new();
-    let text = without_padding(text);
-    let mut rest = skip_blank(text);
-    while let Ok((after, (written, reading))) = consumed(token).parse(rest) {
-        let start = text.len() - rest.len();
-        let span = Span::new(file, start..start + written.len());
+    let mut tokens = Vec::new();
+    let mut add = |kind, range: std::ops::Range<usize>| {
+        let in_first_column = range.start == 0 || text[..range.start].ends_with(is_line_end);
+        tokens.push(Token {
+            kind,
+            text: &text[range.clone()],
+            span: Span::new(file, range),
+            in_first_column,
+        });
+    };
+    let (mut start, end) = (0, without_padding(text).len());
+    while let Ok((_, (written, reading))) = consumed(alt((trivia, token))).parse(&text[start..end]) {
         let kind = reading.unwrap_or_else(|error| {
             let first_line = written.split(is_line_end).next().unwrap_or(written);
             errors.push(error.at(Span::new(file, start..start + first_line.len())));
             Kind::Faulty
         });
-        let in_first_column = start == 0 || text[..start].ends_with(is_line_end);
-        tokens.push(Token { kind, text: written, span, in_first_column });
+        add(kind, start..start + written.len());
+        start += written.len();
         // After a zero byte, nothing is likely to be text.
         if errors.len() > limits::DIAGNOSTICS || written == "\0" {
             break;
         }
-        rest = skip_blank(after);
     }
+    if start < text.len() {
+        add(Kind::Padding, start..text.len());
+    }
+    tokens
+}
+
+/// What the parser sees: no trivia, and a last token of [`Kind::End`].
+pub fn significant<'a>(file: FileId, all: &[Token<'a>]) -> Vec<Token<'a>> {
+    let mut tokens: Vec<Token> = all.iter().filter(|token| !token.kind.is_trivia()).copied().collect();
     let end = tokens.last().map_or(0, |token| token.span.end as usize);
     tokens.push(Token { kind: Kind::End, text: "", span: Span::new(file, end..end), in_first_column: true });
     tokens
 }
 
-fn skip_blank(input: &str) -> &str {
-    let line_comment = preceded(tag("//"), take_till(is_line_end));
-    let blank =
-        alt((take_while1(|c: char| c.is_whitespace() || c == '\u{feff}'), line_comment, block_comment));
-    many0_count(blank).parse(input).map_or(input, |(rest, _)| rest)
+fn trivia(input: &str) -> Lexed<'_, Reading> {
+    let blank = take_while1(|c: char| c.is_whitespace() || c == '\u{feff}');
+    let comment = alt((preceded(tag("//"), take_till(is_line_end)), block_comment));
+    alt((blank.map(|_| Ok(Kind::Whitespace)), comment.map(|_| Ok(Kind::Comment)))).parse(input)
 }
 
 fn block_comment(input: &str) -> Lexed<'_, &str> {
@@ -103,7 +102,7 @@ fn token(input: &str) -> Lexed<'_, Reading> {
     });
     let label = (char('\''), word, not(char('\''))).map(|_| Ok(Kind::Label));
     let word = word.map(|word| match word {
-        _ if word.starts_with(|c: char| c.is_ascii_digit()) => number(word),
+        _ if word.starts_with(|c: char| c.is_ascii_digit()) => number(word).map(|_| Kind::Number),
         _ if KEYWORDS.contains(&word) => Ok(Kind::Keyword),
         _ => Ok(Kind::Name),
     });
@@ -118,6 +117,7 @@ fn token(input: &str) -> Lexed<'_, Reading> {
             _ => error.note("outside comments and strings, only ASCII is"),
         })
     });
+    let quoted = quoted.map(|reading| reading.map(|(kind, _)| kind));
     alt((open_comment, label, quoted, word, symbol.map(|_| Ok(Kind::Symbol)), stray)).parse(input)
 }
 
@@ -132,7 +132,7 @@ fn symbol(input: &str) -> Lexed<'_, &str> {
     }
 }
 
-fn number(word: &str) -> Reading {
+pub fn number(word: &str) -> Result<(u32, Option<Int>), Diagnostic> {
     let suffix = Int::ALL.into_iter().find(|int| word.ends_with(int.name()));
     let body = &word[..word.len() - suffix.map_or(0, |int| int.name().len())];
     let (radix, digits) = match body.split_at_checked(2) {
@@ -142,7 +142,7 @@ fn number(word: &str) -> Reading {
         _ => (10, body),
     };
     match u32::from_str_radix(&digits.replace('_', ""), radix) {
-        Ok(value) => Ok(Kind::Number(value, suffix)),
+        Ok(value) => Ok((value, suffix)),
         Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => {
             Err(Diagnostic::error("this number is too large").note(format!("the largest is {}", u32::MAX)))
         }
@@ -151,7 +151,12 @@ fn number(word: &str) -> Reading {
     }
 }
 
-fn quoted(input: &str) -> Lexed<'_, Reading> {
+/// The value of a token of [`Kind::Char`] or [`Kind::String`].
+pub fn text(token: &str) -> Option<Text> {
+    Some(quoted(token).ok()?.1.ok()?.1)
+}
+
+fn quoted(input: &str) -> Lexed<'_, Result<(Kind, Text), Diagnostic>> {
     let (mut rest, (prefix, quote)) = (opt(char('b')), one_of("'\"")).parse(input)?;
     let mut text = Text { letters: Vec::new(), ascii: prefix.is_some() };
     let mut fault = None;
@@ -174,8 +179,8 @@ fn quoted(input: &str) -> Lexed<'_, Reading> {
     }
     let reading = match (fault, quote) {
         (Some(error), _) => Err(error),
-        (None, '"') => Ok(Kind::String(text)),
-        (None, _) if text.letters.len() == 1 => Ok(Kind::Char(text)),
+        (None, '"') => Ok((Kind::String, text)),
+        (None, _) if text.letters.len() == 1 => Ok((Kind::Char, text)),
         (None, _) => Err(Diagnostic::error("single quotes hold exactly one character")
             .help("a string is written in double quotes")),
     };

@@ -1,45 +1,53 @@
-//! From text to syntax trees. Parsing always gives a tree and a list of errors: after a fault it
-//! goes on at the next statement or item, and marks what it skipped so that the checker keeps quiet.
+//! From text to syntax. Parsing always gives a lossless [tree](Node) and a list of errors: after a
+//! fault it goes on at the next statement or item, and puts what it skipped in a [`Kind::Error`].
+//! The checker works on an abstract form that is read from the tree.
 
+mod abstraction;
 mod advice;
-pub mod ast;
+pub(crate) mod ast;
 mod expr;
 mod input;
 mod item;
 mod lexer;
 mod statement;
-
-use std::cell::RefCell;
+mod tree;
 
 use ply8_source::{Diagnostic, FileId};
 
-use input::Input;
+pub(crate) use abstraction::abstract_module;
+pub use ast::Operator;
+use input::{Input, Output};
+pub use lexer::KEYWORDS;
+use lexer::Token;
+pub use tree::{Element, Kind, Leaf, Node, leaves, parts};
 
-pub fn parse_module(file: FileId, text: &str, errors: &mut Vec<Diagnostic>) -> ast::Module {
-    let reported = RefCell::new(Vec::new());
-    let tokens = lexer::tokenise(file, text, &mut reported.borrow_mut());
-    let module = item::module(Input::new(&tokens, &reported));
-    errors.extend(reported.into_inner());
-    module
+use crate::stack;
+
+pub fn parse(file: FileId, text: &str) -> (Node, Vec<Diagnostic>) {
+    stack::ensure(|| parse_with(item::module, file, text))
+}
+
+fn parse_with(parser: fn(Input), file: FileId, text: &str) -> (Node, Vec<Diagnostic>) {
+    let output = Output::default();
+    let tokens = lexer::tokenise(file, text, &mut output.errors.borrow_mut());
+    parser(Input::new(&lexer::significant(file, &tokens), &output));
+    (tree::build(&tokens, &output.extents.take()), output.errors.take())
 }
 
 /// Parses a file that is one expression.
-pub fn parse_expression(file: FileId, text: &str) -> Result<ast::Expr, Vec<Diagnostic>> {
-    let reported = RefCell::new(Vec::new());
-    let tokens = lexer::tokenise(file, text, &mut reported.borrow_mut());
-    let input = Input::new(&tokens, &reported);
-    let parsed = expr::whole_expression(input).map_err(|fault| input.recover(fault));
-    match parsed {
-        Ok((_, expr)) if reported.borrow().is_empty() => Ok(expr),
-        _ => Err(reported.take()),
+pub(crate) fn parse_expression(file: FileId, text: &str) -> Result<ast::Expr, Vec<Diagnostic>> {
+    let (tree, errors) = parse_with(expr::whole_expression, file, text);
+    match tree.first_child() {
+        Some(expr) if errors.is_empty() => Ok(abstraction::abstract_expression(file, &expr)),
+        _ => Err(errors),
     }
 }
 
-/// Whether `fn main` or `use ...::main` is there. Tokens suffice, so a syntax error does not hide it.
-pub fn mentions_main(file: FileId, text: &str) -> bool {
-    let tokens = lexer::tokenise(file, text, &mut Vec::new());
-    let declares = |[before, name, after]: &[lexer::Token; 3]| {
-        name.text == "main" && (before.text == "fn" || before.text == "::" && after.text == ";")
+/// Whether `fn NAME` or `use ...::NAME` is there. Tokens suffice, so a syntax error does not hide it.
+pub(crate) fn mentions_function(file: FileId, text: &str, wanted: &str) -> bool {
+    let tokens = lexer::significant(file, &lexer::tokenise(file, text, &mut Vec::new()));
+    let declares = |[before, name, after]: &[Token; 3]| {
+        name.text == wanted && (before.text == "fn" || before.text == "::" && after.text == ";")
     };
     tokens.array_windows().any(declares)
 }

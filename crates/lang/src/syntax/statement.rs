@@ -2,54 +2,34 @@
 
 use nom::Parser;
 use nom::combinator::{cut, opt};
-use nom::sequence::terminated;
 use ply8_source::Diagnostic;
 
-use super::ast::{Arm, Binding, Expr, ExprKind, Local, Loop, Name};
-use super::expr::{expression, finish, head, pattern};
-use super::input::{Input, Parsed, after, label, name, nested, separator, token};
+use super::expr::{expression, head, pattern};
+use super::input::{Input, Parsed, after, label, name, nested, node, separator, token};
 use super::item::{begins_item, ty};
-use super::lexer::Kind;
+use super::tree::Kind;
 
-pub fn block(start: Input) -> Parsed<Expr> {
-    let (input, kind) = nested(start, block_contents)?;
-    finish(start, input, kind)
+pub fn block(start: Input) -> Parsed {
+    nested(start, block_contents)
 }
 
-fn block_contents(input: Input) -> Parsed<ExprKind> {
-    let (mut input, opener) = token("{")(input)?;
-    let mut statements = Vec::new();
-    let mut tail = None;
-    let mut faulty = false;
+/// A block that is never closed ends where the next item begins.
+fn block_contents(start: Input) -> Parsed {
+    let (mut input, ()) = token("{")(start)?;
     while !input.at("}") {
         if input.at_end() || begins_item(input) || input.has_given_up() {
-            let error = Diagnostic::error("this block is never closed");
-            let error = error.label(input.peek().span, "expected `}` by here").label(opener, "it opens here");
-            return input.fail(if input.at_end() {
-                error
-            } else {
-                error.note("items stand outside functions")
-            });
-        }
-        if input.at(";") {
-            input = input.advance();
-            continue;
+            let error = Diagnostic::error("this block is never closed")
+                .label(input.peek().span, "expected `}` by here")
+                .label(start.peek().span, "it opens here");
+            input.report(if input.at_end() { error } else { error.note("items stand outside functions") });
+            return input.finish(start, Kind::Block);
         }
         input = match statement(input) {
-            Ok((rest, (statement, ended))) => {
-                match !ended && rest.at("}") {
-                    true => tail = Some(Box::new(statement)),
-                    false => statements.push(statement),
-                }
-                rest
-            }
-            Err(fault) => {
-                faulty = true;
-                next_statement(input, input.recover(fault).position)
-            }
+            Ok((rest, ())) => rest,
+            Err(fault) => next_statement(input, input.recover(fault).position).finish_error(input),
         };
     }
-    Ok((input.advance(), if faulty { ExprKind::Faulty } else { ExprKind::Block { statements, tail } }))
+    input.advance().finish(start, Kind::Block)
 }
 
 /// Skips the statement that begins here and has a fault at the position `fault`.
@@ -79,23 +59,20 @@ fn next_statement(mut input: Input, fault: usize) -> Input {
     input
 }
 
-/// Also tells whether a `;` ended it.
-fn statement(start: Input) -> Parsed<(Expr, bool)> {
-    let binding = match start.peek().text {
-        "let" => Binding::Let,
-        "var" => Binding::Var,
-        "const" => Binding::Const,
-        _ => {
-            let (input, expr) = if begins_compound(start) { compound(start)? } else { expression(start)? };
-            if !input.at(";") && (begins_compound(start) || input.at("}")) {
-                return Ok((input, (expr, false)));
-            }
-            return Ok((token(";")(input)?.0, (expr, true)));
-        }
+fn statement(start: Input) -> Parsed {
+    let (input, ()) = match start.peek().text {
+        ";" => (start, ()),
+        "let" | "var" | "const" => (name, after(":", ty), after("=", expression))
+            .parse(start.advance())?
+            .0
+            .finish(start, Kind::Let)?,
+        _ if begins_compound(start) => return compound(start),
+        _ => match expression(start)? {
+            (input, ()) if input.at("}") => return Ok((input, ())),
+            parsed => parsed,
+        },
     };
-    let (input, (name, ty, value)) = (name, after(":", ty), after("=", expression)).parse(start.advance())?;
-    let (input, local) = finish(start, input, ExprKind::Let(Box::new(Local { binding, name, ty, value })))?;
-    Ok((token(";")(input)?.0, (local, true)))
+    token(";")(input)
 }
 
 pub fn begins_compound(input: Input) -> bool {
@@ -104,67 +81,53 @@ pub fn begins_compound(input: Input) -> bool {
 }
 
 /// An expression that ends in a block, and so needs no `;` as a statement.
-pub fn compound(start: Input) -> Parsed<Expr> {
-    let kind = |input| match start.peek().text {
+pub fn compound(start: Input) -> Parsed {
+    let contents = |input| match start.peek().text {
         "{" => block_contents(input),
-        "if" => conditional(input.advance()),
-        "match" => selection(input.advance()),
-        _ => {
-            opt(terminated(label, cut(token(":")))).parse(input).and_then(|(rest, label)| repeat(rest, label))
-        }
+        "if" => node(Kind::If, (token("if"), head, block, after("else", alternative))).parse(input),
+        "match" => node(Kind::Match, (token("match"), head, arms)).parse(input),
+        _ => node(Kind::Loop, (opt((label, cut(token(":")))), loop_head, block)).parse(input),
     };
-    let (input, kind) = nested(start, |input| cut(kind).parse(input))?;
-    finish(start, input, kind)
+    nested(start, |input| cut(contents).parse(input))
 }
 
-fn conditional(input: Input) -> Parsed<ExprKind> {
-    let alternative = |input| if Input::at(input, "if") { compound(input) } else { block(input) };
-    let (input, (condition, then, otherwise)) = (head, block, after("else", alternative)).parse(input)?;
-    let (condition, then, otherwise) = (Box::new(condition), Box::new(then), otherwise.map(Box::new));
-    Ok((input, ExprKind::If { condition, then, otherwise }))
+fn alternative(input: Input) -> Parsed {
+    if input.at("if") { compound(input) } else { block(input) }
 }
 
-fn repeat(input: Input, label: Option<Name>) -> Parsed<ExprKind> {
+fn loop_head(input: Input) -> Parsed {
     let rest = input.advance();
-    let (input, kind) = match input.peek().text {
-        "{" => (input, Loop::Once),
-        "loop" => (rest, Loop::Forever),
-        "while" => head.map(Loop::While).parse(rest)?,
-        "for" => (name, after(":", ty), token("in"), head)
-            .map(|(name, ty, _, over)| Loop::For { name, ty, over })
-            .parse(rest)?,
-        _ => return input.expected("a loop or a block"),
-    };
-    let (input, body) = block(input)?;
-    Ok((input, ExprKind::Loop { label, kind: Box::new(kind), body: Box::new(body) }))
+    match input.peek().text {
+        "{" => Ok((input, ())),
+        "loop" => Ok((rest, ())),
+        "while" => head(rest),
+        "for" => (name, after(":", ty), token("in"), head).map(drop).parse(rest),
+        _ => input.expected("a loop or a block"),
+    }
 }
 
-fn selection(input: Input) -> Parsed<ExprKind> {
-    let (mut input, (subject, _)) = (head, token("{")).parse(input)?;
-    let mut arms = Vec::new();
+fn arms(start: Input) -> Parsed {
+    let (mut input, ()) = token("{")(start)?;
     while !input.at("}") {
-        let (rest, arm) = arm(input)?;
-        arms.push(arm);
-        input = rest;
+        (input, ()) = arm(input)?;
     }
-    Ok((input.advance(), ExprKind::Match(Box::new(subject), arms)))
+    input.advance().finish(start, Kind::Arms)
 }
 
-fn arm(input: Input) -> Parsed<Arm> {
-    let (mut input, (_, first)) = (opt(token("|")), pattern).parse(input)?;
-    let mut patterns = vec![first];
-    while let (rest, Some(next)) = after("|", pattern).parse(input)? {
-        patterns.push(next);
+fn arm(start: Input) -> Parsed {
+    let guard = node(Kind::Guard, (token("if"), cut(expression)));
+    let (input, _) = (patterns, opt(guard), token("=>")).parse(start)?;
+    if begins_compound(input) {
+        let (input, ()) = compound(input)?.0.finish(start, Kind::Arm)?;
+        return opt(token(",")).map(drop).parse(input);
+    }
+    separator(expression(input)?.0.finish(start, Kind::Arm)?.0, "}")
+}
+
+fn patterns(start: Input) -> Parsed {
+    let (mut input, _) = (opt(token("|")), pattern).parse(start)?;
+    while let (rest, Some(())) = after("|", pattern).parse(input)? {
         input = rest;
     }
-    if input.at("if") {
-        let error = Diagnostic::error("patterns have no guards").at(input.peek().span);
-        return input.fail(error.help("put the `if` inside the arm"));
-    }
-    let (input, _) = token("=>")(input)?;
-    let (input, body) = match begins_compound(input) {
-        true => terminated(compound, opt(token(","))).parse(input)?,
-        false => terminated(expression, |input| separator(input, "}")).parse(input)?,
-    };
-    Ok((input, Arm { patterns, body }))
+    input.finish(start, Kind::Patterns)
 }

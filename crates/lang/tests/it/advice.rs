@@ -5,7 +5,7 @@ use ply8_source::{Sources, Style};
 
 use crate::case::Case;
 
-const STATEMENTS: [(&str, &str); 44] = [
+const STATEMENTS: [(&str, &str); 50] = [
     ("asm { sei }", "extern fn"),
     ("asm { sei };", "extern fn"),
     ("asm { lda 1 }", "extern fn"),
@@ -27,12 +27,18 @@ const STATEMENTS: [(&str, &str); 44] = [
     ("let y = u16::from(x);", "with `as`"),
     ("let y = std::cmp::min(x, 1);", "need no `use`"),
     ("let y = x as usize;", "`u16`"),
-    ("let y = x.saturating_add(1);", "`.clamp(low, high)`"),
+    ("let y = x.checked_add(1);", "`.clamp(low, high)`"),
     ("let y = x.pow(2);", "1 << n"),
     ("let y = x.double();", "`double(value)`"),
     ("let y = x.abs();", "a.max(b) - a.min(b)"),
     ("for v in a.iter() {}", "for element in array"),
-    ("for i in (0..9).step_by(2) {}", "`while`"),
+    ("let y = x.step_by(2);", "head of a `for`"),
+    ("let y = size_of::<u8>();", "size_of(Type)"),
+    ("let y = sizeof(x);", "size_of(Type)"),
+    ("let y = [main, main];", "`match` on it"),
+    ("let y: fn(u8) = main;", "`match` on it"),
+    ("a[x]();", "`match` on it"),
+    ("disable_interrupts();", "interrupts::disable()"),
     ("println!(\"x\");", "sys::print"),
     ("assert_eq!(x, 1);", "assert(condition)"),
     ("int y = 3;", "var name: u8"),
@@ -52,12 +58,14 @@ const STATEMENTS: [(&str, &str); 44] = [
     ("if x == 1 and x == 2 {}", "`&&`"),
 ];
 
-const ITEMS: [(&str, &str); 18] = [
+const ITEMS: [(&str, &str); 20] = [
     ("fn f<T>(a: T) {}", "no generics"),
     ("struct S<T> { a: T }", "no generics"),
     ("struct S(u8);", "fields have names"),
     ("struct S { a: u8 };", "no `;`"),
     ("enum E { A(u8) }", "holds no data"),
+    ("const STEPS: [fn(); 1] = [main];", "`match` on it"),
+    ("struct S { a: u8 } fn f() { S::new(); }", "no methods"),
     ("impl S {}", "no methods"),
     ("fn f(&self) {}", "no methods"),
     ("pub(crate) fn f() {}", "`pub` alone"),

@@ -101,7 +101,7 @@ fn check_run(case: &Case) -> Result<(), String> {
         }
     }
     for test in &tests {
-        let Compiled { program, assertions, .. } = build(case, sources, Entry::Test(&test.name))?;
+        let Compiled { program, assertions, .. } = build(case, sources, Entry::Tests(&[&test.name]))?;
         let failure = run(&program, 0, STEPS).map(|number| assertions.get((number as usize).checked_sub(1)?));
         let failure = failure.map(|failure| failure.map(|report| line_of(sources, report.span())));
         match (failure, case.directives("fails").any(|name| name == test.name)) {

@@ -26,7 +26,10 @@ fn the_examples_compile() {
         };
         let tests = compile(Entry::None).tests;
         for test in &tests {
-            assert_eq!(run(&case.compile(sources, Entry::Test(&test.name)).unwrap().program, 0, 1000), Ok(0));
+            assert_eq!(
+                run(&case.compile(sources, Entry::Tests(&[&test.name])).unwrap().program, 0, 1000),
+                Ok(0)
+            );
         }
     }
 }

@@ -83,7 +83,7 @@ fn survives(case: &Case) -> bool {
         }
     };
     for test in &compiled.tests {
-        match case.compile(sources, Entry::Test(&test.name)) {
+        match case.compile(sources, Entry::Tests(&[&test.name])) {
             Ok(test) => drop(run(&test.program, 0, 10_000)),
             Err(errors) => assert!(!errors.is_empty()),
         }
