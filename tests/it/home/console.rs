@@ -1,10 +1,10 @@
 use std::sync::LazyLock;
 
-use ply8_chess::{Game, Position, pgn};
+use ply8_chess::{Game, Parsed, Position, pgn};
 use ply8_drive::operator::{ConsoleOperator, Operator};
 use ply8_image::{File, ibm3740};
-use ply8_machine::{ImageFile, Stop};
-use ply8_source::Sources;
+use ply8_machine::{Disk, ImageFile, Stop};
+use ply8_source::{FileId, Sources};
 
 use super::{build, image, men, switch_on};
 
@@ -89,6 +89,40 @@ fn a_game_longer_than_the_record_is_saved_from_a_later_position() {
 }
 
 #[test]
+fn a_game_that_the_first_release_saved_is_loaded_whole() {
+    let stored = include_str!("../../stored/cpm.pgn");
+    let mut console = console(&[File { name: "OLD.PGN".into(), bytes: stored.into() }]);
+    assert!(console.command("load old").unwrap().contains("Loaded."));
+    console.command("save").unwrap();
+    assert_eq!(read_pgn(&file(&mut console, "GAME.PGN").unwrap()), read_pgn(stored));
+}
+
+#[test]
+fn a_damaged_game_is_refused_or_loaded_as_the_referee_reads_it() {
+    const GAME: &str =
+        "[FEN \"r3k2r/1P6/8/8/3pP3/8/8/RN2K1NR b Kq e3 0 31\"]\n31... dxe3 {x} 32. Ne2 (Nc3) Rh7 *\n";
+    const DAMAGE: &[u8] = b"[]\"/ 1489KNkpbx{}().-\n\xff";
+    let (mut console, mut random) = (console(&[]), fastrand::Rng::with_seed(1));
+    for _ in 0..40 {
+        let mut bytes = GAME.as_bytes().to_vec();
+        bytes[random.usize(..GAME.len())] = DAMAGE[random.usize(..DAMAGE.len())];
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let before = console.read_position().unwrap();
+        console
+            .machine()
+            .panel_mut()
+            .insert_disk(Disk::with(vec![File { name: "GAME.PGN".into(), bytes }]))
+            .unwrap();
+        let expected = match (console.load().unwrap(), pgn::games(&text, FileId(0)).next()) {
+            (Some(_), _) => before,
+            (None, Some(Parsed::Whole(game))) => men(game.position().board()),
+            (None, _) => continue,
+        };
+        assert_eq!(console.read_position().unwrap(), expected, "{text}");
+    }
+}
+
+#[test]
 fn castling_en_passant_and_mate_are_written_out() {
     let mut console = console(&[]);
     let moves = "e2e4 d7d5 e4e5 f7f5 e5f6 b8c6 g1f3 c8e6 f1e2 d8d7 e1g1 e8c8 f6g7 a7a6 g7h8n";
@@ -123,7 +157,9 @@ fn an_older_file_is_replaced_only_by_consent_and_never_lost_to_a_full_disk() {
 #[test]
 fn lines_are_taken_as_people_type_them() {
     let mut console = console(&[]);
-    for line in ["E2E4", " e2 e4 ", "e2-e4", "e2e5\x084", "x\x7f\x7fe2e4", "e2\te4+"] {
+    for line in
+        ["E2E4", " e2 e4 ", "e2-e4", "e2e5\x084", "x\x7f\x7fe2e4", "e2\te4+", "e4", "nf3", "Ngf3!", "b4"]
+    {
         assert!(console.command(line).unwrap().ends_with("1. Black? "), "{line:?}");
         console.command("undo").unwrap();
     }
@@ -135,6 +171,8 @@ fn lines_are_taken_as_people_type_them() {
         (&too_long, "Illegal move"),
         ("newer", "no move or command"),
         ("undo", "no move to take back"),
+        ("load", "no such file"),
+        ("Nd2", "Illegal move"),
         ("level 9", "levels are 1 to 8"),
         ("level 12", "levels are 1 to 8"),
         ("players", "1 or 2 players"),

@@ -51,8 +51,9 @@ impl Driver for C64 {
                 |y: usize| &picture.pixels[(32 + 8 * row + y) * picture.width + 32 + 8 * column..][..8];
             let dots = |y| line(y).iter().fold(0, |bits, &pixel| bits << 1 | u8::from(pixel != line(7)[0]));
             let glyph: Vec<_> = (0..8).map(dots).collect();
-            let code = self.font.chunks(8).take(64).position(|known| known == glyph).unwrap_or(0) as u8;
-            char::from(if code < 32 { code + 64 } else { code })
+            (b' '..=b'z')
+                .find(|&code| self.font[8 * usize::from(code)..][..8] == glyph)
+                .map_or('@', char::from)
         };
         Some((0..25).map(|row| (0..40).map(|column| character(column, row)).collect()).collect())
     }
@@ -89,7 +90,7 @@ fn play_on_trs80(machine: &str, slot: &str, image: &str) {
 fn play_on_c64(slot: &str, image: &str) {
     let folder = tempfile::tempdir().unwrap();
     let mame = start(folder.path(), &["c64p", "-iec8", ""], slot, image);
-    let font = std::fs::read(SHIPPED.join("mame/c64/901225-01.u5")).unwrap();
+    let font = ply8_image::stand_ins::ascii_font();
     play_a_little(&mut screen_operator("c64", Box::new(Remote::new(mame, C64 { font }))));
 }
 

@@ -30,12 +30,12 @@ fn operator(file: &str, seed: u64) -> ScreenOperator {
     operator
 }
 
-/// Types, waits, and gives how the wait ended and what the screen shows.
+/// Types, waits, and gives how the wait ended and what the screen shows, in capitals.
 fn after(operator: &mut ScreenOperator, keys: &str) -> (Stop, String) {
     let machine = operator.machine();
     machine.panel_mut().type_text(keys).unwrap();
     let stop = machine.run_seconds(4.0).unwrap();
-    (stop, machine.panel().screen_text().unwrap().join("\n"))
+    (stop, machine.panel().screen_text().unwrap().join("\n").to_uppercase())
 }
 
 #[test]
@@ -51,7 +51,21 @@ fn the_arrow_keys_move_a_man() {
     for key in ["P", "UP", "SPACE", "UP", "UP", "ENTER"] {
         operator.machine().panel_mut().set_key(key, true).unwrap();
     }
-    assert!(after(&mut operator, "").1.contains("  1 E2E4"));
+    assert!(after(&mut operator, "").1.contains(" 1 E4"));
+}
+
+#[test]
+fn the_cursor_reaches_the_other_page_of_the_menu_and_the_mate_solver_on_it() {
+    let mut operator = operator("chess.com", 0);
+    operator.set_up(&"4r1k1/4r3/8/8/8/8/5PPP/R5K1 b - - 0 1".parse().unwrap()).unwrap();
+    // The first stroke shows the cursor, on e2.
+    for key in "UP RIGHT RIGHT RIGHT RIGHT RIGHT UP UP UP UP SPACE".split(' ') {
+        operator.machine().panel_mut().set_key(key, true).unwrap();
+    }
+    after(&mut operator, "");
+    let screen = after(&mut operator, "").1;
+    assert!(["K SOLVE MATE", "MATE IN 2", "KEY RE1+"].iter().all(|text| screen.contains(text)), "{screen}");
+    assert_eq!(operator.expected_line().unwrap(), ["Re1+", "Rxe1", "Rxe1#"]);
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub fn read_glyphs(picture: &Picture, font: &[u8]) -> Vec<String> {
             |x: usize, y: usize| picture.pixels[2 * (8 * row + y) * picture.width + 2 * (8 * column + x)];
         let dots = |y| (0..8).fold(0, |bits, x| bits << 1 | u8::from(pixel(x, y) != pixel(7, 7)));
         let glyph: Vec<_> = (0..8).map(dots).collect();
-        (b' '..=b'Z').find(|&code| font[8 * usize::from(code)..][..8] == glyph).map_or(' ', char::from)
+        (b' '..=b'z').find(|&code| font[8 * usize::from(code)..][..8] == glyph).map_or(' ', char::from)
     };
     (0..25).map(|row| (0..40).map(|column| character(column, row)).collect()).collect()
 }
@@ -71,8 +71,7 @@ impl Driver for Ibm5150 {
 
 /// Our font in the order of ASCII, and a BIOS that has it.
 fn write_roms(folder: &Path, adapter: &str) -> Vec<u8> {
-    let glyphs = ply8_image::stand_ins::c64_font();
-    let font: Vec<u8> = (0..128).flat_map(|code| glyphs.as_chunks::<8>().0[code % 64]).collect();
+    let font = ply8_image::stand_ins::ascii_font();
     let roms = folder.join("ibm5150");
     fs::create_dir(&roms).unwrap();
     fs::write(roms.join("font.bin"), &font).unwrap();

@@ -3,7 +3,10 @@
 use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_machine::{Controls, Stop};
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status};
+use super::{
+    Extra, Extras, Feature, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError, Solution, Status, lacks,
+    notation,
+};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 120.0;
@@ -12,7 +15,8 @@ const PATIENCE: f64 = 120.0;
 const SILENCE_AFTER_MOVE: f64 = 5.0;
 const SILENCE_AFTER_GO: f64 = 0.2;
 const GLANCE: f64 = 0.02;
-const FILES_LINE: &str = "a b c d e f g h";
+/// What ends a diagram, with White at the bottom and with Black.
+const FILES_LINES: [&str; 2] = ["a b c d e f g h", "h g f e d c b a"];
 
 pub struct ConsoleOperator {
     machine: Box<dyn Controls>,
@@ -20,11 +24,22 @@ pub struct ConsoleOperator {
     answer: String,
     bytes_read: usize,
     status: Status,
+    extras: Extras,
 }
 
 impl ConsoleOperator {
     pub fn new(machine: Box<dyn Controls>) -> Self {
-        Self { machine, answer: String::new(), bytes_read: 0, status: Status::Playing }
+        Self {
+            machine,
+            answer: String::new(),
+            bytes_read: 0,
+            status: Status::Playing,
+            extras: Extras::default(),
+        }
+    }
+
+    pub fn with(self, extras: Extras) -> Self {
+        Self { extras, ..self }
     }
 
     /// Types a line, and gives all that is printed up to the next prompt.
@@ -54,7 +69,7 @@ impl ConsoleOperator {
                 return Err(self.unexpected("the program to go on"));
             }
         }
-        if let Some((_, news)) = self.answer.rsplit_once(FILES_LINE) {
+        if let Some((_, news)) = FILES_LINES.iter().find_map(|files| self.answer.rsplit_once(files)) {
             let words = [("Checkmate", Status::Mate), ("Draw", Status::Draw), ("Check", Status::Check)];
             self.status =
                 words.iter().find(|(word, _)| news.contains(word)).map_or(Status::Playing, |it| it.1);
@@ -85,10 +100,28 @@ impl ConsoleOperator {
         if self.command(line)?.contains(sign) { Ok(()) } else { Err(self.unexpected(&format!("{sign:?}"))) }
     }
 
-    fn move_after(&self, label: &str) -> Result<Move, OperatorError> {
-        let word = self.answer.split_once(label).and_then(|(_, rest)| rest.split(['\r', '\x07']).next());
-        word.and_then(|word| word.parse().ok())
-            .ok_or_else(|| self.unexpected(&format!("a move after {label:?}")))
+    /// The move is written as its squares, and then perhaps in standard notation, which must agree.
+    fn move_after(&self, label: &str, position: &Board) -> Result<Move, OperatorError> {
+        let rest = self.answer.split_once(label).and_then(|(_, rest)| rest.split(['\r', '\x07']).next());
+        let mut words = rest.unwrap_or_default().split(' ');
+        let played = words.next().and_then(|word| word.parse().ok());
+        let played = played.ok_or_else(|| self.unexpected(&format!("a move after {label:?}")))?;
+        match notation(position, played).filter(|_| self.extras.has(Extra::Notation)) {
+            Some(written) if words.next() != Some(&format!("({written})")) => Err(self.unexpected(&written)),
+            _ => Ok(played),
+        }
+    }
+
+    /// Types a command that shows the board, unless it is refused with these words.
+    fn step(&mut self, line: &str, words: &str, refusal: OperatorError) -> Result<(), OperatorError> {
+        match self.order(line, "1 |") {
+            Err(OperatorError::Unexpected(_)) if self.answer.contains(words) => Err(refusal),
+            done => done,
+        }
+    }
+
+    fn is_turned(&self) -> bool {
+        self.answer.contains(FILES_LINES[1])
     }
 
     fn unexpected(&self, expected: &str) -> OperatorError {
@@ -111,7 +144,10 @@ impl Operator for ConsoleOperator {
 
     fn offers(&self, feature: Feature) -> bool {
         match feature {
-            Feature::Battery | Feature::Sound => false,
+            Feature::Battery | Feature::Sound | Feature::Cursor => false,
+            Feature::Extra(Extra::Clocks | Extra::BestMove | Extra::ShowMoves | Extra::ChosenMan) => false,
+            Feature::Extra(Extra::Load) => self.extras.has(Extra::Load) && self.offers(Feature::Save),
+            Feature::Extra(extra) => self.extras.has(extra),
             Feature::Save => self.machine.panel().disk().is_some(),
             _ => true,
         }
@@ -138,8 +174,11 @@ impl Operator for ConsoleOperator {
         self.command(if on { "players 2" } else { "players 1" }).map(drop)
     }
 
-    fn enter_move(&mut self, _position: &Board, chess_move: Move) -> Result<bool, OperatorError> {
-        self.send(&chess_move.to_string())?;
+    /// Where the machine reads standard notation, the moves from half of the files are typed in that.
+    fn enter_move(&mut self, position: &Board, chess_move: Move) -> Result<bool, OperatorError> {
+        let is_its_turn = self.extras.has(Extra::Notation) && (chess_move.from as u8).is_multiple_of(2);
+        let written = notation(position, chess_move).filter(|_| is_its_turn);
+        self.send(&written.unwrap_or_else(|| chess_move.to_string()))?;
         self.await_prompt_or_search(SILENCE_AFTER_MOVE)?;
         if self.answer.contains("Promote to") {
             self.send("q")?;
@@ -153,12 +192,12 @@ impl Operator for ConsoleOperator {
         self.await_prompt_or_search(SILENCE_AFTER_GO)
     }
 
-    fn read_reply(&mut self, _position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
+    fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
         if !self.wait(seconds, |answer| is_prompt(answer) || answer.contains("My move"))? {
             return Ok(None);
         }
         self.wait_until_ready()?;
-        self.move_after("My move: ").map(Some)
+        self.move_after("My move: ", position).map(Some)
     }
 
     fn status(&mut self) -> Result<Status, OperatorError> {
@@ -170,17 +209,12 @@ impl Operator for ConsoleOperator {
     }
 
     fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), OperatorError> {
-        match self.order("undo", FILES_LINE) {
-            Err(OperatorError::Unexpected(_)) if self.answer.contains("no move to take back") => {
-                Err(NO_TAKE_BACK)
-            }
-            done => done,
-        }
+        self.step("undo", "no move to take back", NO_TAKE_BACK)
     }
 
-    fn hint(&mut self, _position: &Board) -> Result<Move, OperatorError> {
+    fn hint(&mut self, position: &Board) -> Result<Move, OperatorError> {
         self.command("hint")?;
-        self.move_after("Hint: ")
+        self.move_after("Hint: ", position)
     }
 
     fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
@@ -228,7 +262,52 @@ impl Operator for ConsoleOperator {
             let colour = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
             Piece::try_from(letter.to_ascii_lowercase()).ok().map(|piece| (colour, piece))
         };
-        let men: Vec<_> = letters.map(man).collect();
+        let mut men: Vec<_> = letters.map(man).collect();
+        if self.is_turned() {
+            men.reverse();
+        }
         men.try_into().map_err(|_| self.unexpected(&format!("a board of {} squares", Square::NUM)))
+    }
+
+    fn redo(&mut self, _position: &Board) -> Result<(), OperatorError> {
+        self.step("redo", "no move to play again", NO_REDO)
+    }
+
+    fn turn(&mut self) -> Result<Color, OperatorError> {
+        self.order("turn", "1 |")?;
+        Ok(if self.is_turned() { Color::Black } else { Color::White })
+    }
+
+    /// It follows the depth and the score.
+    fn expected_line(&mut self) -> Result<Vec<String>, OperatorError> {
+        let last = self.answer.lines().rfind(|line| line.starts_with("  depth")).unwrap_or_default();
+        Ok(last.split_whitespace().skip(3).map(str::to_owned).collect())
+    }
+
+    fn load(&mut self) -> Result<Option<String>, OperatorError> {
+        let answer = self.command("load")?;
+        match answer.split_once("Not loaded: ") {
+            Some((_, complaint)) => Ok(complaint.lines().next().map(str::to_owned)),
+            None if answer.contains("Loaded.") => Ok(None),
+            None => lacks(Extra::Load),
+        }
+    }
+
+    fn solve_mate(&mut self, position: &Board, seconds: f64) -> Result<Option<Solution>, OperatorError> {
+        self.send("mate")?;
+        if !self.wait(seconds, is_prompt)? {
+            self.move_now()?;
+            self.wait_until_ready()?;
+        }
+        if self.answer.contains("No mate") {
+            return Ok(None);
+        }
+        let moves =
+            self.answer.split_once("Mate in ").and_then(|(_, rest)| rest.split(':').next()?.parse().ok());
+        let moves: u32 = moves.ok_or_else(|| self.unexpected("a mate or none"))?;
+        Ok(Some(Solution {
+            key: self.move_after(&format!("Mate in {moves}: "), position)?,
+            moves: Some(moves),
+        }))
     }
 }

@@ -4,6 +4,7 @@
 //! but judges nothing: the checks compare what it reports with the referee.
 
 mod console;
+mod extras;
 mod savant;
 mod screen;
 mod sensory;
@@ -13,10 +14,12 @@ use std::fmt;
 
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_build::{Program, Target};
+use ply8_chess::Position;
 use ply8_machine::{BootError, Controls, Fault, InputError};
 use ply8_target::FrontEnd;
 
 pub use console::ConsoleOperator;
+pub use extras::{Extra, Extras, Solution};
 pub use savant::SavantOperator;
 pub use screen::ScreenOperator;
 pub use sensory::SensoryOperator;
@@ -29,12 +32,13 @@ pub fn for_target(
     machine: Box<dyn Controls>,
 ) -> Result<Box<dyn Operator>, BootError> {
     let switch = |name: &str| program.parameter(name)?.trim().parse().ok();
+    let extras = Extras::of(switch);
     let (board, target) = (ply8_machine::Board::named(&target.description.board)?, &target.description);
     Ok(match board.front_end(target) {
-        FrontEnd::Console => Box::new(ConsoleOperator::new(machine)),
-        FrontEnd::Screen => Box::new(ScreenOperator::new(machine, board.screens(target))?),
+        FrontEnd::Console => Box::new(ConsoleOperator::new(machine).with(extras)),
+        FrontEnd::Screen => Box::new(ScreenOperator::new(machine, board.screens(target))?.with(extras)),
         FrontEnd::Sensory => Box::new(SensoryOperator::new(machine, switch)),
-        FrontEnd::Savant => Box::new(SavantOperator::new(machine)),
+        FrontEnd::Savant => Box::new(SavantOperator::new(machine).with(extras)),
         FrontEnd::Videopac => Box::new(VideopacOperator::new(machine)),
     })
 }
@@ -44,6 +48,21 @@ fn as_played(position: &Board, from: Square, to: Square, piece: Option<Piece>) -
     let promotes =
         position.piece_on(from) == Some(Piece::Pawn) && matches!(to.rank(), Rank::First | Rank::Eighth);
     Move { from, to, promotion: promotes.then(|| piece.unwrap_or(Piece::Queen)) }
+}
+
+/// A legal move in standard notation.
+fn notation(position: &Board, played: Move) -> Option<String> {
+    Position::from_fen(&position.to_string()).ok().filter(|it| it.is_legal(played)).map(|it| it.san(played))
+}
+
+/// A move that a machine has written as its squares or in flawless standard notation, perhaps all in capitals.
+fn read_move(position: &Board, word: &str) -> Option<Move> {
+    word.to_lowercase().parse().ok().or_else(|| {
+        let position = Position::from_fen(&position.to_string()).ok()?;
+        let spelled: Vec<_> = position.legal_moves().into_iter().map(|it| (it, position.san(it))).collect();
+        let exact = spelled.iter().find(|(_, san)| san == word);
+        exact.or_else(|| spelled.iter().find(|(_, san)| san.to_uppercase() == word)).map(|it| it.0)
+    })
 }
 
 /// What only some front ends offer.
@@ -60,6 +79,35 @@ pub enum Feature {
     Sound,
     /// The game can be written to a disk.
     Save,
+    /// Arrow keys move a cursor over the board and a menu.
+    Cursor,
+    Extra(Extra),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CursorKey {
+    Up,
+    Down,
+    Left,
+    Right,
+    Select,
+}
+
+/// What a screen shows to someone who has not been told what was done to it.
+pub struct Glance {
+    pub activity: Activity,
+    /// `None` while the board is half drawn.
+    pub men: Option<Men>,
+    pub two_players: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Waiting(Color),
+    Thinking,
+    SettingUp,
+    /// For the rest of a move, or for a man.
+    Asking,
 }
 
 /// What the display says of the position.
@@ -86,6 +134,11 @@ pub enum OperatorError {
 }
 
 const NO_TAKE_BACK: OperatorError = OperatorError::Refused("the machine cannot take back this move");
+const NO_REDO: OperatorError = OperatorError::Refused("the machine has no move to play again");
+
+fn lacks<T>(extra: Extra) -> Result<T, OperatorError> {
+    Err(OperatorError::Unsupported(Feature::Extra(extra)))
+}
 
 /// Moves are written as a person would say them: castling is the king's two steps, not
 /// cozy-chess's capture of the rook. `position` is always the position before the move.
@@ -153,6 +206,59 @@ pub trait Operator: Send {
     fn read_position(&mut self) -> Result<Men, OperatorError> {
         Err(OperatorError::Unsupported(Feature::ReadPosition))
     }
+
+    fn press_cursor_key(&mut self, _key: CursorKey) -> Result<(), OperatorError> {
+        Err(OperatorError::Unsupported(Feature::Cursor))
+    }
+
+    fn glance(&mut self) -> Result<Glance, OperatorError> {
+        Err(OperatorError::Unsupported(Feature::Cursor))
+    }
+
+    /// Gives up a move that the cursor has left half made.
+    fn cancel(&mut self) -> Result<(), OperatorError> {
+        Err(OperatorError::Unsupported(Feature::Cursor))
+    }
+
+    /// Plays the move that was taken back last. The machine then waits for a move.
+    fn redo(&mut self, _position: &Board) -> Result<(), OperatorError> {
+        lacks(Extra::Redo)
+    }
+
+    /// Turns the board round, and gives the side that is then at the bottom.
+    fn turn(&mut self) -> Result<Color, OperatorError> {
+        lacks(Extra::Turn)
+    }
+
+    /// The seconds that White and Black have used.
+    fn clocks(&mut self) -> Result<[u32; 2], OperatorError> {
+        lacks(Extra::Clocks)
+    }
+
+    /// That of the last search, as it is written.
+    fn expected_line(&mut self) -> Result<Vec<String>, OperatorError> {
+        lacks(Extra::Line)
+    }
+
+    /// Asks for `GAME.PGN` in place of the game in hand. Gives the machine's complaint, if it has one.
+    fn load(&mut self) -> Result<Option<String>, OperatorError> {
+        lacks(Extra::Load)
+    }
+
+    /// The search is stopped after `seconds`.
+    fn solve_mate(&mut self, _position: &Board, _seconds: f64) -> Result<Option<Solution>, OperatorError> {
+        lacks(Extra::MateSolver)
+    }
+
+    /// The move that the machine would play, which is not made. The search is stopped after `seconds`.
+    fn best_move(&mut self, _position: &Board, _seconds: f64) -> Result<Move, OperatorError> {
+        lacks(Extra::BestMove)
+    }
+
+    /// The squares that the machine shows for a man.
+    fn show_moves(&mut self, _from: Square) -> Result<Vec<Square>, OperatorError> {
+        lacks(Extra::ShowMoves)
+    }
 }
 
 /// Completes "this machine cannot".
@@ -167,6 +273,8 @@ impl fmt::Display for Feature {
             Self::Battery => "keep a game without power",
             Self::Sound => "make a sound",
             Self::Save => "save games",
+            Self::Cursor => "be worked with arrow keys",
+            Self::Extra(extra) => extra.ability(),
         })
     }
 }

@@ -6,7 +6,9 @@
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_machine::{Controls, InputError, Light, Panel};
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
+use super::{
+    Extra, Extras, Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Solution, Status, as_played,
+};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 10.0;
@@ -20,11 +22,16 @@ const PIECE_KEYS: [&str; Piece::NUM] = ["Pawn", "Knight", "Bishop", "Rook", "Que
 
 pub struct SavantOperator {
     machine: Box<dyn Controls>,
+    extras: Extras,
 }
 
 impl SavantOperator {
     pub fn new(machine: Box<dyn Controls>) -> Self {
-        Self { machine }
+        Self { machine, extras: Extras::default() }
+    }
+
+    pub fn with(self, extras: Extras) -> Self {
+        Self { extras, ..self }
     }
 
     fn lit(&self) -> Vec<&'static str> {
@@ -89,15 +96,47 @@ impl SavantOperator {
         self.stroke(|panel, down| panel.set_square(square as u8, down))
     }
 
-    fn blinking_square(&mut self) -> Result<Square, OperatorError> {
+    /// The square that blinks, and what it shows by turns.
+    fn blink(&mut self) -> Result<Option<(Square, [char; 2])>, OperatorError> {
         let before = self.glass();
         for _ in 0..BLINK_GLANCES {
             self.machine.run_seconds(GLANCE)?;
-            if let Some(index) = self.glass().iter().zip(&before).position(|(now, then)| now != then) {
-                return Ok(Square::index(index));
+            let now = self.glass();
+            if let Some(index) = now.iter().zip(&before).position(|(now, then)| now != then) {
+                return Ok(Some((Square::index(index), [before[index], now[index]])));
             }
         }
-        Err(self.unexpected("a square to blink"))
+        Ok(None)
+    }
+
+    fn blinking_square(&mut self) -> Result<Square, OperatorError> {
+        self.blink()?.map(|(square, _)| square).ok_or_else(|| self.unexpected("a square to blink"))
+    }
+
+    fn expect_blinking_man(&mut self, side: Color, piece: Piece) -> Result<(), OperatorError> {
+        let letter = if side == Color::White { char::from(piece).to_ascii_uppercase() } else { piece.into() };
+        match self.blink()? {
+            Some((_, phases)) if phases.contains(&letter) && phases.contains(&'.') => Ok(()),
+            _ => Err(self.unexpected(&format!("{letter} to blink on an empty square"))),
+        }
+    }
+
+    /// Starts a search by its key, and stops it after `seconds`.
+    fn search(&mut self, key: &str, seconds: f64) -> Result<(), OperatorError> {
+        self.press(key)?;
+        if !self.await_turn(seconds)? {
+            self.move_now()?;
+        }
+        self.wait_until_ready()
+    }
+
+    /// Reads the two squares of a move that is offered, and passes over it.
+    fn read_advice(&mut self, position: &Board) -> Result<Move, OperatorError> {
+        let from = self.blinking_square()?;
+        self.press("Hint")?;
+        let to = self.blinking_square()?;
+        self.press("Return")?;
+        Ok(as_played(position, from, to, None))
     }
 
     fn choose_colour(&mut self, side: Color) -> Result<(), OperatorError> {
@@ -131,7 +170,14 @@ impl Operator for SavantOperator {
     }
 
     fn offers(&self, feature: Feature) -> bool {
-        feature != Feature::Save
+        match feature {
+            Feature::Save | Feature::Cursor => false,
+            Feature::Extra(
+                extra @ (Extra::MateSolver | Extra::BestMove | Extra::ShowMoves | Extra::ChosenMan),
+            ) => self.extras.has(extra),
+            Feature::Extra(_) => false,
+            _ => true,
+        }
     }
 
     fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
@@ -210,11 +256,7 @@ impl Operator for SavantOperator {
     fn hint(&mut self, position: &Board) -> Result<Move, OperatorError> {
         self.press("Hint")?;
         self.wait_until_ready()?;
-        let from = self.blinking_square()?;
-        self.press("Hint")?;
-        let to = self.blinking_square()?;
-        self.press("Return")?;
-        Ok(as_played(position, from, to, None))
+        self.read_advice(position)
     }
 
     fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
@@ -226,6 +268,9 @@ impl Operator for SavantOperator {
                 Piece::ALL.into_iter().filter(|&piece| !position.colored_pieces(side, piece).is_empty())
             {
                 self.press(PIECE_KEYS[piece as usize])?;
+                if self.extras.has(Extra::ChosenMan) {
+                    self.expect_blinking_man(side, piece)?;
+                }
                 position.colored_pieces(side, piece).into_iter().try_for_each(|square| self.touch(square))?;
             }
         }
@@ -243,5 +288,35 @@ impl Operator for SavantOperator {
         let men: Option<Vec<_>> = self.glass().into_iter().map(man).collect();
         men.and_then(|men| men.try_into().ok())
             .ok_or_else(|| self.unexpected("a man or nothing on every square"))
+    }
+
+    fn solve_mate(&mut self, position: &Board, seconds: f64) -> Result<Option<Solution>, OperatorError> {
+        self.search("Solve Mate", seconds)?;
+        if self.shows("Error") {
+            return Ok(None);
+        }
+        Ok(self.read_reply(position, PATIENCE)?.map(|key| Solution { key, moves: None }))
+    }
+
+    fn best_move(&mut self, position: &Board, seconds: f64) -> Result<Move, OperatorError> {
+        self.search("Best Move", seconds)?;
+        self.read_advice(position)
+    }
+
+    /// The key and the man may come in either order, and both are tried.
+    fn show_moves(&mut self, from: Square) -> Result<Vec<Square>, OperatorError> {
+        if (from as u8).is_multiple_of(4) {
+            self.press("Show Moves")?;
+            self.touch(from)?;
+        } else {
+            self.touch(from)?;
+            self.press("Show Moves")?;
+        }
+        let mut squares = Vec::new();
+        while let Some((square, _)) = self.blink()?.filter(|_| squares.len() < Square::NUM) {
+            squares.push(square);
+            self.press("Show Moves")?;
+        }
+        Ok(squares)
     }
 }

@@ -4,78 +4,31 @@
 //! like from the starting position, so two men that look alike are a fault. The front end draws its prompt last:
 //! once that shows what is awaited, the rest of the screen is up to date.
 
-use std::collections::HashMap;
+mod figures;
+mod sidebar;
 
 use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_machine::{BootError, Controls, Picture};
 use ply8_target::ScreenLayout;
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status};
+use self::figures::{Figure, Figures};
+use self::sidebar::Sidebar;
+use super::{
+    Activity, CursorKey, Extra, Extras, Feature, Glance, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError,
+    Solution, Status, as_played, lacks, notation, read_move,
+};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 20.0;
 const GLANCE: f64 = 0.1;
-const SIDEBAR_WIDTH: usize = 14;
-
-/// What stands on a square: its pixels of the layout's ink, or else all but those of the colour in its corner.
-fn figure(layout: &ScreenLayout, picture: &Picture, square: Square, is_turned: bool) -> Figure {
-    let place = if is_turned { square.flip_file() } else { square.flip_rank() };
-    let [width, height, margin] = [layout.square.0, layout.square.1, layout.margin].map(usize::from);
-    let left = usize::from(layout.corner.0) + place.file() as usize * width;
-    let top = usize::from(layout.corner.1) + place.rank() as usize * height;
-    let row = |y: usize| &picture.pixels[(top + y) * picture.width + left..][margin..width - margin];
-    let ground = row(0)[0];
-    let is_figure = |pixel: &[u8; 3]| layout.ink.map_or(*pixel != ground, |ink| *pixel == ink);
-    (0..height).flat_map(row).map(|&pixel| Some(pixel).filter(is_figure)).collect()
-}
-
-type Figure = Vec<Option<[u8; 3]>>;
-
-/// The lines of text beside the board.
-struct Sidebar {
-    lines: Vec<String>,
-    prompt_row: usize,
-}
-
-impl Sidebar {
-    fn prompt(&self) -> &str {
-        &self.lines[self.prompt_row]
-    }
-
-    fn notice(&self) -> &str {
-        &self.lines[self.prompt_row - 1]
-    }
-
-    /// The side to move, if the machine waits for the start of a move or the game is over.
-    fn waiting_side(&self) -> Option<Color> {
-        match self.prompt() {
-            "WHITE TO MOVE" | "WHITE IN CHECK" | "BLACK WINS" | "WHITE: NO MOVE" => Some(Color::White),
-            "BLACK TO MOVE" | "BLACK IN CHECK" | "WHITE WINS" | "BLACK: NO MOVE" => Some(Color::Black),
-            _ => None,
-        }
-    }
-
-    fn is_thinking(&self) -> bool {
-        self.prompt() == "THINKING"
-    }
-
-    /// The digit after a menu item's name.
-    fn setting(&self, item: &str) -> Option<u8> {
-        self.lines.iter().find_map(|line| line.strip_prefix(item)?.get(..1)?.parse().ok())
-    }
-
-    /// A row of the list is a number and two fields of five characters.
-    fn last_move(&self) -> Option<Move> {
-        let rows = self.lines[..self.prompt_row - 2].iter().filter_map(|row| row.get(4..));
-        let fields = rows.flat_map(|row| <[&str; 2]>::from(row.split_at_checked(5).unwrap_or((row, ""))));
-        fields.rev().find_map(|field| field.trim().to_lowercase().parse().ok())
-    }
-}
+/// How long a key of the cursor is held, and then left alone.
+const STROKE: f64 = 0.08;
 
 pub struct ScreenOperator {
     machine: Box<dyn Controls>,
     layout: ScreenLayout,
-    figures: HashMap<Figure, Option<(Color, Piece)>>,
+    figures: Figures,
+    extras: Extras,
 }
 
 impl ScreenOperator {
@@ -95,7 +48,11 @@ impl ScreenOperator {
                 None => "the front end is `screen`, but this board has none".to_owned(),
             }));
         };
-        Ok(Self { machine, layout, figures: HashMap::new() })
+        Ok(Self { machine, layout, figures: Figures::default(), extras: Extras::default() })
+    }
+
+    pub fn with(self, extras: Extras) -> Self {
+        Self { extras, ..self }
     }
 
     fn screen(&self) -> Result<Vec<String>, OperatorError> {
@@ -113,14 +70,7 @@ impl ScreenOperator {
     }
 
     fn sidebar(&self) -> Result<Sidebar, OperatorError> {
-        let right_end = |row: &String| {
-            let end: String = row.chars().skip(row.chars().count().saturating_sub(SIDEBAR_WIDTH)).collect();
-            end.trim_end().to_owned()
-        };
-        Ok(Sidebar {
-            lines: self.screen()?.iter().map(right_end).collect(),
-            prompt_row: self.layout.prompt_row.into(),
-        })
+        Ok(Sidebar::new(&self.screen()?, self.layout.prompt_row.into()))
     }
 
     /// The sidebar, if it comes to satisfy `is_ready` within `seconds` of the last key.
@@ -186,13 +136,41 @@ impl ScreenOperator {
         let (picture, start) = (self.picture()?, Board::default());
         for square in Square::ALL {
             let man = start.color_on(square).zip(start.piece_on(square));
-            if *self.figures.entry(figure(&self.layout, &picture, square, false)).or_insert(man) != man {
+            if !self.figures.learn(Figure::on(&self.layout, &picture, square, false), man) {
                 return Err(
                     self.unexpected(&format!("the starting position, with {square} unlike other men"))
                 );
             }
         }
         Ok(())
+    }
+
+    fn is_turned(&self) -> Result<bool, OperatorError> {
+        let (column, row) = self.layout.top_label;
+        Ok(self.screen()?[usize::from(row)].chars().nth(column.into()) == Some('1'))
+    }
+
+    /// A key without a meaning takes away the answer to an earlier request.
+    fn clear_notice(&mut self, is_answer: impl Fn(&Sidebar) -> bool) -> Result<Sidebar, OperatorError> {
+        let key = if is_answer(&self.sidebar()?) { "Z" } else { "" };
+        self.press(key, "no notice", |sidebar| !is_answer(sidebar))
+    }
+
+    /// Presses the key for a step back or forward, which gives `side` the move. False if there is no such step.
+    fn step(&mut self, key: &str, side: Color) -> Result<bool, OperatorError> {
+        let is_refusal = |sidebar: &Sidebar| sidebar.notice() == "NO MOVE LEFT";
+        let is_done = |sidebar: &Sidebar| sidebar.waiting_side() == Some(side);
+        self.clear_notice(is_refusal)?;
+        Ok(is_done(&self.press(key, "the other side's turn", |it| is_done(it) || is_refusal(it))?))
+    }
+
+    /// The list ends with the move, or with the reply to it.
+    fn expect_listed(&self, sidebar: &Sidebar, written: &str) -> Result<(), OperatorError> {
+        let mut last_two = sidebar.moves().into_iter().rev().take(2);
+        match last_two.any(|word| word == written || word == written.to_uppercase()) {
+            true => Ok(()),
+            false => Err(self.unexpected(&format!("{written} in the list"))),
+        }
     }
 
     fn unexpected(&self, expected: &str) -> OperatorError {
@@ -215,6 +193,9 @@ impl Operator for ScreenOperator {
         match feature {
             Feature::Battery => false,
             Feature::Save => self.machine.panel().disk().is_some(),
+            Feature::Extra(Extra::BestMove | Extra::ShowMoves | Extra::ChosenMan) => false,
+            Feature::Extra(Extra::Load) => self.extras.has(Extra::Load) && self.offers(Feature::Save),
+            Feature::Extra(extra) => self.extras.has(extra),
             _ => true,
         }
     }
@@ -258,7 +239,14 @@ impl Operator for ScreenOperator {
         if is_question(&sidebar) {
             sidebar = self.press(&promotion.unwrap_or(Piece::Queen).to_string(), "an answer", is_answer)?;
         }
-        Ok(sidebar.notice() != "ILLEGAL MOVE")
+        let is_accepted = sidebar.notice() != "ILLEGAL MOVE";
+        if is_accepted
+            && self.extras.has(Extra::Notation)
+            && let Some(written) = notation(position, as_played(position, from, to, promotion))
+        {
+            self.expect_listed(&sidebar, &written)?;
+        }
+        Ok(is_accepted)
     }
 
     fn go(&mut self) -> Result<(), OperatorError> {
@@ -273,7 +261,8 @@ impl Operator for ScreenOperator {
         let Some(sidebar) = self.wait(seconds, |sidebar| sidebar.waiting_side() == next)? else {
             return Ok(None);
         };
-        sidebar.last_move().map(Some).ok_or_else(|| self.unexpected("a move in the list"))
+        let reply = sidebar.moves().last().and_then(|word| read_move(position, word));
+        reply.map(Some).ok_or_else(|| self.unexpected("a move in the list"))
     }
 
     fn status(&mut self) -> Result<Status, OperatorError> {
@@ -294,23 +283,14 @@ impl Operator for ScreenOperator {
     }
 
     fn take_back(&mut self, position: &Board, _chess_move: Move) -> Result<(), OperatorError> {
-        let is_done = |sidebar: &Sidebar| sidebar.waiting_side() == Some(position.side_to_move());
-        let is_answer = |sidebar: &Sidebar| is_done(sidebar) || sidebar.notice() == "NO MOVE LEFT";
-        if is_done(&self.press("T", "the other side's turn", is_answer)?) {
-            Ok(())
-        } else {
-            Err(NO_TAKE_BACK)
-        }
+        if self.step("T", position.side_to_move())? { Ok(()) } else { Err(NO_TAKE_BACK) }
     }
 
-    fn hint(&mut self, _position: &Board) -> Result<Move, OperatorError> {
+    fn hint(&mut self, position: &Board) -> Result<Move, OperatorError> {
         let is_hint =
             |sidebar: &Sidebar| sidebar.notice().starts_with("HINT ") && sidebar.waiting_side().is_some();
         let sidebar = self.press("?", "a hint", is_hint)?;
-        sidebar.notice()["HINT ".len()..]
-            .to_lowercase()
-            .parse()
-            .map_err(|_| self.unexpected("a move as the hint"))
+        read_move(position, sidebar.end_of_notice()).ok_or_else(|| self.unexpected("a move as the hint"))
     }
 
     fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
@@ -334,9 +314,7 @@ impl Operator for ScreenOperator {
         const SAVED: &str = "SAVED GAME.PGN";
         let is_answer =
             |sidebar: &Sidebar| [SAVED, "NOT SAVED", "FILE READ-ONLY"].contains(&sidebar.notice());
-        // A key without a meaning takes away the answer to an earlier try.
-        let sidebar = self.press("Z", "no notice", |sidebar| !is_answer(sidebar))?;
-        if !sidebar.lines.iter().any(|line| line == "W WRITE PGN") {
+        if !self.clear_notice(is_answer)?.has_item("W WRITE PGN") {
             return Err(OperatorError::Unsupported(Feature::Save));
         }
         let mut sidebar = self.press("W", "an answer", |it| is_answer(it) || it.notice() == QUESTION)?;
@@ -347,15 +325,98 @@ impl Operator for ScreenOperator {
     }
 
     fn read_position(&mut self) -> Result<Men, OperatorError> {
-        let (column, row) = self.layout.top_label;
-        let is_turned = self.screen()?[usize::from(row)].chars().nth(column.into()) == Some('1');
-        let picture = self.picture()?;
+        let (picture, is_turned) = (self.picture()?, self.is_turned()?);
         let mut men = [None; Square::NUM];
         for square in Square::ALL {
-            let man = self.figures.get(&figure(&self.layout, &picture, square, is_turned));
+            let man = self.figures.recognise(&Figure::on(&self.layout, &picture, square, is_turned));
             men[square as usize] =
-                *man.ok_or_else(|| self.unexpected(&format!("a known figure on {square}")))?;
+                man.ok_or_else(|| self.unexpected(&format!("a known figure on {square}")))?;
         }
         Ok(men)
+    }
+
+    fn press_cursor_key(&mut self, key: CursorKey) -> Result<(), OperatorError> {
+        let label = ["UP", "DOWN", "LEFT", "RIGHT", "SPACE"][key as usize];
+        for down in [true, false] {
+            self.machine.panel_mut().set_key(label, down)?;
+            self.machine.run_seconds(STROKE)?;
+        }
+        Ok(())
+    }
+
+    fn glance(&mut self) -> Result<Glance, OperatorError> {
+        let sidebar = self.sidebar()?;
+        let activity = match sidebar.waiting_side() {
+            Some(side) => Activity::Waiting(side),
+            None if sidebar.is_thinking() => Activity::Thinking,
+            None if sidebar.prompt().starts_with("SET UP") => Activity::SettingUp,
+            None => Activity::Asking,
+        };
+        let two_players = sidebar.setting("P PLAYERS ").map(|players| players == 2);
+        Ok(Glance { activity, men: self.read_position().ok(), two_players })
+    }
+
+    fn cancel(&mut self) -> Result<(), OperatorError> {
+        let sidebar = self.press("Z", "a side to move", |sidebar| sidebar.waiting_side().is_some())?;
+        let has_first_page = |sidebar: &Sidebar| sidebar.has_item("N NEW GAME");
+        self.press(if has_first_page(&sidebar) { "" } else { "O" }, "the menu", has_first_page).map(drop)
+    }
+
+    fn redo(&mut self, position: &Board) -> Result<(), OperatorError> {
+        if self.step("R", !position.side_to_move())? { Ok(()) } else { Err(NO_REDO) }
+    }
+
+    fn turn(&mut self) -> Result<Color, OperatorError> {
+        let (was_turned, end) = (self.is_turned()?, self.machine.seconds() + PATIENCE);
+        self.machine.panel_mut().type_text("V")?;
+        while self.is_turned()? == was_turned && self.machine.seconds() < end {
+            self.machine.run_seconds(GLANCE)?;
+        }
+        self.machine.run_seconds(2.0 * GLANCE)?;
+        Ok(if self.is_turned()? { Color::Black } else { Color::White })
+    }
+
+    fn clocks(&mut self) -> Result<[u32; 2], OperatorError> {
+        self.sidebar()?.clocks().ok_or_else(|| self.unexpected("two clocks"))
+    }
+
+    fn expected_line(&mut self) -> Result<Vec<String>, OperatorError> {
+        Ok(self.sidebar()?.expected_line())
+    }
+
+    fn load(&mut self) -> Result<Option<String>, OperatorError> {
+        const QUESTION: &str = "SURE? I AGAIN";
+        const LOADED: &str = "GAME LOADED";
+        let is_answer = |sidebar: &Sidebar| {
+            [LOADED, "NO GAME", "DISK ERROR", "FILE CUT", "BAD "]
+                .iter()
+                .any(|it| sidebar.notice().starts_with(it))
+        };
+        if !self.clear_notice(is_answer)?.has_item("I IMPORT PGN") {
+            return lacks(Extra::Load);
+        }
+        if self.press("I", "an answer", |it| is_answer(it) || it.notice() == QUESTION)?.notice() == QUESTION {
+            self.press("I", "an answer", is_answer)?;
+        }
+        // The rest of the notice and the prompt follow.
+        self.machine.run_seconds(GLANCE)?;
+        Ok(Some(self.sidebar()?.notice().to_owned()).filter(|notice| notice != LOADED))
+    }
+
+    fn solve_mate(&mut self, position: &Board, seconds: f64) -> Result<Option<Solution>, OperatorError> {
+        let is_answer = |sidebar: &Sidebar| {
+            sidebar.waiting_side().is_some()
+                && ["MATE ", "NO MATE "].iter().any(|it| sidebar.notice().starts_with(it))
+        };
+        self.clear_notice(is_answer)?;
+        self.machine.panel_mut().type_text("K")?;
+        let sidebar = match self.wait(seconds, is_answer)? {
+            Some(sidebar) => sidebar,
+            None => self.press("M", "a mate or none", is_answer)?,
+        };
+        let Some(moves) = sidebar.notice().strip_prefix("MATE IN ") else { return Ok(None) };
+        let solution = read_move(position, sidebar.end_of_status()).zip(moves.parse().ok());
+        let (key, moves) = solution.ok_or_else(|| self.unexpected("a key and a number of moves"))?;
+        Ok(Some(Solution { key, moves: Some(moves) }))
     }
 }

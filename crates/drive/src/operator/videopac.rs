@@ -6,7 +6,7 @@ use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_image::stand_ins::{VIDEOPAC_CHARACTERS, videopac_font};
 use ply8_machine::{Controls, Picture};
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
+use super::{Extra, Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 10.0;
@@ -47,6 +47,11 @@ fn read_character(picture: &Picture, (left, top): (usize, usize)) -> Option<(cha
     Some((VIDEOPAC_CHARACTERS.chars().nth(code)?, is_black))
 }
 
+fn side_below(picture: &Picture) -> Option<Color> {
+    let (top_rank, _) = read_character(picture, (LINE.0, FIRST_MAN.1))?;
+    Some(if top_rank == '1' { Color::Black } else { Color::White })
+}
+
 impl Screen {
     fn read(picture: &Picture) -> Self {
         let column = |column| read_character(picture, (LINE.0 + column * CHARACTER_WIDTH, LINE.1));
@@ -60,7 +65,7 @@ impl Screen {
     }
 
     fn read_men(picture: &Picture) -> Option<Men> {
-        let is_turned = read_character(picture, (LINE.0, FIRST_MAN.1))?.0 == '1';
+        let is_turned = side_below(picture)? == Color::Black;
         let mut men = [None; Square::NUM];
         for square in Square::ALL {
             let place = if is_turned { square.flip_file() } else { square.flip_rank() };
@@ -189,7 +194,11 @@ impl Operator for VideopacOperator {
     }
 
     fn offers(&self, feature: Feature) -> bool {
-        !matches!(feature, Feature::Battery | Feature::Save)
+        match feature {
+            Feature::Battery | Feature::Save | Feature::Cursor => false,
+            Feature::Extra(extra) => extra == Extra::Turn,
+            _ => true,
+        }
     }
 
     fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
@@ -280,6 +289,12 @@ impl Operator for VideopacOperator {
         }
         self.choose_colour(position.side_to_move())?;
         self.press("\n", "a game", |it| it.status().is_some() && !it.line.starts_with("SETUP")).map(drop)
+    }
+
+    fn turn(&mut self) -> Result<Color, OperatorError> {
+        self.press_for_status("R")?;
+        let below = self.machine.panel().picture().as_ref().and_then(side_below);
+        below.ok_or_else(|| self.unexpected("a rank's label"))
     }
 
     fn read_position(&mut self) -> Result<Men, OperatorError> {

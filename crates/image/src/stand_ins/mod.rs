@@ -29,14 +29,28 @@ pub fn trs80_model_3_font() -> Vec<u8> {
     trs80_font().iter().map(|row| row << 2).collect::<Vec<_>>().repeat(2)
 }
 
-/// The C64's character ROM. Both sets hold capitals at the codes of small letters and of capitals, plain and
-/// reversed, and no graphic characters.
+/// The C64's character ROM: two sets, each plain and reversed. The first has capitals also where the second has
+/// small letters, and neither has graphic characters.
 pub fn c64_font() -> Vec<u8> {
-    let mut plain = glyphs(include_str!("c64-font.txt"));
-    plain.extend_from_within(..27 * 8);
-    plain.resize(128 * 8, 0);
-    let reversed = plain.iter().map(|row| !row).collect();
-    [plain, reversed].concat().repeat(2)
+    const LETTERS: std::ops::Range<usize> = 8..27 * 8;
+    let mut first = glyphs(include_str!("c64-font.txt"));
+    first.extend_from_within(..LETTERS.end);
+    first.resize(128 * 8, 0);
+    let mut second = first.clone();
+    second[LETTERS].copy_from_slice(&glyphs(include_str!("small-letters.txt"))[LETTERS]);
+    let reversed = |set: &[u8]| set.iter().map(|row| !row).collect::<Vec<_>>();
+    [first.clone(), reversed(&first), second.clone(), reversed(&second)].concat()
+}
+
+/// The same glyphs by their codes in ASCII, of which there are 128. Those that the C64 lacks are blank.
+pub fn ascii_font() -> Vec<u8> {
+    let font = c64_font();
+    let glyph = |code: usize| match code as u8 {
+        b' '..=b'_' => font.as_chunks::<8>().0[code % 64],
+        b'a'..=b'z' => font.as_chunks().0[256 + code % 32],
+        _ => [0; 8],
+    };
+    (0..128).flat_map(glyph).collect()
 }
 
 /// What each code of [`videopac_font`] shows, as near as ordinary text comes.

@@ -35,6 +35,7 @@ const PALETTE: [u32; 16] = [
 ];
 
 static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::c64_font);
+static ASCII: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::ascii_font);
 
 pub(super) fn character_rom(address: usize) -> u8 {
     FONT[address % FONT.len()]
@@ -131,16 +132,16 @@ impl Vic {
 
     /// Reads each cell by its dots, in either mode. What is no character of the ROM becomes coarse blocks.
     pub fn text(&self, fetch: impl Fn(usize) -> u8) -> Vec<Vec<crate::Cell>> {
-        let character =
-            |cell: &Cell| match FONT.as_chunks().0[..64].iter().position(|glyph| *glyph == cell.dots) {
-                _ if cell.ink % 16 == cell.paper % 16 => ' ',
-                Some(code @ ..32) => char::from(b'@' + code as u8),
-                Some(code) => char::from(code as u8),
-                None => {
-                    let pair = |row: usize| cell.dots[row] >> 5 & 1 | cell.dots[row] >> 1 & 2;
-                    sextant(pair(1) | pair(4) << 2 | pair(6) << 4)
-                }
-            };
+        let character = |cell: &Cell| match (b' '..=b'z')
+            .find(|&code| ASCII.as_chunks().0[usize::from(code)] == cell.dots)
+        {
+            _ if cell.ink % 16 == cell.paper % 16 => ' ',
+            Some(code) => char::from(code),
+            None => {
+                let pair = |row: usize| cell.dots[row] >> 5 & 1 | cell.dots[row] >> 1 & 2;
+                sextant(pair(1) | pair(4) << 2 | pair(6) << 4)
+            }
+        };
         let coloured = |cell: &Cell| crate::Cell {
             character: character(cell),
             ink: rgb(cell.ink),

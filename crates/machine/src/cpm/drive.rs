@@ -27,6 +27,9 @@ const NEW_NAME: usize = 17;
 const NEXT_RECORD: usize = 32;
 const RECORDS_PER_EXTENT: usize = 128;
 
+/// What fills the last record of a file that was copied to the disk.
+const END_OF_TEXT: u8 = 0x1a;
+
 const DONE: u8 = 0;
 const NO_MORE: u8 = 1;
 const FAILED: u8 = 0xff;
@@ -173,8 +176,10 @@ impl Drive {
     }
 
     fn read(&self, opened: usize, record: usize, buffer: &mut [u8]) -> bool {
-        let found = self.open[opened].bytes.chunks_exact(RECORD).nth(record);
-        found.map(|bytes| buffer.copy_from_slice(bytes)).is_some()
+        let Some(bytes) = self.open[opened].bytes.chunks(RECORD).nth(record) else { return false };
+        buffer.fill(END_OF_TEXT);
+        buffer[..bytes.len()].copy_from_slice(bytes);
+        true
     }
 
     fn write(&mut self, opened: usize, record: usize, buffer: &[u8]) -> bool {

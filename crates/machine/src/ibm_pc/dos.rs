@@ -1,4 +1,4 @@
-//! As much of DOS as loads a `.com`, lets it write files in the current directory, and ends it.
+//! As much of DOS as loads a `.com`, lets it read and write files in the current directory, and ends it.
 
 use ply8_emu::I8088;
 use ply8_image::{File, Memory, com};
@@ -11,6 +11,7 @@ const CRITICAL_ERROR: u16 = 0x24;
 /// The answer of a handler that makes the call fail. DOS 2 ends the program instead.
 const FAIL: u8 = 3;
 const FIRST_HANDLE: u16 = 5;
+const READING_HANDLE: u16 = 6;
 
 const NOT_FOUND: u16 = 2;
 const DENIED: u16 = 5;
@@ -23,7 +24,9 @@ pub(super) struct Dos {
     pub disk: Disk,
     pub program_start: u32,
     version: u8,
-    /// The one file that is open. What is written to it reaches the directory only when it is closed.
+    /// What has yet to be read of the one file that is open for that.
+    unread: Option<Vec<u8>>,
+    /// The one file that is open for writing. What is written to it reaches the directory only when it is closed.
     open: Option<File>,
 }
 
@@ -45,8 +48,13 @@ impl Pc {
         let cpu = &mut self.system.cpu;
         (cpu.segments, cpu.ip, cpu.registers[I8088::SP]) = ([segment; 4], com::ORIGIN, 0xfffe);
         cpu.flags |= INTERRUPTS | self.parts.noise.u16(..) & DIRECTION;
-        self.parts.dos =
-            Some(Dos { disk: Disk::default(), program_start: self.system.base, version, open: None });
+        self.parts.dos = Some(Dos {
+            disk: Disk::default(),
+            program_start: self.system.base,
+            version,
+            unread: None,
+            open: None,
+        });
     }
 
     fn dos(&mut self) -> &mut Dos {
@@ -79,7 +87,15 @@ impl Pc {
                 let name = self.file_name(ds, dx)?;
                 self.dos().create(name)
             }
+            (0x21, 0x3d) if low == 0 => {
+                let name = self.file_name(ds, dx)?;
+                self.dos().open_to_read(&name)
+            }
             (0x21, 0x3e) => self.dos().close(registers[I8088::BX]),
+            (0x21, 0x3f) => match self.dos().read(registers[I8088::BX], registers[I8088::CX]) {
+                Ok(bytes) => self.store(ds, dx, &bytes).map(|()| Ok(bytes.len() as u16))?,
+                Err(failure) => Err(failure),
+            },
             (0x21, 0x40) => {
                 let bytes = (0..registers[I8088::CX]).map(|index| self.byte(ds, dx.wrapping_add(index)));
                 let bytes = bytes.collect::<Result<Vec<_>, _>>()?;
@@ -173,6 +189,17 @@ impl Dos {
         Ok(FIRST_HANDLE)
     }
 
+    fn open_to_read(&mut self, name: &str) -> Result<u16, Failure> {
+        self.unread = Some(self.disk.file(name).ok_or(Failure::Code(NOT_FOUND))?.bytes.clone());
+        Ok(READING_HANDLE)
+    }
+
+    fn read(&mut self, handle: u16, count: u16) -> Result<Vec<u8>, Failure> {
+        let unread =
+            self.unread.as_mut().filter(|_| handle == READING_HANDLE).ok_or(Failure::Code(BAD_HANDLE))?;
+        Ok(unread.drain(..unread.len().min(count.into())).collect())
+    }
+
     /// A full disk is no error: fewer bytes are written.
     fn write(&mut self, handle: u16, bytes: &[u8]) -> Result<u16, Failure> {
         let file = self.open.as_mut().filter(|_| handle == FIRST_HANDLE).ok_or(Failure::Code(BAD_HANDLE))?;
@@ -182,6 +209,9 @@ impl Dos {
     }
 
     fn close(&mut self, handle: u16) -> Result<u16, Failure> {
+        if self.unread.take_if(|_| handle == READING_HANDLE).is_some() {
+            return Ok(0);
+        }
         let file = self.open.take_if(|_| handle == FIRST_HANDLE).ok_or(Failure::Code(BAD_HANDLE))?;
         self.enter(file);
         Ok(0)

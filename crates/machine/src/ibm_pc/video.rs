@@ -50,14 +50,10 @@ impl Dot {
     }
 }
 
-/// Our own capitals, digits and signs, which the C64 has in another order.
-static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::c64_font);
+static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::ascii_font);
 
 pub(super) fn glyph(character: u8) -> [u8; 8] {
-    match character.to_ascii_uppercase() {
-        capital @ b' '..=b'_' => FONT.as_chunks().0[usize::from(capital % 64)],
-        _ => [0; 8],
-    }
+    FONT.as_chunks().0.get(usize::from(character)).copied().unwrap_or_default()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -162,7 +158,8 @@ impl Video {
         self.memory[y % 2 * 0x2000 + y / 2 * 80 + x / 4] >> (6 - x % 4 * 2) & 3
     }
 
-    /// Reads a cell of graphics by its dots. What is no character of the font becomes coarse blocks of black.
+    /// Reads a cell of graphics by its dots. What is no character of the font becomes coarse blocks of its two
+    /// commonest colours.
     fn read_dots(&self, row: usize, column: usize) -> Cell {
         let pixels: [[u8; 8]; 8] =
             std::array::from_fn(|y| std::array::from_fn(|x| self.pixel(8 * column + x, 8 * row + y)));
@@ -177,12 +174,18 @@ impl Video {
         let Some(ink) = other_than(paper) else { return cell(' ', paper, paper) };
         let dots =
             pixels.map(|line| line.iter().fold(0, |bits, &pixel| bits << 1 | u8::from(pixel != paper)));
-        if let Some(character) = (b'!'..=b'_').find(|&character| glyph(character) == dots) {
+        if let Some(character) = (b'!'..=b'z').find(|&character| glyph(character) == dots) {
             return cell(character.into(), ink, paper);
         }
-        let blocks =
-            (0..6).map(|block| u8::from(pixels[[1, 4, 6][block / 2]][2 + block % 2 * 3] == 0) << block);
-        cell(sextant(blocks.sum()), 0, other_than(0).unwrap_or(0))
+        let mut colours = [0, 1, 2, 3];
+        colours.sort_by_key(|&colour| pixels.as_flattened().iter().filter(|&&pixel| pixel == colour).count());
+        let [.., ink, paper] = colours;
+        let is_inked = |block: usize| {
+            let lines = pixels[[0..3, 3..5, 5..8][block / 2].clone()].iter();
+            let dots = lines.flat_map(|line| &line[block % 2 * 4..][..4]);
+            dots.map(|&pixel| i32::from(pixel == ink) - i32::from(pixel == paper)).sum::<i32>() > 0
+        };
+        cell(sextant((0..6).map(|block| u8::from(is_inked(block)) << block).sum()), ink, paper)
     }
 }
 

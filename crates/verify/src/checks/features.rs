@@ -9,15 +9,15 @@ use ply8_drive::operator::Feature;
 // The levels of `level.ply`.
 const QUICKEST: u8 = 0;
 pub const FIVE_SECONDS: u8 = 1;
-const FIFTEEN_SECONDS: u8 = 2;
+pub const FIFTEEN_SECONDS: u8 = 2;
 pub const ENDLESS: u8 = 6;
-const FIXED: u8 = 7;
+pub const FIXED: u8 = 7;
 
 /// Far longer than the quickest level takes, even where its shallowest search is slow.
-const PATIENCE: f64 = 120.0;
+pub const PATIENCE: f64 = 120.0;
 
 /// Out of any book, with plenty to think about.
-const MIDDLEGAME: &str = "a3 h6 e4 e5 Nf3 Nc6 d4";
+pub const MIDDLEGAME: &str = "a3 h6 e4 e5 Nf3 Nc6 d4";
 /// Black has one move.
 const FORCED: &str = "e4 f5 Qh5+";
 
@@ -180,10 +180,7 @@ fn take_back(tester: &mut Tester) -> Verdict {
     for (ply, &played) in game.moves().iter().enumerate() {
         tester.enter(played)?;
         if [4, 8, 9].contains(&ply) {
-            tester.game.take_back();
-            tester.act(format_args!("taking back {played}"), |operator, position| {
-                operator.take_back(position.board(), played)
-            })?;
+            tester.take_back()?;
             tester.expect_men()?;
             tester.enter(played)?;
         }

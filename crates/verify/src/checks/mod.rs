@@ -3,6 +3,7 @@
 //! Every check switches on a machine of its own, so the caller may run them in any order and on any thread.
 
 mod engine;
+mod extras;
 mod features;
 mod games;
 mod saving;

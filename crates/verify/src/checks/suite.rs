@@ -3,9 +3,9 @@
 use ply8_chess::{Game, Position, epd};
 
 use super::tester::{Fixture, Tester, can_be_set_up};
-use super::{Check, CheckError, Group, TargetBuilds, Verdict, engine, features, games, timing};
+use super::{Check, CheckError, Group, TargetBuilds, Verdict, engine, extras, features, games, timing};
 use ply8_drive::harness::Capabilities;
-use ply8_drive::operator::{Feature, Operator};
+use ply8_drive::operator::{Extra, Feature, Operator};
 
 /// Each image is started with this many different noises in its RAM and registers.
 const NOISES: usize = 3;
@@ -235,6 +235,25 @@ impl<'a> List<'a> {
             self.image(Group::Features, name, medium, move |tester| {
                 lack.map_or_else(|| exercise(tester), |lack| Err(CheckError::Skipped(lack.into())))
             });
+        }
+        self.extras(takes_back);
+    }
+
+    /// What a target has no room for is not a check left out. Only the first medium is known to have the room.
+    fn extras(&mut self, takes_back: bool) {
+        let sees_mate = self.capabilities.is_none_or(|it| it.max_depth >= extras::MATE_DEPTH);
+        for (name, extra, exercise) in extras::EXERCISES {
+            let is_able = match extra {
+                Extra::MateSolver | Extra::BestMove => sees_mate,
+                Extra::ShowMoves => takes_back,
+                _ => true,
+            };
+            if self.offers(Feature::Extra(extra)) {
+                self.image(Group::Features, name, Some(0), move |tester| match is_able {
+                    true => exercise(tester),
+                    false => Err(CheckError::Skipped("this engine does not offer it".into())),
+                });
+            }
         }
     }
 

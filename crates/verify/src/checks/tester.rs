@@ -117,6 +117,13 @@ impl Tester<'_> {
         Ok(self.game.play(played).map_err(|error| format!("{doing} {error}"))?)
     }
 
+    pub fn take_back(&mut self) -> Verdict {
+        let played = self.game.take_back().ok_or_else(|| "there is no move to take back".to_owned())?;
+        self.act(format_args!("taking back {played}"), |operator, position| {
+            operator.take_back(position.board(), played)
+        })
+    }
+
     pub fn refuse(&mut self, tried: Move) -> Verdict {
         let doing = format!("the illegal move {tried}");
         let accepted = self.act(&doing, |operator, position| operator.enter_move(position.board(), tried))?;

@@ -6,13 +6,18 @@ mod lamps;
 use cozy_chess::{BitBoard, Board, Color, Move, Piece, Square};
 use ply8_machine::Controls;
 
-use super::{Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
+use super::{
+    Extra, Extras, Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Solution, Status, as_played,
+};
 use hands::Hands;
 use lamps::Lamps;
 
 const LEVELS: u8 = 8;
 /// How long a search may take to stop, or to give a hint.
 const SHORT_SEARCH_SECONDS: f64 = 20.0;
+
+const EXTRA_KEYS: [(Extra, &str); 3] =
+    [(Extra::MateSolver, "Solve Mate"), (Extra::BestMove, "Best Move"), (Extra::ShowMoves, "Show Moves")];
 
 pub struct SensoryOperator {
     hands: Hands,
@@ -33,7 +38,15 @@ impl SensoryOperator {
         ];
         let built = optional.into_iter().filter(|&(_, name, default)| parameter(name).unwrap_or(default));
         let features = built.map(|(feature, ..)| feature).chain([Feature::MoveNow, Feature::Sound]).collect();
-        Self { hands: Hands { machine }, features, two_players: false, awaits_reply: false }
+        let mut operator =
+            Self { hands: Hands { machine }, features, two_players: false, awaits_reply: false };
+        let extras = Extras::of(parameter);
+        for (extra, key) in EXTRA_KEYS {
+            if extras.has(extra) && operator.has_key(key) {
+                operator.features.push(Feature::Extra(extra));
+            }
+        }
+        operator
     }
 
     fn require(&self, feature: Feature) -> Result<(), OperatorError> {
@@ -64,6 +77,26 @@ impl SensoryOperator {
     fn await_short_search(&mut self) -> Result<Square, OperatorError> {
         let square = self.watch_for_square(SHORT_SEARCH_SECONDS)?;
         square.ok_or_else(|| self.hands.surprise(&format!("a move within {SHORT_SEARCH_SECONDS} s")))
+    }
+
+    /// Starts a search by its key, and stops it after `seconds`. It ends with a square, or with Error.
+    fn search(&mut self, key: &str, seconds: f64) -> Result<Lamps, OperatorError> {
+        let is_answer = |lamps: &Lamps| lamps.square().is_some() || lamps.shows("Error");
+        self.hands.key(key)?;
+        if self.hands.watch(seconds, is_answer)?.is_none() {
+            self.move_now()?;
+        }
+        let answer = self.hands.watch(SHORT_SEARCH_SECONDS, is_answer)?;
+        answer.ok_or_else(|| self.hands.surprise(&format!("an answer to {key}")))
+    }
+
+    /// Reads the two squares of a move that is offered, and passes over it.
+    fn read_advice(&mut self, position: &Board) -> Result<Move, OperatorError> {
+        let from = self.await_short_search()?;
+        let lamps = self.any_key(&["Hint", "Go"])?;
+        let to = self.square_shown(&lamps)?;
+        self.any_key(&["Hint", "Go"])?;
+        Ok(as_played(position, from, to, None))
     }
 
     fn choose_colour(&mut self, side: Color) -> Result<(), OperatorError> {
@@ -218,11 +251,7 @@ impl Operator for SensoryOperator {
             self.hands.square(position.king(position.side_to_move()))?;
         }
         self.any_key(&["Hint", "Go"])?;
-        let from = self.await_short_search()?;
-        let lamps = self.any_key(&["Hint", "Go"])?;
-        let to = self.square_shown(&lamps)?;
-        self.any_key(&["Hint", "Go"])?;
-        Ok(as_played(position, from, to, None))
+        self.read_advice(position)
     }
 
     fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
@@ -269,5 +298,28 @@ impl Operator for SensoryOperator {
         }
         self.hands.key("Go")?;
         Ok(men)
+    }
+
+    fn solve_mate(&mut self, position: &Board, seconds: f64) -> Result<Option<Solution>, OperatorError> {
+        if self.search("Solve Mate", seconds)?.shows("Error") {
+            return Ok(None);
+        }
+        Ok(self.read_reply(position, SHORT_SEARCH_SECONDS)?.map(|key| Solution { key, moves: None }))
+    }
+
+    fn best_move(&mut self, position: &Board, seconds: f64) -> Result<Move, OperatorError> {
+        self.search("Best Move", seconds)?;
+        self.read_advice(position)
+    }
+
+    fn show_moves(&mut self, from: Square) -> Result<Vec<Square>, OperatorError> {
+        self.hands.square(from)?;
+        let mut squares = Vec::new();
+        while let Some(square) =
+            self.hands.key("Show Moves")?.square().filter(|_| squares.len() < Square::NUM)
+        {
+            squares.push(square);
+        }
+        Ok(squares)
     }
 }
