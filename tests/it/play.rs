@@ -120,3 +120,44 @@ fn the_picture_has_room_for_the_longest_label() {
     }
     assert!(keys > 100);
 }
+
+#[test]
+fn a_game_is_resumed_stepped_through_turned_and_saved_with_its_tags() {
+    let folder = Folder::with(&[
+        ("game.pgn", "\u{feff}[White \"Anna\"]\r\n1. f3 {?} e5 2. g4 *\r\n"),
+        ("bad.pgn", "1. e5"),
+    ]);
+    let script = "undo\nundo\nredo\nredo\nredo\nload bad.pgn\nturn\nfen\ngo\n";
+    let arguments =
+        "play --target constellation --engine gambiet --opt size --resume game.pgn --pgn game.pgn";
+    let ran = folder.run_with_input(arguments, script).exits(1);
+    let ran =
+        ran.tells(&["line 5: there is no move to play again", "line 6: ", "`e5` is illegal", "bad.pgn:1"]);
+    let told = "2. g4\ntook back g4\ntook back e5\n1... e5\n2. g4\n\
+        rnbqkbnr/pppp1ppp/8/4p3/6P1/5P2/PPPPP2P/RNBQKBNR b KQkq g3 0 2\n2... Qh4# 0-1 (checkmate)\n1  R N B K Q B N R\n";
+    assert!(ran.stdout.starts_with(told) && ran.stdout.contains("h g f e d c b a"), "{}", ran.stdout);
+    let game = String::from_utf8(folder.read("game.pgn")).unwrap();
+    assert!(game.contains("[White \"Anna\"]") && game.contains("2. g4 Qh4# 0-1"), "{game}");
+
+    folder.run("play --target c64 --resume bad.pgn --pgn bad.pgn").exits(1).tells(&["bad.pgn:1"]);
+    assert_eq!(folder.read("bad.pgn"), b"1. e5");
+}
+
+#[test]
+fn what_the_cursor_does_is_followed() {
+    // The first stroke shows the cursor, on e2. Then: two players, e4, take back, a move left half made, and Move now.
+    let script = "cursor up right right right right up select\n\
+        cursor down left left left left select up up select\nfen\n\
+        cursor right right right right up up select\nfen\n\
+        cursor down down down down left select\nd4\nplayers 1\ncursor up right down down select\nfen\n";
+    let ran = play(&Folder::with(&[]), "--target trs80", script).exits(0);
+    let lines: Vec<_> = ran.stdout.lines().collect();
+    assert!(
+        lines[0] == "1. e4" && lines[1].contains("/4P3/") && lines[2].contains("/8/PPPPPPPP/"),
+        "{lines:?}"
+    );
+    assert!(
+        lines[3] == "1. d4" && lines[4].starts_with("1... ") && lines[5].contains(" w KQkq"),
+        "{lines:?}"
+    );
+}

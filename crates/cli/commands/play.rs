@@ -9,7 +9,7 @@ use ply8_drive::session::Session;
 
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
-use crate::play::{Play, interactive, script};
+use crate::play::{Play, interactive, read_game, script};
 
 /// Play against a machine's shipped image, with its screen or its board in the terminal
 ///
@@ -17,6 +17,7 @@ use crate::play::{Play, interactive, script};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ply8 play --target c64 --pgn game.pgn
+  ply8 play --target c64 --resume game.pgn --pgn game.pgn
   printf 'level 1\\ne4\\nNf3\\n' | ply8 play --target savant --png savant.png")]
 pub struct Args {
     #[command(flatten)]
@@ -29,6 +30,10 @@ pub struct Args {
     /// How fast the machine runs [default: real in a terminal, max from a pipe]
     #[arg(long)]
     speed: Option<Speed>,
+
+    /// Go on with the first game of this PGN file
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
 
     /// Save the game here at the end
     #[arg(long, value_name = "FILE")]
@@ -52,15 +57,16 @@ enum Speed {
 }
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
+    let resumed = args.resume.as_deref().map(read_game).transpose()?;
     let build =
         toolchain.build(&choices::target(toolchain, &args.target)?, &args.subject.options(toolchain)?)?;
     let is_interactive = io::stdin().is_terminal() && io::stdout().is_terminal();
     let is_paced = args.speed.map_or(is_interactive, |speed| speed == Speed::Real);
     let session = Session::new(&build, args.seed).map_err(Failure::input)?;
-    let mut play = Play { session, title: build.target().title().to_owned(), is_paced };
+    let mut play = Play { session, title: build.target().title().to_owned(), is_paced, resumed };
     let played = if is_interactive { interactive::run(&mut play) } else { script::run(&mut play) };
-    // However the game ended, it is not lost.
-    let saved = args.pgn.map_or(Ok(()), |path| play.save_game(&path));
+    // However the game ended, it is not lost. Nor is one that could not be resumed.
+    let saved = args.pgn.filter(|_| play.resumed.is_none()).map_or(Ok(()), |path| play.save_game(&path));
     let drawn = args.png.map_or(Ok(()), |path| play.save_picture(&path));
     saved.and(drawn).and(played)
 }

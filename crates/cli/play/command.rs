@@ -4,26 +4,30 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use ply8_chess::Position;
+use ply8_drive::operator::CursorKey;
 
 const LEVELS: u8 = 8;
 const LONGEST_WAIT_SECONDS: f64 = 3600.0;
 
-/// Each command as it is typed, and what it does.
+/// A move and then each command, as it is typed, and what it does.
 pub const HELP: &[(&str, &str)] = &[
     ("e4, g1f3, O-O", "a move, in any notation"),
     ("go", "the machine plays this side"),
     ("now", "move now"),
-    ("undo", "take back one ply"),
+    ("undo, redo", "one ply back, or forward"),
     ("hint", "ask for a move"),
     ("new", "a new game"),
     ("level 1-8", "the thinking time"),
     ("players 1|2", "with 2 it only checks"),
-    ("fen FEN", "set up a position"),
+    ("turn", "turn the board round"),
+    ("fen [FEN]", "print or set the position"),
+    ("cursor KEYS", "up down left right select"),
     ("press KEY", "a key by its label"),
     ("speed real|max", "true speed, or flat out"),
     ("wait SECONDS", "let the machine run"),
     ("show", "print the display"),
     ("pgn FILE", "save the game"),
+    ("load FILE", "go on with a saved game"),
     ("png FILE", "save a picture"),
     ("quit", "also Ctrl-C and Ctrl-D"),
 ];
@@ -34,6 +38,11 @@ pub enum Command {
     Go,
     Now,
     Undo,
+    Redo,
+    Turn,
+    Fen,
+    Cursor(Vec<CursorKey>),
+    Load(PathBuf),
     Hint,
     New,
     /// Counted from 0.
@@ -54,7 +63,10 @@ impl Command {
     /// Whether it can be carried out while the machine thinks.
     pub fn suits_a_search(&self) -> bool {
         use Command::*;
-        matches!(self, Now | Press(_) | Paced(_) | Wait(_) | Show | Pgn(_) | Png(_) | Help | Quit)
+        matches!(
+            self,
+            Now | Fen | Cursor(_) | Press(_) | Paced(_) | Wait(_) | Show | Pgn(_) | Png(_) | Help | Quit
+        )
     }
 }
 
@@ -64,11 +76,16 @@ impl FromStr for Command {
     fn from_str(line: &str) -> Result<Self, String> {
         let (word, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
         let (word, rest) = (word.to_ascii_lowercase(), rest.trim());
-        let known = HELP.iter().find(|(usage, _)| usage.split(' ').next() == Some(&word));
+        let known = HELP[1..]
+            .iter()
+            .find(|(usage, _)| usage.split(", ").any(|form| form.split(' ').next() == Some(&word)));
         let command = match (word.as_str(), rest) {
             ("go", "") => Some(Self::Go),
             ("now", "") => Some(Self::Now),
             ("undo", "") => Some(Self::Undo),
+            ("redo", "") => Some(Self::Redo),
+            ("turn", "") => Some(Self::Turn),
+            ("fen", "") => Some(Self::Fen),
             ("hint", "") => Some(Self::Hint),
             ("new", "") => Some(Self::New),
             ("show", "") => Some(Self::Show),
@@ -85,6 +102,8 @@ impl FromStr for Command {
             }
             ("fen", _) => Some(Self::SetUp(Box::new(Position::from_fen(rest)?))),
             ("press", _) => Some(Self::Press(rest.to_owned())),
+            ("cursor", _) => rest.split_whitespace().map(cursor_key).collect::<Option<_>>().map(Self::Cursor),
+            ("load", _) => Some(Self::Load(rest.into())),
             ("pgn", _) => Some(Self::Pgn(rest.into())),
             ("png", _) => Some(Self::Png(rest.into())),
             _ => known.is_none().then(|| Self::Move(line.trim().to_owned())),
@@ -92,4 +111,10 @@ impl FromStr for Command {
         let (usage, purpose) = known.copied().unwrap_or_default();
         command.ok_or_else(|| format!("write `{usage}` ({purpose})"))
     }
+}
+
+fn cursor_key(word: &str) -> Option<CursorKey> {
+    use CursorKey::*;
+    let keys = [("up", Up), ("down", Down), ("left", Left), ("right", Right), ("select", Select)];
+    keys.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, key)| key)
 }

@@ -42,6 +42,13 @@ fn converse(playback: &mut Playback) -> io::Result<Outcome> {
                     (KeyCode::Char('j'), true) | (KeyCode::Enter, _) if !line.trim().is_empty() => {
                         playback.typed.push_back(std::mem::take(&mut line))
                     }
+                    (KeyCode::Up, _) => playback.press("up"),
+                    (KeyCode::Down, _) => playback.press("down"),
+                    (KeyCode::Left, _) => playback.press("left"),
+                    (KeyCode::Right, _) => playback.press("right"),
+                    (KeyCode::Enter | KeyCode::Char(' '), false) if line.is_empty() => {
+                        playback.press("select")
+                    }
                     (KeyCode::Char(character), false) => line.push(character),
                     _ => {}
                 }

@@ -16,6 +16,7 @@ pub struct View {
     pub seconds: f64,
     pub is_paced: bool,
     pub is_thinking: bool,
+    pub is_turned: bool,
     pub shows_help: bool,
     pub message: String,
 }
@@ -97,7 +98,8 @@ fn help() -> Vec<Row> {
 /// The moves, below a small diagram if there is room: a screen's own men lose much as text.
 fn record(view: &View, width: usize, height: usize) -> Vec<Row> {
     let square = |row: usize, file: usize| {
-        let (character, ink) = figure(Content::of(view.game.position(), row, file));
+        let seen = |index: usize| if view.is_turned { 7 - index } else { index };
+        let (character, ink) = figure(Content::of(view.game.position(), seen(row), seen(file)));
         spots(&format!("{character} "), Some(ink), Some(WOOD[(row + file) % 2]))
     };
     let mut rows = Vec::new();

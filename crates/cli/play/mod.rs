@@ -11,8 +11,11 @@ pub mod script;
 
 use std::path::Path;
 
-use ply8_chess::{MoveError, pgn};
+use ply8_build::Report;
+use ply8_chess::{Game, MoveError, pgn};
 use ply8_drive::session::{Session, SessionError};
+
+use ply8_source::{Diagnostic, Severity, Sources};
 
 use self::command::Command;
 use crate::disk;
@@ -24,6 +27,8 @@ pub struct Play {
     pub title: String,
     /// Whether it keeps to the machine's true speed.
     pub is_paced: bool,
+    /// A game that has yet to be entered, once the machine is on.
+    pub resumed: Option<Game>,
 }
 
 /// What there is to tell the player.
@@ -34,12 +39,35 @@ enum Message {
 }
 
 impl Play {
+    fn start(&mut self) -> Result<Message, SessionError> {
+        self.session.start()?;
+        let Some(game) = self.resumed.clone() else { return Ok(Message::None) };
+        let message =
+            self.resume(&game).map_err(|(SessionError::Refused(cause) | SessionError::Broken(cause))| {
+                SessionError::Broken(format!("cannot resume the game: {cause}"))
+            })?;
+        self.resumed = None;
+        Ok(message)
+    }
+
+    fn resume(&mut self, game: &Game) -> Result<Message, SessionError> {
+        Ok(self.session.resume(game)?.map_or_else(|| self.last_move(), untold))
+    }
+
     /// Runs the machine, and gives its move if it makes one in that time.
     fn advance(&mut self, seconds: f64) -> Result<Message, SessionError> {
         Ok(self.session.advance(seconds)?.map_or(Message::None, |_| self.last_move()))
     }
 
+    /// Gives the move that the machine's cursor has made, if any.
+    fn catch_up(&mut self) -> Result<Message, SessionError> {
+        Ok(self.session.catch_up()?.map_or(Message::None, |_| self.last_move()))
+    }
+
     fn obey(&mut self, command: Command) -> Result<Message, SessionError> {
+        if !command.suits_a_search() {
+            self.session.catch_up()?;
+        }
         let (position, session) = (self.session.game().position().clone(), &mut self.session);
         match command {
             Command::Move(text) => {
@@ -59,10 +87,19 @@ impl Play {
                 let last = session.take_back()?;
                 return Ok(Message::Result(format!("took back {}", session.game().position().san(last))));
             }
-            Command::SetUp(position) => {
-                let warning = |untold| Message::Warning(format!("the machine cannot be told {untold}"));
-                return Ok(session.set_up(&position)?.map_or(Message::None, warning));
+            Command::Redo => {
+                session.redo()?;
+                return Ok(self.last_move());
             }
+            Command::Turn => {
+                if !session.turn()? {
+                    return Ok(Message::Warning("this machine cannot turn its own board".to_owned()));
+                }
+            }
+            Command::Fen => return Ok(Message::Result(position.to_fen())),
+            Command::Cursor(keys) => keys.into_iter().try_for_each(|key| session.press_cursor_key(key))?,
+            Command::Load(path) => return self.resume(&read_game(&path).map_err(refusal)?),
+            Command::SetUp(position) => return Ok(session.set_up(&position)?.map_or(Message::None, untold)),
             Command::Pgn(path) => return saved(self.save_game(&path), &path),
             Command::Png(path) => return saved(self.save_picture(&path), &path),
             Command::Go => session.go()?,
@@ -105,10 +142,27 @@ impl Play {
     }
 }
 
+/// The first game of a PGN file.
+pub fn read_game(path: &Path) -> Outcome<Game> {
+    let mut sources = Sources::new();
+    let file = disk::read_text(&mut sources, path)?;
+    let first = pgn::games(sources.text(file), file).next();
+    let first = first.ok_or_else(|| Failure::input(format!("`{}` holds no game", path.display())))?;
+    let as_error = |problem| Diagnostic { severity: Severity::Error, ..problem };
+    first.whole().map_err(|problem| Report::new(&sources, vec![as_error(problem)]).into())
+}
+
+fn untold(what: String) -> Message {
+    Message::Warning(format!("the machine cannot be told {what}"))
+}
+
 fn saved(outcome: Outcome, path: &Path) -> Result<Message, SessionError> {
-    match outcome {
-        Ok(()) => Ok(Message::Result(format!("saved {}", path.display()))),
-        Err(Failure::Input(report) | Failure::Usage(report)) => Err(SessionError::Refused(report.headline())),
-        Err(Failure::Told) => Err(SessionError::Refused(String::new())),
-    }
+    outcome.map(|()| Message::Result(format!("saved {}", path.display()))).map_err(refusal)
+}
+
+fn refusal(failure: Failure) -> SessionError {
+    SessionError::Refused(match failure {
+        Failure::Input(report) | Failure::Usage(report) => report.headline(),
+        Failure::Told => String::new(),
+    })
 }

@@ -17,6 +17,7 @@ use crate::failure::{Failure, Outcome};
 const TICK: Duration = Duration::from_millis(30);
 /// A host that has fallen further behind than this does not try to catch up.
 const GREATEST_LAG_SECONDS: f64 = 0.25;
+const KEYS_AHEAD: usize = 8;
 
 pub struct Playback<'a> {
     play: &'a mut Play,
@@ -39,14 +40,22 @@ impl<'a> Playback<'a> {
             seconds: 0.0,
             is_paced: play.is_paced,
             is_thinking: false,
+            is_turned: false,
             shows_help: false,
             message: String::new(),
         };
-        play.session.set_recording(play.is_paced);
-        let started = play.session.start().map(|()| Message::Result("Type a move, or `help`.".to_owned()));
+        let resumes = play.resumed.is_some();
+        play.session.set_recording(play.is_paced && !resumes);
+        let started = play.start().map(|message| match message {
+            Message::None => Message::Result("Type a move, or `help`.".to_owned()),
+            told => told,
+        });
         let (typed, last_tick) = (VecDeque::new(), Instant::now());
         let mut playback = Self { play, view, typed, message: None, waits_until: 0.0, last_tick };
         playback.note(started)?;
+        if resumes {
+            playback.skip_to_now();
+        }
         Ok(playback)
     }
 
@@ -75,6 +84,13 @@ impl<'a> Playback<'a> {
         }))
     }
 
+    /// A key that is held repeats faster than the machine takes it, and must not pile up.
+    pub fn press(&mut self, cursor_key: &str) {
+        if self.typed.len() < KEYS_AHEAD {
+            self.typed.push_back(format!("cursor {cursor_key}"));
+        }
+    }
+
     /// Even flat out, a machine that waits for the player has no reason to hurry.
     fn is_hurrying(&mut self) -> bool {
         !self.play.is_paced
@@ -99,6 +115,12 @@ impl<'a> Playback<'a> {
                 self.waits_until = self.play.session.seconds() + seconds;
                 Ok(Message::None)
             }
+            Some(Ok(command @ Command::Load(_))) => {
+                self.play.session.set_recording(false);
+                let loaded = self.play.obey(command);
+                self.skip_to_now();
+                loaded
+            }
             Some(Ok(command)) => self.play.obey(command),
             Some(Err(problem)) => Err(SessionError::Refused(problem)),
         };
@@ -107,6 +129,13 @@ impl<'a> Playback<'a> {
             self.play.session.set_recording(self.play.is_paced);
         }
         self.note(result).map(|()| true)
+    }
+
+    /// Nobody wants to watch a whole game being entered.
+    fn skip_to_now(&mut self) {
+        let session = &mut self.play.session;
+        (self.view.seconds, self.view.scene) = (session.seconds(), session.scene());
+        session.set_recording(self.play.is_paced);
     }
 
     fn note(&mut self, result: Result<Message, SessionError>) -> Outcome {
@@ -122,8 +151,12 @@ impl<'a> Playback<'a> {
 
     fn show_results(&mut self) {
         if let Some(message) = self.message.take() {
-            (self.view.message, self.view.game) = (message, self.play.session.game().clone());
-            self.view.is_thinking = self.play.session.is_thinking();
+            self.view.message = message;
         }
+        let session = &self.play.session;
+        if self.view.game != *session.game() {
+            self.view.game = session.game().clone();
+        }
+        (self.view.is_thinking, self.view.is_turned) = (session.is_thinking(), session.is_turned());
     }
 }

@@ -18,7 +18,7 @@ const PATIENCE: f64 = 300.0;
 
 pub fn run(play: &mut Play) -> Outcome {
     let mut script = Script { play, line_number: 0, has_failed: false };
-    script.tell(|play| play.session.start().map(|()| Message::None))?;
+    script.tell(Play::start)?;
     let mut input = io::stdin().lock();
     while let Some(line) = read_line(&mut input)
         .map_err(|error| Failure::input(format!("cannot read standard input: {error}")))?
@@ -69,8 +69,13 @@ impl Script<'_> {
                 if !command.suits_a_search() {
                     self.await_reply()?;
                 }
-                let asks_for_reply = !command.suits_a_search() || matches!(command, Command::Now);
+                let uses_cursor = matches!(command, Command::Cursor(_));
+                let asks_for_reply =
+                    !command.suits_a_search() || uses_cursor || matches!(command, Command::Now);
                 self.tell(|play| play.obey(command))?;
+                if uses_cursor {
+                    self.tell(Play::catch_up)?;
+                }
                 if asks_for_reply && !leaves_thinking {
                     self.await_reply()?;
                 }

@@ -3,6 +3,7 @@
 //! Every move goes in through keys or sensors and comes back through the display. The machine runs only inside
 //! a call, for the emulated time that the call needs, and nothing here waits for real time.
 
+mod cursor;
 mod recorder;
 pub mod scene;
 
@@ -12,11 +13,12 @@ use ply8_build::Build;
 use ply8_chess::{Color, Ending, Game, Move, Position};
 use ply8_machine::{Board, PanelKind, Picture};
 
+use self::cursor::Following;
 use self::recorder::{Recorder, Recording};
 use self::scene::Scene;
 use crate::SourceMap;
 use crate::boot::Firmware;
-use crate::operator::{self, Operator, OperatorError, Status};
+use crate::operator::{self, Extra, Feature, Operator, OperatorError, Status};
 pub use recorder::{FRAME_SECONDS, Frame};
 
 const KEY_STROKE_SECONDS: f64 = 0.2;
@@ -33,6 +35,10 @@ pub struct Session {
     is_thinking: bool,
     /// The sides that the machine has moved for in this game.
     machine_has_played: [bool; Color::NUM],
+    /// The moves that have been taken back, the last one last.
+    undone: Vec<Move>,
+    is_turned: bool,
+    following: Option<Following>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,6 +72,9 @@ impl Session {
             two_players: false,
             is_thinking: false,
             machine_has_played: [false; Color::NUM],
+            undone: Vec::new(),
+            is_turned: false,
+            following: None,
         })
     }
 
@@ -76,6 +85,9 @@ impl Session {
 
     /// Runs for about `seconds`, or until the machine moves.
     pub fn advance(&mut self, seconds: f64) -> Result<Option<Move>, SessionError> {
+        if self.following.is_some() {
+            return self.advance_following(seconds);
+        }
         if !self.is_thinking {
             return self.operate(|operator, _| Ok(operator.machine().run_seconds(seconds).map(|_| None)?));
         }
@@ -83,20 +95,19 @@ impl Session {
         if let Some(reply) = reply {
             self.machine_has_played[self.game.position().side_to_move() as usize] = true;
             self.is_thinking = false;
-            let illegal = |_| SessionError::Broken(format!("the machine's move {reply} is illegal"));
-            self.game.play(reply).map_err(illegal)?;
+            self.record(reply)?;
         }
         Ok(reply)
     }
 
     /// With one player, this sets the machine thinking.
     pub fn enter(&mut self, chosen: Move) -> Result<(), SessionError> {
-        let mut after = self.game.clone();
-        after.play(chosen).or_else(|cause| refuse(format!("`{chosen}` {cause}")))?;
+        self.leave_cursor()?;
+        self.game.clone().play(chosen).or_else(|cause| refuse(format!("`{chosen}` {cause}")))?;
         if !self.when_idle(|operator, position| operator.enter_move(position.board(), chosen))? {
             return refuse(format!("the machine refuses `{}`", self.game.position().san(chosen)));
         }
-        self.game = after;
+        self.record(chosen)?;
         let goes_on = match self.game.ending() {
             None => true,
             Some(Ending::Checkmate | Ending::Stalemate) => false,
@@ -109,6 +120,7 @@ impl Session {
 
     /// Has the machine play the side to move.
     pub fn go(&mut self) -> Result<(), SessionError> {
+        self.leave_cursor()?;
         self.expect_moves()?;
         self.set_two_players(false)?;
         self.when_idle(|operator, _| operator.go())?;
@@ -124,11 +136,51 @@ impl Session {
     }
 
     pub fn take_back(&mut self) -> Result<Move, SessionError> {
+        self.leave_cursor()?;
         let mut before = self.game.clone();
         let Some(last) = before.take_back() else { return refuse("there is no move to take back") };
         self.when_idle(|operator, _| operator.take_back(before.position().board(), last))?;
         self.game = before;
+        self.undone.push(last);
         Ok(last)
+    }
+
+    /// Enters the move that was taken back last, without setting the machine thinking.
+    pub fn redo(&mut self) -> Result<(), SessionError> {
+        self.leave_cursor()?;
+        let Some(&next) = self.undone.last() else { return refuse("there is no move to play again") };
+        self.enter_for_both_sides(&[next])
+    }
+
+    /// Enters a game in place of the one in hand. Gives what the machine cannot be told of its first position.
+    pub fn resume(&mut self, game: &Game) -> Result<Option<String>, SessionError> {
+        let (start, is_usual) = (game.start(), *game.start() == Position::start());
+        let mut as_set_up = Game::new(start.as_set_up());
+        if let Some(played) = game.moves().iter().find(|&&played| as_set_up.play(played).is_err()) {
+            return refuse(format!(
+                "the machine cannot be told of the en passant square that `{played}` needs"
+            ));
+        }
+        let untold = if is_usual { self.new_game().map(|()| None)? } else { self.set_up(start)? };
+        self.enter_for_both_sides(game.moves())?;
+        let is_resumed = |(name, _): &&(String, String)| !["Result", "SetUp", "FEN"].contains(&name.as_str());
+        self.game.tags = game.tags.iter().filter(is_resumed).cloned().collect();
+        Ok(untold)
+    }
+
+    /// Turns the view, and the machine's own board if it can. False if a screen stays as it is.
+    pub fn turn(&mut self) -> Result<bool, SessionError> {
+        let turns_itself = self.operator.offers(Feature::Extra(Extra::Turn));
+        self.is_turned = match turns_itself {
+            true => self.when_idle(|operator, _| operator.turn())? == Color::Black,
+            false => !self.is_turned,
+        };
+        Ok(turns_itself || self.kind == PanelKind::Chessboard)
+    }
+
+    /// Whether Black is at the bottom.
+    pub fn is_turned(&self) -> bool {
+        self.is_turned
     }
 
     pub fn hint(&mut self) -> Result<Move, SessionError> {
@@ -156,6 +208,7 @@ impl Session {
     }
 
     pub fn set_two_players(&mut self, on: bool) -> Result<(), SessionError> {
+        self.leave_cursor()?;
         let is_change = on != self.two_players;
         self.when_idle(|operator, _| if is_change { operator.set_two_players(on) } else { Ok(()) })?;
         self.two_players = on;
@@ -178,9 +231,15 @@ impl Session {
     /// The game with the machine's name for the sides that it has played.
     pub fn tagged_game(&self) -> Game {
         let mut game = self.game.clone();
-        game.tags.push(("Event".to_owned(), "ply8 play".to_owned()));
-        let sides = ["White", "Black"].into_iter().zip(self.machine_has_played);
-        game.tags.extend(sides.filter(|side| side.1).map(|(tag, _)| (tag.into(), self.machine_name.clone())));
+        let sides = ["White", "Black"].into_iter().zip(self.machine_has_played).filter(|side| side.1);
+        for (tag, value) in
+            sides.map(|(tag, _)| (tag, self.machine_name.as_str())).chain([("Event", "ply8 play")])
+        {
+            if game.tag(tag).is_none_or(|resumed| resumed == "?") {
+                game.tags.retain(|(name, _)| name != tag);
+                game.tags.push((tag.to_owned(), value.to_owned()));
+            }
+        }
         game
     }
 
@@ -194,7 +253,7 @@ impl Session {
     }
 
     pub fn scene(&mut self) -> Scene {
-        Scene::of(self.kind, self.operator.machine().panel())
+        Scene::of(self.kind, self.operator.machine().panel()).turned(self.is_turned)
     }
 
     pub fn picture(&mut self) -> Option<Picture> {
@@ -210,7 +269,25 @@ impl Session {
     pub fn frame_at(&mut self, seconds: f64) -> Option<Frame> {
         let mut frames = self.recording.frames();
         let frames = frames.as_mut()?;
-        frames.drain(..frames.partition_point(|frame| frame.seconds <= seconds)).next_back()
+        let last = frames.drain(..frames.partition_point(|frame| frame.seconds <= seconds)).next_back()?;
+        Some(Frame { scene: last.scene.turned(self.is_turned), ..last })
+    }
+
+    fn enter_for_both_sides(&mut self, moves: &[Move]) -> Result<(), SessionError> {
+        let two_players = self.two_players;
+        self.set_two_players(true)?;
+        let entered = moves.iter().try_for_each(|&played| self.enter(played));
+        entered.and(self.set_two_players(two_players))
+    }
+
+    /// Of a move that the machine has on its board.
+    fn record(&mut self, played: Move) -> Result<(), SessionError> {
+        if self.undone.pop() != Some(played) {
+            self.undone.clear();
+        }
+        self.game
+            .play(played)
+            .map_err(|_| SessionError::Broken(format!("the machine's move {played} is illegal")))
     }
 
     fn operate<T>(
@@ -232,6 +309,7 @@ impl Session {
         &mut self,
         action: impl FnOnce(&mut dyn Operator, &Position) -> Result<T, OperatorError>,
     ) -> Result<T, SessionError> {
+        self.leave_cursor()?;
         if self.is_thinking {
             refuse("the machine is thinking; `now` makes it move")
         } else {
@@ -248,6 +326,7 @@ impl Session {
 
     fn begin(&mut self, position: Position) {
         (self.game, self.machine_has_played) = (Game::new(position), [false; Color::NUM]);
+        self.undone.clear();
     }
 }
 

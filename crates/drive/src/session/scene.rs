@@ -25,6 +25,8 @@ pub struct Chessboard {
     lcd: Option<Vec<String>>,
     lamps: Vec<Lamp>,
     pub keys: Vec<&'static str>,
+    /// Whether it is seen from Black's side.
+    is_turned: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -49,12 +51,21 @@ impl Scene {
                 lcd: panel.screen_text(),
                 lamps: panel.lamps(),
                 keys: panel.keys(),
+                is_turned: false,
             }),
             PanelKind::Screen => Self::Screen {
                 cells: panel.screen_cells().unwrap_or_default(),
                 text: panel.screen_text().unwrap_or_default(),
             },
             PanelKind::Terminal => Self::Paper(paper(panel.printed())),
+        }
+    }
+
+    /// Only a board can be looked at from the other side.
+    pub fn turned(self, is_turned: bool) -> Self {
+        match self {
+            Self::Chessboard(board) => Self::Chessboard(Chessboard { is_turned, ..board }),
+            other => other,
         }
     }
 
@@ -90,6 +101,7 @@ impl Chessboard {
     }
 
     pub fn content(&self, row: usize, file: usize, position: &Position) -> Content {
+        let (row, file) = (self.seen(row), self.seen(file));
         let Some(lcd) = &self.lcd else { return Content::of(position, row, file) };
         let letter = lcd.get(row).and_then(|rank| rank.chars().nth(file)).unwrap_or('.');
         let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
@@ -102,11 +114,16 @@ impl Chessboard {
 
     /// The labels of the rows from the top, each with its LED if it has one.
     pub fn ranks(&self) -> impl Iterator<Item = (char, Option<Light>)> {
-        ('1'..='8').rev().map(|label| self.edge(label))
+        (0..8).map(|row| self.edge(char::from(b'8' - self.seen(row) as u8)))
     }
 
     pub fn files(&self) -> impl Iterator<Item = (char, Option<Light>)> {
-        ('a'..='h').map(|label| self.edge(label))
+        (0..8).map(|file| self.edge(char::from(b'a' + self.seen(file) as u8)))
+    }
+
+    /// The row or the file of the board that is seen at this place.
+    fn seen(&self, index: usize) -> usize {
+        if self.is_turned { 7 - index } else { index }
     }
 
     fn edge(&self, label: char) -> (char, Option<Light>) {
@@ -125,13 +142,16 @@ impl Chessboard {
             Content::Man(Color::White, piece) => format!(" {piece}").to_uppercase(),
             Content::Man(Color::Black, piece) => format!(" {piece}"),
         };
-        let rank = |row| format!("{} {}", 8 - row, (0..8).map(|file| letter(row, file)).collect::<String>());
+        let rank = |(row, (label, _))| {
+            format!("{label} {}", (0..8).map(|file| letter(row, file)).collect::<String>())
+        };
+        let files: String = self.files().map(|(label, _)| format!(" {label}")).collect();
         let lamps =
             [("Lit", Light::On), ("Blinking", Light::Blinking)].into_iter().filter_map(|(word, light)| {
                 let names: Vec<_> =
                     self.lamps.iter().filter(|it| it.light == light).map(|it| it.name).collect();
                 (!names.is_empty()).then(|| format!("{word}: {}", names.join(", ")))
             });
-        (0..8).map(rank).chain(["   a b c d e f g h".to_owned()]).chain(lamps).collect()
+        self.ranks().enumerate().map(rank).chain([format!("  {files}")]).chain(lamps).collect()
     }
 }
