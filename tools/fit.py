@@ -1,6 +1,6 @@
 """Fits every weight of the score to the positions on standard input, and prints weights.ply.
 
-    fit.py < positions.txt > engine-src/common/weights.ply
+    fit.py < positions.txt | ply8 fmt - > engine-src/common/weights.ply
 
 Scores are compared as chances of winning, by least squares. The weights move away from first-guess.toml only as far as
 the positions call for, and neighbouring squares move together.

@@ -55,11 +55,15 @@ fn digest(bytes: &[u8]) -> String {
     sha1_smol::Sha1::from(bytes).digest().to_string()
 }
 
+pub fn folder() -> Option<PathBuf> {
+    match env::var_os("PLY8_CACHE").filter(|folder| !folder.is_empty()) {
+        Some(folder) => Some(PathBuf::from(folder)),
+        None => Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("ply8")),
+    }
+}
+
 fn entry_path(library: Option<&Path>, target: &str, options: &Options) -> Option<PathBuf> {
-    let folder = match env::var_os("PLY8_CACHE").filter(|folder| !folder.is_empty()) {
-        Some(folder) => PathBuf::from(folder),
-        None => etcetera::choose_base_strategy().ok()?.cache_dir().join("ply8"),
-    };
+    let folder = folder()?;
     let binary = fs::read(env::current_exe().ok()?).ok()?;
     let binary = (binary.len(), crc32fast::hash(&binary));
     let Options { file, engine, assembly, opt, defines, .. } = options;

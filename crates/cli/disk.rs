@@ -32,6 +32,16 @@ pub enum HostFiles {
     Folder(PathBuf),
 }
 
+/// Each bundled file, with its path in the library.
+pub fn embedded_files() -> Vec<(PathBuf, &'static [u8])> {
+    let (mut folders, mut files) = (vec![("targets", &TARGETS), ("engine-src", &ENGINE_SOURCES)], Vec::new());
+    while let Some((root, folder)) = folders.pop() {
+        folders.extend(folder.dirs().map(|inner| (root, inner)));
+        files.extend(folder.files().map(|file| (Path::new(root).join(file.path()), file.contents())));
+    }
+    files
+}
+
 fn embedded(path: &str) -> Option<(&'static Dir<'static>, &str)> {
     match path.split_once('/').unwrap_or((path, "")) {
         ("targets", rest) => Some((&TARGETS, rest)),

@@ -8,6 +8,7 @@ mod disk;
 mod failure;
 mod objects;
 mod play;
+mod project;
 mod terminal;
 
 use std::path::PathBuf;

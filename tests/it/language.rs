@@ -12,11 +12,33 @@ fn the_language_means_the_same_on_every_cpu() {
     for path in fs::read_dir(CASES).unwrap().map(|entry| entry.unwrap().path()) {
         let text = fs::read_to_string(&path).unwrap();
         // The others need files, defines or devices that only the front end's test rig supplies.
-        if !text.contains("//= ") {
+        let directives = text.lines().filter_map(|line| line.strip_prefix("//= "));
+        let is_alone = directives.clone().all(|it| it.starts_with("main(") || it.starts_with("functions"));
+        if directives.count() == 0 || is_alone && !text.contains("////") && !text.contains("device ") {
             let name = path.file_name().unwrap().to_str().unwrap();
             let summary = Folder::with(&[(name, &text)]).run(&format!("test {name} --json")).exits(0).json();
             passed += summary["passed"].as_u64().unwrap();
         }
     }
     assert!(passed > 100);
+}
+
+#[test]
+fn interrupts_are_switched_by_each_cpus_own_instructions() {
+    let text = "use interrupts;
+        #[shared] var ticks: u16 = 300;
+        fn main(input: u8) -> u16 { interrupts::disable(); let seen = ticks; interrupts::enable(); seen }";
+    let folder = Folder::with(&[("read.ply", text)]);
+    assert_eq!(folder.run("run read.ply --target interp --json").exits(0).json()["result"], 300);
+    for (cpu, off, on) in
+        [("z80", "di", "ei"), ("6502", "sei", "cli"), ("f8", "di", "ei"), ("8086", "cli", "sti")]
+    {
+        assert_eq!(folder.run(&format!("run read.ply --target {cpu} --json")).exits(0).json()["result"], 300);
+        folder.run(&format!("build read.ply --target {cpu}")).exits(0);
+        let listing = String::from_utf8(folder.read(&format!("out/{cpu}/main.lst"))).unwrap();
+        for (routine, instruction) in [("ply_disable_interrupts:", off), ("ply_enable_interrupts:", on)] {
+            let first = listing.split_once(routine).unwrap().1.lines().nth(1).unwrap();
+            assert!(first.ends_with(instruction), "{cpu}: {first}");
+        }
+    }
 }

@@ -4,6 +4,7 @@ mod assembly;
 mod codegen;
 mod commands;
 mod earlier_releases;
+mod editor;
 mod engines;
 mod folder;
 mod home;

@@ -13,7 +13,7 @@ pub trait Files: Send + Sync {
     /// A file's bytes, or `None` if there is no such file. An error says why it cannot be read.
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String>;
 
-    /// The names of the files and folders in a folder, in any order. Only the library is asked.
+    /// The names of the files and folders in a folder, in any order. A build asks only the library.
     fn list(&self, folder: &str) -> Vec<String>;
 }
 
@@ -31,7 +31,7 @@ impl Files for BTreeMap<String, Vec<u8>> {
 }
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
-const BUNDLED: &str = "ply8:";
+pub(crate) const BUNDLED: &str = "ply8:";
 pub(crate) const ENGINE_SOURCES: &str = "ply8:engine-src";
 pub(crate) const TARGETS: &str = "ply8:targets";
 
@@ -96,7 +96,7 @@ pub(crate) fn file_name(name: &str) -> &str {
     name.rsplit(SEPARATORS).next().unwrap_or(name)
 }
 
-fn join(folder: &str, path: &str) -> String {
+pub(crate) fn join(folder: &str, path: &str) -> String {
     match folder {
         _ if root_length(path) > 0 => path.to_owned(),
         _ if folder.is_empty() || folder.ends_with(['/', '\\', ':']) => format!("{folder}{path}"),
@@ -120,7 +120,7 @@ fn root_length(path: &str) -> usize {
 }
 
 /// Resolves `.` and `..`, so that a module reached in two ways is still one module.
-fn tidy(name: &str) -> String {
+pub(crate) fn tidy(name: &str) -> String {
     let (root, rest) = name.split_at(root_length(name));
     let mut parts = Vec::new();
     for part in rest.split(SEPARATORS) {

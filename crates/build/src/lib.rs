@@ -35,6 +35,7 @@
 
 #![warn(missing_docs)]
 
+mod context;
 mod effort;
 mod files;
 mod images;
@@ -48,6 +49,8 @@ mod report;
 mod target;
 mod training;
 
+#[doc(hidden)]
+pub use context::Context;
 pub use files::Files;
 use files::Tree;
 pub use images::{Medium, Output};
@@ -136,6 +139,13 @@ impl Toolchain {
     /// Runs the engine of a target's first program in the interpreter, for [`Options::profile`].
     pub fn train(&self, target: &Target, options: &Options) -> Result<TrainingProfile, Report> {
         training::train(&self.first_recipe(target, options, Purpose::Ship)?)
+    }
+
+    /// The faults in the sources of a target's programs, found without compiling them; or else the warnings.
+    /// What only a build finds is lack of room, and what the linker refuses.
+    pub fn check(&self, target: &Target, options: &Options) -> Result<Vec<Report>, Report> {
+        let check = |program| pipeline::check(&Recipe::new(self, target, program, options, Purpose::Ship)?);
+        images::programs_needed(target, options).map(check).collect()
     }
 
     /// Builds every program of a target, and packs them into its images.

@@ -57,6 +57,15 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     Ok(program.with_assertions(compiled.assertions))
 }
 
+pub(crate) fn check(recipe: &Recipe) -> Result<Report, Report> {
+    let mut sources = Sources::new();
+    let warnings = assemble(recipe, &recipe.assembly, &mut sources).and_then(|(_, mut warnings)| {
+        warnings.extend(front_end(recipe, &mut sources)?.into_iter().flat_map(|compiled| compiled.warnings));
+        Ok(warnings)
+    });
+    warnings.map(|warnings| Report::new(&sources, warnings)).map_err(|errors| Report::new(&sources, errors))
+}
+
 fn front_end(recipe: &Recipe, sources: &mut Sources) -> Result<Option<Compiled>, Vec<Diagnostic>> {
     with_request(recipe, |request| ply8_lang::compile(sources, request)).transpose()
 }
@@ -110,7 +119,7 @@ fn generate(
     Ok(code)
 }
 
-pub(crate) fn assemble(
+fn assemble(
     recipe: &Recipe,
     files: &[File],
     sources: &mut Sources,

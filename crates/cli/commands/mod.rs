@@ -2,9 +2,12 @@
 
 mod asm;
 mod build;
+mod check;
 mod completions;
 mod disasm;
+mod fmt;
 mod link;
+mod lsp;
 mod matches;
 mod new;
 mod play;
@@ -28,6 +31,7 @@ pub enum Command {
     Targets(targets::Args),
     New(new::Args),
     Build(build::Args),
+    Check(check::Args),
     Verify(verify::Args),
     Play(play::Args),
     Match(matches::Args),
@@ -36,6 +40,8 @@ pub enum Command {
     Run(run::Args),
     Test(test::Args),
     Uci(uci::Args),
+    Fmt(fmt::Args),
+    Lsp(lsp::Args),
     Asm(asm::Args),
     Link(link::Args),
     Disasm(disasm::Args),
@@ -58,6 +64,9 @@ impl Command {
             Self::Run(args) => run::run(args, toolchain),
             Self::Test(args) => test::run(args, toolchain),
             Self::Uci(args) => uci::run(args, toolchain, library),
+            Self::Check(args) => check::run(args, toolchain, library),
+            Self::Fmt(args) => fmt::run(args),
+            Self::Lsp(args) => lsp::run(args, library),
             Self::Asm(args) => asm::run(args),
             Self::Link(args) => link::run(args, toolchain),
             Self::Disasm(args) => disasm::run(args),

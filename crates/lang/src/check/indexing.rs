@@ -10,7 +10,7 @@ use super::{Checker, ItemId, Meaning, State};
 use crate::hir::{Data, Expr, Mode};
 use crate::index::{Index, Member, Receiver, Symbol, SymbolKind};
 use crate::modules::ModuleId;
-use crate::syntax::ast::{DataKeyword, ItemKind, Name};
+use crate::syntax::ast::{self, DataKeyword, ItemKind, Name};
 use crate::types::Type;
 
 #[derive(Default)]
@@ -39,6 +39,13 @@ fn describe_data(name: &str, data: &Data) -> String {
 }
 
 impl Checker<'_> {
+    /// Checks an expression in silence, where its surroundings are faulty.
+    pub(super) fn check_for_index(&mut self, expr: &ast::Expr) {
+        let was_muted = std::mem::replace(&mut self.context.is_muted, true);
+        let _reported = self.expr(expr, None);
+        self.context.is_muted = was_muted;
+    }
+
     pub(super) fn note_use(&mut self, name: &Name, definition: &Definition) {
         let declared = match definition {
             Definition::Module(module) => self.start_of(*module),

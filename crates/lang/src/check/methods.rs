@@ -75,6 +75,7 @@ impl Checker<'_> {
                 self.length(base, hint, span)
             }
             None => {
+                self.check_for_index(base);
                 let error =
                     Diagnostic::error(format!("there is no method `{}` here", name.text)).at(name.span);
                 self.fail(error.help(advice::for_method(&name.text)))
@@ -191,9 +192,20 @@ impl Checker<'_> {
         let ((lowest, highest), is_signed) = (ty.int().range().into_inner(), ty.int().is_signed());
         let [(let_a, a), (let_b, b)] = [one, other].map(|value| self.temporary(value));
         let inner = phase.max(Phase::Lowering);
+        let number = |value| Expr::scalar(value, ty.clone(), span);
         let wrapped = ExprKind::Binary(op, Box::new(self.read(a)), Box::new(self.read(b)));
-        let (let_result, result) = self.temporary(Expr::new(wrapped, ty.clone(), inner, span));
-        let (lets, number) = (vec![let_a, let_b, let_result], |value| Expr::scalar(value, ty.clone(), span));
+        let wrapped = Expr::new(wrapped, ty.clone(), inner, span);
+        if op == BinaryOp::Sub && !is_signed {
+            return choice(
+                vec![let_a, let_b],
+                Cond::UGe,
+                [self.read(a), self.read(b), wrapped, number(0)],
+                phase,
+                span,
+            );
+        }
+        let (let_result, result) = self.temporary(wrapped);
+        let lets = vec![let_a, let_b, let_result];
         let limited = |lets, cond, limit, phase| {
             choice(
                 lets,
@@ -203,23 +215,13 @@ impl Checker<'_> {
                 span,
             )
         };
-        match (op, is_signed) {
-            (BinaryOp::Add, false) => limited(lets, Cond::ULt, highest, phase),
-            (_, false) => choice(
-                lets,
-                Cond::ULt,
-                [self.read(a), self.read(b), number(0), self.read(result)],
-                phase,
-                span,
-            ),
-            (_, true) => {
-                let falling = limited(Vec::new(), Cond::SGt, lowest, inner);
-                let rising = limited(Vec::new(), Cond::SLt, highest, inner);
-                let (negative, positive) =
-                    if op == BinaryOp::Add { (falling, rising) } else { (rising, falling) };
-                choice(lets, Cond::SLt, [self.read(b), number(0), negative, positive], phase, span)
-            }
+        if !is_signed {
+            return limited(lets, Cond::ULt, highest, phase);
         }
+        let falling = limited(Vec::new(), Cond::SGt, lowest, inner);
+        let rising = limited(Vec::new(), Cond::SLt, highest, inner);
+        let (negative, positive) = if op == BinaryOp::Add { (falling, rising) } else { (rising, falling) };
+        choice(lets, Cond::SLt, [self.read(b), number(0), negative, positive], phase, span)
     }
 
     /// A `let` without a name.

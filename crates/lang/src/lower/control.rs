@@ -296,7 +296,7 @@ impl Lowering<'_, '_> {
         self.builder.enter(done)
     }
 
-    /// The last step may pass the end of the type, so the test at the bottom is the cheapest that this cannot fool.
+    /// The last step may pass the end of the type, so the loop has the cheapest test that this cannot fool.
     fn count_in_steps(
         &mut self,
         Count { start, end, signed, inclusive, reverse }: Count,
@@ -305,37 +305,41 @@ impl Lowering<'_, '_> {
     ) -> Flow<()> {
         let (done, width) = (self.builder.label(), self.builder.width(start));
         let mut last = self.builder.immediate(BinaryOp::Sub, end, (!inclusive).into());
+        let cannot_wrap =
+            !reverse && !signed && last.as_const().is_some_and(|last| size <= width.mask() - last);
         if reverse && from_start {
             let distance = self.builder.binary(BinaryOp::Sub, last, start);
             let spare = self.builder.immediate(BinaryOp::URem, distance, size);
             last = self.builder.binary(BinaryOp::Sub, last, spare);
         }
-        let (first, bound, advance) =
-            if reverse { (last, start, BinaryOp::Sub) } else { (start, last, BinaryOp::Add) };
+        let (first, advance) = if reverse { (last, BinaryOp::Sub) } else { (start, BinaryOp::Add) };
         let counter = self.builder.add_variables(&[first]);
-        let (top, next) = (self.builder.label(), self.builder.label());
+        let [test, top, next] = [(); 3].map(|()| self.builder.label());
+        let mut tested = start;
+        if cannot_wrap {
+            self.builder.jump(test);
+            self.builder.enter(test)?;
+            tested = self.builder.variables[counter];
+        }
         let has_values = if inclusive { Cond::SLe } else { Cond::SLt };
-        self.builder.branch(if signed { has_values } else { has_values.unsigned() }, start, end, top, done);
+        self.builder.branch(if signed { has_values } else { has_values.unsigned() }, tested, end, top, done);
         self.path(top, next, |this| body(this, this.builder.variables[counter], Exits { done, next }));
         if self.builder.enter(next).is_ok() {
             let value = self.builder.variables[counter];
             let following = self.builder.immediate(advance, value, size);
             self.builder.variables[counter] = following;
-            let (cond, left, right) = match (start.as_const(), last.as_const()) {
-                (Some(start), Some(last)) => {
-                    let distance = last.wrapping_sub(start) & width.mask();
-                    let walked = (distance - distance % size).wrapping_add(size);
-                    (Cond::Ne, following, self.builder.immediate(advance, first, walked))
-                }
-                (_, Some(last)) if !reverse && !signed && size <= width.mask() - last => {
-                    (Cond::ULe, following, bound)
-                }
-                _ => {
-                    let (high, low) = if reverse { (value, bound) } else { (bound, value) };
-                    (Cond::UGe, self.builder.binary(BinaryOp::Sub, high, low), Operand::int(width, size))
-                }
-            };
-            self.builder.branch(cond, left, right, top, done);
+            if cannot_wrap {
+                self.builder.jump(test);
+            } else if let (Some(start), Some(last)) = (start.as_const(), last.as_const()) {
+                let distance = last.wrapping_sub(start) & width.mask();
+                let stop =
+                    self.builder.immediate(advance, first, (distance - distance % size).wrapping_add(size));
+                self.builder.branch(Cond::Ne, following, stop, top, done);
+            } else {
+                let (high, low) = if reverse { (value, start) } else { (last, value) };
+                let left = self.builder.binary(BinaryOp::Sub, high, low);
+                self.builder.branch(Cond::UGe, left, Operand::int(width, size), top, done);
+            }
         }
         self.builder.enter(done)
     }

@@ -22,6 +22,8 @@ use lexer::Token;
 pub use tree::{Element, Kind, Leaf, Node, leaves, parts};
 
 use crate::stack;
+/// For a walk of the tree that recurses.
+pub use crate::stack::ensure as deeply;
 
 pub fn parse(file: FileId, text: &str) -> (Node, Vec<Diagnostic>) {
     stack::ensure(|| parse_with(item::module, file, text))

@@ -2,6 +2,7 @@ mod advice;
 mod agreement;
 mod case;
 mod cases;
+mod costs;
 mod limits;
 mod manual;
 mod mutation;

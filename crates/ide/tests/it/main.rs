@@ -1,0 +1,3 @@
+mod answers;
+mod format;
+mod programs;
