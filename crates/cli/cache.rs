@@ -47,7 +47,7 @@ pub fn harness(library: Option<&Path>, target: &str, options: &Options) -> Resul
     let firmware =
         Firmware::first_of(&toolchain.harness(&target, options, None)?).map_err(Diagnostic::error)?;
     let entry = Entry { inputs: trees.each_ref().map(Recorder::inputs), firmware };
-    path.and_then(|path| store(&path, &entry));
+    path.filter(|_| entry.firmware.probes.is_empty()).and_then(|path| store(&path, &entry));
     Ok(HarnessImage::Emulated(Box::new(target), entry.firmware))
 }
 
@@ -66,10 +66,13 @@ fn entry_path(library: Option<&Path>, target: &str, options: &Options) -> Option
     let folder = folder()?;
     let binary = fs::read(env::current_exe().ok()?).ok()?;
     let binary = (binary.len(), crc32fast::hash(&binary));
-    let Options { file, engine, assembly, opt, defines, .. } = options;
+    let Options { file, engine, assembly, opt, defines, checked, prints, .. } = options;
     // Two versions of an engine often go by one relative path, and should not displace each other.
     let place = file.as_ref().map(fs::canonicalize).and_then(Result::ok);
-    let key = format!("{:?}", (binary, library, target, file, place, engine, assembly, opt, defines));
+    let key = format!(
+        "{:?}",
+        (binary, library, target, file, place, engine, assembly, opt, defines, checked, prints)
+    );
     Some(folder.join(digest(key.as_bytes())).with_extension(EXTENSION))
 }
 

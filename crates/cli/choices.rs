@@ -18,6 +18,10 @@ pub struct Compilation {
     #[arg(long, value_enum)]
     pub opt: Option<OptName>,
 
+    /// Stop at a bad index, enum cast, `max_depth` or `assert`, with its line and the calls that led there
+    #[arg(long)]
+    pub checked: bool,
+
     /// Set a `param` constant
     #[arg(short = 'D', value_name = "NAME=VALUE", value_parser = define)]
     pub defines: Vec<(String, String)>,
@@ -57,6 +61,7 @@ impl Compilation {
         let mut options = Options::default();
         options.file = file.map(str::to_owned);
         options.assembly = self.assembly.clone();
+        options.checked = self.checked;
         options.defines = self.defines.clone();
         options.opt = self.opt.map(|opt| [Opt::None, Opt::Size, Opt::Speed][opt as usize]);
         let stages = [Stage::Ir, Stage::Optimised, Stage::Legal, Stage::MachineIr, Stage::Assembly];
@@ -112,7 +117,7 @@ fn define(text: &str) -> Result<(String, String), String> {
 pub fn target(toolchain: &Toolchain, name: &str) -> Outcome<Target> {
     if name == Runner::INTERPRETER {
         return Err(Failure::usage(
-            "the interpreter has no image: it is a target of `run`, `test`, `verify` and `uci`",
+            "the interpreter has no image: it is a target of `run`, `test`, `debug`, `verify` and `uci`",
         ));
     }
     let is_file = name.contains(['/', '\\', '.']) || std::path::Path::new(name).join("target.toml").exists();

@@ -31,6 +31,11 @@ pub fn remark(text: impl Display) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 
+/// Prints the lines of `debug_print` on standard error.
+pub fn debug_printer() -> ply8_drive::Printer {
+    Arc::new(|line| remark(line))
+}
+
 /// Prints errors or warnings, if there are any.
 pub fn tell(report: &Report) {
     if !report.is_empty() {

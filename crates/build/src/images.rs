@@ -152,7 +152,7 @@ pub(crate) fn media<'a>(
 pub(crate) fn companions(target: &Target, program: &Program) -> Vec<Output> {
     let linked = &program.linked;
     let mut files = vec![
-        ("elf", linked.to_elf()),
+        ("elf", linked.to_elf_with(&crate::dwarf::sections(program))),
         ("map", linked.map().into_bytes()),
         ("lst", listing::linked(program).into_bytes()),
         ("sym", linked.mame_symbols().into_bytes()),

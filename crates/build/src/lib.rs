@@ -35,7 +35,9 @@
 
 #![warn(missing_docs)]
 
+mod attribution;
 mod context;
+mod dwarf;
 mod effort;
 mod files;
 mod images;
@@ -50,6 +52,8 @@ mod target;
 mod training;
 
 #[doc(hidden)]
+pub use attribution::{Origin, Part};
+#[doc(hidden)]
 pub use context::Context;
 pub use files::Files;
 use files::Tree;
@@ -57,8 +61,12 @@ pub use images::{Medium, Output};
 pub use options::{Observer, Options, Stage};
 #[doc(hidden)]
 pub use pipeline::Lowered;
+#[doc(hidden)]
+pub use ply8_lang::Debugging;
 use ply8_source::Diagnostic;
 pub use ply8_target::Opt;
+#[doc(hidden)]
+pub use program::Notes;
 pub use program::{Item, ItemKind, Program};
 #[doc(hidden)]
 pub use recipe::Purpose;
@@ -176,7 +184,9 @@ impl Toolchain {
         let mut recipe = self.first_recipe(target, options, Purpose::Harness)?;
         let effort = match shipped {
             Some(shipped) => Some(shipped.programs[0].effort),
-            None if recipe.opt == Opt::Speed => Some(self.program(target, options, Purpose::Ship)?.effort),
+            None if recipe.opt == Opt::Speed => {
+                Some(self.program(target, &options.without_probes(), Purpose::Ship)?.effort)
+            }
             None => None,
         };
         if effort.is_some() {

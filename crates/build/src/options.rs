@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::sync::Arc;
 
+use ply8_lang::Debugging;
 use ply8_target::Opt;
 
 use crate::TrainingProfile;
@@ -26,6 +27,13 @@ pub struct Options {
     pub profile: Option<TrainingProfile>,
     /// Whether to make the files that stand in for a vendor's system ROMs in MAME.
     pub stand_ins: bool,
+    /// Whether compiled code tests each index, cast to an enum, `max_depth` and `assert`. At a failure it tells
+    /// ply8's emulators, and on other machines it hangs.
+    pub checked: bool,
+    /// Whether `debug_print` is compiled. Only ply8's emulators and interpreter show what it prints.
+    pub prints: bool,
+    #[doc(hidden)]
+    pub debugging: Debugging,
     /// Sees each program at every stage, even if a later one fails.
     pub observer: Option<Observer>,
 }
@@ -50,6 +58,10 @@ pub enum Stage {
 }
 
 impl Options {
+    pub(crate) fn without_probes(&self) -> Options {
+        Options { checked: false, prints: false, debugging: Debugging::Off, ..self.clone() }
+    }
+
     pub(crate) fn show(&self, stage: Stage, text: &dyn Display) {
         if let Some(observer) = &self.observer {
             observer(stage, text);

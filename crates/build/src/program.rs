@@ -1,9 +1,11 @@
 //! A linked program, and what it takes of the machine.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ply8_lang::Define;
 use ply8_link::{Linked, PlacedSection, SectionKind};
+use ply8_probe::{Outline, Probes, Sites, Symbols};
 use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
 
@@ -18,7 +20,7 @@ pub struct Program {
     pub(crate) linked: Linked,
     pub(crate) code: Option<ply8_codegen::Output>,
     pub(crate) sources: Sources,
-    pub(crate) assertions: Vec<Diagnostic>,
+    pub(crate) notes: Notes,
     pub(crate) effort: Effort,
     pub(crate) entry: Option<u16>,
     engine: Option<String>,
@@ -33,8 +35,18 @@ pub struct Internals<'a> {
     /// `None` for a program that is all assembly.
     pub code: Option<&'a ply8_codegen::Output>,
     pub sources: &'a Sources,
-    /// In a test build, the report for each number that `main` may return, from 1.
-    pub assertions: &'a [Diagnostic],
+    pub notes: &'a Notes,
+}
+
+/// What the compiler knows of a program that is not in its code.
+#[doc(hidden)]
+#[derive(Clone, Default)]
+pub struct Notes {
+    pub outline: Outline,
+    pub probes: Probes,
+    pub sites: Sites,
+    pub symbols: Option<Symbols>,
+    pub(crate) engine_files: BTreeSet<String>,
 }
 
 /// Something that takes room.
@@ -84,7 +96,7 @@ impl Program {
             linked,
             code,
             sources: sources.clone(),
-            assertions: Vec::new(),
+            notes: Notes::default(),
             effort,
             entry,
             engine: recipe.engine.clone(),
@@ -93,14 +105,14 @@ impl Program {
         })
     }
 
-    pub(crate) fn with_assertions(self, assertions: Vec<Diagnostic>) -> Program {
-        Program { assertions, ..self }
+    pub(crate) fn with_notes(self, notes: Notes) -> Program {
+        Program { notes, ..self }
     }
 
     #[doc(hidden)]
     pub fn internals(&self) -> Internals<'_> {
-        let Program { description, linked, code, sources, assertions, .. } = self;
-        Internals { description, linked, code: code.as_ref(), sources, assertions }
+        let Program { description, linked, code, sources, notes, .. } = self;
+        Internals { description, linked, code: code.as_ref(), sources, notes }
     }
 
     /// Its name in the target's description.

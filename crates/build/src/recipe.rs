@@ -1,6 +1,6 @@
 //! Settles what goes into one program: the target's description, overruled by the caller's options.
 
-use ply8_lang::{Define, File};
+use ply8_lang::{Define, File, Instrumentation};
 use ply8_source::Diagnostic;
 use ply8_target::{Opt, Param, Program, Settings, Space};
 
@@ -39,6 +39,8 @@ pub(crate) struct Recipe<'a> {
     /// Whether the user's own assembly is the whole program.
     pub is_users_assembly: bool,
     pub opt: Opt,
+    pub is_checked: bool,
+    pub instrumentation: Instrumentation,
 }
 
 /// What the user's own file turns out to be.
@@ -105,6 +107,11 @@ impl<'a> Recipe<'a> {
             (root, assembly) = (Some(HARNESS), harness.asm.as_ref().unwrap_or(assembly));
         }
 
+        // Only the CPU that runs the user's code is listened to.
+        let is_checked = options.checked && is_users;
+        let asserts = is_checked || matches!(purpose, Purpose::Tests(_));
+        let instrumentation =
+            Instrumentation { asserts, prints: options.prints, debugging: options.debugging };
         let mut recipe = Recipe {
             tree,
             target,
@@ -118,6 +125,8 @@ impl<'a> Recipe<'a> {
             assembly: Vec::new(),
             is_users_assembly: matches!(own, Own::Assembly(_)),
             opt: options.opt.filter(|_| is_users).or(settings.opt).unwrap_or(Opt::Size),
+            is_checked,
+            instrumentation: if is_users { instrumentation } else { Instrumentation::default() },
         };
         for (name, path) in &settings.modules {
             recipe.bindings.push((name.clone(), find(path)?));
@@ -197,7 +206,8 @@ impl<'a> Recipe<'a> {
     pub fn for_training(&self) -> Option<Recipe<'a>> {
         self.engine.as_ref().filter(|_| matches!(self.purpose, Purpose::Ship | Purpose::Harness))?;
         let channel = channel_settings(Space::Memory, 0);
-        let mut recipe = Recipe { purpose: Purpose::Harness, ..self.clone() };
+        let mut recipe =
+            Recipe { purpose: Purpose::Harness, instrumentation: Instrumentation::default(), ..self.clone() };
         recipe.defines.extend(defines(&channel, &[], false));
         recipe.excuse_unused_defines();
         recipe.bindings.retain(|(name, _)| name != "channel");

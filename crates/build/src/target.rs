@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use ply8_source::{Diagnostic, Sources, Span};
+use ply8_target::{Param, Settings};
 
 use crate::Report;
 use crate::files::{ENGINE_SOURCES, TARGETS, Tree, folder_of};
@@ -34,6 +35,40 @@ impl Target {
     /// Whether this is a CPU on its own, for tests and comparisons, and not a real machine.
     pub fn is_bare(&self) -> bool {
         self.description.is_bare()
+    }
+
+    /// Without its other memory maps, such as a cartridge's, which may have less room.
+    #[doc(hidden)]
+    pub fn with_first_memory_map(&self) -> Target {
+        let mut target = self.clone();
+        let is_other_map =
+            |name: &str| self.description.programs[1..].iter().any(|it| it.name == name && it.has_engine);
+        target.description.programs.retain(|program| !is_other_map(&program.name));
+        target.description.images.retain(|image| !is_other_map(&image.program));
+        target
+    }
+
+    /// A bare CPU on which an engine has the parameters that it has here.
+    #[doc(hidden)]
+    pub fn on_bare_cpu(&self, mut bare: Target) -> Target {
+        let (own, roomy) = (self.description.main_program(), &mut bare.description.programs[0]);
+        for (name, regions) in [("room::ROM_BYTES", &own.rom), ("room::RAM_BYTES", &own.ram)] {
+            roomy
+                .common
+                .params
+                .insert(name.to_owned(), Param::Integer(regions.iter().map(|it| it.len() as i64).sum()));
+        }
+        roomy.common.params.extend(own.common.params.clone());
+        let only_params =
+            |settings: &Settings| Settings { params: settings.params.clone(), ..Settings::default() };
+        roomy.engines =
+            own.engines.iter().map(|(name, settings)| (name.clone(), only_params(settings))).collect();
+        if let Some((harness, own)) = roomy.harness.as_mut().zip(own.harness.as_ref()) {
+            harness.settings.overlay(&only_params(&own.settings));
+        }
+        roomy.clock = own.clock;
+        bare.description.engine.clone_from(&self.description.engine);
+        bare
     }
 
     /// Where the files that the description names are looked for.

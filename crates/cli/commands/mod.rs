@@ -4,6 +4,7 @@ mod asm;
 mod build;
 mod check;
 mod completions;
+mod debug;
 mod disasm;
 mod fmt;
 mod link;
@@ -38,6 +39,7 @@ pub enum Command {
     Size(size::Args),
     Profile(profile::Args),
     Run(run::Args),
+    Debug(debug::Args),
     Test(test::Args),
     Uci(uci::Args),
     Fmt(fmt::Args),
@@ -62,6 +64,7 @@ impl Command {
             Self::New(args) => new::run(args, toolchain),
             Self::Profile(args) => profile::run(args, toolchain),
             Self::Run(args) => run::run(args, toolchain),
+            Self::Debug(args) => debug::run(args, toolchain),
             Self::Test(args) => test::run(args, toolchain),
             Self::Uci(args) => uci::run(args, toolchain, library),
             Self::Check(args) => check::run(args, toolchain, library),

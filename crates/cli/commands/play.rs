@@ -58,8 +58,9 @@ enum Speed {
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let resumed = args.resume.as_deref().map(read_game).transpose()?;
-    let build =
-        toolchain.build(&choices::target(toolchain, &args.target)?, &args.subject.options(toolchain)?)?;
+    let (target, mut options) = (choices::target(toolchain, &args.target)?, args.subject.options(toolchain)?);
+    options.prints = true;
+    let build = toolchain.build(&target.with_first_memory_map(), &options)?;
     let is_interactive = io::stdin().is_terminal() && io::stdout().is_terminal();
     let is_paced = args.speed.map_or(is_interactive, |speed| speed == Speed::Real);
     let session = Session::new(&build, args.seed).map_err(Failure::input)?;

@@ -14,7 +14,7 @@ use crate::failure::{Failure, Outcome};
 use crate::terminal::{self, row};
 
 /// A middlegame with every kind of man, and castling still to come.
-const POSITION: &str = "r1bqk2r/pp2bppp/2n1pn2/2pp4/2PP4/2N1PN2/PP2BPPP/R1BQK2R w KQkq - 0 7";
+pub const POSITION: &str = "r1bqk2r/pp2bppp/2n1pn2/2pp4/2PP4/2N1PN2/PP2BPPP/R1BQK2R w KQkq - 0 7";
 
 /// Show where the cycles of a search or a program go, by function and by source line
 ///

@@ -52,7 +52,8 @@ pub fn byte(text: &str) -> Result<u8, String> {
 }
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
-    let options = args.compilation.options(Some(&args.file));
+    let mut options = args.compilation.options(Some(&args.file));
+    options.prints = true;
     if !toolchain.is_program(&options)? {
         let error = Diagnostic::error(format!("`{}` has no function `main`", args.file));
         return Err(error
@@ -62,7 +63,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let runner = Runner::build(toolchain, &args.target, &options, Purpose::Ship)?;
     terminal::tell(&runner.warnings());
     let mut printed = Vec::new();
-    let call = runner.call(args.input, args.max_cycles, &mut printed);
+    let call = runner.call_printing(args.input, args.max_cycles, &mut printed, terminal::debug_printer());
     let mut printed = String::from_utf8_lossy(&printed).into_owned();
     if !args.json && !printed.is_empty() {
         printed.extend((!printed.ends_with('\n')).then_some('\n'));

@@ -1,8 +1,10 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use indicatif::ProgressBar;
 use ply8_build::{Options, Purpose, Report, Toolchain};
 use ply8_drive::Runner;
+use ply8_source::Diagnostic;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -56,7 +58,8 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     if args.subject.file.is_none() && args.subject.engine.is_none() {
         return Err(Failure::usage("name a FILE or an `--engine` to test"));
     }
-    let options = args.subject.options(toolchain)?;
+    let mut options = args.subject.options(toolchain)?;
+    options.prints = true;
     let listed = toolchain.lower(&toolchain.target(Runner::INTERPRETED)?, &options, Purpose::ListTests)?;
     terminal::tell(&Report::new(&listed.sources, listed.compiled.warnings.clone()));
     let names: Vec<_> = listed
@@ -145,9 +148,11 @@ impl Bench<'_> {
         let run_one = |(number, name): (usize, &&str)| {
             self.progress.set_message(format!("{target}: {name}"));
             let runner = runner.as_ref().map_err(Report::clone)?;
-            match runner.call(number as u8, self.limit, &mut Vec::new())?.result {
+            let (progress, title) = (self.progress.clone(), format!("{name} on {target}"));
+            let printer = move |line: &str| progress.suspend(|| terminal::remark(format!("{title}: {line}")));
+            match runner.call_printing(number as u8, self.limit, &mut Vec::new(), Arc::new(printer))?.result {
                 0 => Ok(()),
-                assertion => Err(runner.failed_assertion(assertion)),
+                code => Err(Diagnostic::error(format!("the test ended with the code {code}")).into()),
             }
         };
         names.iter().enumerate().map(run_one).inspect(|_| self.progress.inc(1)).collect()

@@ -43,8 +43,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, toolchain: &Toolchain, library: Option<&Path>) -> Outcome {
-    let options = args.subject.options(toolchain)?;
+    let mut options = args.subject.options(toolchain)?;
     let is_interpreted = args.target == Runner::INTERPRETER;
+    (options.prints, options.checked) = (true, options.checked || is_interpreted);
     let target = choices::target(toolchain, if is_interpreted { Runner::INTERPRETED } else { &args.target })?;
     let engine = options.file.as_deref().or(options.engine.as_deref()).unwrap_or(target.default_engine());
     let name =

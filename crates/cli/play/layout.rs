@@ -19,6 +19,8 @@ pub struct View {
     pub is_turned: bool,
     pub shows_help: bool,
     pub message: String,
+    /// The last line of `debug_print`.
+    pub printed: String,
 }
 
 /// A character, in the terminal's own colours unless it has others.
@@ -70,7 +72,9 @@ pub fn window(view: &View, line: &str, width: usize, height: usize) -> Vec<Row> 
 
     let typed = plain(line);
     let prompt = [&plain("> "), &typed[typed.len().saturating_sub(width.saturating_sub(3))..]].concat();
-    let mut rows = [vec![title], body, vec![plain(&view.message), prompt]].concat();
+    let message =
+        [plain(&view.message), spots(format!("  {}", view.printed).trim_end(), Some(FAINT), None)].concat();
+    let mut rows = [vec![title], body, vec![message, prompt]].concat();
     rows.drain(..rows.len().saturating_sub(height));
     rows.iter_mut().for_each(|row| row.truncate(width));
     rows

@@ -4,6 +4,7 @@
 //! has caught up is the command's result shown and the next line taken.
 
 use std::collections::VecDeque;
+use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use ply8_drive::session::{FRAME_SECONDS, SessionError};
@@ -43,6 +44,7 @@ impl<'a> Playback<'a> {
             is_turned: false,
             shows_help: false,
             message: String::new(),
+            printed: String::new(),
         };
         let resumes = play.resumed.is_some();
         play.session.set_recording(play.is_paced && !resumes);
@@ -139,6 +141,13 @@ impl<'a> Playback<'a> {
     }
 
     fn note(&mut self, result: Result<Message, SessionError>) -> Outcome {
+        for line in self.play.session.transcript.take() {
+            // The terminal is taken, so there only the latest line shows.
+            match std::io::stderr().is_terminal() {
+                true => self.view.printed = line,
+                false => crate::terminal::remark(line),
+            }
+        }
         match result {
             Ok(Message::None) => {}
             Ok(Message::Result(text) | Message::Warning(text)) | Err(SessionError::Refused(text)) => {

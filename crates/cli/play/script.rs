@@ -104,6 +104,7 @@ impl Script<'_> {
     fn tell(&mut self, action: impl FnOnce(&mut Play) -> Result<Message, SessionError>) -> Outcome {
         let (start, emulated_start) = (Instant::now(), self.play.session.seconds());
         let result = action(self.play);
+        self.play.session.transcript.take().into_iter().for_each(terminal::remark);
         if self.play.is_paced {
             let taken = Duration::from_secs_f64(self.play.session.seconds() - emulated_start);
             std::thread::sleep(taken.saturating_sub(start.elapsed()));

@@ -15,6 +15,7 @@ mod check;
 mod code;
 mod f8;
 mod finish;
+mod homes;
 mod i8086;
 mod lower;
 mod lower_bound;
@@ -45,7 +46,7 @@ use code::Codes;
 use lower_bound::LowerBound;
 pub use lower_bound::is_far_too_large;
 use mir::{VarSet, Width};
-pub use output::{Error, FunctionCode, Line, Output, Placed, Residence, VariableAccess};
+pub use output::{Error, FunctionCode, Home, Line, Output, Placed, Residence, VariableAccess};
 use prepare::Saving;
 use select::select;
 use storage::Plan;
@@ -90,7 +91,7 @@ pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, 
     if let Some(refusal) = bound.refusal(&program, &options.rom) {
         return Err(Error { diagnostics: vec![refusal], is_far_too_large: true });
     }
-    if let Some(output) = compile(&program, backend, options, None)? {
+    if let Some(output) = compile(source, &program, backend, options, None)? {
         debug_assert!(bound.bytes() <= output.rom_bytes(), "the lower bound is no bound");
         return Ok(output);
     }
@@ -98,11 +99,13 @@ pub fn generate(source: &ply8_ir::Program, options: &Options) -> Result<Output, 
     let spill = backend.jump_spill().expect("only a jump that destroys a register can fail to be relaxed");
     let cell = mir::Variable::scalar("jump spill".into());
     program.vars.push(mir::Variable { pin: Some(spill.cell), exclusive: true, ..cell });
-    Ok(compile(&program, backend, options, Some(spill))?.expect("with spills, every jump can be relaxed"))
+    Ok(compile(source, &program, backend, options, Some(spill))?
+        .expect("with spills, every jump can be relaxed"))
 }
 
 /// `None` if the code needs a `spill` cell and has been given none.
 fn compile(
+    source: &ply8_ir::Program,
     program: &mir::Program,
     backend: &dyn Backend,
     options: &Options,
@@ -118,12 +121,14 @@ fn compile(
     };
     check::finishing(&context, &codes, &finished, spill).map_err(Diagnostic::from)?;
     let (object, mut functions) = finish::encode(&context, &finished, &used);
+    homes::note_arrivals(source, &context, &codes, &mut functions);
     Ok(Some(Output {
         object,
         init: functions.pop().expect("the last function is `ply_init`"),
         functions,
         tables: account::placed(program, &plan, &used, account::is_table),
         variables: account::placed(program, &plan, &used, mir::Variable::is_ram),
+        homes: homes::homes(&context, &used),
         ram_used: account::ram_used(program, &plan, &used),
         stack: plan.stack.clone(),
         machine_ir: program.to_string(),

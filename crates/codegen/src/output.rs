@@ -16,6 +16,8 @@ pub struct Output {
     pub init: FunctionCode,
     pub tables: Vec<Placed>,
     pub variables: Vec<Placed>,
+    /// Of the globals and the arrays in RAM.
+    pub homes: Vec<Home>,
     /// Variables and stack. On the F8 the scratchpad counts too.
     pub ram_used: u32,
     /// Empty on the F8.
@@ -52,6 +54,8 @@ pub struct FunctionCode {
     pub name: String,
     pub bytes: u32,
     pub lines: Vec<Line>,
+    /// The parameters and globals that it is sure to find up to date, and where they are as it begins.
+    pub arrivals: Vec<VariableAccess>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,6 +82,16 @@ pub struct VariableAccess {
     /// Where the part is before the instruction if it is read, and after it if it is written. For an
     /// array, where that part of its first element is.
     pub residence: Residence,
+}
+
+/// Where some bytes of each element of a variable are kept, those of one element after another's.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Home {
+    pub part: VariablePart,
+    pub bytes: u8,
+    pub residence: Residence,
+    /// It never holds anything else, nor does a register stand in for it.
+    pub is_its_own: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

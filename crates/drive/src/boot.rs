@@ -6,7 +6,7 @@ use ply8_build::{Build, Medium, Target};
 use ply8_machine::{ImageFile, Machine, Setup, Wiring};
 use serde::{Deserialize, Serialize};
 
-use crate::SourceMap;
+use crate::{Monitor, ProbeMap, SourceMap};
 
 /// One medium of a build, with all else that booting it and explaining its faults needs. It can be stored.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -18,6 +18,9 @@ pub struct Firmware {
     lowest_address: u16,
     stack: Option<Range<u32>>,
     pub source_map: SourceMap,
+    /// Firmware that has any cannot be stored.
+    #[serde(skip)]
+    pub probes: ProbeMap,
 }
 
 impl Firmware {
@@ -29,6 +32,7 @@ impl Firmware {
             lowest_address: program.internals().linked.segments.first().map_or(0, |segment| segment.address),
             stack: program.stack(),
             source_map: SourceMap::of(program),
+            probes: ProbeMap::of(program),
         }
     }
 
@@ -37,10 +41,11 @@ impl Firmware {
         build.media().first().map(Firmware::of).ok_or_else(|| format!("`{name}` has no image to start from"))
     }
 
-    /// The medium in the machine, and the proved stack as its limit.
+    /// The medium in the machine, and the proved stack as its limit. Checks stop it, and prints go nowhere.
     pub fn setup(&self, seed: u64) -> Setup {
         let files = self.files.iter().cloned().map(|(name, bytes)| ImageFile { name, bytes }).collect();
-        Setup { files, seed, stack: self.stack.clone(), ..Setup::default() }
+        let tap = Monitor::silent(&self.probes).tap();
+        Setup { files, seed, tap, stack: self.stack.clone(), ..Setup::default() }
     }
 
     pub fn switch_on(&self, target: &Target, setup: &Setup) -> Result<Box<dyn Machine>, String> {

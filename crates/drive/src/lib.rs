@@ -4,6 +4,7 @@
 
 pub mod boot;
 pub mod harness;
+mod monitor;
 pub mod operator;
 pub mod profile;
 mod runner;
@@ -12,5 +13,6 @@ mod source_map;
 pub mod tournament;
 pub mod uci;
 
-pub use runner::{RunResult, Runner};
+pub use monitor::{Breach, Monitor, Printer, ProbeMap, Transcript};
+pub use runner::{Console, RunResult, Runner, switch_on_bare};
 pub use source_map::SourceMap;

@@ -2,12 +2,12 @@
 
 use ply8_build::{Lowered, Options, Program, Purpose, Report, Toolchain};
 use ply8_ir::Space;
-use ply8_ir::interpreter::{self, Host, Interpreter, Reply, Trap};
+use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
 use ply8_machine::{Bare, CallError, ImageFile, Setup, Stop};
-use ply8_source::{Diagnostic, Sources};
+use ply8_source::Diagnostic;
 
-use crate::SourceMap;
 use crate::profile::{CycleProfile, Profiler};
+use crate::{Monitor, Printer, ProbeMap, SourceMap};
 
 pub enum Runner {
     Interpreted(Box<Lowered>),
@@ -35,8 +35,11 @@ impl Runner {
         purpose: Purpose,
     ) -> Result<Self, Report> {
         if target == Self::INTERPRETER {
+            // It checks in any case, and this way a failed `assert` shows its values.
+            let mut options = options.clone();
+            options.checked = true;
             return toolchain
-                .lower(&toolchain.target(Self::INTERPRETED)?, options, purpose)
+                .lower(&toolchain.target(Self::INTERPRETED)?, &options, purpose)
                 .map(|lowered| Self::Interpreted(Box::new(lowered)));
         }
         Ok(Self::Compiled(Box::new(toolchain.program(&toolchain.target(target)?, options, purpose)?)))
@@ -59,17 +62,39 @@ impl Runner {
 
     /// Runs for at most `limit` cycles or steps. What the console shows goes to `printed`, even if the run fails.
     pub fn call(&self, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<RunResult, Report> {
+        self.call_printing(input, limit, printed, std::sync::Arc::new(|_| {}))
+    }
+
+    /// The same, and `printer` gets the lines of `debug_print`.
+    pub fn call_printing(
+        &self,
+        input: u8,
+        limit: u64,
+        printed: &mut Vec<u8>,
+        printer: Printer,
+    ) -> Result<RunResult, Report> {
         match self {
-            Self::Interpreted(lowered) => interpret(lowered, input, limit, printed),
+            Self::Interpreted(lowered) => interpret(
+                lowered,
+                input,
+                limit,
+                printed,
+                &Monitor::new(&ProbeMap::interpreted(lowered), printer),
+            ),
             Self::Compiled(program) => {
-                Ok(emulate(program, input, limit, printed).map_err(Diagnostic::error)?)
+                let monitor = Monitor::new(&ProbeMap::of(program), printer);
+                let explain = |fault| {
+                    monitor.breach().map_or_else(|| Diagnostic::error(fault).into(), |it| it.report())
+                };
+                emulate(program, input, limit, printed, &monitor).map_err(explain)
             }
         }
     }
 
     /// Counts the same cycles as [`Runner::call`] does for a program on a bare CPU.
     pub fn profile(program: &Program, input: u8, limit: u64) -> Result<CycleProfile, String> {
-        let (mut board, mut profiler) = (switch_on(program)?, Profiler::new(program));
+        let monitor = Monitor::silent(&ProbeMap::of(program));
+        let (mut board, mut profiler) = (switch_on_bare(program, &monitor)?, Profiler::new(program));
         let mut run = || {
             let return_address = board.enter_main(input, limit)?;
             let machine = board.machine();
@@ -83,22 +108,9 @@ impl Runner {
         run().map_err(|error| explain(error, program))?;
         Ok(profiler.take())
     }
-
-    /// What it means that a test's `main` has returned this number.
-    pub fn failed_assertion(&self, number: u16) -> Report {
-        let (sources, assertions) = match self {
-            Self::Interpreted(lowered) => (&lowered.sources, &lowered.compiled.assertions[..]),
-            Self::Compiled(program) => (program.internals().sources, program.internals().assertions),
-        };
-        let assertion = assertions.get(usize::from(number).wrapping_sub(1)).cloned();
-        Report::new(
-            sources,
-            assertion.unwrap_or_else(|| Diagnostic::error(format!("the test ended with the code {number}"))),
-        )
-    }
 }
 
-fn switch_on(program: &Program) -> Result<Bare, String> {
+pub fn switch_on_bare(program: &Program, monitor: &Monitor) -> Result<Bare, String> {
     let wiring = ply8_machine::Wiring::new(
         program.internals().description,
         program.internals().linked.segments.first().map_or(0, |segment| segment.address),
@@ -110,7 +122,14 @@ fn switch_on(program: &Program) -> Result<Bare, String> {
         bytes.extend(&segment.bytes);
     }
     let files = vec![ImageFile { name: "main.bin".into(), bytes }];
-    let setup = Setup { files, wiring: Some(wiring), seed: 1, stack: program.stack(), ..Setup::default() };
+    let setup = Setup {
+        files,
+        wiring: Some(wiring),
+        seed: 1,
+        tap: monitor.tap(),
+        stack: program.stack(),
+        ..Setup::default()
+    };
     Bare::boot(&setup).map_err(|error| error.to_string())
 }
 
@@ -121,32 +140,38 @@ fn explain(error: CallError, program: &Program) -> String {
     }
 }
 
-fn emulate(program: &Program, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<RunResult, String> {
-    let mut board = switch_on(program)?;
+fn emulate(
+    program: &Program,
+    input: u8,
+    limit: u64,
+    printed: &mut Vec<u8>,
+    monitor: &Monitor,
+) -> Result<RunResult, String> {
+    let mut board = switch_on_bare(program, monitor)?;
     let call = board.call_main(input, limit);
     printed.extend(board.machine().panel().printed());
     let call = call.map_err(|error| explain(error, program))?;
     Ok(RunResult { result: call.result, cycles: Some(call.cycles) })
 }
 
-fn interpret(lowered: &Lowered, input: u8, limit: u64, printed: &mut Vec<u8>) -> Result<RunResult, Report> {
+fn interpret(
+    lowered: &Lowered,
+    input: u8,
+    limit: u64,
+    printed: &mut Vec<u8>,
+    monitor: &Monitor,
+) -> Result<RunResult, Report> {
     let program = &lowered.compiled.program;
     let main =
         program.function_named("main").ok_or_else(|| Diagnostic::error("the program has no `main`"))?;
     let mut interpreter = Interpreter::new(program, &interpreter::Options::default());
-    let results = interpreter.call(main, &[input.into()], &mut Console(printed), limit);
-    let results = results.map_err(|trap| report_trap(&trap, &lowered.sources))?;
+    let results = interpreter.call(main, &[input.into()], &mut monitor.host(&mut Console(printed)), limit);
+    let results = results.map_err(|trap| monitor.explain(&trap).report())?;
     Ok(RunResult { result: results.first().map_or(0, |&result| result as u16), cycles: None })
 }
 
-fn report_trap(trap: &Trap, sources: &Sources) -> Report {
-    let callers = trap.callers.iter().take(8).filter_map(|&span| sources.locate(span));
-    let error = Diagnostic::error(trap.to_string()).at(trap.span);
-    Report::new(sources, callers.fold(error, |error, caller| error.note(format!("called from {caller}"))))
-}
-
 /// The serial port of the bare Z80, with nobody at the keyboard.
-struct Console<'a>(&'a mut Vec<u8>);
+pub struct Console<'a>(pub &'a mut Vec<u8>);
 
 impl Console<'_> {
     const DATA: u16 = 0x10;

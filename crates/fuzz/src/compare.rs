@@ -100,7 +100,7 @@ impl<'a> Reference<'a> {
     }
 }
 
-fn prepare(glued: &Glued) -> (Toolchain, Options) {
+pub(crate) fn prepare(glued: &Glued) -> (Toolchain, Options) {
     let files: Vec<(&str, &str)> = glued.files.iter().map(|(name, text)| (*name, text.as_str())).collect();
     let mut options = Options::default();
     options.file = Some(files[0].0.into());

@@ -228,6 +228,7 @@ impl<'a> Evaluator<'a> {
                     return fault(assertion_failed(condition.span, message));
                 }
             }
+            ExprKind::Print(_) | ExprKind::Loan(..) => {}
             _ => unreachable!("not control flow"),
         }
         Ok(Cells::new())

@@ -18,6 +18,8 @@ define_index_type! { pub struct LocalId = u32; }
 #[derive(Debug, Default)]
 pub struct Program {
     pub functions: IndexVec<FnId, Function>,
+    /// Every global variable, device and constant.
+    pub data: Vec<Rc<Data>>,
     /// Variables and constants that are kept even if nothing uses them.
     pub pinned: Vec<Rc<Data>>,
     pub main: Option<FnId>,
@@ -111,7 +113,6 @@ pub struct Summary {
     pub callees: Vec<FnId>,
     /// It has local or temporary arrays.
     pub holds_arrays: bool,
-    pub asserts: bool,
     /// Each call that is not of a `const fn`, with its place.
     pub calls: Vec<(Span, FnId)>,
     /// Where a scalar global variable is changed, and where that variable is declared.
@@ -213,6 +214,15 @@ pub enum ExprKind {
     Continue(LoopId),
     Return(Option<Box<Expr>>),
     Assert(Box<Expr>, Option<String>),
+    Print(Vec<Printed>),
+    /// Does nothing, but tells a debugger the name of a local loan, where that stands, and its place.
+    Loan(String, Span, Box<Expr>),
+}
+
+#[derive(Debug)]
+pub enum Printed {
+    Text(String),
+    Value { value: Expr, in_hex: bool },
 }
 
 #[derive(Debug)]

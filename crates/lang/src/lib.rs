@@ -26,7 +26,10 @@ use rustc_hash::FxHashSet;
 
 pub use check::{BUILT_IN_FUNCTIONS, INTEGER_METHODS};
 pub use index::{Index, Member, Receiver, Symbol, SymbolKind};
-pub use request::{Analysis, Compiled, Define, Encoding, Entry, File, Loader, Request, Test, ascii};
+pub use request::{
+    Analysis, Compiled, Debugging, Define, Encoding, Entry, File, Instrumentation, Loader, Request, Test,
+    ascii,
+};
 
 /// Compiles a program to SSA form. On failure, gives the errors in the order of the source.
 pub fn compile(sources: &mut Sources, request: &Request) -> Result<Compiled, Vec<Diagnostic>> {
@@ -54,6 +57,7 @@ pub fn analyse(request: &Request) -> Analysis {
 /// The program is whole only if there is no error.
 struct Checked {
     program: hir::Program,
+    instrumentation: Instrumentation,
     errors: Vec<Diagnostic>,
     warnings: Vec<Diagnostic>,
 }
@@ -64,7 +68,12 @@ impl Checked {
         let modules = modules::load(sources, request, &mut diagnostics);
         let program = check::check(sources, request, &modules, &mut diagnostics, index);
         let (errors, warnings) = diagnostics.into_iter().partition(Diagnostic::is_error);
-        Checked { program, errors: tidy(errors), warnings: tidy(warnings) }
+        Checked {
+            program,
+            instrumentation: request.instrumentation,
+            errors: tidy(errors),
+            warnings: tidy(warnings),
+        }
     }
 
     fn lower(&self, entry: Entry) -> Result<Compiled, Vec<Diagnostic>> {
@@ -72,17 +81,23 @@ impl Checked {
             return Err(self.errors.clone());
         }
         let checked = &self.program;
-        let (program, assertions) = lower::lower(checked, entry).map_err(tidy)?;
+        let lower::Lowered { program, probes, symbols } =
+            lower::lower(checked, entry, self.instrumentation).map_err(tidy)?;
         let test = |&id| {
             let function: &hir::Function = &checked.functions[id];
             Test { name: function.name.clone(), span: function.span }
         };
         let tests = checked.tests.iter().map(test).collect();
+        let text = |function: &hir::Function| {
+            Some((function.span.to(function.body.as_ref()?.expr.span), function.name.clone()))
+        };
         Ok(Compiled {
             program,
             warnings: self.warnings.clone(),
             tests,
-            assertions,
+            outline: ply8_probe::Outline::new(checked.functions.iter().filter_map(text).collect()),
+            probes,
+            symbols,
             idle_defines: checked.idle_defines.clone(),
         })
     }

@@ -1,6 +1,7 @@
 //! What a compilation takes and gives.
 
 use ply8_ir::Program;
+use ply8_probe::{Outline, Probes, Symbols};
 use ply8_source::{Diagnostic, Sources, Span};
 
 use crate::Index;
@@ -29,6 +30,7 @@ pub struct Request<'a> {
     pub defines: &'a [Define],
     pub encoding: Encoding<'a>,
     pub entry: Entry<'a>,
+    pub instrumentation: Instrumentation,
 }
 
 impl<'a> Request<'a> {
@@ -41,6 +43,7 @@ impl<'a> Request<'a> {
             defines: &[],
             encoding: &ascii,
             entry: Entry::Main,
+            instrumentation: Instrumentation::default(),
         }
     }
 }
@@ -62,8 +65,7 @@ pub struct Define {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Entry<'a> {
     Main,
-    /// A `main(input: u8) -> u16` that runs one of the named tests, which `input` counts from 0. It
-    /// returns 0, or the number of the assertion that failed, counting [`Compiled::assertions`] from 1.
+    /// A `main(input: u8) -> u16` that runs one of the named tests, which `input` counts from 0, and returns 0.
     Tests(&'a [&'a str]),
     /// Nothing: for listing tests, and for programs that assembly enters by exported functions.
     None,
@@ -81,14 +83,34 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// Which probes a program gets. By default it has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Instrumentation {
+    /// An `assert` is tested, and its failure is a probe. Otherwise it is a promise.
+    pub asserts: bool,
+    pub prints: bool,
+    pub debugging: Debugging,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Debugging {
+    #[default]
+    Off,
+    /// The same code, and [`Compiled::symbols`].
+    Described,
+    /// Besides, each call, statement and assignment of a local is a probe, and globals stay in memory.
+    Traced,
+}
+
 #[derive(Clone, Debug)]
 pub struct Compiled {
     pub program: Program,
     pub warnings: Vec<Diagnostic>,
     /// The tests of every module, the root's first.
     pub tests: Vec<Test>,
-    /// In a test build, the report for each assertion that can fail.
-    pub assertions: Vec<Diagnostic>,
+    pub outline: Outline,
+    pub probes: Probes,
+    pub symbols: Option<Symbols>,
     /// The names of the defines that set no parameter, and were not required to.
     pub idle_defines: Vec<String>,
 }

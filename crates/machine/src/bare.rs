@@ -65,6 +65,15 @@ impl Bare {
         self.board.as_mut()
     }
 
+    pub fn as_machine(&self) -> &dyn Machine {
+        self.board.as_ref()
+    }
+
+    /// What `main` has returned, once the program has ended.
+    pub fn result(&mut self) -> Option<u16> {
+        self.bench().result
+    }
+
     /// Runs the program from power-on to its end, for at most `limit` cycles in all.
     pub fn call_main(&mut self, input: u8, limit: u64) -> Result<Call, CallError> {
         let return_address = self.enter_main(input, limit)?;

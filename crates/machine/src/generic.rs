@@ -11,7 +11,7 @@ use crate::bare::Bench;
 use crate::system::Address;
 use crate::{
     Access, Board, BootError, Computer, Devices, Fault, FaultKind, InputError, Machine, Mapping, Memory,
-    Panel, PanelKind, Place, Processor, Schedule, Setup, Stop, System, Wiring,
+    Panel, PanelKind, Place, Processor, RegisterFile, Schedule, Setup, Stop, System, Wiring,
 };
 
 pub(crate) const BOARD: Board = Board {
@@ -113,7 +113,7 @@ fn addresses(region: &Range<u32>) -> Range<usize> {
     region.start as usize..region.end as usize
 }
 
-impl<A: Address, C: Core<A>> Generic for Computer<System<C, A>, Registers> {
+impl<A: Address, C: Core<A> + RegisterFile> Generic for Computer<System<C, A>, Registers> {
     fn registers(&mut self) -> &mut Registers {
         &mut self.parts
     }
@@ -123,7 +123,7 @@ impl<A: Address, C: Core<A>> Generic for Computer<System<C, A>, Registers> {
     }
 }
 
-impl<A: Address, C: Core<A>> Schedule for Computer<System<C, A>, Registers> {
+impl<A: Address, C: Core<A> + RegisterFile> Schedule for Computer<System<C, A>, Registers> {
     fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
         loop {
             if self.parts.bench.as_ref().is_some_and(|bench| bench.result.is_some()) {

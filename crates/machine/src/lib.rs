@@ -23,11 +23,13 @@ mod memory;
 pub mod mk3870;
 mod novag;
 mod panel;
+mod registers;
 mod savant;
 mod setup;
 mod sextant;
 mod speaker;
 mod system;
+mod tap;
 mod trs80;
 mod videopac;
 mod wiring;
@@ -41,10 +43,12 @@ use machine::{Computer, Schedule};
 pub use machine::{Machine, Processor, Stop};
 pub use memory::{Mapping, Memory};
 pub use panel::{Cell, Controls, InputError, Lamp, Light, Panel, Picture, Tone};
+pub use registers::{Register, RegisterFile};
 pub use savant::Segments as SavantSegments;
 pub use setup::{BootError, ImageFile, Setup};
 use speaker::Speaker;
 pub use system::{Access, Address, Devices, System};
+pub use tap::Tap;
 pub use wiring::Wiring;
 
 pub const BOARDS: &[Board] = &[

@@ -1,6 +1,6 @@
 //! A machine's CPU side, and what joins it to the panel side.
 
-use crate::{Channel, Controls, Fault, Panel};
+use crate::{Channel, Controls, Fault, Panel, RegisterFile};
 
 /// Why a run ended without a fault. All but `Exit` can be resumed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub trait Processor {
 
     /// A byte of RAM or ROM, without touching any device.
     fn peek(&self, address: u16) -> u8;
+
+    fn register_file(&self) -> &dyn RegisterFile;
 
     fn set_breakpoint(&mut self, address: u16, set: bool);
 

@@ -13,6 +13,7 @@ pub(crate) const READ: u8 = 1;
 pub(crate) const WRITE: u8 = 2;
 pub(crate) const EXECUTE: u8 = 4;
 pub(crate) const BREAKPOINT: u8 = 8;
+const TAPPED: u8 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mapping {
@@ -47,6 +48,7 @@ impl Memory {
         };
         for permissions in &mut self.permissions[addresses] {
             let has_breakpoint = *permissions & BREAKPOINT != 0;
+            let granted = if *permissions & TAPPED != 0 { granted & !WRITE | TAPPED } else { granted };
             *permissions = if has_breakpoint { granted & !EXECUTE | BREAKPOINT } else { granted };
         }
     }
@@ -65,11 +67,17 @@ impl Memory {
         }
     }
 
+    /// Sends every write to an address the slow way, whatever is mapped there.
+    pub(crate) fn tap(&mut self, address: u16) {
+        let permissions = &mut self.permissions[usize::from(address)];
+        *permissions = *permissions & !WRITE | TAPPED;
+    }
+
     /// A breakpoint needs no memory under it, so it can stand for a system call.
     pub fn set_breakpoint(&mut self, address: u16, set: bool) {
         let execute = if self.permits(address, READ) { EXECUTE } else { 0 };
         let permissions = &mut self.permissions[usize::from(address)];
-        *permissions = *permissions & (READ | WRITE) | if set { BREAKPOINT } else { execute };
+        *permissions = *permissions & (READ | WRITE | TAPPED) | if set { BREAKPOINT } else { execute };
     }
 
     #[inline(always)]

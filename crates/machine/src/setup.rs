@@ -5,7 +5,7 @@ use std::ops::Range;
 use ply8_image::Format;
 use thiserror::Error;
 
-use crate::{Channel, Wiring};
+use crate::{Channel, Tap, Wiring};
 
 /// A file as `build` wrote it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +33,8 @@ pub struct Setup {
     pub battery: Option<Vec<u8>>,
     /// Wired to the CPU that runs the engine.
     pub channel: Option<Channel>,
+    /// On that CPU's bus.
+    pub tap: Option<Tap>,
     /// That CPU's proved stack. After the first push into it, a push anywhere else is a fault.
     pub stack: Option<Range<u32>>,
     /// Whether the machine is in the least helpful state that an owner may have it in: another screen mode,

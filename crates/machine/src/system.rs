@@ -11,7 +11,7 @@ use std::ops::Range;
 use ply8_emu::{Bus, Core};
 
 use crate::memory::{BREAKPOINT, EXECUTE, READ, WRITE};
-use crate::{Channel, Fault, FaultKind, Memory, Place, Processor, Setup, Stop};
+use crate::{Channel, Fault, FaultKind, Memory, Place, Processor, RegisterFile, Setup, Stop, Tap};
 
 /// All of a board but its CPU, RAM and ROM. The provided methods are a board with nothing there.
 pub trait Devices {
@@ -94,6 +94,7 @@ impl Address for u32 {
 /// What watches the bus on the host's behalf.
 struct Monitor {
     channel: Option<Channel>,
+    tap: Option<Tap>,
     stack: Option<Range<u32>>,
     /// Pushes that need no second look: none at first, then those into the proved stack.
     trusted_pushes: Range<u32>,
@@ -107,9 +108,16 @@ impl<A: Address, C: Core<A>> System<C, A> {
         for place in setup.channel.iter().flat_map(|channel| [channel.data, channel.signal]) {
             memory.make_way_for(place);
         }
+        setup.tap.iter().flat_map(|tap| tap.addresses.clone()).for_each(|address| memory.tap(address as u16));
         let stack = setup.stack.clone().filter(|stack| !stack.is_empty());
         let trusted_pushes = if stack.is_some() { 0..0 } else { 0..0x1_0000 };
-        let monitor = Monitor { channel: setup.channel.clone(), stack, trusted_pushes, resume_at: None };
+        let monitor = Monitor {
+            channel: setup.channel.clone(),
+            tap: setup.tap.clone(),
+            stack,
+            trusted_pushes,
+            resume_at: None,
+        };
         Self { cpu: C::power_on(noise), memory, base: 0, monitor, address: PhantomData }
     }
 
@@ -138,7 +146,7 @@ impl<A: Address, C: Core<A>> System<C, A> {
     }
 }
 
-impl<A, C: Core<A>> Processor for System<C, A> {
+impl<A, C: Core<A> + RegisterFile> Processor for System<C, A> {
     fn cycles(&self) -> u64 {
         self.cpu.cycles()
     }
@@ -153,6 +161,10 @@ impl<A, C: Core<A>> Processor for System<C, A> {
 
     fn peek(&self, address: u16) -> u8 {
         self.memory.bytes[usize::from(address)]
+    }
+
+    fn register_file(&self) -> &dyn RegisterFile {
+        &self.cpu
     }
 
     fn set_breakpoint(&mut self, address: u16, set: bool) {
@@ -372,7 +384,11 @@ impl StrictBus<'_> {
 
     #[cold]
     fn write_device(&mut self, address: u16, value: u8, now: u64) {
-        if !self.write_channel(Place::Address(address), value) {
+        if let Some(tap) = self.monitor.tap.as_ref().filter(|tap| tap.addresses.contains(&address.into())) {
+            if let Err(cause) = (tap.listener)(address, value) {
+                self.end(Err(FaultKind::Board(cause)));
+            }
+        } else if !self.write_channel(Place::Address(address), value) {
             self.access(now, |devices, access| devices.write(address, value, access));
         }
     }

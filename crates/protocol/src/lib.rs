@@ -25,6 +25,7 @@ pub enum Opcode {
     Perft = 7,
     Think = 8,
     Recall = 10,
+    Evaluate = 11,
 }
 
 const NOWHERE: u8 = 0x88;

@@ -23,7 +23,12 @@ pub enum Entrant {
 
 impl Entrant {
     /// `text` is `TARGET[:ENGINE or FILE][,NAME=VALUE]...` or `uci:COMMAND`.
-    pub fn prepare(text: &str, toolchain: &Toolchain, library: Option<&Path>) -> Outcome<Entrant> {
+    pub fn prepare(
+        text: &str,
+        is_checked: bool,
+        toolchain: &Toolchain,
+        library: Option<&Path>,
+    ) -> Outcome<Entrant> {
         if let Some(command) = text.strip_prefix("uci:") {
             let words = if Path::new(command).is_file() && command.contains([' ', '\\']) {
                 Some(vec![command.to_owned()])
@@ -35,7 +40,8 @@ impl Entrant {
                 .ok_or_else(|| Failure::usage(format!("`{text}` holds no command")));
         }
         let (target, subject) = parse(text, &toolchain.engine_names()).map_err(Failure::usage)?;
-        let options = subject.options(toolchain)?;
+        let mut options = subject.options(toolchain)?;
+        options.checked = is_checked;
         if target == Runner::INTERPRETER {
             return Ok(Entrant::Built(HarnessImage::interpreter_alone(toolchain, &options)?));
         }

@@ -79,6 +79,10 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = value_parser!(u64).range(1..))]
     timeout: u64,
 
+    /// Have a player that is built here forfeit at a bad index, enum cast, `max_depth` or `assert`
+    #[arg(long)]
+    checked: bool,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -110,7 +114,7 @@ pub fn run(args: Args, toolchain: &Toolchain, library: Option<&Path>) -> Outcome
             "warning: {pairs} pairs from {count} openings may repeat games, and overstate the result"
         ));
     }
-    let prepare = |text| Entrant::prepare(text, toolchain, library);
+    let prepare = |text| Entrant::prepare(text, args.checked, toolchain, library);
     let (first, second) = rayon::join(|| prepare(&args.first), || prepare(&args.second));
     let contest = Match {
         entrants: [first?, second?],

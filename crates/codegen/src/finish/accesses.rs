@@ -40,7 +40,7 @@ pub fn accesses(context: &Context, names: &Names, line: &Line) -> Vec<VariableAc
     found
 }
 
-fn home(context: &Context, var: Var) -> Residence {
+pub fn home(context: &Context, var: Var) -> Residence {
     let address = context.plan.homes[var];
     match context.program.vars[var].array().map(|array| &array.memory) {
         Some(Memory::Device(Space::Port)) => Residence::Port(address as u16),

@@ -123,7 +123,7 @@ impl Encoder<'_> {
         let definition = Definition::InSection { section: self.object.add_section(section), offset: 0 };
         self.object.symbols[symbol] =
             Symbol { global, ..Symbol::global(&name, definition, size, SymbolKind::Function) };
-        FunctionCode { name, bytes: size, lines }
+        FunctionCode { name, bytes: size, lines, arrivals: Vec::new() }
     }
 
     fn text(&self, form: &Form, operands: &[Operand], offset: u32, about: Option<Var>) -> String {

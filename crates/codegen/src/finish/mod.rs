@@ -18,6 +18,7 @@ use crate::backend::{Backend, JumpSpill};
 use crate::check;
 use crate::code::{Code, Codes};
 use crate::select::Context;
+pub use accesses::home;
 pub use encode::encode;
 pub use frames::add_frames;
 pub use relax::Item;

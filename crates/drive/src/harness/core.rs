@@ -8,6 +8,7 @@ use ply8_protocol::{DATA, SIGNAL};
 
 use crate::boot::Firmware;
 use crate::profile::{CycleProfile, Profiler};
+use crate::{Monitor, Printer, ProbeMap};
 
 /// The interpreter has no clock, so its steps stand in for cycles at this rate.
 const STEPS_PER_SECOND: u32 = 1_000_000;
@@ -37,18 +38,26 @@ const ENDED: &str = "the harness has ended";
 pub struct Emulated<'a> {
     machine: Box<dyn Machine>,
     firmware: &'a Firmware,
+    monitor: Monitor,
     /// With the cycle at which to give up.
     profiler: Option<(Profiler<'a>, u64)>,
 }
 
 impl<'a> Emulated<'a> {
-    pub fn boot(target: &Target, firmware: &'a Firmware, seed: u64) -> Result<Self, String> {
+    pub fn boot(
+        target: &Target,
+        firmware: &'a Firmware,
+        seed: u64,
+        printer: Printer,
+    ) -> Result<Self, String> {
         let harness = target.description.main_program().harness.as_ref();
         let channel = harness.ok_or("the target has no channel")?.channel;
         let channel = Some(Channel::new(ply8_machine::Place::new(channel.space, channel.at)));
-        let mut machine = firmware.switch_on(target, &Setup { channel, ..firmware.setup(seed) })?;
+        let monitor = Monitor::new(&firmware.probes, printer);
+        let mut machine =
+            firmware.switch_on(target, &Setup { channel, tap: monitor.tap(), ..firmware.setup(seed) })?;
         machine.processor_mut().channel().ok_or("this board offers no command channel")?;
-        Ok(Self { machine, firmware, profiler: None })
+        Ok(Self { machine, firmware, monitor, profiler: None })
     }
 
     pub fn profiled(self, program: &'a Program, limit: u64) -> Self {
@@ -70,7 +79,11 @@ impl Core for Emulated<'_> {
         if let Some(&(_, limit)) = self.profiler.as_ref().filter(|(_, limit)| self.cycles() >= *limit) {
             return Err(format!("the engine is still searching after the limit of {limit} cycles"));
         }
-        match self.advance(cycle).map_err(|fault| self.firmware.source_map.explain(&fault, fault.pc))? {
+        let stop = self.advance(cycle).map_err(|fault| match self.monitor.breach() {
+            Some(breach) => breach.to_string(),
+            None => self.firmware.source_map.explain(&fault, fault.pc),
+        });
+        match stop? {
             Stop::Elapsed | Stop::ChannelOutput | Stop::Breakpoint(_) => Ok(()),
             Stop::ChannelEmpty => Err(OUT_OF_TURN.into()),
             Stop::Exit => Err(ENDED.into()),
@@ -99,14 +112,19 @@ impl Core for Emulated<'_> {
     }
 }
 
-pub struct Interpreted<'a> {
+pub struct Interpreted {
     interpreter: Interpreter,
     registers: ChannelDevice,
-    lowered: &'a Lowered,
+    monitor: Monitor,
 }
 
-impl<'a> Interpreted<'a> {
-    pub fn boot(lowered: &'a Lowered, place: ply8_target::Channel, seed: u64) -> Result<Self, String> {
+impl Interpreted {
+    pub fn boot(
+        lowered: &Lowered,
+        place: ply8_target::Channel,
+        seed: u64,
+        printer: Printer,
+    ) -> Result<Self, String> {
         let program = &lowered.compiled.program;
         let mut interpreter = Interpreter::new(program, &interpreter::Options { seed, count_blocks: false });
         interpreter.start(program.function_named("main").ok_or("the harness has no `main`")?, &[]);
@@ -115,21 +133,15 @@ impl<'a> Interpreted<'a> {
             channel: Channel::new(Place::Address(place.at)),
             has_sent: false,
         };
-        Ok(Self { interpreter, registers, lowered })
+        Ok(Self { interpreter, registers, monitor: Monitor::new(&ProbeMap::interpreted(lowered), printer) })
     }
 }
 
-impl Core for Interpreted<'_> {
+impl Core for Interpreted {
     fn run_until(&mut self, cycle: u64) -> Result<(), String> {
         let steps = cycle.saturating_sub(self.cycles());
-        let stop = self.interpreter.run(&mut self.registers, steps);
-        let explain = |trap: interpreter::Trap| {
-            let places = [trap.span].into_iter().chain(trap.callers.iter().copied().take(8));
-            let places: Vec<_> =
-                places.filter_map(|span| Some(self.lowered.sources.locate(span)?.to_string())).collect();
-            format!("{trap}, at {}", places.join(", called from "))
-        };
-        match stop.map_err(explain)? {
+        let stop = self.interpreter.run(&mut self.monitor.host(&mut self.registers), steps);
+        match stop.map_err(|trap| self.monitor.explain(&trap).to_string())? {
             interpreter::Stop::Returned(_) => Err(ENDED.into()),
             interpreter::Stop::Waiting if !self.registers.has_sent => Err(OUT_OF_TURN.into()),
             _ => Ok(()),

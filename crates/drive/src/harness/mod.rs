@@ -5,6 +5,8 @@
 mod core;
 mod search;
 
+use std::sync::Arc;
+
 use ply8_build::{Build, Lowered, Options, Purpose, Report, Target, Toolchain};
 use ply8_chess::{Ending, Game, Move, Position};
 use ply8_protocol::{self as protocol, Opcode};
@@ -12,6 +14,7 @@ use ply8_source::Diagnostic;
 
 use self::core::{Core, Emulated, Interpreted};
 pub use self::search::{Cost, SearchControl, SearchResult, Until};
+use crate::Printer;
 use crate::boot::Firmware;
 use crate::profile::CycleProfile;
 
@@ -50,9 +53,18 @@ impl HarnessImage {
 
     /// Switches on, with the noise of `seed` in memory, and begins a game.
     pub fn start(&self, seed: u64) -> Result<Harness<'_>, String> {
+        self.start_printing(seed, Arc::new(|_| {}))
+    }
+
+    /// The same, and `printer` gets the lines of `debug_print`.
+    pub fn start_printing(&self, seed: u64, printer: Printer) -> Result<Harness<'_>, String> {
         let core: Box<dyn Core> = match self {
-            HarnessImage::Emulated(target, firmware) => Box::new(Emulated::boot(target, firmware, seed)?),
-            HarnessImage::Interpreted(lowered, place) => Box::new(Interpreted::boot(lowered, *place, seed)?),
+            HarnessImage::Emulated(target, firmware) => {
+                Box::new(Emulated::boot(target, firmware, seed, printer)?)
+            }
+            HarnessImage::Interpreted(lowered, place) => {
+                Box::new(Interpreted::boot(lowered, *place, seed, printer)?)
+            }
         };
         Harness::greet(core)
     }
@@ -65,7 +77,8 @@ impl HarnessImage {
         limit: u64,
     ) -> Result<(SearchResult, Cost, CycleProfile), String> {
         let firmware = Firmware::first_of(build)?;
-        let core = Emulated::boot(build.target(), &firmware, 1)?.profiled(&build.programs()[0], limit);
+        let core = Emulated::boot(build.target(), &firmware, 1, Arc::new(|_| {}))?
+            .profiled(&build.programs()[0], limit);
         let mut harness = Harness::greet(Box::new(core))?;
         harness.set_up(position)?;
         harness.core.take_profile();
@@ -155,7 +168,7 @@ impl Harness<'_> {
 
     /// An error that tells the difference, unless the engine has this position.
     pub fn expect_position(&mut self, expected: &Position) -> Result<(), String> {
-        let shown: [u8; protocol::POSITION_BYTES] = self.ask(Opcode::Show, &[])?;
+        let shown = self.shown_position()?;
         protocol::difference(&shown, expected, self.capabilities.knows_draws).map_or(Ok(()), Err)
     }
 
@@ -177,6 +190,17 @@ impl Harness<'_> {
         let dice = fastrand::Rng::with_seed(seed ^ position.board().hash()).u8(..);
         let [found] = self.ask(Opcode::Recall, &[dice])?;
         (found != 0).then(|| self.receive_result()).transpose()
+    }
+
+    /// In centipawns, for the side to move, if the engine can tell that without a search.
+    pub fn evaluate(&mut self) -> Result<Option<i16>, String> {
+        let score = i16::from_le_bytes(self.ask(Opcode::Evaluate, &[])?);
+        Ok((score != i16::MIN).then_some(score))
+    }
+
+    /// The engine's own position, as [`protocol::position`] would give it.
+    pub fn shown_position(&mut self) -> Result<[u8; protocol::POSITION_BYTES], String> {
+        self.ask(Opcode::Show, &[])
     }
 
     pub fn think(&mut self, control: &mut dyn SearchControl) -> Result<(SearchResult, Cost), String> {

@@ -11,14 +11,14 @@ use std::collections::VecDeque;
 
 use ply8_build::Build;
 use ply8_chess::{Color, Ending, Game, Move, Position};
-use ply8_machine::{Board, PanelKind, Picture};
+use ply8_machine::{Board, PanelKind, Picture, Setup};
 
 use self::cursor::Following;
 use self::recorder::{Recorder, Recording};
 use self::scene::Scene;
-use crate::SourceMap;
 use crate::boot::Firmware;
 use crate::operator::{self, Extra, Feature, Operator, OperatorError, Status};
+use crate::{Monitor, SourceMap, Transcript};
 pub use recorder::{FRAME_SECONDS, Frame};
 
 const KEY_STROKE_SECONDS: f64 = 0.2;
@@ -28,6 +28,9 @@ pub struct Session {
     kind: PanelKind,
     recording: Recording,
     source_map: SourceMap,
+    monitor: Monitor,
+    /// What `debug_print` has said.
+    pub transcript: Transcript,
     /// As a PGN tag has it.
     machine_name: String,
     game: Game,
@@ -58,7 +61,9 @@ impl Session {
     pub fn new(build: &Build, seed: u64) -> Result<Self, String> {
         let (target, firmware) = (build.target(), Firmware::first_of(build)?);
         let program = build.media()[0].program;
-        let machine = firmware.switch_on(target, &firmware.setup(seed))?;
+        let transcript = Transcript::default();
+        let monitor = Monitor::new(&firmware.probes, transcript.printer());
+        let machine = firmware.switch_on(target, &Setup { tap: monitor.tap(), ..firmware.setup(seed) })?;
         let kind = Board::named(&target.description.board).map_err(|error| error.to_string())?.panel;
         let recording = Recording::default();
         let recorder = Box::new(Recorder { machine, kind, recording: recording.clone() });
@@ -67,6 +72,8 @@ impl Session {
             kind,
             recording,
             source_map: firmware.source_map,
+            monitor,
+            transcript,
             machine_name: format!("{} on the {}", program.engine().unwrap_or("ply8"), target.title()),
             game: Game::default(),
             two_players: false,
@@ -299,6 +306,9 @@ impl Session {
                 SessionError::Refused(error.to_string())
             }
             OperatorError::Unexpected(_) => SessionError::Broken(error.to_string()),
+            OperatorError::Fault(_) if let Some(breach) = self.monitor.breach() => {
+                SessionError::Broken(breach.to_string())
+            }
             OperatorError::Fault(fault) => SessionError::Broken(
                 self.source_map.explain(format!("the machine stopped on {fault}"), fault.pc),
             ),

@@ -2,7 +2,7 @@
 
 use ply8_chess::{File, Game, Move, MoveError, Piece, Position, Square};
 
-const COMMANDS: [&str; 11] = [
+const COMMANDS: [&str; 12] = [
     "uci",
     "debug",
     "isready",
@@ -14,6 +14,7 @@ const COMMANDS: [&str; 11] = [
     "stop",
     "ponderhit",
     "quit",
+    "eval",
 ];
 /// Stands in for a limit that was not understood, so that the GUI does not wait for ever.
 const FALLBACK_MILLISECONDS: u64 = 5000;
@@ -30,11 +31,20 @@ pub enum Command {
     /// `None` if no position can be made of it.
     Position(Option<Box<Game>>),
     Go(Go),
+    Inspect(Inspection),
     Stop,
     PonderHit,
     Quit,
     /// Sound, but with nothing to do.
     Nothing,
+}
+
+/// The commands beyond the protocol that Stockfish has made usual.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Inspection {
+    Display,
+    Evaluate,
+    Perft(u64),
 }
 
 /// Times are in milliseconds; pairs are White's and Black's.
@@ -57,6 +67,10 @@ impl Command {
     pub fn parse(line: &str, remarks: &mut Vec<String>) -> Command {
         let is_blank = |c: char| c.is_whitespace() || c == '\0' || c == '\u{feff}';
         let words: Vec<_> = line.split(is_blank).filter(|word| !word.is_empty()).collect();
+        // A lone letter is too easily part of something else.
+        if words == ["d"] {
+            return Command::Inspect(Inspection::Display);
+        }
         let start = words.iter().position(|word| COMMANDS.contains(word)).unwrap_or(words.len());
         if start > 0 {
             remarks.push(format!("unknown command `{:.40}`", words[0]));
@@ -77,6 +91,14 @@ impl Command {
                 let game = position(rest, remarks);
                 Command::Position(game.map_err(|cause| remarks.push(cause)).ok().map(Box::new))
             }
+            ["eval", ..] => Command::Inspect(Inspection::Evaluate),
+            ["go", "perft", ref rest @ ..] => match rest.first().and_then(|depth| depth.parse().ok()) {
+                Some(depth @ 1..) => Command::Inspect(Inspection::Perft(depth)),
+                _ => {
+                    remarks.push("`go perft` needs a depth of at least 1".to_owned());
+                    Command::Nothing
+                }
+            },
             ["go", ref rest @ ..] => Command::Go(go(rest, remarks)),
             _ => Command::Nothing,
         }

@@ -6,6 +6,7 @@
 
 mod budget;
 mod command;
+mod inspect;
 mod search;
 mod search_moves;
 
@@ -16,6 +17,7 @@ use ply8_chess::{Game, Move};
 pub(crate) use self::budget::Budget;
 use self::command::Command;
 pub(crate) use self::command::Go;
+use crate::Transcript;
 use crate::harness::{Harness, HarnessImage};
 
 /// About one line.
@@ -60,7 +62,7 @@ pub struct Server<'a> {
 impl<'a> Server<'a> {
     /// Answers a `uci` that comes at once. A GUI may not wait for that as long as a build takes.
     pub fn open(name: &'a str, settings: Settings, gui: &'a mut dyn Gui) -> Self {
-        let mut link = Link { gui, waiting: VecDeque::new() };
+        let mut link = Link { gui, waiting: VecDeque::new(), transcript: Transcript::default() };
         for _ in 0..10 {
             match link.receive(false) {
                 Some(Command::Nothing) => link.gui.sleep(0.02),
@@ -79,12 +81,16 @@ impl<'a> Server<'a> {
 
     /// Serves until `quit` or the end of input. An error is a fault of the emulated machine.
     pub fn serve(self, image: &'a HarnessImage) -> Result<(), String> {
-        let Self { name, settings, link } = self;
+        let Self { name, settings, mut link } = self;
         let game = Some(Game::default());
-        let mut bridge = Bridge { image, engine: image.start(settings.seed)?, settings, link, game };
+        let engine = image.start_printing(settings.seed, link.transcript.printer());
+        link.pass_on_prints();
+        let mut bridge = Bridge { image, engine: engine?, settings, link, game };
         while let Some(command) = bridge.link.next() {
             let is_owed_a_move = matches!(command, Command::Go(_));
-            bridge.obey(command, name).inspect_err(|fault| {
+            let outcome = bridge.obey(command, name);
+            bridge.link.pass_on_prints();
+            outcome.inspect_err(|fault| {
                 bridge.link.inform(fault);
                 if is_owed_a_move {
                     bridge.link.best_move(&[]);
@@ -111,7 +117,8 @@ impl Bridge<'_> {
             Command::IsReady => self.link.gui.send("readyok"),
             // Switching off and on leaves nothing of the last game, not even the phase of an interrupt.
             Command::NewGame => {
-                self.engine = self.image.start(self.settings.seed)?;
+                self.engine =
+                    self.image.start_printing(self.settings.seed, self.link.transcript.printer())?;
                 self.game = Some(Game::default());
             }
             Command::SetOption { name, value } => {
@@ -125,6 +132,10 @@ impl Bridge<'_> {
                     search::run(&mut self.engine, self.game.as_ref(), &go, self.settings, &mut self.link)?;
                 self.link.best_move(&line);
             }
+            Command::Inspect(inspection) => match &self.game {
+                Some(game) => inspect::answer(inspection, &mut self.engine, game, &mut self.link)?,
+                None => self.link.inform("there is no position"),
+            },
             Command::Stop | Command::PonderHit | Command::Quit | Command::Nothing => {}
         }
         Ok(())
@@ -150,6 +161,8 @@ impl Bridge<'_> {
 struct Link<'a> {
     gui: &'a mut dyn Gui,
     waiting: VecDeque<Command>,
+    /// What `debug_print` has said, and the GUI has not yet been told.
+    transcript: Transcript,
 }
 
 impl Link<'_> {
@@ -192,7 +205,12 @@ impl Link<'_> {
         }
     }
 
+    fn pass_on_prints(&mut self) {
+        self.transcript.take().iter().for_each(|line| self.inform(line));
+    }
+
     fn best_move(&mut self, line: &[Move]) {
+        self.pass_on_prints();
         self.gui.send(&match line {
             [] => "bestmove 0000".to_owned(),
             [best] => format!("bestmove {best}"),

@@ -127,6 +127,7 @@ impl Search<'_, '_> {
     }
 
     fn report(&mut self, result: &SearchResult, spent: Cost) {
+        self.link.pass_on_prints();
         let score =
             result.mate_in().map_or_else(|| format!("cp {}", result.score), |moves| format!("mate {moves}"));
         let line: Vec<_> = self.legal_part(&result.line).iter().map(Move::to_string).collect();
@@ -151,6 +152,7 @@ impl SearchControl for Search<'_, '_> {
             let ahead = start + spent.seconds - self.link.gui.now();
             self.link.gui.sleep(ahead.max(0.0));
         }
+        self.link.pass_on_prints();
         self.listen(false, spent.seconds);
         let is_free = self.is_infinite || self.is_pondering;
         let allowed = if is_free { Cost::UNLIMITED } else { self.budget.allowance(spent, self.clock_start) };

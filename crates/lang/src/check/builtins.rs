@@ -25,8 +25,17 @@ pub fn square(name: &str) -> Option<u8> {
     }
 }
 
-pub const BUILT_IN_FUNCTIONS: [&str; 8] =
-    ["address_of", "assert", "fen", "fen_state", "include_bytes", "pgn", "pgn_book", "size_of"];
+pub const BUILT_IN_FUNCTIONS: [&str; 9] = [
+    "address_of",
+    "assert",
+    "debug_print",
+    "fen",
+    "fen_state",
+    "include_bytes",
+    "pgn",
+    "pgn_book",
+    "size_of",
+];
 
 type Builtin<C> = fn(&mut C, &[ast::Expr], Span) -> Checked<Expr>;
 
@@ -35,6 +44,7 @@ impl Checker<'_> {
         Some(match name {
             "address_of" => Self::address_of,
             "assert" => Self::assert,
+            "debug_print" => Self::debug_print,
             "fen" => Self::fen,
             "fen_state" => Self::fen_state,
             "include_bytes" => Self::include_bytes,
@@ -59,7 +69,6 @@ impl Checker<'_> {
             }
         };
         let condition = self.expect(condition, &Type::Bool)?;
-        self.context.summary.asserts = true;
         Ok(Expr::running(ExprKind::Assert(Box::new(condition), message), Type::Unit, span))
     }
 

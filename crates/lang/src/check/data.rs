@@ -75,6 +75,7 @@ impl<'a> Checker<'a> {
             data.name = self.symbol(&item.name);
         }
         let data = Rc::new(data);
+        self.program.data.push(data.clone());
         self.program.pinned.extend(is_symbol.then(|| data.clone()));
         self.items[id].used |= data.is_pinned();
         Ok(Meaning::Data(data))

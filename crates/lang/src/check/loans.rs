@@ -59,16 +59,20 @@ impl Checker<'_> {
         if mutable {
             self.require_mutable(&place, "change")?;
         }
-        let lets = self.define_loan(&local.name, place, mutable);
+        let (mut lets, place) = self.define_loan(&local.name, place, mutable);
+        let named = ExprKind::Loan(local.name.text.clone(), local.name.span, Box::new(place));
+        lets.push(Expr::running(named, Type::Unit, span));
         Ok(Expr::running(ExprKind::Block(lets, None), Type::Unit, span))
     }
 
-    pub(super) fn define_loan(&mut self, name: &Name, mut place: Expr, mutable: bool) -> Vec<Expr> {
+    /// Gives the `let`s, and the place that they leave.
+    pub(super) fn define_loan(&mut self, name: &Name, mut place: Expr, mutable: bool) -> (Vec<Expr>, Expr) {
         let mut held = Held::default();
         self.hold_indexes(&mut place, &mut held);
+        let copy = place.copy_at(place.span);
         let loan = LocalLoan { name: name.clone(), place, mutable, indexes: held.indexes };
         self.context.define(name, LocalMeaning::Loan(Rc::new(loan)));
-        held.lets
+        (held.lets, copy)
     }
 
     fn hold_indexes(&mut self, place: &mut Expr, held: &mut Held) {

@@ -24,6 +24,7 @@ mod names;
 mod operators;
 mod patterns;
 mod places;
+mod print;
 mod strings;
 mod traversal;
 mod type_items;

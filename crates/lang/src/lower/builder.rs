@@ -27,6 +27,8 @@ pub struct Builder {
     /// The parameters that stand for named variables.
     merges: Vec<(Value, VariableId)>,
     pub span: Span,
+    /// Whether [`Builder::check`] does nothing.
+    pub is_unchecked: bool,
     /// Instructions and edge arguments so far.
     pub operations: usize,
 }
@@ -50,6 +52,7 @@ impl Builder {
             mentions: Vec::new(),
             merges: Vec::new(),
             span,
+            is_unchecked: false,
             operations: 0,
         }
     }
@@ -72,6 +75,11 @@ impl Builder {
 
     pub fn name_variables(&mut self, first: usize, names: &[VariableId]) {
         self.names[first..].iter_mut().zip(names).for_each(|(name, &given)| *name = Some(given));
+    }
+
+    /// Those of some variables, if each has one.
+    pub fn names(&self, first: usize, count: usize) -> Option<Vec<VariableId>> {
+        self.names.get(first..first + count)?.iter().copied().collect()
     }
 
     /// Notes that the present expression reads the values from the variables, or writes them there.
@@ -143,6 +151,7 @@ impl Builder {
     /// The operands are unsigned, and may differ in width.
     pub fn check(&mut self, fault: Fault, cond: Cond, left: Operand, right: Operand) -> Flow<()> {
         let ty = match right.as_const() {
+            _ if self.is_unchecked => return Ok(()),
             Some(bound) if bound <= self.width(left).mask() => self.width(left),
             Some(_) if matches!(cond, Cond::ULt | Cond::ULe) => return Ok(()),
             _ => self.width(left).max(self.width(right)),

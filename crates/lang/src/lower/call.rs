@@ -145,18 +145,18 @@ impl Lowering<'_, '_> {
 
         let (passings, (_, widths)) = (instance.arguments.clone(), instance.signature(callee));
         let function = self.unit.instance(instance, span)?;
+        let copied_back = || {
+            let all = callee.params.iter().zip(&places).zip(&passings);
+            all.filter(|(_, passing)| **passing == Passing::InOut).map(|(lent, _)| lent)
+        };
+        copied_back().for_each(|(param, place)| self.describe_loan(place, &param.ty));
         let mut results = self.builder.push(Op::Call(function, operands), &widths);
-        if self.unit.calls.may_fail[id] {
-            self.stop_if_failed()?;
-        }
         if callee.result == Type::Never {
             return Err(self.builder.terminate(Terminator::Unreachable));
         }
-        for ((param, place), passing) in callee.params.iter().zip(&places).zip(passings).rev() {
-            if passing == Passing::InOut {
-                let values = results.split_off(results.len() - param.ty.size().cells as usize);
-                self.write(place, &param.ty, &values);
-            }
+        for (param, place) in copied_back().rev() {
+            let values = results.split_off(results.len() - param.ty.size().cells as usize);
+            self.write(place, &param.ty, &values);
         }
         Ok(results)
     }

@@ -3,7 +3,7 @@
 use index_vec::{IndexSlice, IndexVec, index_vec};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, EdgeRef, Reversed};
+use petgraph::visit::EdgeRef;
 use ply8_ir::{self as ir, FunctionId};
 use ply8_source::{Diagnostic, Span};
 use rustc_hash::FxHashSet;
@@ -15,8 +15,6 @@ use crate::hir::{self, FnId, LocalId};
 pub struct CallGraph {
     /// The most activations at once.
     pub activations: IndexVec<FnId, u32>,
-    /// Whether an `assert` may fail during a call.
-    pub may_fail: IndexVec<FnId, bool>,
     /// The indexes of local loans that are computed at each use.
     pub unchanged_indexes: FxHashSet<(FnId, LocalId)>,
 }
@@ -48,16 +46,7 @@ impl CallGraph {
             let others = cycle.iter().filter_map(bound).fold(1, u32::saturating_add);
             cycle.iter().for_each(|node| activations[node.index()] = bound(node).unwrap_or(others));
         }
-
-        let mut may_fail = index_vec![false; functions.len()];
-        let mut search = Dfs::empty(Reversed(&graph));
-        search
-            .stack
-            .extend(summaries().filter(|(_, summary)| summary.asserts).map(|(id, _)| NodeIndex::new(id)));
-        while let Some(node) = search.next(Reversed(&graph)) {
-            may_fail[node.index()] = true;
-        }
-        CallGraph { activations, may_fail, unchanged_indexes: loan_index::unchanged(program, &graph) }
+        CallGraph { activations, unchanged_indexes: loan_index::unchanged(program, &graph) }
     }
 }
 

@@ -59,13 +59,20 @@ impl Lowering<'_, '_> {
             }),
             ExprKind::Block(statements, tail) => {
                 let outer = self.builder.variables.len();
-                statements.iter().try_for_each(|statement| self.effect(statement))?;
-                tail.iter().try_for_each(|tail| self.initialise(result, tail))?;
+                for statement in statements {
+                    self.begin_statement(statement);
+                    self.effect(statement)?;
+                }
+                tail.iter().try_for_each(|tail| self.conclude(result, tail))?;
                 self.builder.variables.truncate(outer);
                 Ok(())
             }
             ExprKind::If { condition, then, otherwise } => self.choose(condition, |this, holds| {
                 let branch = if holds { Some(then) } else { otherwise.as_ref() };
+                branch
+                    .iter()
+                    .filter(|it| matches!(it.kind, ExprKind::If { .. }))
+                    .for_each(|it| this.begin_statement(it));
                 branch.map_or(Ok(()), |branch| this.initialise(result, branch))
             }),
             ExprKind::Match(subject, arms) => self.select(subject, arms, result),
@@ -81,6 +88,12 @@ impl Lowering<'_, '_> {
             }
             _ => unreachable!("not control flow"),
         }
+    }
+
+    /// The last statement of a block or an arm.
+    fn conclude(&mut self, result: &Place, expr: &Expr) -> Flow<()> {
+        self.begin_statement(expr);
+        self.initialise(result, expr)
     }
 
     /// Fills the block of a label, if it is reached, and goes from there to `join`.
@@ -134,7 +147,7 @@ impl Lowering<'_, '_> {
         if let Some(Arm { guard: None, body, .. }) =
             known.and_then(|value| arms.iter().find(|arm| covers(&arm.values, value)))
         {
-            return self.initialise(result, body);
+            return self.conclude(result, body);
         }
         let join = self.builder.label();
         let labels: Vec<Label> = arms.iter().map(|_| self.builder.label()).collect();
@@ -158,7 +171,7 @@ impl Lowering<'_, '_> {
                     }
                     this.builder.enter(holds)?;
                 }
-                this.initialise(result, &arm.body)
+                this.conclude(result, &arm.body)
             });
         }
         self.builder.enter(join)
@@ -202,6 +215,7 @@ impl Lowering<'_, '_> {
     }
 
     fn repeat(&mut self, kind: &Loop, body: &Expr, result: &Place) -> Flow<()> {
+        self.symbols.loops.extend((!matches!(kind, Loop::Once)).then_some(self.builder.span));
         let run = |this: &mut Self, exits| {
             this.loops.push(OpenLoop { exits, result: result.clone() });
             let ran = this.initialise(result, body);
@@ -215,6 +229,7 @@ impl Lowering<'_, '_> {
                 self.builder.enter(next)?;
                 let end = if let Loop::Once = kind { done } else { next };
                 if let Loop::While(condition) = kind {
+                    self.begin_statement_at(condition.span);
                     self.branch(condition, inside, done);
                     self.path(inside, end, |this| run(this, Exits { done, next }));
                 } else if run(self, Exits { done, next }).is_ok() {
@@ -228,6 +243,7 @@ impl Lowering<'_, '_> {
                     Count { start: self.scalar(start)?, end: self.scalar(end)?, signed, inclusive, reverse };
                 let body = |this: &mut Self, value, exits| {
                     this.bind(counter, vec![value]);
+                    this.begin_turn(counter);
                     run(this, exits)
                 };
                 if step.size == 1 { self.count(count, body) } else { self.count_in_steps(count, step, body) }
@@ -236,6 +252,7 @@ impl Lowering<'_, '_> {
                 let slice = self.place(over)?.elements(&over.ty);
                 self.each_index(&slice, *reverse, |this, index, exits| {
                     this.bind_element(*element, &slice, index)?;
+                    this.begin_turn(*element);
                     run(this, exits)
                 })
             }

@@ -43,6 +43,7 @@ impl Lowering<'_, '_> {
             let values = self.value(value)?;
             self.bind(id, values);
         }
+        self.describe_local(id);
         Ok(())
     }
 

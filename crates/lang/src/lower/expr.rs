@@ -97,6 +97,10 @@ impl Lowering<'_, '_> {
             ExprKind::Assert(condition, message) => {
                 return self.assert(condition, message).map(|()| Vec::new());
             }
+            ExprKind::Loan(name, at, place) => {
+                return self.describe_local_loan(name, *at, place).map(|()| Vec::new());
+            }
+            ExprKind::Print(pieces) => return self.print(pieces).map(|()| Vec::new()),
             _ => {
                 debug_assert!(is_control(expr));
                 let first = self.builder.add_variables(&zeros(&expr.ty.leaves()));
@@ -109,7 +113,7 @@ impl Lowering<'_, '_> {
         Ok(vec![scalar])
     }
 
-    fn combine(&mut self, op: BinaryOp, operands: Vec<Operand>) -> Operand {
+    pub(super) fn combine(&mut self, op: BinaryOp, operands: Vec<Operand>) -> Operand {
         operands.into_iter().reduce(|a, b| self.builder.binary(op, a, b)).expect("there is an operand")
     }
 

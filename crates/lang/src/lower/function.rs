@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::{Access, BinaryOp, Cond, Element, Fault, FunctionId, ObjectId, Op, Operand, Terminator, Ty};
+use ply8_ir::{Access, BinaryOp, Element, FunctionId, ObjectId, Op, Operand, Terminator, Ty};
+use ply8_probe::{FunctionSymbols, Probe};
 use ply8_source::{Diagnostic, Span};
 
 use super::builder::Builder;
@@ -11,8 +12,9 @@ use super::call::{Instance, Passing};
 use super::control::OpenLoop;
 use super::place::{Memory, Place, Position};
 use super::storage::Family;
+use super::symbols::describe;
 use super::{Diverged, Flow, Unit};
-use crate::evaluate::{Evaluator, Known, assertion_failed};
+use crate::evaluate::{Evaluator, Known};
 use crate::hir::{self, Body, Data, Expr, LocalId};
 use crate::types::Type;
 use crate::{limits, stack};
@@ -30,6 +32,7 @@ pub struct Lowering<'u, 'a> {
     pub scope_end: u32,
     pub known: Known,
     pub loops: Vec<OpenLoop>,
+    pub symbols: FunctionSymbols,
     /// The variables that were lent by copying, which go back with the results.
     copied_back: Vec<usize>,
     /// Where local arrays have several copies: the counter, and the number of this activation.
@@ -50,16 +53,19 @@ pub(super) fn lower(unit: &mut Unit, id: FunctionId, instance: &Instance) {
         scope_end: body.expr.span.end,
         known: Known::default(),
         loops: Vec::new(),
+        symbols: FunctionSymbols::new(id, describe(&source.result), source.params.len()),
         copied_back: Vec::new(),
         depth: None,
     };
+    lowering.trace(Probe::Enter(lowering.unit.symbols.len()), &[]);
     lowering.receive(instance);
     lowering.count_activation();
     if let Ok(results) = lowering.value(&body.expr) {
         lowering.builder.span = Span { start: body.expr.span.end - 1, ..body.expr.span };
         lowering.leave(results);
     }
-    let builder = lowering.builder;
+    let Lowering { builder, symbols, .. } = lowering;
+    unit.symbols.push(symbols);
     unit.operations += builder.operations;
     if unit.errors.is_empty() {
         unit.functions[id] = builder.finish();
@@ -86,6 +92,7 @@ impl Lowering<'_, '_> {
                     }
                 }
             }
+            self.describe_local(id);
         }
     }
 
@@ -112,6 +119,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn leave(&mut self, mut results: Vec<Operand>) -> Diverged {
+        self.trace(Probe::Leave(self.builder.span), &results);
         if let Some((counter, depth)) = self.depth {
             self.builder.push(Op::Store(Element::fixed(counter, 0), depth), &[]);
         }
@@ -168,46 +176,6 @@ impl Lowering<'_, '_> {
         let result = stack::ensure(|| work(self));
         self.builder.span = outer;
         result
-    }
-
-    /// In a test, a failed assertion notes its number, and each function then returns at once.
-    fn failure(&self) -> Option<Element> {
-        self.unit.failure.filter(|_| self.family.handler.is_none()).map(|object| Element::fixed(object, 0))
-    }
-
-    pub(super) fn assert(&mut self, condition: &Expr, message: &Option<String>) -> Flow<()> {
-        let Some(failure) = self.failure() else {
-            let holds = self.scalar(condition)?;
-            return self.builder.check(Fault::Assertion, Cond::Ne, holds, Operand::int(Ty::I8, 0));
-        };
-        let (holds, fails) = (self.builder.label(), self.builder.label());
-        self.branch(condition, holds, fails);
-        if self.builder.enter(fails).is_ok() {
-            let assertions = &mut self.unit.assertions;
-            let number =
-                assertions.iter().position(|report| report.span() == condition.span).unwrap_or_else(|| {
-                    assertions.push(assertion_failed(condition.span, message));
-                    assertions.len() - 1
-                });
-            self.builder.push(Op::Store(failure, Operand::int(Ty::I16, number as u32 + 1)), &[]);
-            self.abandon();
-        }
-        self.builder.enter(holds)
-    }
-
-    pub(super) fn stop_if_failed(&mut self) -> Flow<()> {
-        let Some(failure) = self.failure() else { return Ok(()) };
-        let (goes_on, failed) = (self.builder.label(), self.builder.label());
-        let number = self.builder.value(Ty::I16, Op::Load(failure));
-        self.builder.branch(Cond::Eq, number, Operand::int(Ty::I16, 0), goes_on, failed);
-        self.builder.enter(failed)?;
-        self.abandon();
-        self.builder.enter(goes_on)
-    }
-
-    fn abandon(&mut self) {
-        let results = zeros(&self.builder.function().results);
-        self.builder.terminate(Terminator::Return(results));
     }
 }
 

@@ -15,30 +15,42 @@ mod loan_index;
 mod names;
 mod place;
 mod pool;
+mod probes;
 mod storage;
+mod symbols;
 
 use std::collections::VecDeque;
 
 use index_vec::IndexVec;
-use ply8_ir::{self as ir, Element, FunctionId, Linkage, ObjectId, Terminator, Ty};
+use ply8_ir::{self as ir, FunctionId, Linkage, Operand, Terminator, Ty};
+use ply8_probe::{FunctionSymbols, Probes, Symbols};
 use ply8_source::{Diagnostic, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::hir::{self, FnId};
 use crate::limits;
-use crate::request::Entry;
+use crate::request::{Debugging, Entry, Instrumentation};
 use call::{Instance, Passing};
 use call_graph::CallGraph;
 use pool::{Plan, Pools};
 use storage::Storage;
 
-/// Also gives the report for each assertion of a test.
-pub fn lower(source: &hir::Program, entry: Entry) -> Result<(ir::Program, Vec<Diagnostic>), Vec<Diagnostic>> {
+pub struct Lowered {
+    pub program: ir::Program,
+    pub probes: Probes,
+    pub symbols: Option<Symbols>,
+}
+
+pub fn lower(
+    source: &hir::Program,
+    entry: Entry,
+    instrumentation: Instrumentation,
+) -> Result<Lowered, Vec<Diagnostic>> {
     let calls = CallGraph::new(source);
     // Index widths depend on the sizes of the pools, which only a whole pass finds out.
     let mut plan = Plan::default();
     loop {
-        let mut unit = Unit::new(source, &calls, plan.clone());
+        let mut unit = Unit::new(source, &calls, plan.clone(), instrumentation);
         unit.lower(entry);
         unit.errors.extend(call_graph::unbounded_cycles(&unit.functions, &unit.origins, source));
         if !unit.errors.is_empty() {
@@ -46,10 +58,7 @@ pub fn lower(source: &hir::Program, entry: Entry) -> Result<(ir::Program, Vec<Di
         }
         let found = unit.pools.plan();
         if found == plan {
-            return Ok((
-                ir::Program { objects: unit.storage.objects, functions: unit.functions, debug: unit.debug },
-                unit.assertions,
-            ));
+            return Ok(unit.finish());
         }
         plan = found;
     }
@@ -75,9 +84,9 @@ struct Unit<'a> {
     debug: ir::DebugInfo,
     /// By where they are declared, and their names.
     variables: FxHashMap<(Span, String), ir::VariableId>,
-    /// In a test, holds the number of the assertion that failed.
-    failure: Option<ObjectId>,
-    assertions: Vec<Diagnostic>,
+    instrumentation: Instrumentation,
+    probes: Probes,
+    symbols: Vec<FunctionSymbols>,
     errors: Vec<Diagnostic>,
     steps: u64,
     operations: usize,
@@ -103,7 +112,12 @@ impl Names {
 }
 
 impl<'a> Unit<'a> {
-    fn new(source: &'a hir::Program, calls: &'a CallGraph, plan: Plan) -> Self {
+    fn new(
+        source: &'a hir::Program,
+        calls: &'a CallGraph,
+        plan: Plan,
+        instrumentation: Instrumentation,
+    ) -> Self {
         let visible = source.functions.iter().filter(|function| function.linkage != Linkage::Internal);
         let symbols =
             visible.map(|function| &function.name).chain(source.pinned.iter().map(|data| &data.name));
@@ -122,12 +136,26 @@ impl<'a> Unit<'a> {
             pools: Pools::new(plan),
             debug: ir::DebugInfo::default(),
             variables: FxHashMap::default(),
-            failure: None,
-            assertions: Vec::new(),
+            instrumentation,
+            probes: Probes::default(),
+            symbols: Vec::new(),
             errors: Vec::new(),
             steps: 0,
             operations: 0,
         }
+    }
+
+    fn finish(self) -> Lowered {
+        let debugging = self.instrumentation.debugging;
+        let globals = (debugging != Debugging::Off).then(|| self.globals());
+        let mut program =
+            ir::Program { objects: self.storage.objects, functions: self.functions, debug: self.debug };
+        if debugging == Debugging::Traced {
+            symbols::keep_in_memory(&mut program);
+        }
+        let symbols =
+            globals.map(|globals| Symbols { program: program.clone(), globals, functions: self.symbols });
+        Lowered { program, probes: self.probes, symbols }
     }
 
     fn fail<T>(&mut self, error: Diagnostic) -> Flow<T> {
@@ -188,8 +216,6 @@ impl<'a> Unit<'a> {
         let tests: Vec<FunctionId> = names.iter().map(|name| self.test(name)).collect::<Flow<_>>()?;
         let &first = tests.first().ok_or(Diverged)?;
         let span = self.functions[first].span;
-        let failure = self.storage.scalar("failed_assertion", Ty::I16, span);
-        self.failure = Some(failure);
         let mut main = ir::Function {
             linkage: Linkage::Export,
             span,
@@ -200,8 +226,7 @@ impl<'a> Unit<'a> {
             let (block, location) = (main.add_block(&[]), self.functions[test].span.into());
             let mut builder = ir::Builder { location, ..ir::Builder::new(&mut main, block) };
             builder.call(test, Vec::new(), &[]);
-            let result = builder.load(Ty::I16, Element::fixed(failure, 0));
-            builder.terminate(Terminator::Return(vec![result]));
+            builder.terminate(Terminator::Return(vec![Operand::int(Ty::I16, 0)]));
             edges.push(ir::Edge { block, args: Vec::new() });
         }
         let (value, last) = (main.params()[0].into(), edges.pop().expect("there is a first"));
@@ -227,7 +252,7 @@ impl<'a> Unit<'a> {
         if let Some(&id) = self.instances.get(&instance) {
             return Ok(id);
         }
-        if self.functions.len() >= limits::FUNCTIONS {
+        if self.functions.len() - self.probes.len() >= limits::FUNCTIONS {
             let error = Diagnostic::error("the program has too many functions")
                 .label(span, format!("this needs another copy of `{}`", function.name))
                 .note(format!("the limit is {}, counting each specialisation", limits::FUNCTIONS));

@@ -44,7 +44,7 @@ impl Lowering<'_, '_> {
         }
     }
 
-    fn cell_variables(&mut self, whole: SourceVariable, ty: &Type) -> Vec<VariableId> {
+    pub(super) fn cell_variables(&mut self, whole: SourceVariable, ty: &Type) -> Vec<VariableId> {
         if ty.repr().is_none() {
             let fields = ty.fields().iter();
             return fields

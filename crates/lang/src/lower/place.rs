@@ -306,7 +306,8 @@ impl Lowering<'_, '_> {
     pub fn write(&mut self, place: &Place, ty: &Type, values: &[Operand]) {
         match place {
             Place::Variables(first) => {
-                self.builder.variables[*first..][..values.len()].copy_from_slice(values)
+                self.builder.variables[*first..][..values.len()].copy_from_slice(values);
+                self.describe_assignment(*first, values);
             }
             Place::Memory(memory) => {
                 for ((width, elements), &value) in self.cells(memory, ty).into_iter().zip(values) {

@@ -77,6 +77,11 @@ impl Storage {
         Ok(region)
     }
 
+    /// That of data which the program uses.
+    pub fn region_of(&self, data: &Data) -> Option<&Region> {
+        self.globals.get(&std::ptr::from_ref(data)).map(|(_, region)| region)
+    }
+
     pub fn local(
         &mut self,
         family: &Family,

@@ -101,12 +101,10 @@ fn check_run(case: &Case) -> Result<(), String> {
         }
     }
     for test in &tests {
-        let Compiled { program, assertions, .. } = build(case, sources, Entry::Tests(&[&test.name]))?;
-        let failure = run(&program, 0, STEPS).map(|number| assertions.get((number as usize).checked_sub(1)?));
-        let failure = failure.map(|failure| failure.map(|report| line_of(sources, report.span())));
-        match (failure, case.directives("fails").any(|name| name == test.name)) {
-            (Ok(None), false) => {}
-            (Ok(Some(line)), true) if line.contains("//!") => {}
+        let outcome = run(&build(case, sources, Entry::Tests(&[&test.name]))?.program, 0, STEPS);
+        match (outcome, case.directives("fails").any(|name| name == test.name)) {
+            (Ok(0), false) => {}
+            (Err(trap), true) if line_of(sources, trap.span).contains("//!") => {}
             (other, _) => {
                 return wrong(&test.name, &other.map_err(|trap| (trap.kind, sources.locate(trap.span))));
             }

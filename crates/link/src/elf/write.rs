@@ -12,13 +12,18 @@ use crate::{Definition, Linked, Object, Placement, Relocation, Section, SectionK
 impl Object {
     /// A relocatable ELF file. The object must pass [`Object::check`].
     pub fn to_elf(&self) -> Vec<u8> {
-        write(self, None)
+        write(self, None, &[])
     }
 }
 
 impl Linked {
     /// An executable ELF file, which [`Object::from_elf`] reads as an object of fixed sections.
     pub fn to_elf(&self) -> Vec<u8> {
+        self.to_elf_with(&[])
+    }
+
+    /// With more sections, by name, which are not loaded.
+    pub fn to_elf_with(&self, debug_sections: &[(&str, Vec<u8>)]) -> Vec<u8> {
         let mut object = Object::new(self.cpu, "");
         for placed in &self.sections {
             let fixed = Placement::Fixed(placed.address);
@@ -35,12 +40,12 @@ impl Linked {
             object.add_symbol(Symbol { global: symbol.global, ..defined });
         }
         let lowest = self.segments.first().map_or(0, |segment| segment.address);
-        write(&object, Some(self.entry().unwrap_or(lowest)))
+        write(&object, Some(self.entry().unwrap_or(lowest)), debug_sections)
     }
 }
 
 /// With an entry point the file is an executable.
-fn write(object: &Object, entry: Option<u16>) -> Vec<u8> {
+fn write(object: &Object, entry: Option<u16>, debug_sections: &[(&str, Vec<u8>)]) -> Vec<u8> {
     let cpu = object.cpu.info();
     let mut builder = Builder::new(Endianness::Little, false);
     builder.header.e_machine = elf::Machine(cpu.elf_machine);
@@ -54,6 +59,10 @@ fn write(object: &Object, entry: Option<u16>) -> Vec<u8> {
     let add = |symbol| add_symbol(&mut builder, symbol, &sections, entry.is_some());
     let symbols: Vec<_> = object.symbols.iter().map(add).collect();
 
+    for (name, bytes) in debug_sections {
+        add_table(&mut builder, name, elf::SHT_PROGBITS, SectionData::Data(bytes.as_slice().into()))
+            .sh_addralign = 1;
+    }
     let note = [NOTE_HEADER.as_slice(), &[FORMAT_VERSION, cpu.elf_note, 0, 0]].concat();
     add_table(&mut builder, NOTE_SECTION, elf::SHT_NOTE, SectionData::Note(note.into()));
     let symbol_table = add_table(&mut builder, ".symtab", elf::SHT_SYMTAB, SectionData::Symbol).id();
