@@ -3,6 +3,7 @@
 mod assembly;
 mod codegen;
 mod commands;
+mod debugging;
 mod earlier_releases;
 mod editor;
 mod engines;
@@ -15,6 +16,7 @@ mod matches;
 mod novag;
 mod own_work;
 mod play;
+mod size;
 mod stopped;
 mod two_cpus;
 mod uci;

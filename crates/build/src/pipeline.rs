@@ -70,7 +70,8 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
 pub(crate) fn check(recipe: &Recipe) -> Result<Report, Report> {
     let mut sources = Sources::new();
     let warnings = assemble(recipe, &recipe.assembly, &mut sources).and_then(|(_, mut warnings)| {
-        warnings.extend(front_end(recipe, &mut sources)?.into_iter().flat_map(|(compiled, _)| compiled.warnings));
+        warnings
+            .extend(front_end(recipe, &mut sources)?.into_iter().flat_map(|(compiled, _)| compiled.warnings));
         Ok(warnings)
     });
     warnings.map(|warnings| Report::new(&sources, warnings)).map_err(|errors| Report::new(&sources, errors))

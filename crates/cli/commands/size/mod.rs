@@ -1,22 +1,32 @@
+mod column;
+mod cycles;
 mod html;
 mod sheet;
+mod text;
 
 use std::path::{Path, PathBuf};
 
-use ply8_build::{ItemKind, Opt, Purpose, Toolchain};
+use ply8_build::{Opt, Purpose, Toolchain};
+use ply8_chess::Position;
 use ply8_isa::Cpu;
 use ply8_source::Sources;
 use rayon::prelude::*;
 
-use self::sheet::{Column, Sheet};
+use self::column::Column;
+use self::cycles::Workload;
+use self::sheet::Sheet;
+use super::profile::POSITION;
+use super::run::byte;
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
 use crate::{disk, terminal};
 
 /// Compare one source on each CPU, function by function
+///
+/// A function is charged the bytes that it caused, wherever it was inlined.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ply8 size --engine gambiet --html gambiet.html\n  ply8 size mine.ply --json > old.json\n  ply8 size mine.ply --baseline old.json"
+    after_help = "Examples:\n  ply8 size --engine gambiet --html gambiet.html\n  ply8 size --engine micro --cycles --depth 2\n  ply8 size mine.ply --json > old.json\n  ply8 size mine.ply --baseline old.json"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -26,7 +36,7 @@ pub struct Args {
     #[arg(long = "target", value_name = "TARGET")]
     targets: Vec<String>,
 
-    /// Also write a page with charts
+    /// Also write a page with charts, and each function's source beside its instructions
     #[arg(long, value_name = "OUT")]
     html: Option<PathBuf>,
 
@@ -34,12 +44,35 @@ pub struct Args {
     #[arg(long, value_name = "OLD.json")]
     baseline: Option<PathBuf>,
 
+    /// Show every row, and do not fold the tiny ones
+    #[arg(long)]
+    all: bool,
+
+    /// Also count the cycles of one search, or of a program's `main`
+    #[arg(long)]
+    cycles: bool,
+
+    /// The position of that search [default: a middlegame]
+    #[arg(long, requires = "cycles", value_parser = Position::from_fen, default_value = POSITION, hide_default_value = true)]
+    fen: Position,
+
+    /// Its depth
+    #[arg(long, requires = "cycles", value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    depth: u8,
+
+    /// The argument of that `main`
+    #[arg(long, requires = "cycles", value_name = "N", default_value = "0", value_parser = byte)]
+    input: u8,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
+    if args.fen.legal_moves().is_empty() {
+        return Err(Failure::usage("there is no legal move in this position"));
+    }
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let mut options = args.subject.options(toolchain)?;
     let mut names = args.targets.clone();
@@ -58,25 +91,28 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     )?;
     choices::warn(&programs);
 
-    let mut columns: Vec<_> =
-        targets.iter().zip(&programs).map(|(target, program)| Column::of(target, program)).collect();
-    if let Some(baseline) = &baseline {
-        for column in &mut columns {
-            let old = baseline.iter().find(|old| old.target() == column.target());
-            let old = old.ok_or_else(|| {
-                Failure::input(format!("the baseline has no sizes for `{}`", column.target()))
-            })?;
-            column.baseline = Some(Box::new(old.clone()));
+    let workload = Workload { position: args.fen.clone(), depth: args.depth, input: args.input };
+    let column = |(target, program)| {
+        let mut column = Column::of(target, program, options.checked);
+        if args.cycles {
+            workload.measure(toolchain, target, &options, program, &mut column)?;
         }
-    }
+        Ok(column)
+    };
+    let mut columns: Vec<_> = targets.par_iter().zip(&programs).map(column).collect::<Outcome<_>>()?;
+    baseline.iter().try_for_each(|baseline| compare(&mut columns, baseline))?;
     let sheet = Sheet { columns };
     if let Some(path) = &args.html {
         let engines: Vec<_> = programs.iter().filter_map(|program| program.engine()).collect();
         let engine = engines.first().filter(|&first| engines.iter().all(|engine| engine == first));
         let subject = args.subject.file.as_deref().or(engine.copied()).unwrap_or("each machine's program");
-        disk::write(path, html::page(subject, &sheet).as_bytes())?;
+        disk::write(path, html::page(subject, &sheet, &programs).as_bytes())?;
     }
-    if args.json { terminal::print_json(&sheet.columns) } else { terminal::print(table(&sheet)) }
+    if args.json {
+        terminal::print_json(&sheet.columns)
+    } else {
+        terminal::print(text::table(&sheet, args.all))
+    }
 }
 
 fn read_baseline(path: &Path) -> Outcome<Vec<Column>> {
@@ -87,24 +123,19 @@ fn read_baseline(path: &Path) -> Outcome<Vec<Column>> {
     })
 }
 
-/// With a baseline, only the rows that have changed, and the totals.
-fn table(sheet: &Sheet) -> String {
-    let heading = |title: &str| {
-        [title].into_iter().chain(sheet.columns.iter().map(Column::target)).map(str::to_owned).collect()
-    };
-    let mut rows: Vec<Vec<String>> = Vec::new();
-    for (title, kind) in
-        [("function", ItemKind::Function), ("table", ItemKind::Table), ("variable", ItemKind::Variable)]
-    {
-        let mut shown = sheet.rows(kind);
-        shown.retain(|row| !sheet.has_baseline() || row.has_changed());
-        if !shown.is_empty() {
-            rows.push(heading(title));
-            rows.extend(shown.iter().map(sheet::Row::cells));
-            rows.push(Vec::new());
-        }
+/// Gives each column its baseline, and warns of those that were made otherwise.
+fn compare(columns: &mut [Column], baseline: &[Column]) -> Outcome {
+    for column in &mut *columns {
+        let old = baseline.iter().find(|old| old.target() == column.target());
+        let old = old
+            .ok_or_else(|| Failure::input(format!("the baseline has no sizes for `{}`", column.target())))?;
+        column.baseline = Some(Box::new(old.clone()));
     }
-    rows.push(heading("total"));
-    rows.extend(sheet.totals().iter().map(sheet::Row::cells));
-    terminal::table(&("<".to_owned() + &">".repeat(sheet.columns.len())), &rows)
+    for alike in columns.chunk_by(|one, next| one.mismatch() == next.mismatch()) {
+        let targets = alike.iter().map(Column::target).collect::<Vec<_>>().join(", ");
+        alike[0]
+            .mismatch()
+            .inspect(|mismatch| terminal::remark(format!("warning: for {targets} the baseline {mismatch}")));
+    }
+    Ok(())
 }

@@ -1,84 +1,12 @@
 //! Sizes side by side: a column for each target, and a row for each name.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::fmt;
 
-use ply8_build::{ItemKind, Program, Target};
-use serde::{Deserialize, Serialize};
+use ply8_build::ItemKind;
 
-/// This is also the JSON, and so the baseline.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Column {
-    pub cpu: String,
-    target: Option<String>,
-    pub rom: u32,
-    pub ram: u32,
-    /// A bare CPU has no limit worth showing.
-    pub rom_size: Option<u32>,
-    pub ram_size: Option<u32>,
-    functions: Vec<Entry>,
-    #[serde(default)]
-    tables: Vec<Entry>,
-    #[serde(default)]
-    variables: Vec<Entry>,
-    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
-    pub baseline: Option<Box<Column>>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Entry {
-    pub name: String,
-    pub bytes: u32,
-}
-
-impl Column {
-    pub fn of(target: &Target, program: &Program) -> Column {
-        let items = program.items();
-        let entries = |kind| {
-            let items = items.iter().filter(|item| item.kind == kind);
-            items.map(|item| Entry { name: item.name.clone(), bytes: item.bytes }).collect()
-        };
-        Column {
-            cpu: program.cpu().to_owned(),
-            target: Some(target.name().to_owned()),
-            rom: program.rom_used(),
-            ram: program.ram_used(),
-            rom_size: (!target.is_bare()).then(|| program.rom_size()),
-            ram_size: (!target.is_bare()).then(|| program.ram_size()),
-            functions: entries(ItemKind::Function),
-            tables: entries(ItemKind::Table),
-            variables: entries(ItemKind::Variable),
-            baseline: None,
-        }
-    }
-
-    pub fn target(&self) -> &str {
-        self.target.as_deref().unwrap_or(&self.cpu)
-    }
-
-    pub fn entries(&self, kind: ItemKind) -> &[Entry] {
-        match kind {
-            ItemKind::Function => &self.functions,
-            ItemKind::Table => &self.tables,
-            _ => &self.variables,
-        }
-    }
-
-    /// The bytes of all entries of a kind, or of those with one name.
-    fn bytes(&self, kind: ItemKind, name: Option<&str>) -> Option<u32> {
-        let entries = self.entries(kind).iter().filter(|entry| name.is_none_or(|name| entry.name == name));
-        entries.map(|entry| entry.bytes).reduce(u32::saturating_add)
-    }
-
-    pub fn sum(&self, kind: ItemKind) -> u32 {
-        self.bytes(kind, None).unwrap_or(0)
-    }
-
-    /// Start-up code, assembly and padding.
-    pub fn other_rom(&self) -> u32 {
-        self.rom.saturating_sub(self.sum(ItemKind::Function)).saturating_sub(self.sum(ItemKind::Table))
-    }
-}
+use super::column::{Column, Entry, PARTS, Source};
 
 pub struct Sheet {
     pub columns: Vec<Column>,
@@ -89,12 +17,29 @@ pub struct Row {
     pub sizes: Vec<Size>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Size {
-    /// `None` if it is not there: inlined, say.
+    /// `None` if it is not there.
     pub bytes: Option<u32>,
     /// Since the baseline.
     pub growth: i64,
+    pub cycles: Option<u64>,
+}
+
+/// The code of one module.
+pub struct Module {
+    pub part: &'static str,
+    pub total: Row,
+    pub functions: Vec<Row>,
+}
+
+fn bytes_named(entries: &[Entry], name: &str) -> Option<u32> {
+    entries.iter().filter(|entry| entry.name == name).map(|entry| entry.bytes).reduce(u32::saturating_add)
+}
+
+/// What has grown most comes first, and otherwise the largest.
+fn rank(row: &Row) -> impl Ord + use<> {
+    Reverse((row.sizes.iter().map(|size| size.growth).sum::<i64>(), row.largest()))
 }
 
 impl Sheet {
@@ -102,23 +47,64 @@ impl Sheet {
         self.columns.iter().any(|column| column.baseline.is_some())
     }
 
-    /// What has grown most comes first, and otherwise the largest.
+    /// A baseline of the first release knows no source functions or parts.
+    pub fn has_old_baseline(&self) -> bool {
+        self.columns.iter().any(|column| column.baseline.as_ref().is_some_and(|old| old.opt.is_none()))
+    }
+
+    pub fn has_cycles(&self) -> bool {
+        self.columns.iter().any(|column| column.cycles.is_some())
+    }
+
+    fn with_baselines(&self) -> impl Iterator<Item = &Column> {
+        self.columns.iter().flat_map(|column| [Some(column), column.baseline.as_deref()]).flatten()
+    }
+
     pub fn rows(&self, kind: ItemKind) -> Vec<Row> {
-        let columns =
-            self.columns.iter().flat_map(|column| [Some(column), column.baseline.as_deref()]).flatten();
         let names: BTreeSet<_> =
-            columns.flat_map(|column| column.entries(kind)).map(|entry| &entry.name).collect();
-        let mut rows: Vec<_> =
-            names.into_iter().map(|name| self.row(name, |column| column.bytes(kind, Some(name)))).collect();
-        rows.sort_by_key(|row| {
-            std::cmp::Reverse((row.sizes.iter().map(|size| size.growth).sum::<i64>(), row.largest()))
-        });
+            self.with_baselines().flat_map(|it| it.entries(kind)).map(|entry| &entry.name).collect();
+        let row = |name: &String| self.row(name, |column| bytes_named(column.entries(kind), name));
+        let mut rows: Vec<_> = names.into_iter().map(row).collect();
+        rows.sort_by_key(rank);
         rows
     }
 
+    /// Part by part.
+    pub fn modules(&self) -> Vec<Module> {
+        let sources = || self.with_baselines().flat_map(|column| &column.sources);
+        let mut modules = Vec::new();
+        for part in PARTS {
+            let first = modules.len();
+            let names: BTreeSet<_> = sources().filter(|it| it.part == part).map(|it| &it.module).collect();
+            for module in names {
+                let is_in_it = |it: &Source| it.part == part && it.module == *module;
+                let names: BTreeSet<_> = sources().filter(|it| is_in_it(it)).map(|it| &it.name).collect();
+                let function = |name: &String| self.source_row(name, |it| it.name == *name && is_in_it(it));
+                let mut functions: Vec<Row> = names.into_iter().map(function).collect();
+                functions.sort_by_key(rank);
+                modules.push(Module { part, total: self.source_row(module, is_in_it), functions });
+            }
+            modules[first..].sort_by_key(|module| rank(&module.total));
+        }
+        modules
+    }
+
+    /// Code and tables together.
+    pub fn parts(&self) -> Vec<Row> {
+        let part = |name: &str| {
+            let mut row = self.described_row(name, |column| bytes_named(&column.parts, name));
+            let code = self.source_row(name, |source| source.part == name);
+            row.sizes.iter_mut().zip(code.sizes).for_each(|(size, code)| size.cycles = code.cycles);
+            row
+        };
+        PARTS.into_iter().map(part).filter(|row| row.largest() > 0 || row.has_changed()).collect()
+    }
+
     pub fn totals(&self) -> Vec<Row> {
+        let mut code = self.row("code", |column| Some(column.sum(ItemKind::Function)));
+        code.sizes.iter_mut().zip(&self.columns).for_each(|(size, column)| size.cycles = column.cycles);
         vec![
-            self.row("code", |column| Some(column.sum(ItemKind::Function))),
+            code,
             self.row("tables", |column| Some(column.sum(ItemKind::Table))),
             self.row("start-up and padding", |column| Some(column.other_rom())),
             self.row("ROM", |column| Some(column.rom)),
@@ -126,16 +112,57 @@ impl Sheet {
         ]
     }
 
+    fn source_row(&self, name: &str, counts: impl Fn(&Source) -> bool) -> Row {
+        let bytes = |column: &Column| {
+            column.sources.iter().filter(|it| counts(it)).map(|it| it.bytes).reduce(u32::saturating_add)
+        };
+        let mut row = self.described_row(name, bytes);
+        for (size, column) in row.sizes.iter_mut().zip(&self.columns) {
+            size.cycles = column
+                .sources
+                .iter()
+                .filter(|it| counts(it))
+                .filter_map(|it| it.cycles)
+                .reduce(u64::saturating_add);
+        }
+        row
+    }
+
+    /// For what a baseline of the first release lacks.
+    fn described_row(&self, name: &str, measure: impl Fn(&Column) -> Option<u32>) -> Row {
+        let mut row = self.row(name, measure);
+        if self.has_old_baseline() {
+            row.sizes.iter_mut().for_each(|size| size.growth = 0);
+        }
+        row
+    }
+
     fn row(&self, name: &str, measure: impl Fn(&Column) -> Option<u32>) -> Row {
         let size = |column: &Column| {
             let [now, then] = [column, column.baseline.as_deref().unwrap_or(column)].map(&measure);
-            Size { bytes: now, growth: i64::from(now.unwrap_or(0)) - i64::from(then.unwrap_or(0)) }
+            Size {
+                bytes: now,
+                growth: i64::from(now.unwrap_or(0)) - i64::from(then.unwrap_or(0)),
+                cycles: None,
+            }
         };
         Row { name: name.to_owned(), sizes: self.columns.iter().map(size).collect() }
     }
 }
 
 impl Row {
+    pub fn sum(name: String, rows: &[Row]) -> Row {
+        let size = |column: usize| {
+            let sizes = || rows.iter().map(|row| row.sizes[column]);
+            Size {
+                bytes: sizes().filter_map(|size| size.bytes).reduce(u32::saturating_add),
+                growth: sizes().map(|size| size.growth).sum(),
+                cycles: sizes().filter_map(|size| size.cycles).reduce(u64::saturating_add),
+            }
+        };
+        Row { name, sizes: (0..rows.first().map_or(0, |row| row.sizes.len())).map(size).collect() }
+    }
+
     pub fn largest(&self) -> u32 {
         self.sizes.iter().filter_map(|size| size.bytes).max().unwrap_or(0)
     }
@@ -144,8 +171,20 @@ impl Row {
         self.sizes.iter().any(|size| size.growth != 0)
     }
 
-    pub fn cells(&self) -> Vec<String> {
-        [self.name.clone()].into_iter().chain(self.sizes.iter().map(Size::to_string)).collect()
+    /// A column's figure against the first column's.
+    pub fn ratio(&self, column: usize, figure: fn(&Size) -> Option<u64>) -> Option<f64> {
+        let first = figure(&self.sizes[0]).filter(|&first| first > 0)?;
+        Some(figure(&self.sizes[column])? as f64 / first as f64)
+    }
+}
+
+impl Size {
+    pub fn bytes(&self) -> Option<u64> {
+        self.bytes.map(u64::from)
+    }
+
+    pub fn cycles(&self) -> Option<u64> {
+        self.cycles
     }
 }
 
