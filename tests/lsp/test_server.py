@@ -1,6 +1,7 @@
 """Drives `ply8 lsp` through a client that checks each message against the protocol. PLY8 names the command."""
 
 import asyncio
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -101,7 +102,9 @@ async def test_a_module_finds_its_engine_and_its_bindings(client, engine):
     assert "fn opponent" in path_of(bundled.uri).read_text().split("\n")[bundled.range.start.line]
 
     # An unsaved change in one file is an error in another.
-    Document(client, engine / "common/tree.ply").replace("has_move: bool", "moved: bool")
+    tree = Document(client, engine / "common/tree.ply")
+    assert await tree.diagnostics() == []
+    tree.replace("has_move: bool", "moved: bool")
     assert "has no field `has_move`" in (await search.diagnostics())[0].message
 
 
@@ -161,6 +164,6 @@ async def test_a_lens_has_the_bytes_on_each_cpu(client, tmp_path):
     [lens] = await client.text_document_code_lens_async(lsp.CodeLensParams(Document(client, path).id))
     sizes = dict(reversed(part.split(" on ")) for part in lens.command.title.removeprefix("bytes: ").split(", "))
     assert set(sizes) == {"z80", "6502", "f8", "8086"}
-    for cpu, size in sizes.items():
-        ran = subprocess.run([PLY8, "run", path, "--target", cpu, "--opt", "size"], capture_output=True, text=True)
-        assert f" {size} bytes" in ran.stdout + ran.stderr
+    measured = subprocess.run([PLY8, "size", path, "--json"], check=True, capture_output=True)
+    for row in json.loads(measured.stdout):
+        assert {source["name"]: source["bytes"] for source in row["sources"]}["main"] == int(sizes[row["target"]])

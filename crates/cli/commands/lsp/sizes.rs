@@ -14,8 +14,8 @@ use super::workspace::{View, Workspace};
 use super::{Sender, wire};
 use crate::project::Project;
 
-/// The CPUs with their bytes, by the names of the file and of the function.
-type Table = BTreeMap<(String, String), Vec<(String, u32)>>;
+/// Each CPU, with the bytes by the names of the file and of the function.
+type Table = Vec<(String, BTreeMap<(String, String), u32>)>;
 
 /// A table is replaced as a whole, so that a build that began before a save cannot put its result in the new one.
 type Tables = Arc<Mutex<BTreeMap<(Project, String), Arc<Table>>>>;
@@ -71,42 +71,26 @@ impl Sizes {
 /// `None` if the program builds for no CPU.
 fn measure(toolchain: &Toolchain, context: &Context) -> Option<Table> {
     let contexts = context.on_each_cpu(toolchain);
-    let programs: Vec<Program> =
-        contexts.iter().filter_map(|context| toolchain.compile_for_size(context).ok()).collect();
-    let mut table = Table::new();
-    for program in &programs {
-        let (sources, lines) = (
-            program.internals().sources,
-            program.internals().code?.functions.iter().flat_map(|it| &it.lines),
-        );
-        for file in sources.files().filter(|&file| sources.name(file).ends_with(".ply")) {
-            for function in
-                outline(sources.text(file)).into_iter().filter(|item| item.kind == SymbolKind::Function)
-            {
-                let text = ply8_source::Span::new(file, function.range);
-                let bytes = lines
-                    .clone()
-                    .filter(|line| text.contains(line.location.span))
-                    .map(|line| u32::from(line.size))
-                    .sum();
-                table
-                    .entry((sources.name(file).to_owned(), function.name))
-                    .or_default()
-                    .push((program.cpu().to_owned(), bytes));
-            }
-        }
+    let programs = contexts.iter().filter_map(|context| toolchain.compile_for_size(context).ok());
+    let table: Table = programs.map(|program| (program.cpu().to_owned(), by_function(&program))).collect();
+    (!table.is_empty()).then_some(table)
+}
+
+fn by_function(program: &Program) -> BTreeMap<(String, String), u32> {
+    let mut bytes = BTreeMap::new();
+    for origin in program.origins().iter().filter(|origin| !origin.text.is_none()) {
+        let file = program.internals().sources.name(origin.text.file);
+        let name = origin.name.rsplit("::").next().unwrap_or(origin.name);
+        *bytes.entry((file.to_owned(), name.to_owned())).or_default() += origin.bytes();
     }
-    (!programs.is_empty()).then_some(table)
+    bytes
 }
 
 fn describe(table: &Table, file: &str, function: &str) -> Option<String> {
-    let sizes = table
-        .get(&(file.to_owned(), function.to_owned()))
-        .filter(|sizes| sizes.iter().any(|size| size.1 > 0))?;
-    Some(format!(
-        "bytes: {}",
-        sizes.iter().map(|(cpu, bytes)| format!("{bytes} on {cpu}")).collect::<Vec<_>>().join(", ")
-    ))
+    let key = (file.to_owned(), function.to_owned());
+    let sizes: Vec<_> =
+        table.iter().map(|(cpu, bytes)| format!("{} on {cpu}", bytes.get(&key).unwrap_or(&0))).collect();
+    table.iter().any(|(_, bytes)| bytes.contains_key(&key)).then(|| format!("bytes: {}", sizes.join(", ")))
 }
 
 fn lenses(table: &Table, file: &str, text: &str) -> Vec<Value> {
