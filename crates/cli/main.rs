@@ -9,6 +9,7 @@ mod failure;
 mod objects;
 mod play;
 mod project;
+mod raw;
 mod terminal;
 
 use std::path::PathBuf;

@@ -56,7 +56,14 @@ start:  sei
         endif
         sta VIC_CONTROL
         jsr ply_init
+        if ply_main_may_return
+        export ply_end
+        jsr main
+ply_end:
+        jmp ply_end
+        else
         jmp main
+        endif
 
 ignore: rti
 

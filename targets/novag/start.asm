@@ -7,13 +7,20 @@
 pulses: ds      1               ; counts up at each pulse on IRQ; panel.ply reads and lowers it
 
         section start
-        org     $FFE3           ; just below the vectors, which leaves the rest of ROM in one piece
+        org     $FFE3-3*ply_main_may_return ; just below the vectors, which leaves the rest of ROM in one piece
 start:  ldx     #<(ply_stack_top-1)
         txs
         cld
         jsr     ply_init
         cli
+        if      ply_main_may_return
+        export  ply_end
+        jsr     main
+ply_end:
+        jmp     ply_end
+        else
         jmp     main
+        endif
 
 ; The pulse is not latched and lasts up to 78 cycles. A handler that returned sooner would be
 ; entered again, so this one takes 88.

@@ -14,7 +14,14 @@ start:  di
         ld a,28h
         out (MODEL_3_MODE),a    ; and on a Model III, with the video waits that its ROM chooses
         call ply_init
+        if ply_main_may_return
+        export ply_end
+        call main
+ply_end:
+        jr ply_end
+        else
         jp main
+        endif
 
 ; debounce(): a hundredth of a second.
         section debounce

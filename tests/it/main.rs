@@ -1,6 +1,9 @@
 //! End-to-end tests of the `ply8` command and of the images that it builds.
 
+mod any_program;
 mod assembly;
+mod c128;
+mod channel_f;
 mod codegen;
 mod commands;
 mod debugging;

@@ -88,7 +88,6 @@ fn an_engine_is_profiled_on_its_machine() {
 
     folder.run(&format!("{command} --max-cycles 100000")).exits(1).tells(&["limit of 100000 cycles"]);
     folder.run(&format!("{command} --fen 7k/5Q2/6K1/8/8/8/8/8␣b")).exits(2).tells(&["no legal move"]);
-    folder.run("profile a.ply --target c64").exits(2).tells(&["bare CPU"]);
 }
 
 /// The bundled `micro`, but for an index that is out of bounds in every search.

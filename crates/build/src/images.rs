@@ -136,7 +136,8 @@ pub(crate) fn media<'a>(
                 let set: &mut Medium = &mut media[index];
                 set.name = "ROM set";
                 set.files.push(file);
-                if set.program.engine().is_none() {
+                let is_main = program.engine().is_some() || program.name() == programs[0].name();
+                if set.program.engine().is_none() && is_main {
                     set.program = program;
                 }
             }

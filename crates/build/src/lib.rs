@@ -116,6 +116,11 @@ impl Toolchain {
         Ok(recipe::is_program(&self.tree, options)?)
     }
 
+    /// Whether [`Options::file`] is a program in assembly, or an object.
+    pub fn is_assembly(&self, options: &Options) -> Result<bool, Report> {
+        Ok(recipe::is_assembly(&self.tree, options)?)
+    }
+
     /// One of the library's targets by its name, or the user's by the path of its `target.toml`.
     pub fn target(&self, name: &str) -> Result<Target, Report> {
         Target::load(&self.tree, name)

@@ -130,6 +130,12 @@ impl Program {
         self.engine.as_deref()
     }
 
+    /// Whether it was built around an engine, or is a program of the user's that uses one.
+    pub fn uses_engine(&self) -> bool {
+        let is_interface = |file| self.sources.name(file).ends_with("/engine.interface.ply");
+        self.engine.is_some() || self.sources.files().any(is_interface)
+    }
+
     /// This is `Size` after `Speed` was asked for if nothing faster would fit.
     pub fn opt(&self) -> Opt {
         self.effort.opt()

@@ -38,6 +38,8 @@ pub(crate) struct Recipe<'a> {
     pub assembly: Vec<File>,
     /// Whether the user's own assembly is the whole program.
     pub is_users_assembly: bool,
+    /// Whether the user's own Ply has the `main`, which may then return.
+    has_users_main: bool,
     pub opt: Opt,
     pub is_checked: bool,
     pub instrumentation: Instrumentation,
@@ -74,6 +76,10 @@ impl Own {
 /// Whether the user's file is a program, rather than an engine or nothing.
 pub(crate) fn is_program(tree: &Tree, options: &Options) -> Result<bool, Diagnostic> {
     Ok(matches!(Own::open(tree, options.file.as_deref())?, Own::Program(_) | Own::Assembly(_)))
+}
+
+pub(crate) fn is_assembly(tree: &Tree, options: &Options) -> Result<bool, Diagnostic> {
+    Ok(matches!(Own::open(tree, options.file.as_deref())?, Own::Assembly(_)))
 }
 
 impl<'a> Recipe<'a> {
@@ -124,6 +130,7 @@ impl<'a> Recipe<'a> {
             defines: defines(&settings, if is_users { &options.defines } else { &[] }, is_first),
             assembly: Vec::new(),
             is_users_assembly: matches!(own, Own::Assembly(_)),
+            has_users_main: matches!(own, Own::Program(_)),
             opt: options.opt.filter(|_| is_users).or(settings.opt).unwrap_or(Opt::Size),
             is_checked,
             instrumentation: if is_users { instrumentation } else { Instrumentation::default() },
@@ -248,7 +255,7 @@ impl<'a> Recipe<'a> {
         self.tree.find(path, &[beside, &self.target.folder, ENGINE_SOURCES, TARGETS])
     }
 
-    /// The parameters that are numbers, for assembly.
+    /// The parameters that are numbers, for assembly, and whether start-up code must expect `main` to return.
     pub fn symbols(&self) -> Vec<(String, i64)> {
         let number = |text: &str| match (text, text.strip_prefix("0x")) {
             ("true", _) => Some(1),
@@ -258,6 +265,7 @@ impl<'a> Recipe<'a> {
         };
         let numbers =
             self.defines.iter().filter_map(|define| Some((define.name.clone(), number(&define.value)?)));
+        let numbers = numbers.chain([("ply_main_may_return".to_owned(), self.has_users_main.into())]);
         numbers.collect::<std::collections::BTreeMap<_, _>>().into_iter().collect()
     }
 }

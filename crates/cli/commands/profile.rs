@@ -4,13 +4,16 @@ use ply8_build::{Options, Purpose, Target, Toolchain};
 use ply8_chess::Position;
 use ply8_drive::Runner;
 use ply8_drive::harness::HarnessImage;
-use ply8_drive::profile::CycleProfile;
+use ply8_drive::profile::{CycleProfile, Profiler};
+use ply8_drive::raw::profile::{CallProfiler, InstructionCost};
+use ply8_machine::Setup;
 use serde_json::json;
 
 use super::run::byte;
 use crate::choices::{self, Subject};
 use crate::disk;
 use crate::failure::{Failure, Outcome};
+use crate::raw::{self, Handling, Software};
 use crate::terminal::{self, row};
 
 /// A middlegame with every kind of man, and castling still to come.
@@ -18,12 +21,13 @@ pub const POSITION: &str = "r1bqk2r/pp2bppp/2n1pn2/2pp4/2PP4/2N1PN2/PP2BPPP/R1BQ
 
 /// Show where the cycles of a search or a program go, by function and by source line
 ///
-/// An engine searches one position on any machine. A program with `main` runs on z80, 6502 or f8.
+/// An engine searches one position. A program in Ply or assembly, or an image, runs as under `ply8 run`.
 /// A function that was inlined counts to its caller, but keeps its own source lines.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ply8 profile --engine mychess --target c64 --depth 3
-  ply8 profile sieve.ply --target z80 --input 1 --folded sieve.folded")]
+  ply8 profile sieve.ply --target z80 --input 1 --folded sieve.folded
+  ply8 profile game.prg --target c64 --seconds 5")]
 pub struct Args {
     #[command(flatten)]
     subject: Subject,
@@ -59,13 +63,20 @@ pub struct Args {
     /// Print JSON, with every function and line
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    handling: Handling,
 }
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let target = choices::target(toolchain, &args.target)?;
     let options = args.subject.options(toolchain)?;
-    let (summary, profile) = match toolchain.is_program(&options)? {
-        true => of_program(&args, toolchain, &target, &options)?,
+    let is_program = raw::is_image(&target, options.file.as_deref())
+        || toolchain.is_program(&options)?
+        || options.file.is_none() && !target.description.main_program().has_engine;
+    let mut instructions = Vec::new();
+    let (summary, profile) = match is_program {
+        true => of_program(&args, toolchain, &target, &options, &mut instructions)?,
         false => of_engine(&args, toolchain, &target, &options)?,
     };
     if let Some(path) = &args.folded {
@@ -73,26 +84,36 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         disk::write(path, profile.stacks.iter().map(line).collect::<String>().as_bytes())?;
     }
     if !args.json {
-        return terminal::print(format!("{summary}\n\n{}", tables(&profile, args.top)));
+        return terminal::print(format!("{summary}\n\n{}", tables(&profile, &instructions, args.top)));
     }
     let functions =
         profile.functions.iter().map(|f| json!({ "name": f.name, "cycles": f.own, "with_calls": f.total }));
     let lines = profile.lines.iter().map(|l| json!({ "file": l.file, "line": l.line, "cycles": l.cycles }));
     let (functions, lines): (Vec<_>, Vec<_>) = (functions.collect(), lines.collect());
-    terminal::print_json(&json!({ "cycles": profile.cycles, "functions": functions, "lines": lines }))
+    let instruction =
+        |it: &InstructionCost| json!({ "address": it.address, "text": it.text, "cycles": it.cycles });
+    let instructions: Vec<_> = instructions.iter().map(instruction).collect();
+    terminal::print_json(
+        &json!({ "cycles": profile.cycles, "functions": functions, "lines": lines, "instructions": instructions }),
+    )
 }
 
+/// Gives `instructions` for a program that has no source lines.
 fn of_program(
     args: &Args,
     toolchain: &Toolchain,
     target: &Target,
     options: &Options,
+    instructions: &mut Vec<InstructionCost>,
 ) -> Outcome<(String, CycleProfile)> {
     if args.fen.is_some() || args.depth.is_some() {
         return Err(Failure::usage("`--fen` and `--depth` are for an engine, and this file is a program"));
     }
-    if !target.is_bare() {
-        return Err(Failure::usage("a program is profiled on a bare CPU: z80, 6502 or f8"));
+    if args.input.is_some() && !target.is_bare() {
+        return Err(Failure::usage("`--input` is for a bare CPU; a machine takes `--keys`"));
+    }
+    if args.handling != Handling::default() || !raw::is_ply_on_bare_cpu(toolchain, target, options)? {
+        return on_machine(args, target, &Software::open(toolchain, target, options)?, instructions);
     }
     let program = toolchain.program(target, options, Purpose::Ship)?;
     choices::warn([&program]);
@@ -101,15 +122,44 @@ fn of_program(
     Ok((format!("{} cycles", profile.cycles), profile))
 }
 
+fn on_machine(
+    args: &Args,
+    target: &Target,
+    software: &Software,
+    instructions: &mut Vec<InstructionCost>,
+) -> Outcome<(String, CycleProfile)> {
+    let choices = Setup { input: args.input.unwrap_or(0), ..Setup::default() };
+    let mut run = software.boot(target, &args.handling, choices)?;
+    run.max_cycles = Some(args.max_cycles);
+    let program = match software {
+        Software::Built(build) => build.media().first().map(|medium| medium.program),
+        Software::Image(_) => None,
+    };
+    let (ending, profile) = if let Some(program) = program.filter(|it| it.internals().code.is_some()) {
+        let mut profiler = Profiler::new(program);
+        (run.finish_in_steps(|machine| profiler.step(machine)), profiler.take())
+    } else {
+        let mut profiler = CallProfiler::new(target.description.main_program().cpu, program);
+        let ending = run.finish_in_steps(|machine| profiler.step(machine));
+        *instructions = profiler.instructions(run.machine().processor());
+        (ending, profiler.routines())
+    };
+    let ending = ending.map_err(|cause| run.report(cause))?;
+    Ok((
+        format!("{} cycles; {ending} after {:.2} s of emulated time", profile.cycles, run.seconds()),
+        profile,
+    ))
+}
+
 fn of_engine(
     args: &Args,
     toolchain: &Toolchain,
     target: &Target,
     options: &Options,
 ) -> Outcome<(String, CycleProfile)> {
-    if args.input.is_some() {
+    if args.input.is_some() || args.handling != Handling::default() {
         return Err(Failure::usage(
-            "`--input` is for a program with `main`; an engine takes `--fen` and `--depth`",
+            "`--input` and the options for a machine are for a program with `main`; an engine takes `--fen` and `--depth`",
         ));
     }
     let position =
@@ -134,13 +184,17 @@ fn of_engine(
     Ok((summary, profile))
 }
 
-fn tables(profile: &CycleProfile, top: usize) -> String {
+fn tables(profile: &CycleProfile, instructions: &[InstructionCost], top: usize) -> String {
     let share = |cycles: u64| format!("{:.1}%", 100.0 * cycles as f64 / profile.cycles.max(1) as f64);
     let mut functions = vec![row!["cycles", "share", "with calls", "function"]];
     for function in profile.functions.iter().take(top) {
         functions.push(row![function.own, share(function.own), share(function.total), function.name]);
     }
-    let mut lines = vec![row!["cycles", "share", "line", ""]];
+    let mut lines =
+        vec![row!["cycles", "share", if instructions.is_empty() { "line" } else { "address" }, ""]];
+    for InstructionCost { address, place, text, cycles } in instructions.iter().take(top) {
+        lines.push(row![cycles, share(*cycles), format!("${address:04X} {place}").trim_end(), text]);
+    }
     for line in profile.lines.iter().take(top) {
         let place = format!("{}:{}", line.file.trim_start_matches("ply8:engine-src/"), line.line);
         lines.push(row![line.cycles, share(line.cycles), place, format!("{:.80}", line.text)]);

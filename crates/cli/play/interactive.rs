@@ -53,7 +53,7 @@ fn converse(playback: &mut Playback) -> io::Result<Outcome> {
                     _ => {}
                 }
             }
-            Event::Resize(..) => screen.shown.clear(),
+            Event::Resize(..) => screen.forget(),
             _ => {}
         }
     }
@@ -61,12 +61,12 @@ fn converse(playback: &mut Playback) -> io::Result<Outcome> {
 }
 
 /// The terminal in raw mode, on its second screen. Dropping it restores both, and so does a panic.
-struct Screen {
+pub struct Screen {
     shown: Vec<Row>,
 }
 
 impl Screen {
-    fn open() -> io::Result<Self> {
+    pub fn open() -> io::Result<Self> {
         let report_panic = std::panic::take_hook();
         std::panic::set_hook(Box::new(move |panic| {
             restore_terminal();
@@ -78,8 +78,13 @@ impl Screen {
         Ok(screen)
     }
 
+    /// Has the next drawing write every row.
+    pub fn forget(&mut self) {
+        self.shown.clear();
+    }
+
     /// Writes the rows that have changed, and leaves the cursor at the end of the last.
-    fn draw(&mut self, rows: Vec<Row>) -> io::Result<()> {
+    pub fn draw(&mut self, rows: Vec<Row>) -> io::Result<()> {
         if rows == self.shown {
             return Ok(());
         }

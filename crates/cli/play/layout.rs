@@ -129,7 +129,7 @@ fn moves(game: &Game, count: usize) -> Vec<Row> {
     lines[lines.len().saturating_sub(count)..].iter().map(|line| plain(line)).collect()
 }
 
-fn has_colour() -> bool {
+pub fn has_colour() -> bool {
     std::env::var_os("NO_COLOR").is_none()
 }
 

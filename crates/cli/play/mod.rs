@@ -3,9 +3,9 @@
 
 mod command;
 pub mod interactive;
-mod layout;
+pub mod layout;
 mod men;
-mod paint;
+pub mod paint;
 mod playback;
 pub mod script;
 

@@ -7,6 +7,7 @@ pub mod harness;
 mod monitor;
 pub mod operator;
 pub mod profile;
+pub mod raw;
 mod runner;
 pub mod session;
 mod source_map;

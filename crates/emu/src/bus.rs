@@ -43,6 +43,9 @@ pub trait Bus<Address = u16> {
     /// or as for a no-op where that is unknown or unstable.
     fn undocumented(&mut self) {}
 
+    /// Besides that, it jams the 6502 or differs from chip to chip.
+    fn unstable(&mut self) {}
+
     /// The running instruction is the Z80's `HALT` or the 8088's `hlt`.
     fn halt(&mut self) {}
 

@@ -15,6 +15,9 @@ const DIRECTORY_TRACK: u8 = 18;
 const MAP: Place = Place { track: DIRECTORY_TRACK, sector: 0 };
 /// The link to the directory, and the format's letter.
 const MAP_HEADER: [u8; 4] = [DIRECTORY_TRACK, 1, b'A', 0];
+/// A C128 reads this sector at reset, and obeys it if it has the mark.
+const BOOT: Place = Place { track: 1, sector: 0 };
+pub(crate) const BOOT_MARK: &[u8] = b"CBM";
 const LABEL: usize = 0x90;
 const ENTRY: usize = 32;
 const CLOSED_PROGRAM: u8 = 0x82;
@@ -71,8 +74,13 @@ fn allocation_map(used: &BTreeSet<Place>) -> Vec<u8> {
 
 /// Writes `files` as programs on a disk called `label`.
 pub fn write(label: &str, files: &[File]) -> Result<Vec<u8>> {
+    write_booting(label, files, None)
+}
+
+pub(crate) fn write_booting(label: &str, files: &[File], boot_sector: Option<&[u8]>) -> Result<Vec<u8>> {
     let tracks = (1..DIRECTORY_TRACK).rev().chain(DIRECTORY_TRACK + 1..=TRACKS);
-    let places: Vec<_> = tracks.flat_map(|track| interleaved(track, 0, 10)).collect();
+    let mut places: Vec<_> = tracks.flat_map(|track| interleaved(track, 0, 10)).collect();
+    places.retain(|&place| boot_sector.is_none() || place != BOOT);
     let directory_places: Vec<_> = interleaved(DIRECTORY_TRACK, 1, 3).collect();
     let needed: usize = files.iter().map(|file| sectors_for(&file.bytes)).sum();
     if needed > places.len() {
@@ -85,6 +93,10 @@ pub fn write(label: &str, files: &[File]) -> Result<Vec<u8>> {
 
     let mut disk = vec![0; SIZE];
     let mut used = BTreeSet::from([MAP]);
+    if let Some(sector) = boot_sector {
+        disk[..sector.len()].copy_from_slice(sector);
+        used.insert(BOOT);
+    }
     let mut free = &places[..];
     let mut entries = Vec::new();
     for (index, file) in files.iter().enumerate() {
@@ -149,6 +161,7 @@ pub fn read(disk: &[u8]) -> Result<Vec<File>> {
             other => return malformed(entry + 2, format!("file type {other:#04x} is not a closed program")),
         }
     }
+    used.extend(boot_sector(disk).map(|_| BOOT));
     let found = &disk[map + MAP_HEADER.len()..map + LABEL];
     if let Some(index) = allocation_map(&used).iter().zip(found).position(|(a, b)| a != b) {
         let cause = format!("the allocation map of track {} disagrees with the chains", index / 4 + 1);
@@ -157,9 +170,35 @@ pub fn read(disk: &[u8]) -> Result<Vec<File>> {
     Ok(files)
 }
 
+/// The program of this name, or else the first, as a drive would find it: whatever else is on the disk, and
+/// however it is mapped.
+pub fn load(disk: &[u8], name: Option<&[u8]>) -> Result<Vec<u8>> {
+    /// The bit of a file's type that guards it against deleting.
+    const LOCKED: u8 = 0x40;
+    // Some images have further tracks, or a byte of status for each sector.
+    expect_size(&disk[..disk.len().min(SIZE)], SIZE)?;
+    let directory = follow_chain(disk, &mut BTreeSet::new(), MAP.offset())?;
+    let mut entries = directory.into_iter().flat_map(|sector| (sector..sector + SECTOR).step_by(ENTRY));
+    let is_wanted = |&entry: &usize| {
+        disk[entry + 2] & !LOCKED == CLOSED_PROGRAM && name.is_none_or(|name| name == name_at(disk, entry))
+    };
+    let Some(entry) = entries.find(is_wanted) else {
+        let name = name.map(|name| format!(" {:?}", String::from_utf8_lossy(name)));
+        return unfit(format!("the disk holds no program{}", name.unwrap_or_default()));
+    };
+    contents(disk, follow_chain(disk, &mut BTreeSet::new(), entry + 3)?)
+}
+
+pub(crate) fn boot_sector(disk: &[u8]) -> Option<&[u8]> {
+    disk.get(..SECTOR).filter(|sector| sector.starts_with(BOOT_MARK))
+}
+
+fn name_at(disk: &[u8], entry: usize) -> &[u8] {
+    disk[entry + 5..][..16].split(|&byte| byte == PAD).next().unwrap_or_default()
+}
+
 fn read_file(disk: &[u8], used: &mut BTreeSet<Place>, entry: usize) -> Result<File> {
-    let name = disk[entry + 5..][..16].iter().take_while(|&&byte| byte != PAD);
-    let name: String = name.map(|&byte| char::from(byte)).collect();
+    let name: String = name_at(disk, entry).iter().map(|&byte| char::from(byte)).collect();
     let chain = follow_chain(disk, used, entry + 3)?;
     let listed = usize::from(u16::from_le_bytes([disk[entry + 30], disk[entry + 31]]));
     if listed != chain.len() || listed == 0 {
@@ -168,15 +207,19 @@ fn read_file(disk: &[u8], used: &mut BTreeSet<Place>, entry: usize) -> Result<Fi
             format!("{name:?} is listed with {listed} sectors and has {}", chain.len()),
         );
     }
+    Ok(File { name, bytes: contents(disk, chain)? })
+}
+
+fn contents(disk: &[u8], chain: Vec<usize>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     for sector in chain {
         let last = if disk[sector] == 0 { usize::from(disk[sector + 1]) } else { SECTOR - 1 };
         if last == 0 {
-            return malformed(sector + 1, format!("the last sector of {name:?} ends inside its link"));
+            return malformed(sector + 1, "the last sector of a file ends inside its link");
         }
         bytes.extend(&disk[sector + 2..sector + last + 1]);
     }
-    Ok(File { name, bytes })
+    Ok(bytes)
 }
 
 /// The offsets of the sectors that the link at offset `link` leads through.

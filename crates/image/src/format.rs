@@ -1,7 +1,7 @@
 //! The formats that hold one program in one file, behind one pair of functions.
 
 use crate::{
-    File, Memory, Result, cas, cmd, com, crt, d64, fat12, hex, ibm3740, jv1, plain_name, prg, unfit,
+    File, Memory, Result, c128, cas, cmd, com, crt, d64, fat12, hex, ibm3740, jv1, plain_name, prg, unfit,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -21,12 +21,17 @@ pub enum Format {
     Crt,
     /// A self-booting 360 KB floppy that holds the `.com`.
     PcDisk,
+    C128Prg,
+    /// A 1541 disk that holds the C128's `.prg`, and starts it by itself.
+    C128Disk,
+    /// A function ROM that copies the program to RAM. It is read back as that ROM.
+    C128Crt,
 }
 
 impl Format {
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 14] = {
         use Format::*;
-        [Bin, Hex, Com, CpmDisk, Cmd, Cas, Jv1, Prg, D64, Crt, PcDisk]
+        [Bin, Hex, Com, CpmDisk, Cmd, Cas, Jv1, Prg, D64, Crt, PcDisk, C128Prg, C128Disk, C128Crt]
     };
 
     /// As `target.toml` writes it.
@@ -35,6 +40,9 @@ impl Format {
             Self::Bin => "raw",
             Self::CpmDisk => "cpm-disk",
             Self::PcDisk => "pc-disk",
+            Self::C128Prg => "c128-prg",
+            Self::C128Disk => "c128-disk",
+            Self::C128Crt => "c128-crt",
             Self::Hex | Self::Com | Self::Cmd | Self::Cas | Self::Jv1 | Self::Prg | Self::D64 | Self::Crt => {
                 self.extension()
             }
@@ -55,9 +63,9 @@ impl Format {
             Self::Cmd => "cmd",
             Self::Cas => "cas",
             Self::Jv1 => "jv1",
-            Self::Prg => "prg",
-            Self::D64 => "d64",
-            Self::Crt => "crt",
+            Self::Prg | Self::C128Prg => "prg",
+            Self::D64 | Self::C128Disk => "d64",
+            Self::Crt | Self::C128Crt => "crt",
         }
     }
 
@@ -82,9 +90,14 @@ impl Format {
             Self::Cmd => Ok(cmd::write(name, memory)),
             Self::Cas => Ok(cas::write(name, memory)),
             Self::Jv1 => jv1::write(memory),
-            Self::Prg => prg::write(memory),
-            Self::D64 => d64::write(name, &[File { name: plain_name(name, 16), bytes: prg::write(memory)? }]),
+            Self::Prg => prg::write(prg::C64, memory),
+            Self::D64 => {
+                d64::write(name, &[File { name: plain_name(name, 16), bytes: prg::write(prg::C64, memory)? }])
+            }
             Self::Crt => crt::write(name, memory),
+            Self::C128Prg => prg::write(prg::C128, memory),
+            Self::C128Disk => c128::write_disk(name, memory),
+            Self::C128Crt => c128::write_cartridge(name, memory),
         }
     }
 
@@ -94,6 +107,7 @@ impl Format {
         let first_com = |files: Vec<File>| {
             com::read(&first_program(files.into_iter().find(|file| file.name.ends_with(".COM")))?.bytes)
         };
+        let first_prg = |model| prg::read(model, &first_program(d64::read(image)?.into_iter().next())?.bytes);
         match self {
             Self::Bin => Memory::at(0, image),
             Self::Hex => hex::read(image),
@@ -103,9 +117,12 @@ impl Format {
             Self::Cmd => cmd::read(image),
             Self::Cas => cas::read(image),
             Self::Jv1 => jv1::read(image),
-            Self::Prg => prg::read(image),
-            Self::D64 => prg::read(&first_program(d64::read(image)?.into_iter().next())?.bytes),
+            Self::Prg => prg::read(prg::C64, image),
+            Self::D64 => first_prg(prg::C64),
             Self::Crt => Ok(crt::read(image)?.rom),
+            Self::C128Prg => prg::read(prg::C128, image),
+            Self::C128Disk => first_prg(prg::C128),
+            Self::C128Crt => c128::read_cartridge(image),
         }
     }
 }

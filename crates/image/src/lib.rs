@@ -6,6 +6,7 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+pub mod c128;
 pub mod cas;
 pub mod cmd;
 pub mod com;

@@ -56,7 +56,8 @@ impl Bare {
         let base = if Wiring::of(setup)?.cpu.info().ports { FIRST_PORT } else { FIRST_ADDRESS };
         let serial = Serial { data: base.plus(DATA), status: base.plus(STATUS), can_read: 1, can_write: 2 };
         let mut board = generic::wire(setup, Some(serial), false)?;
-        board.registers().bench = Some(Bench { base, input: 0, calling: false, result_low: 0, result: None });
+        board.registers().bench =
+            Some(Bench { base, input: setup.input, calling: false, result_low: 0, result: None });
         Ok(Self { board })
     }
 

@@ -1,5 +1,7 @@
 //! What a strict machine stops on.
 
+use std::ops::RangeBounds;
+
 use thiserror::Error;
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
@@ -29,6 +31,10 @@ pub enum FaultKind {
     UnmappedOutput(u8),
     #[error("the undefined or undocumented opcode ${0:02X}")]
     UndefinedOpcode(u8),
+    #[error("the opcode ${0:02X}, which jams the CPU or differs from chip to chip")]
+    UnstableOpcode(u8),
+    #[error("{access} ${address:04X}, which needs {rom}: ply8 has no vendor's ROM or system")]
+    VendorRom { access: &'static str, address: u16, rom: &'static str },
     #[error("a HALT that no interrupt will end")]
     Halt,
     #[error("a push to ${address:04X}, outside the proved stack ${first:04X}-${last:04X}")]
@@ -36,4 +42,26 @@ pub enum FaultKind {
     /// A rule of one board, in words that fit before ", by the instruction at".
     #[error("{0}")]
     Board(String),
+}
+
+impl Fault {
+    /// Says what the program has missed, if it has reached for `rom` at one of `addresses`.
+    pub(crate) fn with_vendor_rom(self, rom: &'static str, addresses: impl RangeBounds<u16>) -> Self {
+        let (access, address) = match self.kind {
+            FaultKind::WildJump(address) => ("a jump to", address),
+            FaultKind::UnmappedRead(address) => ("a read of", address),
+            _ => return self,
+        };
+        if addresses.contains(&address) {
+            Self { kind: FaultKind::VendorRom { access, address, rom }, ..self }
+        } else {
+            self
+        }
+    }
+}
+
+impl FaultKind {
+    pub(crate) fn not_emulated(what: &str) -> Self {
+        Self::Board(format!("the use of {what}, which is not emulated"))
+    }
 }

@@ -39,6 +39,9 @@ pub(crate) struct Registers {
     serial: Option<Serial>,
     typed: VecDeque<u8>,
     printed: Vec<u8>,
+    vain_key_requests: u64,
+    /// Whether the status has been read, with no key there and nothing sent since.
+    is_polling: bool,
     pub bench: Option<Bench>,
 }
 
@@ -81,26 +84,34 @@ pub(crate) fn wire(
             memory.load(start, &contents.window(start as u16, end - start, 0xff), Mapping::Rom);
         }
     }
+    if setup.is_lenient {
+        contents.bytes().for_each(|(address, byte)| memory.bytes[usize::from(address)] = byte);
+    }
     for place in serial.iter().flat_map(|serial| [serial.data, serial.status]) {
         memory.make_way_for(place);
     }
     let (parts, clock_hz) = (Registers { serial, ..Registers::default() }, wiring.clock);
     Ok(match wiring.cpu {
         Cpu::Z80 => {
-            Box::new(Computer { system: System::<Z80>::new(memory, setup, &mut noise), parts, clock_hz })
+            let mut system = System::<Z80>::new(memory, setup, &mut noise);
+            system.cpu.pc = setup.entry.unwrap_or(0);
+            Box::new(Computer { system, parts, clock_hz })
         }
         Cpu::F8 => {
-            Box::new(Computer { system: System::<F8>::new(memory, setup, &mut noise), parts, clock_hz })
+            let mut system = System::<F8>::new(memory, setup, &mut noise);
+            system.cpu.pc0 = setup.entry.unwrap_or(0);
+            Box::new(Computer { system, parts, clock_hz })
         }
         Cpu::Mos6502 => {
             let mut system = System::<Mos6502>::new(memory, setup, &mut noise);
             system.cpu.reset(&system.memory.bytes);
+            system.cpu.pc = setup.entry.unwrap_or(system.cpu.pc);
             Box::new(Computer { system, parts, clock_hz })
         }
         // It starts as a Z80 does, in one segment at address 0.
         Cpu::I8086 => {
             let mut system = System::<I8088, u32>::new(memory, setup, &mut noise);
-            system.cpu.segments = [0; 4];
+            (system.cpu.segments, system.cpu.ip) = ([0; 4], setup.entry.unwrap_or(0));
             Box::new(Computer { system, parts, clock_hz })
         }
         Cpu::I8048 => {
@@ -150,6 +161,10 @@ impl<S> Panel for Computer<S, Registers> {
         !self.parts.typed.is_empty()
     }
 
+    fn vain_key_requests(&self) -> u64 {
+        self.parts.vain_key_requests
+    }
+
     fn printed(&self) -> &[u8] {
         &self.parts.printed
     }
@@ -160,6 +175,9 @@ impl Registers {
         match self.serial {
             Some(serial) if place == serial.data => Some(self.typed.pop_front().unwrap_or(0)),
             Some(serial) if place == serial.status => {
+                // A single look may be for room to send.
+                self.vain_key_requests += u64::from(self.is_polling);
+                self.is_polling = self.typed.is_empty();
                 Some(serial.can_write | if self.typed.is_empty() { 0 } else { serial.can_read })
             }
             _ => self.bench.as_ref()?.get(place),
@@ -168,7 +186,10 @@ impl Registers {
 
     fn set(&mut self, place: Place, value: u8, access: &mut Access) -> Option<()> {
         match self.serial {
-            Some(serial) if place == serial.data => self.printed.push(value),
+            Some(serial) if place == serial.data => {
+                self.printed.push(value);
+                self.is_polling = false;
+            }
             Some(serial) if place == serial.status => {}
             _ => self.bench.as_mut()?.set(place, value, access)?,
         }

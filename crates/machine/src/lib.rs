@@ -10,8 +10,11 @@
 
 mod bare;
 mod board;
+mod c128;
 mod c64;
 mod channel;
+mod channel_f;
+mod commodore;
 mod cpm;
 mod disk;
 mod fault;
@@ -27,6 +30,7 @@ mod registers;
 mod savant;
 mod setup;
 mod sextant;
+pub mod sound;
 mod speaker;
 mod system;
 mod tap;
@@ -57,6 +61,8 @@ pub const BOARDS: &[Board] = &[
     cpm::BOARD,
     trs80::BOARD,
     c64::BOARD,
+    c128::BOARD,
+    channel_f::BOARD,
     ibm_pc::BOARD,
     videopac::BOARD,
     savant::BOARD,

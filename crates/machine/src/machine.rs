@@ -31,6 +31,9 @@ pub trait Processor {
     /// A byte of RAM or ROM, without touching any device.
     fn peek(&self, address: u16) -> u8;
 
+    /// Whether RAM or ROM answers there, and no device or service of the board.
+    fn is_memory(&self, address: u16) -> bool;
+
     fn register_file(&self) -> &dyn RegisterFile;
 
     fn set_breakpoint(&mut self, address: u16, set: bool);

@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use crate::{Disk, Fault, Stop};
+use crate::{Disk, Fault, Stop, sound};
 
 /// A running machine, with no way to its CPU or memory.
 pub trait Controls: Send {
@@ -48,6 +48,11 @@ pub trait Panel {
         false
     }
 
+    /// How often a program at a terminal has asked for a key when there was none.
+    fn vain_key_requests(&self) -> u64 {
+        0
+    }
+
     /// Every lamp, as it has looked for the last moments.
     fn lamps(&self) -> Vec<Lamp> {
         Vec::new()
@@ -76,6 +81,18 @@ pub trait Panel {
     /// The tones that have ended since the last call.
     fn take_tones(&mut self) -> Vec<Tone> {
         Vec::new()
+    }
+
+    /// The tone that has yet to end, as far as it has come.
+    fn present_tone(&self) -> Option<Tone> {
+        None
+    }
+
+    /// All that was heard in the `seconds` since power-on, at [`sound::SAMPLE_RATE`]. It takes the tones.
+    fn take_sound(&mut self, seconds: f64) -> Vec<i16> {
+        let mut tones = self.take_tones();
+        tones.extend(self.present_tone());
+        sound::of_tones(&tones, seconds)
     }
 
     /// What is in the drive that the program can save to.

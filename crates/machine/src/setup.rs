@@ -27,6 +27,10 @@ pub struct Setup {
     pub files: Vec<ImageFile>,
     /// For the boards that are wired as their target says. The others ignore it.
     pub wiring: Option<Wiring>,
+    /// For those boards too: where the CPU starts, if not as after a reset.
+    pub entry: Option<u16>,
+    /// What a bare board gives to `main`.
+    pub input: u8,
     /// Chooses what RAM and registers hold at power-on.
     pub seed: u64,
     /// From [`Controls::power_off`](crate::Controls::power_off). Without it, battery RAM is noise.
@@ -40,6 +44,12 @@ pub struct Setup {
     /// Whether the machine is in the least helpful state that an owner may have it in: another screen mode,
     /// another current drive, a BIOS that borrows the stack. Otherwise it is in the usual one.
     pub is_worst_case: bool,
+    /// For other people's programs. What is only unwise passes, such as a character that differs between models.
+    pub is_lenient: bool,
+    /// Whether undocumented opcodes run as on the chip, and are no fault.
+    pub allows_undocumented: bool,
+    /// Whether [`Panel::take_sound`](crate::Panel::take_sound) will be called, for which a sound chip keeps a record.
+    pub records_sound: bool,
 }
 
 impl Setup {

@@ -57,10 +57,14 @@ impl Speaker {
         !self.has_faded(edges, now) && ((now - edges.last) * edges.periods).abs_diff(span) <= span / 5
     }
 
+    pub fn present_tone(&self) -> Option<Tone> {
+        let Edges { first, last, periods } = self.sounding.filter(|edges| edges.periods >= 3)?;
+        let [start, seconds] = [first, last - first].map(|cycles| cycles as f64 / self.clock_hz as f64);
+        Some(Tone { start, seconds, hertz: periods as f64 / seconds })
+    }
+
     fn end_tone(&mut self) {
-        if let Some(Edges { first, last, periods: periods @ 3.. }) = self.sounding.take() {
-            let [start, seconds] = [first, last - first].map(|cycles| cycles as f64 / self.clock_hz as f64);
-            self.tones.push(Tone { start, seconds, hertz: periods as f64 / seconds });
-        }
+        self.tones.extend(self.present_tone());
+        self.sounding = None;
     }
 }

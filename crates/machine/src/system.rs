@@ -100,6 +100,7 @@ struct Monitor {
     trusted_pushes: Range<u32>,
     /// The breakpoint that the last run stopped at, which the next one passes.
     resume_at: Option<u16>,
+    allows_undocumented: bool,
 }
 
 impl<A: Address, C: Core<A>> System<C, A> {
@@ -117,6 +118,7 @@ impl<A: Address, C: Core<A>> System<C, A> {
             stack,
             trusted_pushes,
             resume_at: None,
+            allows_undocumented: setup.allows_undocumented,
         };
         Self { cpu: C::power_on(noise), memory, base: 0, monitor, address: PhantomData }
     }
@@ -161,6 +163,10 @@ impl<A, C: Core<A> + RegisterFile> Processor for System<C, A> {
 
     fn peek(&self, address: u16) -> u8 {
         self.memory.bytes[usize::from(address)]
+    }
+
+    fn is_memory(&self, address: u16) -> bool {
+        self.memory.permits(address, READ)
     }
 
     fn register_file(&self) -> &dyn RegisterFile {
@@ -254,7 +260,14 @@ impl Bus for StrictBus<'_> {
 
     #[cold]
     fn undocumented(&mut self) {
-        self.end(Err(FaultKind::UndefinedOpcode(self.memory.bytes[usize::from(self.instruction)])));
+        if !self.monitor.allows_undocumented {
+            self.end(Err(FaultKind::UndefinedOpcode(self.memory.bytes[usize::from(self.instruction)])));
+        }
+    }
+
+    #[cold]
+    fn unstable(&mut self) {
+        self.end(Err(FaultKind::UnstableOpcode(self.memory.bytes[usize::from(self.instruction)])));
     }
 
     #[cold]

@@ -54,6 +54,7 @@ impl Wiring {
         let image = self.images.iter().find(|image| image.file.as_ref() == Some(&file.name));
         match image.map(|image| image.format) {
             Some(ply8_target::Format::Program(format)) if format != Format::Bin => format.read(&file.bytes),
+            None if Format::Hex.is_named_by(&file.name) => Format::Hex.read(&file.bytes),
             _ => {
                 let window = image.and_then(|image| image.window.as_ref());
                 ply8_image::Memory::at(

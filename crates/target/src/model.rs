@@ -244,4 +244,5 @@ words!(FrontEnd {
     Sensory = "sensory",
     Savant = "savant",
     Videopac = "videopac",
+    ChannelF = "channel-f",
 });

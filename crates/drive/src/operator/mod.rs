@@ -3,6 +3,7 @@
 //! Each front end has an operator. It knows the front end's manual and can see its own pieces,
 //! but judges nothing: the checks compare what it reports with the referee.
 
+mod channel_f;
 mod console;
 mod extras;
 mod savant;
@@ -18,6 +19,7 @@ use ply8_chess::Position;
 use ply8_machine::{BootError, Controls, Fault, InputError};
 use ply8_target::FrontEnd;
 
+pub use channel_f::ChannelFOperator;
 pub use console::ConsoleOperator;
 pub use extras::{Extra, Extras, Solution};
 pub use savant::SavantOperator;
@@ -39,6 +41,7 @@ pub fn for_target(
         FrontEnd::Screen => Box::new(ScreenOperator::new(machine, board.screens(target))?.with(extras)),
         FrontEnd::Sensory => Box::new(SensoryOperator::new(machine, switch)),
         FrontEnd::Savant => Box::new(SavantOperator::new(machine).with(extras)),
+        FrontEnd::ChannelF => Box::new(ChannelFOperator::new(machine)),
         FrontEnd::Videopac => Box::new(VideopacOperator::new(machine)),
     })
 }

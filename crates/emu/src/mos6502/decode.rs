@@ -45,6 +45,17 @@ pub(super) fn decode(opcode: u8) -> Instruction {
     TABLE[usize::from(opcode)]
 }
 
+/// Whether it depends on the chip and its temperature.
+const fn varies(opcode: u8) -> bool {
+    matches!(opcode, 0x8B | 0xAB | 0xBB | 0x93 | 0x9B | 0x9C | 0x9E | 0x9F)
+}
+
+#[inline(always)]
+pub(super) const fn is_unstable(opcode: u8) -> bool {
+    let jams = opcode & 0x1F == 0x12 || opcode & 0x9F == 0x02;
+    jams || varies(opcode)
+}
+
 const fn decode_fields(opcode: u8) -> Instruction {
     use Mode::*;
     use Operation::*;
@@ -57,8 +68,7 @@ const fn decode_fields(opcode: u8) -> Instruction {
         mode => mode,
     };
     match (c, b, a) {
-        // These depend on the chip and its temperature.
-        _ if matches!(opcode, 0x8B | 0xAB | 0xBB | 0x93 | 0x9B | 0x9C | 0x9E | 0x9F) => (Nop, mode, false),
+        _ if varies(opcode) => (Nop, mode, false),
 
         (0, 0, 1) => (Jsr, Absolute, true),
         (0, 0, 0..=3) => ([Brk, Jsr, Rti, Rts][a], Implied, true),

@@ -8,7 +8,7 @@ mod decode;
 
 use crate::dispatch::specialise;
 use crate::{Bus, Core};
-use decode::{Mode, Operation, decode};
+use decode::{Mode, Operation, decode, is_unstable};
 
 const CARRY: u8 = 0x01;
 const ZERO: u8 = 0x02;
@@ -114,6 +114,9 @@ impl Mos6502 {
         let (operation, mode, is_documented) = decode(opcode);
         if !is_documented {
             bus.undocumented();
+            if is_unstable(opcode) {
+                bus.unstable();
+            }
         }
         if mode == Mode::Implied {
             self.idle(self.pc, bus);

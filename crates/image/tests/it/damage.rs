@@ -34,7 +34,7 @@ fn no_damage_makes_a_reader_panic() {
 #[test]
 fn an_image_that_records_its_length_is_refused_when_cut_short() {
     use Format::*;
-    for format in [Hex, CpmDisk, Cmd, Cas, Jv1, D64, Crt, PcDisk] {
+    for format in [Hex, CpmDisk, Cmd, Cas, Jv1, D64, Crt, PcDisk, C128Disk, C128Crt] {
         let image = format.write("x", &sample(format, 300)).unwrap();
         let end = if format == Hex { image.trim_ascii_end().len() } else { image.len() };
         for length in (0..end).rev().take(600) {

@@ -18,6 +18,7 @@ fn sample(format: Format, length: usize) -> Memory {
         Format::Hex | Format::Com | Format::CpmDisk | Format::PcDisk => Memory::at(0x100, noise(length)),
         Format::Cmd | Format::Cas | Format::Jv1 => Memory::at(0x5200, noise(length)),
         Format::Prg | Format::D64 => Memory::at(0x80d, noise(length)),
+        Format::C128Prg | Format::C128Disk | Format::C128Crt => Memory::at(0x1c0d, noise(length)),
         Format::Crt => Memory::at(0x8000, [&b"\x00\x80\x00\x80\xc3\xc2\xcd80"[..], &noise(length)].concat()),
     }
     .unwrap()

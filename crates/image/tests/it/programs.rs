@@ -15,7 +15,8 @@ fn assert_survives(format: Format, memory: &Memory) {
 #[test]
 fn every_format_gives_its_program_back_at_each_record_boundary() {
     let edges = [2, 16, 128, 240, 254, 256, 494, 512, 1024, 2304, 8183, 16374];
-    for format in Format::ALL {
+    // The C128's cartridge is read back as a ROM, which the machine's tests run.
+    for format in Format::ALL.into_iter().filter(|&format| format != Format::C128Crt) {
         for length in edges.into_iter().flat_map(|edge| edge - 1..=edge + 1) {
             assert_survives(format, &sample(format, length));
         }

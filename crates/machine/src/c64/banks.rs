@@ -39,6 +39,19 @@ impl Banks {
         self.chips[usize::from(address) / PAGE]
     }
 
+    /// A byte of RAM, whatever hides it from the CPU.
+    pub fn ram(&self, address: usize, memory: &Memory) -> u8 {
+        if self.chips[address / PAGE] == Chip::Cartridge {
+            self.hidden[address]
+        } else {
+            memory.bytes[address]
+        }
+    }
+
+    pub fn write_beneath(&mut self, address: u16, value: u8) {
+        self.hidden[usize::from(address)] = value;
+    }
+
     pub fn is_ultimax(&self) -> bool {
         self.kind == Some(Kind::Ultimax)
     }

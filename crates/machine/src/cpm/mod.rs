@@ -43,6 +43,7 @@ struct Bdos {
     drive: Drive,
     /// Whether the BDOS has printed a fatal error, and waits for a key.
     is_aborting: bool,
+    vain_key_requests: u64,
     borrows_stack: bool,
 }
 
@@ -78,6 +79,12 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     memory.map(1..3, Mapping::Ram);
     memory.load(5, &jump(BDOS), Mapping::Rom);
     memory.map(DEFAULT_FCB..BDOS.into(), Mapping::Ram);
+    if setup.is_lenient {
+        // The I/O byte, the drive, and the blank file names of a command without arguments.
+        memory.load(3, &[0, 0], Mapping::Ram);
+        memory.map(8..DEFAULT_FCB, Mapping::Ram);
+        memory.load(DEFAULT_FCB, &b"\0           \0\0\0\0".repeat(2), Mapping::Ram);
+    }
     memory.load(com::ORIGIN.into(), &program.flatten(0), Mapping::Ram);
     memory.bytes[usize::from(COMMAND_TAIL)] = 0;
     memory.load(ENTRY_STACK.into(), &WARM_BOOT.to_le_bytes(), Mapping::Ram);
@@ -88,7 +95,15 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let mut system = System::<Z80>::new(memory, &Setup { stack, ..setup.clone() }, &mut noise);
     (system.cpu.pc, system.cpu.sp) = (com::ORIGIN, ENTRY_STACK);
     let (typed, printed) = Default::default();
-    let parts = Bdos { noise, typed, printed, drive, is_aborting: false, borrows_stack: setup.is_worst_case };
+    let parts = Bdos {
+        noise,
+        typed,
+        printed,
+        drive,
+        is_aborting: false,
+        vain_key_requests: 0,
+        borrows_stack: setup.is_worst_case,
+    };
     Ok(Box::new(Cpm { system, parts, clock_hz: CLOCK_HZ }))
 }
 
@@ -96,6 +111,8 @@ impl Cpm {
     fn serve(&mut self) -> Result<Service, FaultKind> {
         let Z80 { c: function, d, e, .. } = self.system.cpu;
         let argument = u16::from_le_bytes([e, d]);
+        let asks_for_key = matches!((function, e), (1 | 10 | 11, _) | (6, 0xff)) || self.parts.is_aborting;
+        self.parts.vain_key_requests += u64::from(asks_for_key && self.parts.typed.is_empty());
         let result = match function {
             _ if self.parts.is_aborting => {
                 self.parts.is_aborting = self.parts.typed.pop_front().is_none();
@@ -143,6 +160,7 @@ impl Cpm {
         let room = usize::from(program_memory(&mut self.system.memory, buffer, 1)?[0]);
         let end = self.parts.typed.iter().take(room).position(|key| b"\r\n".contains(key));
         let Some(length) = end.or((self.parts.typed.len() >= room).then_some(room)) else {
+            self.parts.vain_key_requests += 1;
             return Ok(Service::AwaitKey);
         };
         let line: Vec<u8> =
@@ -162,6 +180,10 @@ impl Cpm {
                 let kind = FaultKind::Board(format!(
                     "a push to ${address:04X} that leaves a BIOS's interrupts no room (see `stack_reserve`)"
                 ));
+                Fault { kind, ..fault }
+            }
+            FaultKind::WildJump(address @ WARM_BOOT..) => {
+                let kind = FaultKind::not_emulated(&format!("the BIOS at ${address:04X}"));
                 Fault { kind, ..fault }
             }
             _ => fault,
@@ -233,6 +255,10 @@ impl Panel for Cpm {
 
     fn is_typing(&self) -> bool {
         !self.parts.typed.is_empty()
+    }
+
+    fn vain_key_requests(&self) -> u64 {
+        self.parts.vain_key_requests
     }
 
     fn printed(&self) -> &[u8] {

@@ -21,7 +21,7 @@ const DRIVE_TABLE_AT: u16 = 0x5f0;
 const LAST_SECTOR: u16 = 4;
 
 pub(super) const CARRY: u16 = 0x001;
-const ZERO: u16 = 0x040;
+pub(super) const ZERO: u16 = 0x040;
 pub(super) const INTERRUPTS: u16 = 0x200;
 pub(super) const DIRECTION: u16 = 0x400;
 
@@ -53,7 +53,9 @@ pub(super) fn entry_at(address: u32) -> Option<u16> {
 }
 
 pub(super) fn not_served(vector: u16, function: u8) -> FaultKind {
-    FaultKind::Board(format!("interrupt ${vector:02X} with AH=${function:02X}, which is not served"))
+    FaultKind::Board(format!(
+        "interrupt ${vector:02X} with AH=${function:02X}, which is not served and needs a vendor's BIOS or DOS"
+    ))
 }
 
 impl Pc {
@@ -168,7 +170,8 @@ impl Pc {
             0x00 => video.set_mode(low)?,
             // The cursor is never drawn.
             0x01 => {}
-            0x0e => video.print(low),
+            0x02 => video.move_cursor(registers[I8088::DX].to_be_bytes()),
+            0x0e => self.print(&[low]),
             0x0f => {
                 registers[I8088::BX] &= 0xff;
                 return Ok(u16::from_le_bytes([video.mode, video.columns() as u8]));

@@ -62,6 +62,11 @@ impl Pc {
     }
 
     pub(super) fn serve_dos(&mut self, entry: u16, function: u8, low: u8) -> Result<Service, FaultKind> {
+        if entry == 0x21
+            && let Some(service) = self.serve_console(function)?
+        {
+            return Ok(service);
+        }
         let (segments, registers) = (self.system.cpu.segments, self.system.cpu.registers);
         let (ds, dx) = (segments[I8088::DS], registers[I8088::DX]);
         let outcome = match (entry, function) {
@@ -70,11 +75,6 @@ impl Pc {
                 return Err(FaultKind::Board("a disk error that is left to DOS's \"Abort, Retry?\"".into()));
             }
             (HANDLER_RETURN, _) => return self.resume_after_handler(low),
-            (0x21, 0x02 | 0x09) => {
-                let text = if function == 0x02 { vec![dx as u8] } else { self.string(ds, dx, b'$')? };
-                text.into_iter().for_each(|byte| self.parts.video.print(byte));
-                return Ok(Service::Return);
-            }
             (0x21, 0x25) => {
                 self.store(0, 4 * u16::from(low), [dx, ds].map(u16::to_le_bytes).as_flattened())?;
                 return Ok(Service::Return);
@@ -122,7 +122,7 @@ impl Pc {
         Ok(Service::Flag(CARRY, outcome.is_err()))
     }
 
-    fn string(&mut self, segment: u16, start: u16, end: u8) -> Result<Vec<u8>, FaultKind> {
+    pub(super) fn string(&mut self, segment: u16, start: u16, end: u8) -> Result<Vec<u8>, FaultKind> {
         (start..=u16::MAX)
             .map(|offset| self.byte(segment, offset))
             .take_while(|byte| *byte != Ok(end))

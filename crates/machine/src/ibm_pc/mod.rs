@@ -5,6 +5,7 @@
 //! less memory, and the seed chooses between the CGA and the MDA, and between DOS 2 and DOS 3.
 
 mod bios;
+mod console;
 mod dos;
 mod keyboard;
 mod memory;
@@ -49,6 +50,9 @@ struct Parts {
     speaker: Speaker,
     floppy: Option<Floppy>,
     dos: Option<Dos>,
+    /// What DOS and the BIOS have printed, and the line that DOS is reading.
+    printed: Vec<u8>,
+    line: Vec<u8>,
     next_tick: u64,
     /// The CPU's clocks that the refresh has not yet been charged for.
     unrefreshed: u64,
@@ -75,6 +79,8 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         speaker: Speaker::default(),
         floppy: None,
         dos: None,
+        printed: Vec::new(),
+        line: Vec::new(),
         next_tick: TICK_CYCLES,
         unrefreshed: 0,
         noise,
@@ -130,6 +136,10 @@ impl Panel for Pc {
         self.parts.keyboard.is_typing(self.system.cycles())
     }
 
+    fn printed(&self) -> &[u8] {
+        &self.parts.printed
+    }
+
     fn screen_cells(&self) -> Option<Vec<Vec<Cell>>> {
         Some(self.parts.video.cells())
     }
@@ -140,6 +150,10 @@ impl Panel for Pc {
 
     fn picture(&self) -> Option<Picture> {
         Some(self.parts.video.picture())
+    }
+
+    fn present_tone(&self) -> Option<Tone> {
+        self.parts.speaker.present_tone(self.system.cycles())
     }
 
     fn take_tones(&mut self) -> Vec<Tone> {

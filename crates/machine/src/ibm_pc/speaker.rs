@@ -36,12 +36,14 @@ impl Speaker {
         if port == SYSTEM_PORT { Ok(OTHER_BITS | self.sound_bits) } else { Err(no_port(port)) }
     }
 
+    pub fn present_tone(&self, now: u64) -> Option<Tone> {
+        let [start, end] = [self.since, now].map(|cycle| cycle as f64 / f64::from(CLOCK_HZ));
+        let hertz = f64::from(CLOCK_HZ) / 4.0 / (f64::from(self.period.wrapping_sub(1)) + 1.0);
+        self.is_sounding().then_some(Tone { start, seconds: end - start, hertz })
+    }
+
     pub fn write(&mut self, port: u16, value: u8, now: u64) -> Result<(), FaultKind> {
-        if self.is_sounding() {
-            let [start, end] = [self.since, now].map(|cycle| cycle as f64 / f64::from(CLOCK_HZ));
-            let hertz = f64::from(CLOCK_HZ) / 4.0 / (f64::from(self.period.wrapping_sub(1)) + 1.0);
-            self.tones.push(Tone { start, seconds: end - start, hertz });
-        }
+        self.tones.extend(self.present_tone(now));
         self.since = now;
         match port {
             COUNTER => self.period = u16::from(value) << 8 | self.period >> 8,

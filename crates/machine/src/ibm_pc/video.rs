@@ -6,6 +6,8 @@ use crate::sextant::sextant;
 use crate::{Cell, FaultKind, Picture};
 
 const ROWS: usize = 25;
+const BELL: u8 = 7;
+pub(super) const BACKSPACE: u8 = 8;
 const TEXT_COLUMNS: usize = 80;
 const BLANK: [u8; 2] = [b' ', 0x07];
 
@@ -94,6 +96,11 @@ impl Video {
         Err(FaultKind::Board(format!("the video mode {mode}, which this adapter lacks or is not emulated")))
     }
 
+    pub fn move_cursor(&mut self, [row, column]: [u8; 2]) {
+        self.cursor =
+            usize::from(row).min(ROWS - 1) * TEXT_COLUMNS + usize::from(column).min(TEXT_COLUMNS - 1);
+    }
+
     pub fn columns(&self) -> usize {
         if self.mode == GRAPHICS { 40 } else { TEXT_COLUMNS }
     }
@@ -104,6 +111,8 @@ impl Video {
             _ if self.mode == GRAPHICS => {}
             b'\r' => self.cursor -= self.cursor % TEXT_COLUMNS,
             b'\n' => self.cursor += TEXT_COLUMNS,
+            BELL => {}
+            BACKSPACE => self.cursor -= (self.cursor % TEXT_COLUMNS).min(1),
             _ => {
                 self.memory[2 * self.cursor] = byte;
                 self.cursor += 1;

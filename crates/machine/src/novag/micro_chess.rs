@@ -145,6 +145,10 @@ impl Panel for MicroChess {
         self.parts.leds.lamps(self.system.cycles())
     }
 
+    fn present_tone(&self) -> Option<Tone> {
+        self.parts.buzzer.present_tone()
+    }
+
     fn take_tones(&mut self) -> Vec<Tone> {
         self.parts.buzzer.take_tones(self.system.cycles())
     }

@@ -175,6 +175,10 @@ impl Panel for Savant {
         Some(self.parts.controller.peripherals.lcd.segments(self.now()).board())
     }
 
+    fn present_tone(&self) -> Option<Tone> {
+        self.parts.controller.peripherals.speaker.present_tone()
+    }
+
     fn take_tones(&mut self) -> Vec<Tone> {
         let now = self.now();
         self.parts.controller.peripherals.speaker.take_tones(now)

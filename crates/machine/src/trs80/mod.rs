@@ -38,10 +38,15 @@ pub(crate) const BOARD: Board = Board {
 };
 
 const CLOCK_HZ: u32 = 1_774_083;
+const ROM_END: u16 = 0x3000;
 const RAM: Range<usize> = 0x4000..0x8000;
 /// The ROM's workspace and its stack end here, and a DOS there.
 const TAPE_FLOOR: u16 = 0x4400;
 const DOS_FLOOR: u16 = 0x5200;
+/// Where a DOS has its calls, its stack and the way back to it.
+const DOS_CALLS: Range<u16> = TAPE_FLOOR..DOS_FLOOR;
+const DOS_STACK: u16 = 0x41de;
+const DOS_RETURN: u16 = 0x402d;
 const VIDEO: u16 = 0x3c00;
 /// Bit 2 runs the Model I's cassette motor, and bit 3 gives it 32 columns.
 const CASSETTE_PORT: u8 = 0xff;
@@ -73,6 +78,7 @@ struct Parts {
     cassette: Speaker,
     /// The ports that may still select 32 columns, as the owner left them.
     unset_modes: Vec<u8>,
+    is_lenient: bool,
 }
 
 fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
@@ -97,12 +103,19 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     program.bytes().for_each(|(address, byte)| memory.bytes[usize::from(address)] = byte);
     let mut system = System::<Z80>::new(memory, setup, &mut noise);
     system.cpu.pc = program.entry();
+    if setup.is_lenient && format != Format::Jv1 {
+        system.cpu.sp = DOS_STACK;
+        system.memory.load(DOS_STACK.into(), &DOS_RETURN.to_le_bytes(), Mapping::Ram);
+        system.memory.map(DOS_RETURN.into()..usize::from(DOS_RETURN) + 1, Mapping::Devices);
+        system.memory.map(DOS_CALLS.start.into()..floor.into(), Mapping::Devices);
+    }
     let parts = Parts {
         cells: std::array::from_fn(|_| video::as_stored(noise.u8(..))),
         keyboard: Keyboard::new(&KEYS, CLOCK_HZ, noise),
         floppy: (format == Format::Jv1).then(|| Floppy::after_boot(file.bytes.clone())),
         cassette: Speaker::new(CLOCK_HZ),
         unset_modes: if setup.is_worst_case { vec![CASSETTE_PORT, MODE_PORT] } else { Vec::new() },
+        is_lenient: setup.is_lenient,
     };
     Ok(Box::new(Trs80 { system, parts, clock_hz: CLOCK_HZ }))
 }
@@ -130,6 +143,10 @@ impl Devices for Parts {
                 self.cells[usize::from(address - VIDEO)] = value;
                 Ok(())
             }
+            (VIDEO..0x4000, _) if self.is_lenient => {
+                self.cells[usize::from(address - VIDEO)] = video::as_stored(value);
+                Ok(())
+            }
             (VIDEO..0x4000, _) => {
                 Err(FaultKind::Board(format!("the character ${value:02X}, which differs between models")))
             }
@@ -153,7 +170,10 @@ impl Devices for Parts {
 
 impl Schedule for Trs80 {
     fn run(&mut self, cycle: u64) -> Result<Stop, Fault> {
-        self.system.run(&mut self.parts, cycle)
+        self.system.run(&mut self.parts, cycle).or_else(|fault| match fault.kind {
+            FaultKind::WildJump(DOS_RETURN) => Ok(Stop::Exit),
+            _ => Err(fault.with_vendor_rom("Level II BASIC", ..ROM_END).with_vendor_rom("TRSDOS", DOS_CALLS)),
+        })
     }
 }
 
@@ -180,6 +200,10 @@ impl Panel for Trs80 {
 
     fn picture(&self) -> Option<Picture> {
         Some(video::picture(&self.parts.cells))
+    }
+
+    fn present_tone(&self) -> Option<Tone> {
+        self.parts.cassette.present_tone()
     }
 
     fn take_tones(&mut self) -> Vec<Tone> {

@@ -151,6 +151,10 @@ impl Panel for Videopac {
         Some(screen::picture(self.parts.console.board.video.frame()))
     }
 
+    fn present_tone(&self) -> Option<Tone> {
+        self.parts.console.board.sound.present_tone(crate::Controls::seconds(self))
+    }
+
     fn take_tones(&mut self) -> Vec<Tone> {
         std::mem::take(&mut self.parts.console.board.sound.ended)
     }

@@ -17,6 +17,10 @@ pub struct Sound {
 }
 
 impl Sound {
+    pub fn present_tone(&self, now: f64) -> Option<Tone> {
+        self.playing.map(|tone| Tone { seconds: now - tone.start, ..tone })
+    }
+
     /// Follows a write to [`CONTROL`]. A tone that only changes in volume stays one tone.
     pub fn update(&mut self, registers: &Registers, clocks: u64) {
         let now = clocks as f64 / f64::from(CLOCK_HZ);

@@ -28,7 +28,7 @@ fn boot(board: &str, source: &str) -> Box<dyn Machine> {
     let (format, program) = match board {
         "cpm" => (Format::Com, assemble(Cpu::Z80, 0x100, &format!("{source}|jp 0"))),
         "trs80" => (Format::Cmd, assemble(Cpu::Z80, 0x5200, &format!("ld sp,8000h|{source}|jr $"))),
-        _ => (Format::Prg, assemble(Cpu::Mos6502, 0x80d, &format!("{source}|jmp *"))),
+        _ => (Format::Prg, assemble(Cpu::Mos6502, 0x80d, &format!("sei|{source}|jmp *"))),
     };
     ply8_machine::boot(board, &setup(format, &program, 1)).unwrap()
 }
@@ -46,11 +46,10 @@ fn what_a_real_machine_would_let_pass_is_a_fault() {
         ("trs80", "ld a,'a'|ld (3C00h),a", "character $61"),
         ("trs80", "halt", "HALT"),
         ("trs80", "ld a,(37ECh)", "unmapped address $37EC"),
-        ("c64", "lda $A000", "Commodore's ROM at $A000"),
+        ("c64", "lda $A000", "$A000, which needs Commodore's BASIC"),
         ("c64", "jsr $FFD2", "jump to $FFD2"),
-        ("c64", "lda #1|sta $D015", "sprite"),
         ("c64", "sta $D030", "C128"),
-        ("c64", "lda #$81|sta $DC0D", "interrupt"),
+        ("c64", "lda $DC08", "clock"),
         ("c64", "lda #3|sta $DD02", "ATN"),
         ("c64", "lda #$0B|sta $DD10", "ATN"),
         ("c64", "lda #$17|sta 1", "cassette motor"),

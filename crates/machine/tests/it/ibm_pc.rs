@@ -18,7 +18,10 @@ fn word(machine: &dyn Machine, address: u16) -> u16 {
 #[test]
 fn what_would_go_wrong_on_a_5150_is_a_fault() {
     for (source, cause) in [
-        ("mov ah,10h|int 16h", "interrupt $16 with AH=$10, which is not served, by the instruction at $0103"),
+        (
+            "mov ah,10h|int 16h",
+            "interrupt $16 with AH=$10, which is not served and needs a vendor's BIOS or DOS, by the instruction at $0103",
+        ),
         ("mov ax,13h|int 10h", "video mode 19"),
         ("mov ax,7|int 10h", "video mode 7"),
         ("mov ax,0B000h|mov es,ax|stosb", "unmapped address $B"),

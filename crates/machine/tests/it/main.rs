@@ -1,4 +1,5 @@
 mod bare;
+mod commodore;
 mod home;
 mod ibm_pc;
 mod novag;

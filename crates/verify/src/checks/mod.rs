@@ -6,6 +6,7 @@ mod engine;
 mod extras;
 mod features;
 mod games;
+mod program;
 mod saving;
 mod suite;
 mod tester;
@@ -33,7 +34,7 @@ impl TargetBuilds {
     pub fn build(toolchain: &Toolchain, target: &Target, options: &Options) -> Result<TargetBuilds, Report> {
         let shipped = toolchain.build(target, options)?;
         let (mut harness, mut reference) = (None, None);
-        if target.description.main_program().harness.is_some() {
+        if has_engine(&shipped) && target.description.main_program().harness.is_some() {
             harness = Some(HarnessImage::emulated(&toolchain.harness(target, options, Some(&shipped))?)?);
             reference = Some(HarnessImage::interpreted(toolchain.lower_harness(&shipped, options)?, target)?);
         }
@@ -78,6 +79,10 @@ impl TargetBuilds {
     fn capabilities(&self) -> Option<Capabilities> {
         Some(self.reference.as_ref()?.start(0).ok()?.capabilities)
     }
+}
+
+fn has_engine(build: &Build) -> bool {
+    build.programs().iter().any(|program| program.engine().is_some())
 }
 
 /// The columns of the summary. `Images` to `Features` use the shipped image, and those after them the harness.

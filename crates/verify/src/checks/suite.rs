@@ -1,9 +1,13 @@
 //! Which checks are run.
 
+use ply8_build::Build;
 use ply8_chess::{Game, Position, epd};
 
 use super::tester::{Fixture, Tester, can_be_set_up};
-use super::{Check, CheckError, Group, TargetBuilds, Verdict, engine, extras, features, games, timing};
+use super::{
+    Check, CheckError, Group, TargetBuilds, Verdict, engine, extras, features, games, has_engine, program,
+    timing,
+};
 use ply8_drive::harness::Capabilities;
 use ply8_drive::operator::{Extra, Feature, Operator};
 
@@ -60,6 +64,10 @@ impl Suite {
     pub fn checks<'a>(&'a self, builds: &'a TargetBuilds) -> Vec<Check<'a>> {
         let capabilities = builds.capabilities();
         let mut list = List { builds, capabilities, first_tester: None, checks: Vec::new() };
+        if let Some(build) = builds.shipped.as_ref().filter(|build| !has_engine(build)) {
+            list.program(build, self.is_standard);
+            return list.checks;
+        }
         if self.is_standard {
             list.first_tester = list.fixture(0, 0).and_then(|fixture| fixture.switch_on(None).ok());
             list.ownership();
@@ -182,6 +190,20 @@ impl<'a> List<'a> {
 
     fn offers(&self, feature: Feature) -> bool {
         self.front_end(|operator| operator.offers(feature))
+    }
+
+    /// Each image of a program without an engine runs. Games and positions are not for it.
+    fn program(&mut self, build: &'a Build, is_standard: bool) {
+        if !is_standard {
+            return self
+                .engine(Group::Games, "the games", |_| Err(CheckError::Skipped("it has no engine".into())));
+        }
+        for (index, medium) in build.media().iter().enumerate() {
+            for noise in 1..=NOISES {
+                let name = format!("{}, noise {noise}", medium.name);
+                self.engine(Group::Images, name, move |seed| program::runs(build, index, seed));
+            }
+        }
     }
 
     /// Every image starts, whole games are played, and each feature works.

@@ -1,0 +1,177 @@
+//! A machine in the terminal, with each key passed on as it is pressed.
+
+use std::io::{self, IsTerminal};
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
+use crossterm::terminal;
+use ply8_drive::raw::keys::{Action, Keys};
+use ply8_drive::raw::{Ending, RawRun};
+use ply8_drive::session::scene::Scene;
+
+use crate::failure::{Failure, Outcome};
+use crate::play::interactive::Screen;
+use crate::play::layout::{Row, Spot, has_colour};
+
+/// The real time between two drawings.
+const TICK: Duration = Duration::from_millis(30);
+/// A host that has fallen further behind than this does not try to catch up.
+const GREATEST_LAG: Duration = Duration::from_millis(250);
+const STEP_SECONDS: f64 = 0.01;
+
+struct Window<'a> {
+    run: &'a mut RawRun,
+    title: &'a str,
+    /// Whether the arrows and the space bar work a joystick.
+    is_joystick: bool,
+    /// Keys that are being written out, as for `--keys`.
+    line: Option<String>,
+    message: String,
+    ending: Option<Ending>,
+}
+
+pub fn run(run: &mut RawRun, title: &str, is_paced: bool) -> Outcome {
+    run.limit = run.limit.or(Some(f64::INFINITY));
+    let mut window =
+        Window { run, title, is_joystick: false, line: None, message: String::new(), ending: None };
+    let outcome = window.converse(is_paced);
+    let outcome = outcome.map_err(|error| Failure::input(format!("cannot use the terminal: {error}")))?;
+    Ok(outcome.map_err(|cause| run.report(cause))?)
+}
+
+impl Window<'_> {
+    /// Goes on until the user leaves, the time is up or the machine breaks.
+    fn converse(&mut self, is_paced: bool) -> io::Result<Result<(), String>> {
+        let is_signalled = crate::terminal::ending_signal()?;
+        let mut screen = Screen::open()?;
+        let (mut last_tick, mut due) = (Instant::now(), 0.0);
+        while !is_signalled.load(Ordering::Relaxed) && self.ending != Some(Ending::TimeUp) {
+            let elapsed = std::mem::replace(&mut last_tick, Instant::now()).elapsed();
+            due = self.run.seconds().min(due) + elapsed.min(GREATEST_LAG).as_secs_f64();
+            while self.ending.is_none()
+                && (self.run.seconds() < due || !is_paced)
+                && last_tick.elapsed() < TICK
+            {
+                match self.run.advance(STEP_SECONDS) {
+                    Ok(ending) => self.ending = ending,
+                    Err(cause) => return Ok(Err(cause)),
+                }
+                self.run.refusal.take().into_iter().for_each(|refusal| self.message = refusal.to_string());
+            }
+            for line in self.run.transcript.take() {
+                // The terminal is taken, so there only the latest line shows.
+                match io::stderr().is_terminal() {
+                    true => self.message = line,
+                    false => crate::terminal::remark(line),
+                }
+            }
+            let (width, height) = terminal::size()?;
+            screen.draw(self.rows(width.into(), height.into()))?;
+            while event::poll(TICK.saturating_sub(last_tick.elapsed()))? {
+                match event::read()? {
+                    Event::Key(KeyEvent { code, modifiers, kind, .. }) if kind != KeyEventKind::Release => {
+                        match (code, modifiers.contains(KeyModifiers::CONTROL)) {
+                            (KeyCode::Char('c'), true) => return Ok(Ok(())),
+                            (code, is_control) => {
+                                self.message = self.obey(code, is_control).err().unwrap_or_default()
+                            }
+                        }
+                    }
+                    Event::Resize(..) => screen.forget(),
+                    _ => {}
+                }
+            }
+        }
+        Ok(Ok(()))
+    }
+
+    fn obey(&mut self, code: KeyCode, is_control: bool) -> Result<(), String> {
+        match (&mut self.line, code, is_control) {
+            (None, KeyCode::Char('k'), true) => self.line = Some(String::new()),
+            (None, KeyCode::Char('t'), true) => self.is_joystick ^= true,
+            (None, ..) => return self.pass_on(code, is_control),
+            (Some(line), KeyCode::Char(character), false) => line.push(character),
+            (Some(line), KeyCode::Backspace, _) => drop(line.pop()),
+            (Some(_), KeyCode::Enter, _) => return self.pass_on_line(),
+            (Some(_), ..) => self.line = None,
+        }
+        Ok(())
+    }
+
+    fn pass_on_line(&mut self) -> Result<(), String> {
+        let keys = self.line.take().unwrap_or_default().parse()?;
+        self.run.queue(keys)
+    }
+
+    fn pass_on(&mut self, code: KeyCode, is_control: bool) -> Result<(), String> {
+        let labels: &[&str] = match code {
+            KeyCode::Up => &["JOY2 UP", "UP"],
+            KeyCode::Down => &["JOY2 DOWN", "DOWN"],
+            KeyCode::Left => &["JOY2 LEFT", "LEFT"],
+            KeyCode::Right => &["JOY2 RIGHT", "RIGHT"],
+            KeyCode::Char(' ') => &["JOY2 FIRE", "PUSH"],
+            KeyCode::Char(',') => &["TWIST LEFT"],
+            KeyCode::Char('.') => &["TWIST RIGHT"],
+            KeyCode::Esc => &["ESC", "RUN/STOP", "BREAK"],
+            KeyCode::Home => &["HOME"],
+            _ => &[],
+        };
+        let has = |label: &str| {
+            (self.is_joystick || !label.starts_with("JOY")) && self.run.panel().keys().contains(&label)
+        };
+        let action = match (labels.iter().find(|label| has(label)), code) {
+            // A key that the terminal repeats must not pile up.
+            (Some(_), _) if self.run.is_typing() && !matches!(code, KeyCode::Char(_)) => return Ok(()),
+            (Some(label), _) => Action::press(label),
+            (None, KeyCode::F(number)) => Action::press(&format!("F{number}")),
+            (None, KeyCode::Char(letter)) if is_control => {
+                Action::Type(char::from(letter as u8 & 0x1f).into())
+            }
+            (None, KeyCode::Char(character)) => Action::Type(character.into()),
+            (None, KeyCode::Enter) => Action::Type("\n".into()),
+            (None, KeyCode::Backspace) => Action::Type("\x08".into()),
+            (None, KeyCode::Tab) => Action::Type("\t".into()),
+            (None, KeyCode::Esc) => Action::Type("\x1b".into()),
+            _ => return Ok(()),
+        };
+        self.run.queue(Keys(vec![action]))
+    }
+
+    fn rows(&self, width: usize, height: usize) -> Vec<Row> {
+        let plain = |text: &str| -> Row {
+            let printable = text.chars().filter(|character| !character.is_control());
+            printable.map(|character| Spot { character, ink: None, paper: None }).collect()
+        };
+        let spot = |it: &ply8_machine::Cell| Spot {
+            character: it.character,
+            ink: Some(it.ink),
+            paper: Some(it.paper),
+        };
+        let mut rows: Vec<Row> = match self.run.scene() {
+            Scene::Screen { cells, .. } if has_colour() => {
+                cells.iter().map(|row| row.iter().map(spot).collect()).collect()
+            }
+            Scene::Paper(lines) => lines.iter().map(|line| plain(line)).collect(),
+            _ => self.run.screen().iter().map(|line| plain(line)).collect(),
+        };
+        let seconds = self.run.seconds() as u64;
+        let state = match self.ending {
+            Some(ending) => ending.to_string(),
+            None if self.message.is_empty() => {
+                format!(
+                    "Ctrl-K keys by name, Ctrl-T {}",
+                    if self.is_joystick { "keyboard" } else { "joystick" }
+                )
+            }
+            None => self.message.clone(),
+        };
+        rows.push(plain(&match &self.line {
+            Some(line) => format!("{{LABEL}} or text> {line}"),
+            None => format!("{} {}:{:02}  Ctrl-C quit, {state}", self.title, seconds / 60, seconds % 60),
+        }));
+        rows.drain(..rows.len().saturating_sub(height));
+        rows.iter_mut().for_each(|row| row.truncate(width));
+        rows
+    }
+}

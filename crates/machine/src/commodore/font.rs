@@ -1,0 +1,31 @@
+//! Our own character ROM, and the reading of a screen by it.
+
+use std::sync::LazyLock;
+
+use crate::Cell;
+use crate::sextant::sextant;
+
+static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::c64_font);
+static ASCII: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::ascii_font);
+
+pub(crate) fn character_rom(address: usize) -> u8 {
+    FONT[address % FONT.len()]
+}
+
+/// What is no character of the ROM, plain or reversed, becomes coarse blocks.
+pub(crate) fn read(dots: [u8; 8], ink: [u8; 3], paper: [u8; 3]) -> Cell {
+    let character_of = |dots: [u8; 8]| {
+        (b' '..=b'z').find(|&code| ASCII.as_chunks().0[usize::from(code)] == dots).map(char::from)
+    };
+    if ink == paper {
+        return Cell { character: ' ', ink, paper };
+    }
+    if let Some(character) = character_of(dots) {
+        return Cell { character, ink, paper };
+    }
+    if let Some(character) = character_of(dots.map(|row| !row)).filter(|&character| character != ' ') {
+        return Cell { character, ink: paper, paper: ink };
+    }
+    let pair = |row: usize| dots[row] >> 5 & 1 | dots[row] >> 1 & 2;
+    Cell { character: sextant(pair(1) | pair(4) << 2 | pair(6) << 4), ink, paper }
+}
