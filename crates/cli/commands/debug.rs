@@ -94,7 +94,11 @@ fn converse(mut debugger: Debugger) -> Outcome {
         console.write("`help` lists the commands, and Ctrl-C stops a run.\n(ply8) ");
     }
     let (mut has_failed, mut repeated) = (false, String::new());
-    for (line, number) in read_lines(BufReader::new(io::stdin())).iter().zip(1..) {
+    // Lines that end in a lone carriage return come all at once.
+    let parted = |text: String| {
+        text.trim_end_matches(['\r', '\n', '\0']).split('\r').map(str::to_owned).collect::<Vec<_>>()
+    };
+    for (line, number) in read_lines(BufReader::new(io::stdin())).iter().flat_map(parted).zip(1..) {
         let line = if is_interactive && line.trim().is_empty() { repeated } else { line };
         console.interrupted.store(false, Ordering::Relaxed);
         // A file may have been saved with a byte order mark, or as UTF-16.

@@ -27,6 +27,8 @@ pub struct Profiler<'a> {
     routines: Vec<Routine<'a>>,
     routine_at: Vec<RoutineId>,
     cycles_at: Vec<u64>,
+    /// The last address outside the runs of instructions that several places share. Their cycles count to its line.
+    charged: u16,
     chains: Vec<Chain>,
     /// The chain of each activation, from `main` on. Empty until `main` is reached.
     active: Vec<ChainId>,
@@ -101,6 +103,7 @@ impl<'a> Profiler<'a> {
             routines,
             routine_at,
             cycles_at: vec![0; ADDRESSES],
+            charged: 0,
             chains: Vec::new(),
             active: Vec::new(),
         }
@@ -112,7 +115,10 @@ impl<'a> Profiler<'a> {
         let stop = machine.step()?;
         if let Some(chain) = self.arrive(pc) {
             let cycles = machine.processor().cycles() - before;
-            self.cycles_at[usize::from(pc)] += cycles;
+            if self.routines[self.routine_at[usize::from(pc)]].name != "ply_shared" {
+                self.charged = pc;
+            }
+            self.cycles_at[usize::from(self.charged)] += cycles;
             self.chains[chain].cycles += cycles;
         }
         Ok(stop)

@@ -1,6 +1,6 @@
 //! Adds to each source function the cycles that its code takes in one run.
 
-use ply8_build::{Options, Program, Target, Toolchain};
+use ply8_build::{Options, Origin, Part, Program, Target, Toolchain};
 use ply8_chess::Position;
 use ply8_drive::Runner;
 use ply8_drive::harness::HarnessImage;
@@ -47,7 +47,9 @@ impl Workload {
 fn charge(profile: &CycleProfile, program: &Program, column: &mut Column) {
     let sources = program.internals().sources;
     column.cycles = Some(profile.cycles);
-    for (part, origin) in origins(program) {
+    // The harness is not the front end that was measured, though its `main` has the same name.
+    let is_harness = |origin: &Origin| program.engine().is_some() && origin.part == Part::FrontEnd;
+    for (part, origin) in origins(program).into_iter().filter(|it| !is_harness(&it.1)) {
         let cycles = match sources
             .locate(origin.text)
             .zip(sources.locate(Span { start: origin.text.end, ..origin.text }))

@@ -148,15 +148,16 @@ impl Page<'_> {
                 lines.entry(number).or_insert_with(blank).0 = sources.line(origin.text.file, number);
             }
             let (mut number, mut copies) = (text.map_or(0, |(first, _)| first), BTreeMap::new());
+            let mut located = origin.instructions.iter().filter(|it| !it.1.location.span.is_none());
+            let first = located.next().map(|it| (&it.0.name, it.1.location.inlined_at));
+            let has_copies = located.any(|it| Some((&it.0.name, it.1.location.inlined_at)) != first);
             for &(function, line) in &origin.instructions {
                 number = line_of(line.location.span)
                     .filter(|_| origin.text.contains(line.location.span))
                     .unwrap_or(number);
                 let cell = &mut lines.entry(number).or_insert_with(blank).1[column];
                 let copy = (&function.name, line.location.inlined_at);
-                if copies.insert(number, copy).map_or(function.name != name, |last| last != copy)
-                    && !line.location.span.is_none()
-                {
+                if has_copies && !line.location.span.is_none() && copies.insert(number, copy) != Some(copy) {
                     *cell += &format!("<em>in {}</em>\n", escape(&function.name));
                 }
                 let (instruction, variable) = line.text.split_once(" ; ").unwrap_or((&line.text, ""));
@@ -190,12 +191,9 @@ impl Page<'_> {
 }
 
 fn column_title(column: &Column) -> String {
-    let engine = column.engine.as_ref().map(|engine| format!("{engine}, ")).unwrap_or_default();
-    format!(
-        "{}<small>{}</small>",
-        escape(column.target()),
-        escape(&format!("{engine}--opt {}", column.settings()))
-    )
+    let engine =
+        column.engine.as_ref().map(|engine| format!("<small>{}</small>", escape(engine))).unwrap_or_default();
+    format!("{}{engine}<small>--opt {}</small>", escape(column.target()), column.settings())
 }
 
 fn figures(f: &mut Formatter, row: &Row, largest: u32, has_cycles: bool) -> fmt::Result {
