@@ -52,6 +52,8 @@ impl Walk {
             return Ok(None);
         }
         let source = source.replace("#[at(DEVICE)] device", "var");
+        // A shared variable is shown as memory has it, whichever statement the optimiser has put there.
+        let source = source.replace("#[shared] ", "");
         let views = views(&source, input, Subject { target: Runner::INTERPRETER, opt: Opt::None })?;
         Ok(views.map(|views| Walk { source, input, views }))
     }

@@ -204,6 +204,21 @@ impl Inferred {
             .then_some(value)
     }
 
+    /// Whether it has run no instruction, nor has the optimiser put first a statement that follows an assignment.
+    fn is_at_start(&self, activation: &Activation, object: ObjectId) -> bool {
+        let keeps = |text: &Text| match activation.path[..] {
+            [] => true,
+            [Level { statement, .. }] => text.keeps(
+                Assigned::Object(object),
+                activation.start(),
+                Span { end: statement.start, ..statement },
+                false,
+            ),
+            _ => false,
+        };
+        !activation.has_run && activation.text.and_then(|it| self.texts.get(&it)).is_some_and(keeps)
+    }
+
     /// A byte of an element that a function under way found up to date, and that nothing has assigned since.
     fn arrived(&self, process: &Process, object: ObjectId, index: u32, byte: u8) -> Option<u8> {
         let code = &process.subject.code;
@@ -216,7 +231,7 @@ impl Inferred {
                     .is_some_and(|text| !text.assigns(Assigned::Object(object)))
             };
             code.parts(object, byte).any(|part| activation.arrived.contains_key(&part))
-                && (!activation.has_run || is_unchanged())
+                && (self.is_at_start(activation, object) || is_unchanged())
         })?;
         if is_scalar {
             return code.parts(object, byte).find_map(|part| activation.arrived.get(&part).copied());
