@@ -221,7 +221,7 @@ fn uci_shows_the_board_the_evaluation_and_perft() {
     let kiwipete = "r3k2r/p1ppqpb1/bn2pnp1/3PN3/1p2P3/2N2Q1p/PPPBBPPP/R3K2R w KQkq - 0 1";
     let script = format!(
         "position fen {kiwipete}\nd\ngo perft 2\nposition fen 4k3/8/8/8/8/8/8/Q3K3 b\neval\n\
-         position fen 4k3/8/8/8/8/8/4R3/4K3 b\neval\nd\ngo perft 99\n"
+         position fen 4k3/8/8/8/8/8/4R3/4K3 b\neval\nd\ngo perft 99\nposition startpos\neval\n"
     );
     for engine in ["micro", "mychess"] {
         let ran = Folder::with(&[])
@@ -238,6 +238,7 @@ fn uci_shows_the_board_the_evaluation_and_perft() {
                 "none (in check)",
                 "Checkers: e2",
                 "deepest perft",
+                "+0.00 (white side)",
             ],
         );
         let score = ran.stdout.split_once("Final evaluation ").unwrap().1.split_whitespace().next().unwrap();
