@@ -5,7 +5,8 @@ use ply8_drive::session::scene::{Chessboard, Content, Scene};
 use ply8_machine::Light;
 
 use super::command::HELP;
-use super::paint::{LED_OFF, LED_ON, Rgb, WOOD, square_colour};
+use super::paint::{CASE, LED_OFF, LED_ON, Rgb, WOOD, square_colour};
+use super::robot::{BEHIND_THE_TRAYS, Sight};
 
 /// What the window shows.
 pub struct View {
@@ -143,6 +144,15 @@ fn scene(view: &View) -> Vec<Row> {
             };
             cells.iter().map(|row| row.iter().map(spot).collect()).collect()
         }
+        Scene::Chessboard(board @ Chessboard { table: Some(table), .. }) if has_colour() => {
+            let lit = board.indicators().filter(|lamp| lamp.light != Light::Off);
+            let lamps = lit.map(|lamp| [spots("● ", Some(LED_ON), None), plain(lamp.name)].concat());
+            let mut rows = robot_table(&Sight { table, is_turned: board.is_turned, back: BEHIND_THE_TRAYS });
+            let mut lamps = lamps.collect::<Vec<_>>().join(&plain(" ")[..]);
+            lamps.truncate(widest(&rows));
+            rows.push(lamps);
+            rows
+        }
         Scene::Chessboard(board) if has_colour() => {
             let blink_is_lit = ((view.seconds / BLINK_SECONDS) as u64).is_multiple_of(2);
             chess_computer(board, view.game.position(), blink_is_lit)
@@ -183,6 +193,37 @@ fn chess_computer(board: &Chessboard, position: &Position, blink_is_lit: bool) -
 
     let lamps = board.indicators().map(|lamp| [led(Some(lamp.light)), plain(" "), plain(lamp.name)].concat());
     beside(rows, 46, lamps.collect())
+}
+
+/// A square is four by four half blocks. A man hides those of his cell, and the arm hides him.
+fn robot_table(sight: &Sight) -> Vec<Row> {
+    const BLOCKS: f64 = 4.0;
+    let places: Vec<_> = sight.places().collect();
+    let point = |column: usize, half: usize| ((column as f64 + 0.5) / BLOCKS, (half as f64 + 0.5) / BLOCKS);
+    let arm =
+        |point| sight.arm(point).into_iter().rfind(|&(distance, _)| distance < 0.0).map(|(_, colour)| colour);
+    let colour = |(x, y): (f64, f64)| {
+        let is_under = |((middle_x, middle_y), _): &&((f64, f64), Rgb)| {
+            (x - middle_x).abs().max((y - middle_y).abs()) < 0.5
+        };
+        arm((x, y)).or(places.iter().find(is_under).map(|&(_, colour)| colour)).unwrap_or(CASE)
+    };
+    let spot = |column, row: usize| {
+        let [ink, paper] = [0, 1].map(|half| Some(colour(point(column, 2 * row + half))));
+        Spot { character: '▀', ink, paper }
+    };
+    let (width, height) =
+        ((sight.size().0 * BLOCKS).round() as usize, (sight.size().1 * BLOCKS / 2.0).round() as usize);
+    let mut rows: Vec<Row> =
+        (0..height).map(|row| (0..width).map(|column| spot(column, row)).collect()).collect();
+    for ((x, y), man) in sight.men().filter(|&(middle, _)| arm(middle).is_none()).chain(sight.held_man()) {
+        let (character, ink) = figure(man);
+        let cells = rows.get_mut((y * BLOCKS / 2.0) as usize);
+        if let Some(spot) = cells.and_then(|row| row.get_mut((x * BLOCKS - 0.5) as usize)) {
+            *spot = Spot { character, ink: Some(ink), paper: Some(colour((x, y))) };
+        }
+    }
+    rows
 }
 
 /// The keys of a board, by the first of their labels.

@@ -7,6 +7,7 @@ pub mod layout;
 mod men;
 pub mod paint;
 mod playback;
+mod robot;
 pub mod script;
 
 use std::path::Path;

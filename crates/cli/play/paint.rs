@@ -6,12 +6,13 @@ use ply8_drive::session::scene::{Chessboard, Content, PAPER_LINES, Scene};
 use ply8_machine::{Light, Picture};
 
 use super::men::{self, Point, Shape};
+use super::robot::{BEHIND_THE_ELBOW, Sight};
 
 pub type Rgb = [u8; 3];
 
 pub const LED_ON: Rgb = [0xFF, 0x38, 0x28];
 pub const LED_OFF: Rgb = [0x5C, 0x30, 0x2C];
-const CASE: Rgb = [0x26, 0x24, 0x23];
+pub const CASE: Rgb = [0x26, 0x24, 0x23];
 const KEY: Rgb = [0x45, 0x42, 0x40];
 const LETTERING: Rgb = [0xDC, 0xD6, 0xC8];
 const PHOSPHOR: Rgb = [0x68, 0xE8, 0x80];
@@ -69,24 +70,23 @@ fn terminal(lines: &[String]) -> Picture {
 }
 
 fn chess_computer(title: &str, board: &Chessboard, position: &Position) -> Picture {
-    let panel = BOARD_END + MARGIN / 2;
+    let sight = board.table.as_deref().map(|table| Sight {
+        table,
+        is_turned: board.is_turned,
+        back: BEHIND_THE_ELBOW,
+    });
+    let (across, down) = sight.as_ref().map_or((8.0, 8.0), Sight::size);
+    let (width, height) = (MARGIN + in_pixels(across), MARGIN + in_pixels(down));
+    let panel = width + MARGIN / 2;
     let labels = board.keys.iter().map(|label| label.chars().count() + 2);
     let names = board.indicators().map(|lamp| lamp.name.chars().count() + 3);
     let key_width = NARROWEST_KEY.max(labels.chain(names).max().unwrap_or(0) * LETTER_WIDTH);
     let columns = [panel, panel + key_width + 8];
-    let mut canvas = Canvas::new(columns[1] + key_width + MARGIN / 2, BOARD_END + MARGIN + 8, CASE);
+    let mut canvas = Canvas::new(columns[1] + key_width + MARGIN / 2, height + MARGIN + 8, CASE);
     canvas.write((MARGIN, (MARGIN - LETTER_HEIGHT) / 2), title, LETTERING);
-    for (row, file) in (0..64).map(|square| (square / 8, square % 8)) {
-        let corner = (MARGIN + file * SQUARE, MARGIN + row * SQUARE);
-        canvas.fill(corner, (SQUARE, SQUARE), square_colour(board, row, file));
-        canvas.draw_content(corner, board.content(row, file, position));
-    }
-    for (index, ((rank, rank_light), (file, file_light))) in board.ranks().zip(board.files()).enumerate() {
-        let middle = MARGIN + index * SQUARE + SQUARE / 2;
-        canvas.write((MARGIN - 2 * LETTER_WIDTH, middle - LETTER_HEIGHT / 2), &rank.to_string(), LETTERING);
-        canvas.write((middle - LETTER_WIDTH / 2, BOARD_END + 4), &file.to_string(), LETTERING);
-        rank_light.into_iter().for_each(|light| canvas.draw_led((MARGIN / 3, middle), light));
-        file_light.into_iter().for_each(|light| canvas.draw_led((middle, BOARD_END + 34), light));
+    match &sight {
+        Some(sight) => canvas.draw_table(sight),
+        None => canvas.draw_board(board, position),
     }
     let indicator_rows = board.indicators().count().div_ceil(2);
     for (index, lamp) in board.indicators().enumerate() {
@@ -95,13 +95,17 @@ fn chess_computer(title: &str, board: &Chessboard, position: &Position) -> Pictu
         canvas.write((x + 24, y), lamp.name, LETTERING);
     }
     let key_rows = board.keys.len().div_ceil(2);
-    let keys_top = BOARD_END + MARGIN / 2 - key_rows * KEY_HEIGHT;
+    let keys_top = height + MARGIN / 2 - key_rows * KEY_HEIGHT;
     for (index, label) in board.keys.iter().enumerate() {
         let (x, y) = (columns[index % 2], keys_top + index / 2 * KEY_HEIGHT);
         canvas.fill((x, y), (key_width, KEY_HEIGHT - 4), KEY);
         canvas.write((x + (key_width - label.chars().count() * LETTER_WIDTH) / 2, y + 2), label, LETTERING);
     }
     canvas.0
+}
+
+fn in_pixels(squares: f64) -> usize {
+    (squares * SQUARE as f64).round() as usize
 }
 
 struct Canvas(Picture);
@@ -163,6 +167,35 @@ impl Canvas {
                 }
             }
         }
+    }
+
+    fn draw_board(&mut self, board: &Chessboard, position: &Position) {
+        for (row, file) in (0..64).map(|square| (square / 8, square % 8)) {
+            let corner = (MARGIN + file * SQUARE, MARGIN + row * SQUARE);
+            self.fill(corner, (SQUARE, SQUARE), square_colour(board, row, file));
+            self.draw_content(corner, board.content(row, file, position));
+        }
+        for (index, ((rank, rank_light), (file, file_light))) in board.ranks().zip(board.files()).enumerate()
+        {
+            let middle = MARGIN + index * SQUARE + SQUARE / 2;
+            self.write((MARGIN - 2 * LETTER_WIDTH, middle - LETTER_HEIGHT / 2), &rank.to_string(), LETTERING);
+            self.write((middle - LETTER_WIDTH / 2, BOARD_END + 4), &file.to_string(), LETTERING);
+            rank_light.into_iter().for_each(|light| self.draw_led((MARGIN / 3, middle), light));
+            file_light.into_iter().for_each(|light| self.draw_led((middle, BOARD_END + 34), light));
+        }
+    }
+
+    fn draw_table(&mut self, sight: &Sight) {
+        let corner_of = |(x, y)| (MARGIN + in_pixels(x) - SQUARE / 2, MARGIN + in_pixels(y) - SQUARE / 2);
+        sight.places().for_each(|(middle, colour)| self.fill(corner_of(middle), (SQUARE, SQUARE), colour));
+        sight.men().for_each(|(middle, man)| self.draw_content(corner_of(middle), man));
+        let size = (in_pixels(sight.size().0), in_pixels(sight.size().1));
+        let in_squares = |pixels: usize| pixels as f64 / SQUARE as f64;
+        for (part, (_, colour)) in sight.arm((0.0, 0.0)).into_iter().enumerate() {
+            let distance = |(x, y)| sight.arm((in_squares(x), in_squares(y)))[part].0 as f32;
+            self.coat((MARGIN, MARGIN), size, colour, |pixel| 0.5 - distance(pixel) * SQUARE as f32);
+        }
+        sight.held_man().into_iter().for_each(|(middle, man)| self.draw_content(corner_of(middle), man));
     }
 
     /// A still picture catches a blinking LED while it is lit.

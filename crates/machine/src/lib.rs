@@ -27,6 +27,7 @@ pub mod mk3870;
 mod novag;
 mod panel;
 mod registers;
+mod robot;
 mod savant;
 mod setup;
 mod sextant;
@@ -48,6 +49,7 @@ pub use machine::{Machine, Processor, Stop};
 pub use memory::{Mapping, Memory};
 pub use panel::{Cell, Controls, InputError, Lamp, Light, Panel, Picture, Tone};
 pub use registers::{Register, RegisterFile};
+pub use robot::{Motor, Point, ROBOT_LAMPS, Table};
 pub use savant::Segments as SavantSegments;
 pub use setup::{BootError, ImageFile, Setup};
 use speaker::Speaker;
@@ -66,6 +68,7 @@ pub const BOARDS: &[Board] = &[
     ibm_pc::BOARD,
     videopac::BOARD,
     savant::BOARD,
+    robot::BOARD,
     novag::micro_chess::BOARD,
     novag::constellation::CONSTELLATION_BOARD,
     novag::constellation::SUPER_CONSTELLATION_BOARD,

@@ -2,7 +2,7 @@
 
 use thiserror::Error;
 
-use crate::{Disk, Fault, Stop, sound};
+use crate::{Disk, Fault, Motor, Stop, Table, sound};
 
 /// A running machine, with no way to its CPU or memory.
 pub trait Controls: Send {
@@ -104,6 +104,21 @@ pub trait Panel {
     fn insert_disk(&mut self, _disk: Disk) -> Result<(), InputError> {
         Err(InputError::NoDrive)
     }
+
+    /// A robot's men and arm.
+    fn table(&self) -> Option<Table> {
+        None
+    }
+
+    /// Puts a man on a place of that table by hand, or takes one away.
+    fn set_man(&mut self, _place: usize, _man: Option<char>) -> Result<(), InputError> {
+        Err(InputError::NoArm)
+    }
+
+    /// Holds one motor fast, and frees the others.
+    fn jam(&mut self, _motor: Option<Motor>) -> Result<(), InputError> {
+        Err(InputError::NoArm)
+    }
 }
 
 #[derive(Clone, Debug, Error, PartialEq, Eq)]
@@ -118,6 +133,10 @@ pub enum InputError {
     NoSuchSquare(u8),
     #[error("this machine has no drive to save to")]
     NoDrive,
+    #[error("this machine has no arm")]
+    NoArm,
+    #[error("there is no such place on the table")]
+    NoSuchPlace,
 }
 
 /// An LED or an indicator of a display.

@@ -32,6 +32,11 @@ pub trait Devices {
         Err(FaultKind::UnmappedOutput(port as u8))
     }
 
+    /// A board that lets the CPU wait for an interrupt must see to it that one can come.
+    fn halt(&mut self) -> Result<(), FaultKind> {
+        Err(FaultKind::Halt)
+    }
+
     /// An 8088's read outside the program's segment. If it sets [`Access::hold`], an instruction there does not run.
     fn read_far(&mut self, address: u32, _access: &mut Access) -> Result<u8, FaultKind> {
         Err(FaultKind::UnmappedFar(address))
@@ -272,7 +277,9 @@ impl Bus for StrictBus<'_> {
 
     #[cold]
     fn halt(&mut self) {
-        self.end(Err(FaultKind::Halt));
+        if let Err(fault) = self.devices.halt() {
+            self.end(Err(fault));
+        }
     }
 }
 

@@ -245,4 +245,5 @@ words!(FrontEnd {
     Savant = "savant",
     Videopac = "videopac",
     ChannelF = "channel-f",
+    Robot = "robot",
 });

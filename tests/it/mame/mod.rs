@@ -25,12 +25,16 @@ pub struct Mame {
 impl Mame {
     /// Runs in `folder`, where MAME leaves files. `arguments` name the machine, its ROM path and its media.
     pub fn start(folder: &Path, arguments: &[&str]) -> Self {
+        Self::start_program("mame", folder, &[arguments, &TIME_LIMIT].concat())
+    }
+
+    /// Another MAME than the one on the path, and with no limit to the run.
+    pub fn start_program(program: &str, folder: &Path, arguments: &[&str]) -> Self {
         std::fs::write(folder.join("serve.lua"), include_str!("serve.lua")).unwrap();
         let path = format!("{}:/usr/games", std::env::var("PATH").unwrap_or_default());
-        let mut process = Command::new("mame")
+        let mut process = Command::new(program)
             .args(arguments)
             .args(OPTIONS.split(' '))
-            .args(TIME_LIMIT)
             .envs([("PATH", path.as_str()), ("SDL_VIDEODRIVER", "dummy")])
             .current_dir(folder)
             .stdin(Stdio::piped())

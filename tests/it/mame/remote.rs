@@ -1,6 +1,6 @@
 //! A machine in MAME, from outside.
 
-use ply8_machine::{Controls, Fault, InputError, Lamp, Panel, Picture, Stop};
+use ply8_machine::{Controls, Fault, InputError, Lamp, Panel, Picture, Stop, Table};
 
 use super::Mame;
 
@@ -28,6 +28,14 @@ pub trait Driver: Send {
 
     fn screen_text(&self, _mame: &Mame) -> Option<Vec<String>> {
         None
+    }
+
+    fn table(&self, _mame: &Mame) -> Option<Table> {
+        None
+    }
+
+    fn set_man(&mut self, _mame: &Mame, _place: usize, _man: Option<char>) -> Result<(), InputError> {
+        Err(InputError::NoArm)
     }
 
     /// In the size and place of the bundled machine's.
@@ -96,6 +104,14 @@ impl<D: Driver> Panel for Remote<D> {
 
     fn screen_text(&self) -> Option<Vec<String>> {
         self.driver.screen_text(&self.mame)
+    }
+
+    fn table(&self) -> Option<Table> {
+        self.driver.table(&self.mame)
+    }
+
+    fn set_man(&mut self, place: usize, man: Option<char>) -> Result<(), InputError> {
+        self.driver.set_man(&self.mame, place, man)
     }
 
     fn picture(&self) -> Option<Picture> {

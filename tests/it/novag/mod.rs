@@ -2,6 +2,7 @@
 
 mod dialogues;
 mod in_mame;
+mod robot;
 
 use std::fs::DirEntry;
 use std::path::Path;

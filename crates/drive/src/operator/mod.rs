@@ -6,6 +6,7 @@
 mod channel_f;
 mod console;
 mod extras;
+mod robot;
 mod savant;
 mod screen;
 mod sensory;
@@ -22,6 +23,7 @@ use ply8_target::FrontEnd;
 pub use channel_f::ChannelFOperator;
 pub use console::ConsoleOperator;
 pub use extras::{Extra, Extras, Solution};
+pub use robot::RobotOperator;
 pub use savant::SavantOperator;
 pub use screen::ScreenOperator;
 pub use sensory::SensoryOperator;
@@ -42,6 +44,7 @@ pub fn for_target(
         FrontEnd::Sensory => Box::new(SensoryOperator::new(machine, switch)),
         FrontEnd::Savant => Box::new(SavantOperator::new(machine).with(extras)),
         FrontEnd::ChannelF => Box::new(ChannelFOperator::new(machine)),
+        FrontEnd::Robot => Box::new(RobotOperator::new(machine).with(extras)),
         FrontEnd::Videopac => Box::new(VideopacOperator::new(machine)),
     })
 }
@@ -153,6 +156,11 @@ pub trait Operator: Send {
     /// Whether the front end takes back by replaying its own record, which works with any engine.
     fn keeps_record(&self) -> bool {
         false
+    }
+
+    /// How long `read_reply` has watched the machine's arm so far, if it has one.
+    fn arm_seconds(&self) -> Option<f64> {
+        None
     }
 
     /// Waits until the machine, just switched on, is ready for a move.

@@ -1,7 +1,7 @@
 //! What a machine looks like at one moment.
 
 use ply8_chess::{Color, Piece, Position, Square};
-use ply8_machine::{Cell, Lamp, Light, Panel, PanelKind};
+use ply8_machine::{Cell, Lamp, Light, Panel, PanelKind, Table};
 
 /// The lines of a terminal that stay in view.
 pub const PAPER_LINES: usize = 24;
@@ -25,8 +25,10 @@ pub struct Chessboard {
     lcd: Option<Vec<String>>,
     lamps: Vec<Lamp>,
     pub keys: Vec<&'static str>,
+    /// A robot's men and arm, in place of the player's own men.
+    pub table: Option<Box<Table>>,
     /// Whether it is seen from Black's side.
-    is_turned: bool,
+    pub is_turned: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +44,16 @@ impl Content {
         let man = position.piece_on(Square::index((7 - row) * 8 + file));
         man.map_or(Self::Empty, |(side, piece)| Self::Man(side, piece))
     }
+
+    /// From a man's letter in FEN, or a dot.
+    pub fn lettered(letter: char) -> Self {
+        let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
+        match Piece::try_from(letter.to_ascii_lowercase()) {
+            Ok(piece) => Self::Man(side, piece),
+            Err(_) if letter == '.' => Self::Empty,
+            Err(_) => Self::Mark,
+        }
+    }
 }
 
 impl Scene {
@@ -51,6 +63,7 @@ impl Scene {
                 lcd: panel.screen_text(),
                 lamps: panel.lamps(),
                 keys: panel.keys(),
+                table: panel.table().map(Box::new),
                 is_turned: false,
             }),
             PanelKind::Screen => Self::Screen {
@@ -102,13 +115,12 @@ impl Chessboard {
 
     pub fn content(&self, row: usize, file: usize, position: &Position) -> Content {
         let (row, file) = (self.seen(row), self.seen(file));
-        let Some(lcd) = &self.lcd else { return Content::of(position, row, file) };
-        let letter = lcd.get(row).and_then(|rank| rank.chars().nth(file)).unwrap_or('.');
-        let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
-        match Piece::try_from(letter.to_ascii_lowercase()) {
-            Ok(piece) => Content::Man(side, piece),
-            Err(_) if letter == '.' => Content::Empty,
-            Err(_) => Content::Mark,
+        match (&self.lcd, &self.table) {
+            (Some(lcd), _) => {
+                Content::lettered(lcd.get(row).and_then(|rank| rank.chars().nth(file)).unwrap_or('.'))
+            }
+            (_, Some(table)) => Content::lettered(table.men[(7 - row) * 8 + file].unwrap_or('.')),
+            _ => Content::of(position, row, file),
         }
     }
 
@@ -152,6 +164,25 @@ impl Chessboard {
                     self.lamps.iter().filter(|it| it.light == light).map(|it| it.name).collect();
                 (!names.is_empty()).then(|| format!("{word}: {}", names.join(", ")))
             });
-        self.ranks().enumerate().map(rank).chain([format!("  {files}")]).chain(lamps).collect()
+        self.ranks()
+            .enumerate()
+            .map(rank)
+            .chain([format!("  {files}")])
+            .chain(self.table.as_deref().into_iter().flat_map(arm_text))
+            .chain(lamps)
+            .collect()
     }
+}
+
+/// What is in the trays, and what the claw is doing.
+fn arm_text(table: &Table) -> [String; 2] {
+    let trays: String = table.men[Square::NUM..].iter().flatten().collect();
+    let place = table.place_under_claw().map_or("no square".to_owned(), Table::name);
+    let height = if table.height < 0.5 { "down on" } else { "above" };
+    let grip = match table.held {
+        Some(man) => format!("holding {man}"),
+        None if table.is_open => "open".to_owned(),
+        None => "closed".to_owned(),
+    };
+    [format!("Trays: {trays}"), format!("Claw: {height} {place}, {grip}")]
 }

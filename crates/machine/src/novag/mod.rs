@@ -6,3 +6,4 @@ mod lamps;
 pub(crate) mod micro_chess;
 
 pub(crate) use contacts::Contacts;
+pub(crate) use lamps::Leds;

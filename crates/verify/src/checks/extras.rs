@@ -157,7 +157,7 @@ fn solve_mate(tester: &mut Tester) -> Verdict {
 fn best_move(tester: &mut Tester) -> Verdict {
     const SECONDS: f64 = 6.0;
     let doing = "asking for the best move";
-    tester.open_with("a3 h6")?;
+    tester.open_with(MIDDLEGAME)?;
     tester.set_level(ENDLESS)?;
     let start = tester.seconds();
     let best = tester.act(doing, |operator, position| operator.best_move(position.board(), SECONDS))?;

@@ -7,7 +7,7 @@ use super::{CheckError, TargetBuilds, Verdict, games, require};
 use ply8_drive::operator::Feature;
 
 // The levels of `level.ply`.
-const QUICKEST: u8 = 0;
+pub const QUICKEST: u8 = 0;
 pub const FIVE_SECONDS: u8 = 1;
 pub const FIFTEEN_SECONDS: u8 = 2;
 pub const ENDLESS: u8 = 6;
@@ -135,13 +135,14 @@ fn change_sides(tester: &mut Tester) -> Verdict {
     tester.expect_men()
 }
 
-/// How long the machine takes to move after an opening, the operator's own presses included.
+/// How long the machine takes to move after an opening, with the operator's presses but without an arm's work.
 fn time_move(tester: &mut Tester, opening: &str, patience: f64) -> Result<(Move, f64), CheckError> {
     tester.new_game()?;
     tester.open_with(opening)?;
-    let start = tester.seconds();
+    let now = |tester: &mut Tester| tester.seconds() - tester.operator.arm_seconds().unwrap_or_default();
+    let start = now(tester);
     let played = tester.go(patience)?;
-    Ok((played, tester.seconds() - start))
+    Ok((played, now(tester) - start))
 }
 
 fn levels(tester: &mut Tester) -> Verdict {

@@ -2,6 +2,7 @@
 //!
 //! Every check switches on a machine of its own, so the caller may run them in any order and on any thread.
 
+mod arm;
 mod engine;
 mod extras;
 mod features;

@@ -5,8 +5,8 @@ use ply8_chess::{Game, Position, epd};
 
 use super::tester::{Fixture, Tester, can_be_set_up};
 use super::{
-    Check, CheckError, Group, TargetBuilds, Verdict, engine, extras, features, games, has_engine, program,
-    timing,
+    Check, CheckError, Group, TargetBuilds, Verdict, arm, engine, extras, features, games, has_engine,
+    program, timing,
 };
 use ply8_drive::harness::Capabilities;
 use ply8_drive::operator::{Extra, Feature, Operator};
@@ -259,6 +259,11 @@ impl<'a> List<'a> {
             });
         }
         self.extras(takes_back);
+        if self.front_end(|operator| operator.arm_seconds().is_some()) {
+            for (name, exercise) in arm::EXERCISES {
+                self.image(Group::Features, name, None, exercise);
+            }
+        }
     }
 
     /// What a target has no room for is not a check left out. Only the first medium is known to have the room.
