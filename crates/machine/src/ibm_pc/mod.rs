@@ -141,7 +141,7 @@ impl Panel for Pc {
     }
 
     fn screen_cells(&self) -> Option<Vec<Vec<Cell>>> {
-        Some(self.parts.video.cells())
+        Some(self.parts.video.shaded_cells())
     }
 
     fn screen_text(&self) -> Option<Vec<String>> {

@@ -14,8 +14,11 @@ const BLANK: [u8; 2] = [b' ', 0x07];
 const COLOUR_TEXT: u8 = 3;
 const GRAPHICS: u8 = 4;
 const MONOCHROME_TEXT: u8 = 7;
-/// Black, and the bright cyan, magenta and white that the BIOS chooses for graphics.
-const PALETTE: [u8; 4] = [0, 11, 13, 15];
+/// Black, and the bright cyan, magenta and white that the BIOS chooses for graphics. No dot is grey until it is shaded.
+const PALETTE: [u8; 5] = [0, 11, 13, 15, 7];
+const WHITE: u8 = 3;
+const GREY: u8 = 4;
+const DOTS: (usize, usize) = (320, 200);
 const BLACK: [u8; 3] = [0; 3];
 const GREEN: [[u8; 3]; 2] = [[0x20, 0xc0, 0x40], [0x90, 0xff, 0x98]];
 
@@ -126,8 +129,33 @@ impl Video {
     }
 
     pub fn cells(&self) -> Vec<Vec<Cell>> {
-        let cell = |row, column| {
-            if self.mode == GRAPHICS { self.read_dots(row, column) } else { self.text_cell(row, column) }
+        self.cells_of(|x, y| self.pixel(x, y))
+    }
+
+    /// A thin outline is lost in coarse blocks, so here the white that black encloses is grey.
+    pub fn shaded_cells(&self) -> Vec<Vec<Cell>> {
+        if self.mode != GRAPHICS {
+            return self.cells();
+        }
+        let mut dots: Vec<_> = (0..DOTS.0 * DOTS.1).map(|at| self.pixel(at % DOTS.0, at / DOTS.0)).collect();
+        shade_enclosed(&mut dots);
+        let shaded = self.cells_of(|x, y| dots[y * DOTS.0 + x]);
+        let row = |(plain, shaded): (Vec<Cell>, Vec<Cell>)| {
+            plain
+                .into_iter()
+                .zip(shaded)
+                .map(|(plain, shaded)| if plain.character.is_ascii_graphic() { plain } else { shaded })
+                .collect()
+        };
+        self.cells().into_iter().zip(shaded).map(row).collect()
+    }
+
+    fn cells_of(&self, pixel: impl Fn(usize, usize) -> u8) -> Vec<Vec<Cell>> {
+        let cell = |row: usize, column: usize| match self.mode {
+            GRAPHICS => read_dots(std::array::from_fn(|y| {
+                std::array::from_fn(|x| pixel(8 * column + x, 8 * row + y))
+            })),
+            _ => self.text_cell(row, column),
         };
         (0..ROWS).map(|row| (0..self.columns()).map(|column| cell(row, column)).collect()).collect()
     }
@@ -166,36 +194,47 @@ impl Video {
     fn pixel(&self, x: usize, y: usize) -> u8 {
         self.memory[y % 2 * 0x2000 + y / 2 * 80 + x / 4] >> (6 - x % 4 * 2) & 3
     }
+}
 
-    /// Reads a cell of graphics by its dots. What is no character of the font becomes coarse blocks of its two
-    /// commonest colours.
-    fn read_dots(&self, row: usize, column: usize) -> Cell {
-        let pixels: [[u8; 8]; 8] =
-            std::array::from_fn(|y| std::array::from_fn(|x| self.pixel(8 * column + x, 8 * row + y)));
-        let cell = |character, ink, paper| Cell {
-            character,
-            ink: graphics_colour(ink),
-            paper: graphics_colour(paper),
-        };
-        let other_than = |colour| pixels.as_flattened().iter().copied().find(|&pixel| pixel != colour);
-        // No glyph has a dot in its last corner.
-        let paper = pixels[7][7];
-        let Some(ink) = other_than(paper) else { return cell(' ', paper, paper) };
-        let dots =
-            pixels.map(|line| line.iter().fold(0, |bits, &pixel| bits << 1 | u8::from(pixel != paper)));
-        if let Some(character) = (b'!'..=b'z').find(|&character| glyph(character) == dots) {
-            return cell(character.into(), ink, paper);
-        }
-        let mut colours = [0, 1, 2, 3];
-        colours.sort_by_key(|&colour| pixels.as_flattened().iter().filter(|&&pixel| pixel == colour).count());
-        let [.., ink, paper] = colours;
-        let is_inked = |block: usize| {
-            let lines = pixels[[0..3, 3..5, 5..8][block / 2].clone()].iter();
-            let dots = lines.flat_map(|line| &line[block % 2 * 4..][..4]);
-            dots.map(|&pixel| i32::from(pixel == ink) - i32::from(pixel == paper)).sum::<i32>() > 0
-        };
-        cell(sextant((0..6).map(|block| u8::from(is_inked(block)) << block).sum()), ink, paper)
+/// Reads a cell of graphics by its dots. What is no character of the font becomes coarse blocks of its two commonest
+/// colours.
+fn read_dots(pixels: [[u8; 8]; 8]) -> Cell {
+    let cell =
+        |character, ink, paper| Cell { character, ink: graphics_colour(ink), paper: graphics_colour(paper) };
+    let other_than = |colour| pixels.as_flattened().iter().copied().find(|&pixel| pixel != colour);
+    // No glyph has a dot in its last corner.
+    let paper = pixels[7][7];
+    let Some(ink) = other_than(paper) else { return cell(' ', paper, paper) };
+    let dots = pixels.map(|line| line.iter().fold(0, |bits, &pixel| bits << 1 | u8::from(pixel != paper)));
+    if let Some(character) = (b'!'..=b'z').find(|&character| glyph(character) == dots) {
+        return cell(character.into(), ink, paper);
     }
+    let mut colours = [0, 1, 2, WHITE, GREY];
+    colours.sort_by_key(|&colour| pixels.as_flattened().iter().filter(|&&pixel| pixel == colour).count());
+    let [.., ink, paper] = colours;
+    let is_inked = |block: usize| {
+        let lines = pixels[[0..3, 3..5, 5..8][block / 2].clone()].iter();
+        let dots = lines.flat_map(|line| &line[block % 2 * 4..][..4]);
+        dots.map(|&pixel| i32::from(pixel == ink) - i32::from(pixel == paper)).sum::<i32>() > 0
+    };
+    cell(sextant((0..6).map(|block| u8::from(is_inked(block)) << block).sum()), ink, paper)
+}
+
+/// Turns grey each patch of white that touches no colour but black.
+fn shade_enclosed(dots: &mut [u8]) {
+    let mut is_reached: Vec<_> = dots.iter().map(|&dot| dot != 0 && dot != WHITE).collect();
+    let mut frontier: Vec<_> = (0..dots.len()).filter(|&at| is_reached[at]).collect();
+    while let Some(at) = frontier.pop() {
+        for next in [at.wrapping_sub(1), at + 1, at.wrapping_sub(DOTS.0), at + DOTS.0] {
+            if dots.get(next) == Some(&WHITE) && !std::mem::replace(&mut is_reached[next], true) {
+                frontier.push(next);
+            }
+        }
+    }
+    dots.iter_mut()
+        .zip(is_reached)
+        .filter(|(dot, is_reached)| **dot == WHITE && !is_reached)
+        .for_each(|(dot, _)| *dot = GREY);
 }
 
 fn graphics_colour(pixel: u8) -> [u8; 3] {

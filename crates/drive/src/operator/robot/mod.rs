@@ -317,8 +317,6 @@ impl Operator for RobotOperator {
             return self.await_turn().map(|_| false);
         }
         taken.into_iter().try_for_each(|letter| self.put_away(letter))?;
-        // The arm may exchange a pawn for a piece before the machine thinks.
-        let view = self.expect(PATIENCE, "the arm to rest", |view| view.is_parked() || view.needs_help())?;
         if view.shows("Two Players") || matches!(view.status(), Status::Mate | Status::Draw) {
             self.await_turn()?;
         }
