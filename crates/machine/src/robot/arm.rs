@@ -174,7 +174,7 @@ impl Arm {
             Some(place) if self.men[place].is_none() => self.men[place] = Some(man),
             _ => {
                 let place =
-                    Table::place_near(self.joints()[3], 1.0).map_or("no place".to_owned(), Table::name);
+                    Table::place_near(self.joints()[3], 0.5).map_or("no place".to_owned(), Table::name);
                 return Err(format!("a man dropped from the claw near {place}"));
             }
         }
@@ -186,8 +186,7 @@ impl Arm {
         let claw = self.joints()[3];
         let straddled = Table::place_near(claw, Table::GRASP).filter(|_| self.is_open() && !is_swinging);
         let is_hit = |&place: &usize| {
-            let (x, y) = Table::middle(place);
-            self.men[place].is_some() && Some(place) != straddled && (x - claw.0).hypot(y - claw.1) < TOUCH
+            self.men[place].is_some() && Some(place) != straddled && Table::is_near(place, claw, TOUCH)
         };
         match (0..Table::PLACES).find(is_hit) {
             Some(place) => Err(format!("the claw hitting the man on {}", Table::name(place))),
@@ -223,7 +222,7 @@ impl Arm {
         [(0.0, 0.0), (5.43, 180.0 + upper_arm), (1.07, 278.8 + forearm), (5.62, 270.0)].map(
             |(length, turn)| {
                 angle += turn / 360.0 * TAU;
-                point = (point.0 + length * f64::cos(angle), point.1 + length * f64::sin(angle));
+                point = (point.0 + length * libm::cos(angle), point.1 + length * libm::sin(angle));
                 point
             },
         )

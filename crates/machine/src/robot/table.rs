@@ -36,11 +36,14 @@ impl Table {
     }
 
     /// The place whose middle is within `reach` of a point.
-    pub fn place_near((x, y): Point, reach: f64) -> Option<usize> {
-        (0..Self::PLACES).find(|&place| {
-            let (middle_x, middle_y) = Self::middle(place);
-            (x - middle_x).powi(2) + (y - middle_y).powi(2) <= reach * reach
-        })
+    pub fn place_near(point: Point, reach: f64) -> Option<usize> {
+        (0..Self::PLACES).find(|&place| Self::is_near(place, point, reach))
+    }
+
+    pub(super) fn is_near(place: usize, (x, y): Point, reach: f64) -> bool {
+        let (middle_x, middle_y) = Self::middle(place);
+        let (across, down) = (x - middle_x, y - middle_y);
+        across * across + down * down <= reach * reach
     }
 
     /// Such as `e4`.
