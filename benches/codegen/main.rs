@@ -1,25 +1,21 @@
-//! Bytes and cycles of the kernels beside the best peer's, the same for the engines, and the time
-//! that compiling takes beside SDCC's.
+//! The cycles of the engines beside the first release's, and their bytes; bytes and cycles of the kernels beside
+//! the best peer's; and the time that compiling takes beside SDCC's.
 
+mod engines;
 mod kernels;
 
-use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use kernels::{CPUS, KERNELS, geometric_mean, ply8_json};
 
 const PEERS: [&str; 4] = ["SDCC", "oscar64", "assembly", "Open Watcom"];
-/// The clocks of the bare targets, in cycles a millisecond.
-const CLOCKS: [u64; 4] = [4000, 1000, 2000, 4773];
 const ENGINES: [&str; 3] = ["micro", "gambiet", "mychess"];
-const POSITION: &str = "r2q1rk1/pp2bppp/2n1pn2/3p1b2/3P1B2/2N1PN2/PP2BPPP/R2Q1RK1 w - - 0 10";
-const DEPTH: u8 = 3;
 
 fn main() {
+    time_engines();
+    size_engines();
     (0..CPUS.len()).for_each(compare_kernels);
-    measure_engines();
     compare_compile_time();
 }
 
@@ -53,63 +49,37 @@ fn compare_kernels(cpu: usize) {
     );
 }
 
-fn measure_engines() {
-    println!("engines: bytes with the console at --opt size, and cycles to depth {DEPTH} at --opt speed");
+fn time_engines() {
+    if !engines::shared().exists() {
+        return println!("engines: not timed; that needs {}\n", engines::shared().display());
+    }
     println!(
-        "{:<10} {:<5} {:>7} {:>7} {:>12} {:>13}",
-        "engine", "cpu", "bytes", "nodes", "cycles", "cycles a node"
+        "{:<10} {:<14} {:>13} {:>13} {:>6}",
+        "engine", "target", "cycles a node", "the release's", "share"
     );
-    for engine in ENGINES {
-        let sizes = ply8_json(&["size", "--engine", engine, "--opt", "size"]);
-        for (cpu, clock) in CPUS.into_iter().zip(CLOCKS) {
-            let size = sizes
-                .as_array()
-                .into_iter()
-                .flatten()
-                .find(|entry| entry["cpu"] == cpu)
-                .expect("each CPU is listed");
-            let (nodes, milliseconds) = search(engine, cpu);
-            let (bytes, cycles) = (size["rom"].to_string(), milliseconds * clock);
-            println!("{engine:<10} {cpu:<5} {bytes:>7} {nodes:>7} {cycles:>12} {:>13}", cycles / nodes);
-        }
+    for row in &engines::ROWS {
+        let (now, then) = (row.cycles_a_node(), row.released_cycles_a_node());
+        println!("{:<10} {:<14} {now:>13.0} {then:>13.0} {:>6.2}", row.engine, row.target, now / then);
     }
     println!();
 }
 
-/// The nodes and the emulated milliseconds of one search.
-fn search(engine: &str, cpu: &str) -> (u64, u64) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ply8"));
-    command.env("PLY8_CACHE", concat!(env!("CARGO_TARGET_TMPDIR"), "/cache"));
-    command.args(["uci", "--target", cpu, "--engine", engine, "--opt", "speed"]);
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .expect("ply8 starts");
-    let (mut input, output) =
-        (child.stdin.take().expect("it is piped"), child.stdout.take().expect("it is piped"));
-    writeln!(input, "position fen {POSITION}\ngo depth {DEPTH}").expect("ply8 listens");
-    let lines =
-        BufReader::new(output).lines().map_while(Result::ok).take_while(|line| !line.starts_with("bestmove"));
-    let last = lines.filter(|line| line.contains(" nodes ")).last().expect("a search reports");
-    drop(input);
-    child.wait().expect("ply8 ends with its input");
-    let field = |name: &str| {
-        last.split(' ')
-            .skip_while(|word| *word != name)
-            .nth(1)
-            .and_then(|number| number.parse().ok())
-            .expect("a number follows")
-    };
-    (field("nodes"), field("time"))
+fn size_engines() {
+    println!("bytes of the bundled engines with the console, at --opt size");
+    for engine in ENGINES {
+        let sizes = ply8_json(&["size", "--engine", engine, "--opt", "size"]);
+        let columns = sizes.as_array().into_iter().flatten();
+        let columns = columns.map(|entry| {
+            format!("{:>5} {:>6}", entry["cpu"].as_str().unwrap_or(""), entry["rom"].to_string())
+        });
+        println!("{engine:<10} {}", columns.collect::<Vec<_>>().join("   "));
+    }
+    println!();
 }
 
 fn compare_compile_time() {
-    let (scratch, sources) = (
-        tempfile::tempdir().expect("a scratch folder"),
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/bench"),
-    );
+    let (scratch, sources) =
+        (tempfile::tempdir().expect("a scratch folder"), engines::shared().join("bench"));
     let time = |program: &str, args: &[&str]| {
         let start = Instant::now();
         let output = Command::new(program).args(args).current_dir(scratch.path()).output();

@@ -36,6 +36,7 @@
 #![warn(missing_docs)]
 
 mod attribution;
+mod back_end;
 mod context;
 mod dwarf;
 mod effort;

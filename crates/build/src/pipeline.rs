@@ -3,18 +3,17 @@
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
-use ply8_codegen::{Error, is_far_too_large};
-use ply8_ir::RunCounts;
 use ply8_lang::{Compiled, Entry, File, Request};
 use ply8_link::Object;
-use ply8_probe::{Probes, Sites};
+use ply8_probe::Probes;
 use ply8_source::{Diagnostic, Sources};
 use ply8_target::Opt;
 
-use crate::effort::{Effort, first_that_fits, rough_bytes};
-use crate::layout::{free, link};
+use crate::back_end::{BackEnd, Built};
+use crate::effort::Effort;
+use crate::layout::link;
 use crate::recipe::{Purpose, Recipe};
-use crate::{Notes, Program, Report, Stage, attribution, listing, training};
+use crate::{Notes, Program, Report, Stage, attribution, training};
 
 /// Compiles with the greatest effort that fits the machine, up to `limit`.
 pub(crate) fn compile(recipe: &Recipe, limit: Option<Effort>) -> Result<Program, Report> {
@@ -29,42 +28,22 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
         let linked = link(recipe, &objects, None)?;
         return Program::new(recipe, Effort::None, linked, None, sources, warnings);
     };
+    if recipe.opt == Opt::Speed {
+        compiled.warnings.extend(training::annotate(recipe, &mut compiled.program, sources));
+    }
     if recipe.is_checked {
         ply8_probe::add_checks(&mut compiled.program, &mut compiled.probes);
     }
     recipe.options.show(Stage::Ir, &format_args!("{:#}", compiled.program));
     warnings.extend(compiled.warnings);
     objects.extend(assemble(recipe, recipe.support_for(&compiled.program)?.as_slice(), sources)?.0);
-    let profile =
-        if recipe.opt == Opt::Speed { training::profile(recipe, sources, &mut warnings) } else { None };
 
-    let rom = free(&recipe.program.rom, &objects);
-    let (legality, costs) = ply8_codegen::legality_and_costs(recipe.program.cpu)?;
-    let build = |optimised: &ply8_ir::Program, effort: Effort| {
-        let code = generate(recipe, optimised, effort, profile.as_ref(), &objects, sources)?;
-        let is_far_too_large = is_far_too_large(code.rom_bytes(), &rom);
-        let linked = link(recipe, &objects, Some(&code));
-        Ok((linked.map_err(|diagnostics| Error { diagnostics, is_far_too_large })?, code))
-    };
-    let mut failed: Option<(_, Error)> = None;
-    let attempt = |effort: Effort| {
-        let options = ply8_opt::Options { legality, costs, ..effort.options(&profile) };
-        let (optimised, sites) = optimise(recipe, compiled.program.clone(), &compiled.probes, &options);
-        let input = (optimised, effort.goal(), effort.cycle_weight());
-        let built = match &failed {
-            Some((same, error)) if *same == input => Err(error.clone()),
-            _ => build(&input.0, effort).inspect_err(|error: &Error| failed = Some((input, error.clone()))),
-        };
-        Ok((built?, sites))
-    };
-    let mut ladder = Effort::ladder(recipe.opt);
-    ladder.retain(|&effort| limit.is_none_or(|limit| effort <= limit));
-    let looks_too_large = is_far_too_large(rough_bytes(&compiled.program), &rom);
-    let (effort, ((linked, code), sites)) = first_that_fits(&ladder, looks_too_large, attempt)
-        .map_err(|errors| blame_probes(errors, &compiled.probes))?;
+    let back_end = BackEnd::new(recipe, &compiled.program, &compiled.probes, &objects, sources);
+    let (effort, Built { linked, code, sites, speed_bytes }) =
+        back_end.best_that_fits(limit).map_err(|errors| blame_probes(errors, &compiled.probes))?;
     let program = Program::new(recipe, effort, linked, Some(code), sources, warnings)?;
     let Compiled { outline, probes, symbols, .. } = compiled;
-    Ok(program.with_notes(Notes { outline, probes, sites, symbols, engine_files }))
+    Ok(program.with_notes(Notes { outline, probes, sites, symbols, engine_files, speed_bytes }))
 }
 
 pub(crate) fn check(recipe: &Recipe) -> Result<Report, Report> {
@@ -117,47 +96,6 @@ pub(crate) fn with_request<T>(recipe: &Recipe, work: impl FnOnce(&Request) -> T)
             Purpose::Tests(names) => Entry::Tests(names),
         },
     }))
-}
-
-fn optimise(
-    recipe: &Recipe,
-    mut program: ply8_ir::Program,
-    probes: &Probes,
-    options: &ply8_opt::Options,
-) -> (ply8_ir::Program, Sites) {
-    ply8_opt::optimise(&mut program, options);
-    recipe.options.show(Stage::Optimised, &format_args!("{program:#}"));
-    // Probes write to the end of the ROM, which costs no RAM and harms no machine.
-    let rom_end = recipe.program.rom.iter().max_by_key(|region| region.len()).map_or(0, |region| region.end);
-    let sites = ply8_probe::place(&mut program, probes, rom_end);
-    ply8_opt::legalise(&mut program, options);
-    recipe.options.show(Stage::Legal, &format_args!("{program:#}"));
-    (program, sites)
-}
-
-fn generate(
-    recipe: &Recipe,
-    program: &ply8_ir::Program,
-    effort: Effort,
-    profile: Option<&RunCounts>,
-    assembled: &[Object],
-    sources: &Sources,
-) -> Result<ply8_codegen::Output, Error> {
-    let machine = recipe.program;
-    let options = ply8_codegen::Options {
-        cpu: machine.cpu,
-        goal: effort.goal(),
-        cycle_weight: effort.cycle_weight(),
-        profile: profile.cloned(),
-        rom: free(&machine.rom, assembled),
-        ram: free(&machine.ram, assembled),
-        battery: free(&machine.battery, assembled),
-        stack_reserve: machine.stack_reserve,
-    };
-    let code = ply8_codegen::generate(program, &options)?;
-    recipe.options.show(Stage::MachineIr, &code.machine_ir);
-    recipe.options.show(Stage::Assembly, &listing::unlinked(&code, sources));
-    Ok(code)
 }
 
 fn assemble(

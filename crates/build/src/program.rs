@@ -42,6 +42,8 @@ pub struct Internals<'a> {
 #[doc(hidden)]
 #[derive(Clone, Default)]
 pub struct Notes {
+    /// See [`Program::speed_bytes`].
+    pub speed_bytes: u32,
     pub outline: Outline,
     pub probes: Probes,
     pub sites: Sites,
@@ -139,6 +141,11 @@ impl Program {
     /// This is `Size` after `Speed` was asked for if nothing faster would fit.
     pub fn opt(&self) -> Opt {
         self.effort.opt()
+    }
+
+    /// About how many of [`rom_used`](Self::rom_used) went to inlining and to copies of loops, for speed.
+    pub fn speed_bytes(&self) -> u32 {
+        self.notes.speed_bytes
     }
 
     /// Bytes of code and constants, start-up included.

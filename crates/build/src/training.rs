@@ -1,10 +1,17 @@
 //! The counts that tell a speed build where to spend its ROM.
 
-use ply8_ir::RunCounts;
-use ply8_source::{Diagnostic, Sources, Span};
+use ply8_ir::interpreter::NoHost;
+use ply8_ir::{Program, RunCounts};
+use ply8_source::{Diagnostic, FileId, Sources, Span};
 
 use crate::recipe::Recipe;
 use crate::{Report, pipeline};
+
+/// A program that is no engine is tried on this argument, for at most so many steps.
+const TRIAL_ARGUMENT: u32 = 5;
+const TRIAL_STEPS: u64 = 2_000_000;
+/// The share of its branches that the trial must reach.
+const LEAST_COVERAGE: f64 = 0.8;
 
 /// How often each part of an engine's source ran, from [`Toolchain::train`](crate::Toolchain::train).
 ///
@@ -18,12 +25,19 @@ pub struct TrainingProfile {
 }
 
 impl TrainingProfile {
-    /// The counts for a program made of `sources`, if there are any.
-    fn for_sources(&self, sources: &Sources) -> Option<RunCounts> {
-        let same_file = |name: &String| sources.files().find(|&file| sources.name(file) == name);
-        let files: Vec<_> = self.files.iter().map(same_file).collect();
-        let moved = |span: Span| Some(Span { file: (*files.get(span.file.0 as usize)?)?, ..span });
-        files.iter().any(Option::is_some).then(|| self.counts.moved(moved))
+    /// From the counts of a run of a program made of `sources`.
+    #[doc(hidden)]
+    pub fn new(counts: RunCounts, sources: &Sources) -> Self {
+        TrainingProfile { files: sources.files().map(|file| sources.name(file).to_owned()).collect(), counts }
+    }
+
+    /// Writes the counts into a program made of `sources`.
+    fn annotate(&self, program: &mut Program, sources: &Sources) {
+        let own_number = |file| self.files.iter().position(|name| name == sources.name(file));
+        let numbers: Vec<_> = sources.files().map(own_number).collect();
+        let original =
+            |span: Span| Some(Span { file: FileId((*numbers.get(span.file.0 as usize)?)? as _), ..span });
+        self.counts.annotate(program, original);
     }
 }
 
@@ -36,22 +50,35 @@ pub(crate) fn train(recipe: &Recipe) -> Result<TrainingProfile, Report> {
         program.function_named("main").ok_or_else(|| Diagnostic::error("the harness has no `main`"))?;
     let counts = ply8_protocol::training::run(program, main)
         .map_err(|trap| Report::new(sources, Diagnostic::error(trap.to_string()).at(trap.span)))?;
-    Ok(TrainingProfile { files: sources.files().map(|file| sources.name(file).to_owned()).collect(), counts })
+    Ok(TrainingProfile::new(counts, sources))
 }
 
-/// The caller's profile, or else that of a new run, for the program made of `sources`.
-pub(crate) fn profile(
-    recipe: &Recipe,
-    sources: &Sources,
-    warnings: &mut Vec<Diagnostic>,
-) -> Option<RunCounts> {
+/// Writes the caller's profile into the program, which is made of `sources`, or else that of a new run.
+pub(crate) fn annotate(recipe: &Recipe, program: &mut Program, sources: &Sources) -> Option<Diagnostic> {
     if let Some(given) = &recipe.options.profile {
-        return given.for_sources(sources);
+        given.annotate(program, sources);
+    } else if recipe.engine.is_none() {
+        trial_run(program).into_iter().for_each(|counts| counts.annotate(program, Some));
+    } else {
+        match train(recipe) {
+            Ok(profile) => profile.annotate(program, sources),
+            Err(report) => {
+                let warning = "the training run failed, so this speed build only guesses which code is hot";
+                let help = "`ply8 verify --target interp` runs the engine in the same way";
+                return Some(Diagnostic::warning(warning).note(report.headline()).help(help));
+            }
+        }
     }
-    let warning = |report: Report| {
-        Diagnostic::warning("the training run failed, so this speed build only guesses which code is hot")
-            .note(report.headline())
-            .help("`ply8 verify --target interp` runs the engine in the same way")
-    };
-    train(recipe).map_err(|report| warnings.push(warning(report))).ok()?.for_sources(sources)
+    None
+}
+
+/// A program that only computes can be run as it is. What it does with another argument may be quite
+/// different, so the counts are used only if the run reached most of its branches.
+fn trial_run(program: &Program) -> Option<RunCounts> {
+    let main = program.function_named("main")?;
+    let counts = RunCounts::of_run(program, |interpreter| {
+        interpreter.start(main, &[TRIAL_ARGUMENT]);
+        interpreter.run(&mut NoHost, TRIAL_STEPS).map(drop)
+    });
+    counts.ok().filter(|counts| counts.coverage() >= LEAST_COVERAGE)
 }

@@ -60,6 +60,7 @@ struct ProgramEntry<'a> {
     cpu: &'a str,
     engine: Option<&'a str>,
     opt: String,
+    speed_bytes: u32,
     #[serde(flatten)]
     sizes: Sizes,
 }
@@ -127,6 +128,7 @@ fn entry<'a>(build: &'a Build, outputs: &[Output], folder: &Path) -> Entry<'a> {
         cpu: program.cpu(),
         engine: program.engine(),
         opt: program.opt().to_string(),
+        speed_bytes: program.speed_bytes(),
         sizes: Sizes::of(program),
     });
     Entry {
@@ -148,6 +150,9 @@ fn summary(build: &Build, args: &Args) -> String {
         let mut text = format!("{}: ROM {rom_used} of {rom_size} bytes", program.cpu());
         if program.internals().code.is_some() {
             text += &format!(", RAM {ram_used} of {ram_size}, --opt {}", program.opt());
+        }
+        if program.speed_bytes() > 0 {
+            text += &format!(" (about {} bytes spent on it)", program.speed_bytes());
         }
         add(program.name(), text);
     }

@@ -10,8 +10,6 @@ use crate::storage::{OVERFLOW, Plan, Space, Usage};
 use crate::weights::Weights;
 use crate::{Error, Placed};
 
-/// Functions up to this size can fill the gaps between tables.
-const SMALL_FUNCTION: u32 = 150;
 /// How many variables an overflow lists.
 const LARGEST_LISTED: usize = 6;
 
@@ -47,14 +45,14 @@ pub fn measure_usage(program: &Program, codes: &Codes, facts: &Facts) -> Usage {
     usage
 }
 
-pub fn filler(codes: &Codes) -> u32 {
+pub fn function_sizes(codes: &Codes) -> Vec<u32> {
     let size = |code: &Code| {
         code.blocks
             .iter()
             .map(|block| size_of(&block.lines) + if block.exit == crate::code::Exit::Stop { 0 } else { 2 })
             .sum::<u32>()
     };
-    codes.iter().map(size).filter(|&size| size <= SMALL_FUNCTION).sum()
+    codes.iter().map(size).collect()
 }
 
 pub fn used_set(program: &Program, usage: &Usage) -> VarSet {

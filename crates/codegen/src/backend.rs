@@ -120,6 +120,8 @@ pub struct Facts {
     pub widest: Width,
     pub legality: Legality,
     pub costs: Costs,
+    /// See [`crate::Description::bytes_for_estimate`].
+    pub bytes_for_estimate: f64,
     /// The registers that hold values. The first is the accumulator.
     pub registers: &'static [Reg],
     /// The registers that move the two halves of a split word to and from memory at once.

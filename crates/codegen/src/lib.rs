@@ -36,7 +36,7 @@ mod z80;
 
 use std::ops::Range;
 
-use ply8_ir::{Costs, Goal, Legality, RunCounts};
+use ply8_ir::{Costs, Goal, Legality};
 use ply8_isa::Cpu;
 use ply8_source::Diagnostic;
 
@@ -52,7 +52,7 @@ use select::select;
 use storage::Plan;
 
 /// The search for contracts may take this many times the work of selecting a function once.
-const PASSES: u64 = 60;
+const PASSES: u64 = 120;
 /// How often storage is planned again because the code used a home that there was no room for.
 const REPLANS: usize = 3;
 
@@ -60,10 +60,8 @@ const REPLANS: usize = 3;
 pub struct Options {
     pub cpu: Cpu,
     pub goal: Goal,
-    /// Scales what a cycle is worth against a byte; 1 is usual for the goal.
-    pub cycle_weight: f64,
-    /// Tells which code is hot. Without it, that is guessed from loops and calls.
-    pub profile: Option<RunCounts>,
+    /// How many bytes the program's whole running time is worth, for [`Goal::Speed`].
+    pub time_worth: f64,
     /// Free addresses: the target's regions, less the fixed sections of its assembly.
     pub rom: Vec<Range<u32>>,
     pub ram: Vec<Range<u32>>,
@@ -77,9 +75,17 @@ fn backend_for(cpu: Cpu) -> Result<&'static dyn Backend, Diagnostic> {
     backend::for_cpu(cpu).ok_or_else(|| Diagnostic::error(format!("Ply cannot be compiled for the {cpu}")))
 }
 
-/// What the CPU's back end can do and what that costs, for the optimiser.
-pub fn legality_and_costs(cpu: Cpu) -> Result<(Legality, Costs), Diagnostic> {
-    backend_for(cpu).map(|backend| (backend.facts().legality, backend.facts().costs))
+/// What a CPU's back end can do and what that costs, for the optimiser.
+pub struct Description {
+    pub legality: Legality,
+    pub costs: Costs,
+    /// The bytes of a whole program's code for each that the costs add up to.
+    pub bytes_for_estimate: f64,
+}
+
+pub fn describe(cpu: Cpu) -> Result<Description, Diagnostic> {
+    let backend::Facts { legality, costs, bytes_for_estimate, .. } = *backend_for(cpu)?.facts();
+    Ok(Description { legality, costs, bytes_for_estimate })
 }
 
 /// Compiles a legalised program. Too little RAM is an error here; too little ROM is the linker's,
@@ -166,12 +172,13 @@ fn lower_and_prepare(
 fn plan_and_select(analyses: &Analyses) -> Result<(Plan, Codes, VarSet), Error> {
     let (program, facts, planner) = (analyses.program, analyses.backend.facts(), analyses.planner());
     let passes = if analyses.options.goal == Goal::None { 0 } else { PASSES };
-    let guess = planner.plan(&account::guess_usage(program, &analyses.weights, facts), 0);
+    let guess = planner.plan(&account::guess_usage(program, &analyses.weights, facts), &[]);
     let draft = select(&analyses.context(&guess), 0);
-    let (mut usage, filler) = (account::measure_usage(program, &draft, facts), account::filler(&draft));
+    let (mut usage, sizes) =
+        (account::measure_usage(program, &draft, facts), account::function_sizes(&draft));
     let mut replans = 0;
     loop {
-        let plan = planner.plan(&usage, filler);
+        let plan = planner.plan(&usage, &sizes);
         assert_eq!(storage::check::check(program, &analyses.graph, &plan), Ok(()));
         let hopeless = plan.is_hopeless(program);
         let codes = select(&analyses.context(&plan), if hopeless { 0 } else { passes });

@@ -75,7 +75,7 @@ fn branch_bytes(function: &Function, backend: &dyn Backend) -> u32 {
     let end = classes.find(function.blocks.len());
     let mut least: IndexVec<BlockId, Option<u32>> = index_vec![None; function.blocks.len() + 1];
     for &id in &order {
-        let Exit::Branch { test, then, otherwise } = &function.blocks[id].exit else { continue };
+        let Exit::Branch { test, then, otherwise, .. } = &function.blocks[id].exit else { continue };
         let rejoins = sides_differ(function, *then, *otherwise);
         if classes.equiv(then.index(), otherwise.index()) && !rejoins {
             continue;

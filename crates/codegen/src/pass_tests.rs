@@ -17,7 +17,10 @@ fn run_pass(name: &str, program: &mut Program, backend: &dyn Backend) {
         "abi" => abi::connect(program, backend).unwrap(),
         "frames-on-stack" => prepare::recursion::save_frames(program, backend, Saving::OnStack),
         "frames-in-array" => prepare::recursion::save_frames(program, backend, Saving::InArray),
-        "doubling" => program.functions.iter_mut().for_each(prepare::doubling::double_before_branch),
+        "shifted_bits" => program
+            .functions
+            .iter_mut()
+            .for_each(|function| prepare::shifted_bits::branch_on_carry(function, &program.vars)),
         "coalesce" => prepare::coalesce::coalesce(program),
         "links" => prepare::links::save_return_addresses(program, backend.facts().links.as_ref().unwrap()),
         "block-moves" => prepare::block_moves::replace_loops(program, ply8_ir::Goal::Speed),

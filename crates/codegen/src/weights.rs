@@ -1,20 +1,26 @@
 //! What a cycle is worth against a byte, block by block.
 
 use index_vec::{IndexVec, index_vec};
-use ply8_ir::{FunctionId, Goal, RunCounts};
+use ply8_ir::{FunctionId, Goal};
 use rustc_hash::FxHashSet;
 
 use crate::Options;
 use crate::backend::Facts;
+use crate::mir::Program;
 use crate::mir::flow::Flow;
-use crate::mir::{Function, Program};
 
 pub type Cost = i64;
 
 /// The cost of one byte of code.
 pub const BYTE: Cost = 100_000;
 
-/// In the hottest block of a speed build, the time of one ordinary byte is worth this many bytes.
+/// Of the whole running time.
+const NEGLIGIBLE_SHARE: f64 = 1.0 / 10_000.0;
+/// About the bytes of an operation or a branch.
+const OPERATION_BYTES: f64 = 3.5;
+/// Without a profile, the time of one ordinary byte in the hottest block is taken to be this part of the whole,
+const HOTTEST_SHARE: f64 = 500.0;
+/// and to be worth at most this many bytes.
 const SPEED: f64 = 40.0;
 /// In a size build, time only breaks ties.
 const SIZE: f64 = 0.1;
@@ -41,30 +47,31 @@ pub struct Weights {
     pub flows: IndexVec<FunctionId, Flow>,
     /// The weight of a block that runs once for each call.
     pub per_call: IndexVec<FunctionId, Weight>,
+    /// A gain that is not worth searching for. Where time is dear, bytes are cheap, and so is all cold code.
+    pub negligible: Cost,
 }
 
 impl Weights {
     pub fn of(program: &Program, facts: &Facts, options: &Options) -> Self {
-        let (goal, profile) = (options.goal, options.profile.as_ref());
+        let has_profile = program.has_profile();
         let flows: IndexVec<FunctionId, Flow> =
-            program.functions.iter().map(|function| Flow::of(function, profile)).collect();
-        let calls = match profile {
-            Some(profile) => program
-                .functions
-                .iter()
-                .zip(&flows)
-                .map(|(function, flow)| counted_calls(function, flow, profile))
-                .collect(),
-            None => call_counts(program, &flows),
+            program.functions.iter().map(|function| Flow::of(function, has_profile)).collect();
+        let mut bytes_per_call = match options.goal {
+            Goal::Speed if has_profile => counted_worth(program, &flows, options.time_worth),
+            Goal::Speed => guessed_worth(program, &flows, (options.time_worth / HOTTEST_SHARE).min(SPEED)),
+            Goal::None | Goal::Size => guessed_worth(program, &flows, SIZE),
         };
-        let flattening = if profile.is_some() { libm::sqrt(FLATTENING) } else { FLATTENING };
-        let peak = |id: FunctionId| flows[id].frequency.iter().copied().fold(1.0, f64::max);
-        let hottest = calls.indices().map(|id| calls[id] * peak(id)).fold(1.0, f64::max);
-        let scale = options.cycle_weight * BYTE as f64 / facts.cycles_per_byte
-            * if goal == Goal::Speed { SPEED } else { SIZE };
-        let weight =
-            |id: FunctionId| Weight(scale * libm::pow(calls[id] * peak(id) / hottest, flattening) / peak(id));
-        Weights { per_call: calls.indices().map(weight).collect(), flows }
+        bytes_per_call.iter_mut().for_each(|worth| *worth *= BYTE as f64 / facts.cycles_per_byte);
+        let negligible = if options.goal == Goal::Speed && has_profile {
+            options.time_worth * NEGLIGIBLE_SHARE
+        } else {
+            0.0
+        };
+        Weights {
+            per_call: bytes_per_call.into_iter().map(Weight).collect(),
+            flows,
+            negligible: (negligible * BYTE as f64) as Cost,
+        }
     }
 
     pub fn block(&self, function: FunctionId, block: crate::mir::BlockId) -> Weight {
@@ -92,16 +99,28 @@ fn call_counts(program: &Program, flows: &IndexVec<FunctionId, Flow>) -> IndexVe
     calls
 }
 
-/// The number of calls that best explains the counts of the function's blocks. A function that
-/// the run did not have, such as a front end's, counts as called once.
-fn counted_calls(function: &Function, flow: &Flow, profile: &RunCounts) -> f64 {
-    let counted = function
-        .blocks
-        .iter()
-        .zip(&flow.frequency)
-        .filter_map(|(block, frequency)| Some((profile.count(block.places())?, frequency)));
-    let (runs, per_call) =
-        counted.fold((0.0, 0.0), |sums, (count, frequency)| (sums.0 + count, sums.1 + frequency));
-    let peak = flow.frequency.iter().copied().fold(1.0, f64::max);
-    (runs / f64::max(per_call, 1.0)).max(1.0 / peak)
+/// For each function, what the time of an ordinary byte in each call is worth, in bytes.
+type Worth = IndexVec<FunctionId, f64>;
+
+fn peak(flow: &Flow) -> f64 {
+    flow.frequency.iter().copied().fold(1.0, f64::max)
+}
+
+/// A function that the training run did not have, such as a front end's, counts as called once.
+fn counted_worth(program: &Program, flows: &IndexVec<FunctionId, Flow>, time_worth: f64) -> Worth {
+    let calls = |id: FunctionId| program.functions[id].calls.unwrap_or(1.0);
+    let time = |id: FunctionId| {
+        let blocks = program.functions[id].blocks.iter().zip(&flows[id].frequency);
+        calls(id) * blocks.map(|(block, runs)| runs * (block.insts.len() + 1) as f64).sum::<f64>()
+    };
+    let whole = OPERATION_BYTES * flows.indices().map(time).sum::<f64>().max(1.0);
+    flows.indices().map(|id| (calls(id) * time_worth / whole).max(SIZE / 8.0 / peak(&flows[id]))).collect()
+}
+
+/// `most` is the worth in the hottest block.
+fn guessed_worth(program: &Program, flows: &IndexVec<FunctionId, Flow>, most: f64) -> Worth {
+    let calls = call_counts(program, flows);
+    let heat = |id: FunctionId| calls[id] * peak(&flows[id]);
+    let hottest = calls.indices().map(heat).fold(1.0, f64::max);
+    calls.indices().map(|id| most * libm::pow(heat(id) / hottest, FLATTENING) / peak(&flows[id])).collect()
 }

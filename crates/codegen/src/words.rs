@@ -79,8 +79,8 @@ impl Rewriter<'_> {
         let half = self.half(word, usize::from(shift != Shift::Left));
         let moved = if more == 0 { half } else { self.out.shift(shift, half, more) };
         match shift {
-            Shift::Left | Shift::IntoCarry => self.concat(dst, [Src::Const(0), moved]),
-            Shift::Right => self.concat(dst, [moved, Src::Const(0)]),
+            Shift::Left | Shift::LeftIntoCarry => self.concat(dst, [Src::Const(0), moved]),
+            Shift::Right | Shift::RightIntoCarry => self.concat(dst, [moved, Src::Const(0)]),
             Shift::Signed => self.out.push(Op::Wide { op: WideOp::SignExtend, dst, args: one(moved) }),
         }
     }

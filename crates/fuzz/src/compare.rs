@@ -4,10 +4,10 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use ply8_build::{Opt, Options, Purpose, Toolchain};
+use ply8_build::{Opt, Options, Purpose, Toolchain, TrainingProfile};
 use ply8_drive::Runner;
 use ply8_ir::interpreter::{Host, Interpreter, Reply};
-use ply8_ir::{Goal, Program, Space};
+use ply8_ir::{Goal, Program, RunCounts, Space};
 
 use crate::glue::{Glued, glue};
 
@@ -69,6 +69,8 @@ pub fn compare(source: &str, inputs: &[u8], subjects: &[Subject]) -> Verdict {
 pub struct Reference<'a> {
     source: &'a str,
     plain: Program,
+    /// Half of the programs are built for speed with the profile of their first input, and the rest with none.
+    profile: TrainingProfile,
     /// For each input, with the steps that it took.
     expected: Vec<(Behaviour, u64)>,
 }
@@ -80,16 +82,26 @@ impl<'a> Reference<'a> {
         let lowered = toolchain
             .target(Runner::INTERPRETED)
             .and_then(|target| toolchain.lower(&target, &options, Purpose::Ship));
-        let plain = lowered.map_err(|report| report.to_string())?.compiled.program;
+        let lowered = lowered.map_err(|report| report.to_string())?;
+        let mut plain = lowered.compiled.program;
         let expected = inputs.iter().map(|&input| interpret(&plain, input, MOST_STEPS));
-        Ok(Reference { source, expected: expected.collect::<Result<_, _>>()?, plain })
+        let expected = expected.collect::<Result<_, _>>()?;
+        let mut counts = RunCounts::default();
+        if let (Some(main), [input, ..], 0) = (plain.function_named("main"), inputs, source.len() % 2) {
+            let run = |interpreter: &mut Interpreter| {
+                interpreter.call(main, &[(*input).into()], &mut Devices::default(), 2 * MOST_STEPS).map(drop)
+            };
+            counts = RunCounts::of_run(&plain, run).map_err(|trap| trap.to_string())?;
+            counts.annotate(&mut plain, Some);
+        }
+        Ok(Reference { source, expected, plain, profile: TrainingProfile::new(counts, &lowered.sources) })
     }
 
     /// An error starts with its kind and a colon.
     pub fn check(&self, subject: Subject) -> Result<(), String> {
         let run = || match subject.target {
             Runner::INTERPRETER => check_optimised(self.plain.clone(), subject.opt, &self.expected),
-            _ => check_compiled(self.source, subject, &self.expected),
+            _ => check_compiled(self.source, subject, &self.profile, &self.expected),
         };
         let panicked = |cause: Box<dyn Any + Send>| {
             let message =
@@ -129,10 +141,15 @@ fn check_optimised(mut program: Program, opt: Opt, expected: &[(Behaviour, u64)]
     Ok(())
 }
 
-fn check_compiled(source: &str, subject: Subject, expected: &[(Behaviour, u64)]) -> Result<(), String> {
+fn check_compiled(
+    source: &str,
+    subject: Subject,
+    profile: &TrainingProfile,
+    expected: &[(Behaviour, u64)],
+) -> Result<(), String> {
     let glued = subject.glue(source);
     let (toolchain, mut options) = prepare(&glued);
-    options.opt = Some(subject.opt);
+    (options.opt, options.profile) = (Some(subject.opt), Some(profile.clone()));
     if subject.target == "6502" && source.contains("param DEVICE") {
         options.defines.push(("DEVICE".into(), "0x5E00".into()));
     }

@@ -5,8 +5,8 @@ use ply8_source::Span;
 use smallvec::SmallVec;
 
 use crate::{
-    BinaryOp, Block, BlockId, Cond, Edge, Element, Function, FunctionId, Inline, Inst, Linkage, Location,
-    Mentions, Op, Operand, Terminator, Ty, UnaryOp, Value,
+    BinaryOp, Block, BlockId, Cond, Count, Edge, Element, Function, FunctionId, Inline, Inst, Linkage,
+    Location, Mentions, Op, Operand, Terminator, Ty, UnaryOp, Value,
 };
 
 impl Function {
@@ -20,6 +20,7 @@ impl Function {
             results: results.to_vec(),
             max_depth: None,
             inline: Inline::Auto,
+            calls: Count::UNKNOWN,
             blocks: IndexVec::new(),
             types: IndexVec::new(),
             mentions: Mentions::default(),
@@ -112,7 +113,7 @@ impl<'f> Builder<'f> {
     }
 
     pub fn jump(&mut self, block: BlockId, args: Vec<Operand>) {
-        self.terminate(Terminator::Jump(Edge { block, args }));
+        self.terminate(Terminator::Jump(Edge::new(block, args)));
     }
 
     pub fn branch(&mut self, cond: Cond, left: Operand, right: Operand, then: Edge, otherwise: Edge) {

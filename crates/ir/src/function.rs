@@ -4,7 +4,7 @@ use index_vec::{IndexVec, define_index_type};
 use ply8_source::Span;
 use smallvec::SmallVec;
 
-use crate::{Cond, Location, Mentions, Op, Operand, Ty};
+use crate::{Cond, Count, Location, Mentions, Op, Operand, Ty};
 
 define_index_type! { pub struct BlockId = u32; }
 define_index_type! { pub struct Value = u32; }
@@ -20,6 +20,8 @@ pub struct Function {
     /// The most activations at once. Every cycle of calls passes through a function that has one.
     pub max_depth: Option<u32>,
     pub inline: Inline,
+    /// How often the training run called it, less the calls that have been inlined.
+    pub calls: Count,
     /// The first block is the entry. Its parameters are the function's, and no edge leads to it.
     pub blocks: IndexVec<BlockId, Block>,
     pub types: IndexVec<Value, Ty>,
@@ -91,6 +93,8 @@ pub struct Inst {
 pub struct Edge {
     pub block: BlockId,
     pub args: Vec<Operand>,
+    /// Against those of the other edges of a branch or switch, the odds that this one is taken.
+    pub count: Count,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

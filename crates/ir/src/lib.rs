@@ -12,8 +12,8 @@ mod evaluate;
 mod function;
 pub mod interpreter;
 mod op;
+mod profile;
 mod program;
-mod run_counts;
 mod target;
 mod text;
 mod visit;
@@ -26,7 +26,7 @@ pub use debug::{
 };
 pub use function::{Block, BlockId, Edge, Function, Inline, Inst, Linkage, Terminator, Value};
 pub use op::{BinaryOp, Cond, Element, Fault, Op, Operand, Ty, UnaryOp};
+pub use profile::{Count, RunCounts};
 pub use program::{FunctionId, Goal, Object, ObjectId, Program, Space, Storage};
-pub use run_counts::RunCounts;
 pub use target::{Costs, Legality};
 pub use text::ParseError;

@@ -47,6 +47,8 @@ pub struct Costs {
     pub index: [u32; 3],
     /// Putting a value where a call or a block wants it.
     pub copy: [u32; 3],
+    /// Keeping a byte for later, and fetching it again.
+    pub hold: u32,
     pub call: u32,
     pub jump: u32,
 }
@@ -63,6 +65,7 @@ impl Costs {
         access: [2, 3, 5],
         index: [2, 4, 8],
         copy: [2, 4, 8],
+        hold: 2,
         call: 3,
         jump: 2,
     };

@@ -3,7 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use crate::{
-    Block, BlockId, Edge, Element, Function, FunctionId, Inst, ObjectId, Op, Operand, Terminator, Ty, Value,
+    Block, BlockId, Count, Edge, Element, Function, FunctionId, Inst, ObjectId, Op, Operand, Terminator, Ty,
+    Value,
 };
 
 impl Operand {
@@ -123,7 +124,16 @@ impl Op {
 impl Edge {
     /// An edge without arguments.
     pub fn to(block: BlockId) -> Edge {
-        Edge { block, args: Vec::new() }
+        Edge::new(block, Vec::new())
+    }
+
+    pub fn new(block: BlockId, args: Vec<Operand>) -> Edge {
+        Edge { block, args, count: Count::UNKNOWN }
+    }
+
+    /// Gives it the target and arguments of another, and returns its old ones. It keeps its odds.
+    pub fn redirect(&mut self, to: Edge) -> Edge {
+        std::mem::replace(self, Edge { count: self.count, ..to })
     }
 }
 

@@ -155,6 +155,13 @@ pub fn close_regions(function: &mut Function, cfg: &Cfg, region: impl Fn(BlockId
 
 /// Copies a closed region. Edges among its blocks lead to the copies, but for those to the first.
 pub fn copy_region(function: &mut Function, blocks: &[BlockId]) -> Vec<BlockId> {
+    let copies = copy_blocks(function, blocks);
+    copies.iter().for_each(|&copy| retarget(function, copy, copies[0], blocks[0]));
+    copies
+}
+
+/// Copies blocks whose values leave them only as arguments. All edges among them lead to the copies.
+pub fn copy_blocks(function: &mut Function, blocks: &[BlockId]) -> Vec<BlockId> {
     let copies: Vec<BlockId> =
         blocks.iter().map(|&id| function.blocks.push(function.blocks[id].clone())).collect();
     let mut renaming = Substitution::default();
@@ -165,8 +172,7 @@ pub fn copy_region(function: &mut Function, blocks: &[BlockId]) -> Vec<BlockId> 
             renaming.replace(std::mem::replace(value, fresh), fresh);
         }
     }
-    let inner: FxHashMap<BlockId, BlockId> =
-        blocks.iter().copied().zip(copies.iter().copied()).skip(1).collect();
+    let inner: FxHashMap<BlockId, BlockId> = blocks.iter().copied().zip(copies.iter().copied()).collect();
     for &copy in &copies {
         renaming.update(function.blocks[copy].operands_mut());
         for edge in function.blocks[copy].terminator.edges_mut() {
@@ -174,6 +180,21 @@ pub fn copy_region(function: &mut Function, blocks: &[BlockId]) -> Vec<BlockId> 
         }
     }
     copies
+}
+
+/// Makes the edges of a block that lead to `old` lead to `new`.
+pub fn retarget(function: &mut Function, from: BlockId, old: BlockId, new: BlockId) {
+    let edges = function.blocks[from].terminator.edges_mut();
+    edges.filter(|edge| edge.block == old).for_each(|edge| edge.block = new);
+}
+
+/// Empties the blocks that are not reached, and leaves the others their numbers.
+pub fn empty_unreachable(function: &mut Function) {
+    let mut is_reached: IndexVec<BlockId, bool> = index_vec![false; function.blocks.len()];
+    function.reverse_postorder().into_iter().for_each(|id| is_reached[id] = true);
+    for (block, _) in function.blocks.iter_mut().zip(is_reached).filter(|(_, is_reached)| !is_reached) {
+        (block.params, block.insts, block.terminator) = (Vec::new(), Vec::new(), Terminator::Unreachable);
+    }
 }
 
 /// An edge of a block, numbered as by [`Terminator::edges`].

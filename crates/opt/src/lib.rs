@@ -16,25 +16,25 @@ mod heat;
 mod legalise;
 mod local;
 mod pipeline;
+mod promises;
 #[cfg(test)]
 mod tests;
 mod whole;
 
 pub use legalise::check_legal;
-pub use pipeline::{legalise, optimise};
-use ply8_ir::{Costs, Goal, Legality, RunCounts};
+pub use pipeline::{Size, legalise, optimise};
+use ply8_ir::{Costs, Goal, Legality};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
     pub goal: Goal,
     pub legality: Legality,
     pub costs: Costs,
-    /// By how many percent inlining and unrolling may grow the code, for [`Goal::Speed`].
-    pub growth: u32,
+    /// How many bytes the program's whole running time is worth, for [`Goal::Speed`]. A byte is spent wherever
+    /// it saves more than its share.
+    pub time_worth: f64,
     /// Whether even [`Goal::None`] inlines what gets no bigger by it, which shortens the stack.
     pub always_inlines: bool,
-    /// Tells where to spend that growth. Without it, the optimiser guesses.
-    pub profile: Option<RunCounts>,
     /// Runs the checker after each pass, and panics if the pass broke a rule. For tests.
     pub check: bool,
 }
@@ -45,9 +45,8 @@ impl Options {
             goal,
             legality: Legality::BASIC,
             costs: Costs::BYTEWISE,
-            growth: 60,
+            time_worth: 20_000.0,
             always_inlines: false,
-            profile: None,
             check: false,
         }
     }

@@ -1,16 +1,31 @@
 //! The order of the passes.
 
-use ply8_ir::{Function, Goal, Program};
+use ply8_ir::{Function, Goal, Object, Program, Storage};
 
 use crate::local::{self, Context, Knowledge};
+use crate::promises::Promises;
 use crate::{Options, legalise as legal, whole};
 
 /// Bounds the time spent on passes that keep enabling each other.
 const MOST_ROUNDS: usize = 12;
+/// Each level of calls takes a round, and so does each change to a loop.
+const MOST_GROWING_ROUNDS: usize = 20;
+
+/// A speed build may double, and grow by so many bytes more. That bounds the time to compile it.
+const SMALL_PROGRAM_GROWTH: u32 = 2000;
+
+/// An estimate, by [`Options::costs`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Size {
+    pub code: u32,
+    /// The code that has been added to that for speed.
+    pub growth: u32,
+    pub tables: u32,
+}
 
 /// Makes a checked program smaller or faster. It means the same unless it breaks a promise.
-pub fn optimise(program: &mut Program, options: &Options) {
-    let mut run = Runner { program, options };
+pub fn optimise(program: &mut Program, options: &Options) -> Size {
+    let mut run = Runner { program, options, promises: Promises::default() };
     run.whole("prune", whole::prune);
     run.whole("interrupts", whole::separate_interrupts);
     if options.goal == Goal::None {
@@ -18,9 +33,10 @@ pub fn optimise(program: &mut Program, options: &Options) {
         if options.always_inlines {
             run.inline();
         }
-        return;
+        return run.size();
     }
     run.local(&[FLOW, PARAMS, FOLD]);
+    run.promises = Promises::of(run.program);
     run.whole("checks", whole::drop_checks);
     run.simplify();
     run.whole("widths", whole::widths);
@@ -28,14 +44,16 @@ pub fn optimise(program: &mut Program, options: &Options) {
     run.local(&[("rotate", local::rotate), FLOW, PARAMS, FOLD, DEAD]);
     run.local(LOOPS);
     run.simplify();
+    let plain = run.size();
     if options.goal == Goal::Speed {
         run.grow();
     }
+    Size { growth: run.size().code.saturating_sub(plain.code), ..plain }
 }
 
 /// Leaves only what [`check_legal`](crate::check_legal) allows.
 pub fn legalise(program: &mut Program, options: &Options) {
-    let mut run = Runner { program, options };
+    let mut run = Runner { program, options, promises: Promises::default() };
     run.whole("checks", whole::drop_checks);
     run.whole("operands", legal::operands);
     run.whole("arithmetic", |program| legal::arithmetic(program, options.goal, options.legality));
@@ -46,6 +64,7 @@ pub fn legalise(program: &mut Program, options: &Options) {
     if options.goal != Goal::None {
         run.simplify();
         run.local(&[("branches", local::branches), FLOW, FOLD, DEAD]);
+        run.local(&[("partial", local::partial), DEAD]);
         run.once(SINK);
         run.local(&[("tails", local::tails), FLOW, PARAMS, DEAD]);
         run.once(SINK);
@@ -77,6 +96,7 @@ const SINK: &[LocalPass] = &[("sink", local::sink)];
 struct Runner<'a> {
     program: &'a mut Program,
     options: &'a Options,
+    promises: Promises,
 }
 
 impl Runner<'_> {
@@ -95,6 +115,12 @@ impl Runner<'_> {
         }
     }
 
+    fn size(&self) -> Size {
+        let tables = self.program.objects.iter().filter(|object| object.storage == Storage::Rom);
+        let tables = tables.map(Object::bytes).fold(0, u32::saturating_add);
+        Size { code: self.options.costs.of_program(self.program), growth: 0, tables }
+    }
+
     fn inline(&mut self) -> bool {
         let costs = &self.options.costs;
         self.whole("inline", |program| whole::inline_for_size(costs, program))
@@ -104,16 +130,13 @@ impl Runner<'_> {
     fn grow(&mut self) {
         let options = self.options;
         let limit =
-            u64::from(options.costs.of_program(self.program)) * (100 + u64::from(options.growth)) / 100;
-        let limit = limit.try_into().unwrap_or(u32::MAX);
-        if self.whole("base cases", |program| whole::split_base_cases(&options.costs, program, limit)) {
+            options.costs.of_program(self.program).saturating_mul(2).saturating_add(SMALL_PROGRAM_GROWTH);
+        if self.whole("base cases", |program| whole::split_base_cases(program, options)) {
             self.simplify();
         }
-        self.once(&[("hoist", local::hoist)]);
-        for _ in 0..MOST_ROUNDS {
-            if !self.whole("grow", |program| {
-                whole::grow(&options.costs, program, limit, options.profile.as_ref())
-            }) {
+        for _ in 0..MOST_GROWING_ROUNDS {
+            let knowledge = Knowledge::new(self.program, options, &self.promises);
+            if !self.whole("grow", |program| whole::grow(program, &knowledge, &options.costs, limit)) {
                 break;
             }
             self.simplify();
@@ -137,7 +160,7 @@ impl Runner<'_> {
     }
 
     fn turns(&mut self, passes: &[LocalPass], most: usize) {
-        let knowledge = Knowledge::new(self.program, self.options);
+        let knowledge = Knowledge::new(self.program, self.options, &self.promises);
         for id in self.program.functions.indices() {
             let mut idle = if self.program.functions[id].is_extern() { passes.len() } else { 0 };
             for (name, pass) in passes.iter().cycle().take(passes.len() * most) {

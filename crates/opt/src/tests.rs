@@ -11,11 +11,13 @@ use crate::local::{self, Knowledge};
 use crate::{Options, edit, legalise, whole};
 
 fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
+    let options = Options::new(goal);
+    let knowledge = Knowledge::new(program, &options, &Default::default());
     let pass = match name {
         "arithmetic" => return legalise::arithmetic(program, goal, Legality::BASIC),
-        "base_cases" => return whole::split_base_cases(&Costs::BYTEWISE, program, 1000),
+        "base_cases" => return whole::split_base_cases(program, &options),
         "compares" => return legalise::compares(program),
-        "grow" => return whole::grow(&Costs::BYTEWISE, program, 1000, None),
+        "grow" => return whole::grow(program, &knowledge, &options.costs, 1000),
         "halves" => return legalise::halves(program),
         "inline" => return whole::inline_for_size(&Costs::BYTEWISE, program),
         "interrupts" => return whole::separate_interrupts(program),
@@ -29,9 +31,9 @@ fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
         "dead" => local::dead,
         "flow" => local::flow,
         "fold" => local::fold,
-        "hoist" => local::hoist,
         "narrow" => local::narrow,
         "params" => local::params,
+        "partial" => local::partial,
         "reuse" => local::reuse,
         "rotate" => local::rotate,
         "sink" => local::sink,
@@ -40,8 +42,6 @@ fn run_pass(name: &str, program: &mut Program, goal: Goal) -> bool {
         "thread" => local::thread,
         _ => panic!("there is no pass `{name}`"),
     };
-    let options = Options::new(goal);
-    let knowledge = Knowledge::new(program, &options);
     let functions = program.functions.iter_mut_enumerated().filter(|(_, function)| !function.is_extern());
     functions.fold(false, |changed, (id, function)| {
         pass(function, &knowledge.context(id, &program.objects)) | changed

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use ply8_chess::Position;
-use ply8_ir::interpreter::{self, Host, Interpreter, Reply, Trap};
+use ply8_ir::interpreter::{Host, Reply, Trap};
 use ply8_ir::{FunctionId, Program, RunCounts, Space};
 
 use crate::{Opcode, SIGNAL};
@@ -21,14 +21,15 @@ const STEPS: u64 = 20_000_000;
 
 /// `harness` has its channel at address 0.
 pub fn run(harness: &Program, main: FunctionId) -> Result<RunCounts, Trap> {
-    let mut interpreter = Interpreter::new(harness, &interpreter::Options { seed: 0, count_blocks: true });
-    for fen in POSITIONS {
-        let position = crate::position(&Position::from_fen(fen).expect("these positions are sound"));
-        let commands = [&[Opcode::SetUp as u8][..], &position, &[Opcode::Think as u8]].concat();
-        interpreter.start(main, &[]);
-        interpreter.run(&mut Trainer { commands: commands.into(), nodes: 0, answers: 0 }, STEPS)?;
-    }
-    Ok(RunCounts::of_run(harness, &interpreter))
+    RunCounts::of_run(harness, |interpreter| {
+        for fen in POSITIONS {
+            let position = crate::position(&Position::from_fen(fen).expect("these positions are sound"));
+            let commands = [&[Opcode::SetUp as u8][..], &position, &[Opcode::Think as u8]].concat();
+            interpreter.start(main, &[]);
+            interpreter.run(&mut Trainer { commands: commands.into(), nodes: 0, answers: 0 }, STEPS)?;
+        }
+        Ok(())
+    })
 }
 
 /// The host's end of the channel. It does not read what the engine sends.

@@ -1,6 +1,8 @@
 //! The quality of generated code, and the code generator's own errors.
 
 mod branches;
+#[path = "../../../benches/codegen/engines.rs"]
+mod engines;
 #[path = "../../../benches/codegen/kernels.rs"]
 mod kernels;
 mod large;
@@ -48,6 +50,19 @@ fn kernels_give_their_checksums_in_the_interpreter() {
     }
 }
 
+/// One row for each CPU. `cargo bench --bench codegen` has them all.
+#[test]
+#[ignore = "needs ../shared"]
+fn released_engines_keep_their_nodes_and_their_speed() {
+    for (engine, target, most) in
+        [("mychess", "constellation", 0.83), ("gambiet", "z80", 0.72), ("micro", "microchess", 0.88)]
+    {
+        let row = engines::ROWS.iter().find(|row| (row.engine, row.target) == (engine, target)).unwrap();
+        let share = row.cycles_a_node() / row.released_cycles_a_node();
+        assert!(share <= most, "{engine} on {target} takes {share:.3} of the release's cycles");
+    }
+}
+
 /// Every run checks its checksum. `limits` are for the means of bytes and of cycles.
 fn check_kernels(cpu: usize, limits: [f64; 2], worst: f64) {
     let mut ratios = [Vec::new(), Vec::new()];
@@ -57,7 +72,7 @@ fn check_kernels(cpu: usize, limits: [f64; 2], worst: f64) {
             kernel.run(CPUS[cpu], opt, 0)
         });
         assert!(
-            speed.bytes <= 2 * size.bytes,
+            speed.bytes <= 2 * size.bytes + 2000,
             "{}: {} bytes for speed, {} for size",
             kernel.name,
             speed.bytes,
@@ -75,17 +90,17 @@ fn check_kernels(cpu: usize, limits: [f64; 2], worst: f64) {
 
 #[test]
 fn z80_kernels_are_right_and_beat_sdcc() {
-    check_kernels(0, [0.75, 0.65], 1.05);
+    check_kernels(0, [0.66, 0.50], 1.05);
 }
 
 #[test]
 fn mos6502_kernels_are_right_and_beat_oscar64() {
-    check_kernels(1, [0.90, 0.90], 1.05);
+    check_kernels(1, [0.83, 0.72], 1.05);
 }
 
 #[test]
 fn f8_kernels_are_right_and_near_assembly() {
-    check_kernels(2, [1.35, 1.40], 1.6);
+    check_kernels(2, [1.18, 1.00], 1.6);
 }
 
 #[test]

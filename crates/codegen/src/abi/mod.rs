@@ -62,7 +62,7 @@ fn extern_body(function: &Function, facts: &Facts, calls_back: bool, vars: &mut 
         written.push(vars.push(Variable { pin: Some(address), exclusive: function.foreign, ..cell }));
     }
     let insts = vec![Inst { op: Op::Clobber(written), location: Location::NONE }];
-    Block { insts, exit: Exit::Return { link: mir::Parts::new() }, location: Location::NONE }
+    Block { insts, ..Block::empty(Exit::Return { link: mir::Parts::new() }, Location::NONE) }
 }
 
 fn refuse_impossible(program: &Program, backend: &dyn Backend) -> Result<(), Vec<Diagnostic>> {

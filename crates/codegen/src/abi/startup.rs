@@ -63,7 +63,8 @@ fn initialise(var: Var, blocks: &mut IndexVec<BlockId, Block>, program: &mut Pro
         append(before, Op::copy(Place::Var(counter), Src::Const((len - start).min(256) as u8)));
         before.exit = Exit::Jump(round);
         let test = Test::Equal(Src::Var(counter), Src::Const(0));
-        let mut body = Block::empty(Exit::Branch { test, then: done, otherwise: round }, Location::NONE);
+        let mut body =
+            Block::empty(Exit::Branch { test, then: done, otherwise: round, chance: None }, Location::NONE);
         let back = Src::Const((step as u8).wrapping_neg());
         append(&mut body, Op::binary(Alu::Add, Place::Var(counter), Src::Var(counter), back));
         append(&mut body, Op::copy(Place::Var(value), Src::Element(element(table))));
@@ -85,6 +86,7 @@ fn made_up(name: &str, blocks: IndexVec<BlockId, Block>) -> Function {
         name: name.into(),
         linkage: Linkage::Export,
         max_depth: None,
+        calls: None,
         params: Vec::new(),
         results: Vec::new(),
         blocks,

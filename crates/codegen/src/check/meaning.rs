@@ -86,12 +86,16 @@ impl<'a> Meaning<'a, '_> {
             }
             Op::Shift { shift, src, count, .. } => {
                 let value = self.value(src);
-                if *shift == Shift::IntoCarry {
-                    self.variables.flags = Some(Flags::Carry(value.sign()));
+                match shift {
+                    Shift::LeftIntoCarry => self.variables.flags = Some(Flags::Carry(value.sign())),
+                    Shift::RightIntoCarry => self.variables.flags = Some(Flags::Carry(value.resize(1))),
+                    Shift::Left | Shift::Right | Shift::Signed => {}
                 }
                 match shift {
-                    Shift::Left | Shift::IntoCarry => value.shift_left(*count),
-                    Shift::Right | Shift::Signed => value.shift_right(*count, *shift == Shift::Signed),
+                    Shift::Left | Shift::LeftIntoCarry => value.shift_left(*count),
+                    Shift::Right | Shift::RightIntoCarry | Shift::Signed => {
+                        value.shift_right(*count, *shift == Shift::Signed)
+                    }
                 }
             }
             Op::Wide { op, args, .. } => self.wide(*op, args),
@@ -140,7 +144,7 @@ impl<'a> Meaning<'a, '_> {
             WideOp::Multiply => left.binary(Operator::Mul, right()),
             WideOp::Quotient => divide(Operator::Quotient { signed: false }, right()),
             WideOp::Remainder => divide(Operator::Remainder { signed: false }, right()),
-            WideOp::Shift(Shift::Left | Shift::IntoCarry) => {
+            WideOp::Shift(Shift::Left | Shift::LeftIntoCarry) => {
                 left.binary(Operator::ShiftLeft, right().resize(left.bits))
             }
             WideOp::Shift(shift) => left

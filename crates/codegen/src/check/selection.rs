@@ -235,7 +235,7 @@ impl<'a> Walk<'a> {
             (Exit::Unreachable, _) => Ok(()),
             (&Exit::Jump(to), _) => self.run(lines).and_then(|()| self.jump(code, to)),
             (Exit::Return { link }, code::Exit::Stop) => self.leave(link, lines),
-            (Exit::Branch { test, then, otherwise }, code::Exit::Branch { condition, .. }) => {
+            (Exit::Branch { test, then, otherwise, .. }, code::Exit::Branch { condition, .. }) => {
                 let passes = self.meaning().test(test)?;
                 if !self.assume_bounds() {
                     return Ok(());

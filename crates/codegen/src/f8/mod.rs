@@ -57,7 +57,8 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         tracked: TABLE.tracked,
         widest: Width::Byte,
         legality: Legality::BASIC,
-        costs: Costs::BYTEWISE,
+        costs: Costs { index: [4, 12, 12], ..Costs::BYTEWISE },
+        bytes_for_estimate: 0.95,
         registers: &[A, HU, HL],
         pairs: &[],
         passing: (0..6).map(|n| Passing::Cell(SCRATCHPAD + n)).collect(),
@@ -120,7 +121,9 @@ impl Backend for F8 {
         let beyond_cells = layout.scalars.saturating_sub(CELLS.len() as u32);
         if !layout.tight {
             layout.place_hottest(|array, ram| {
-                ram.take(array.len, |at| array.len > 32 && array.indexed && at < SCRATCHPAD && at % 256 == 0)
+                ram.take(array.len, |at| {
+                    array.len > 32 && array.indexed && at < SCRATCHPAD && array.is_page_aligned_at(at)
+                })
             });
         }
         layout.place_longest(|array, ram| {

@@ -1,5 +1,5 @@
-//! The order of blocks. Chains are joined greedily along the hottest edges; then runs of blocks are
-//! moved about for as long as that makes the jumps and branches cheaper, long ones included.
+//! The order of blocks. Chains are joined greedily along the hottest edges, and those with hot edges between
+//! them are put side by side; then runs of blocks are moved about for as long as that makes the jumps and branches cheaper, long ones included.
 //!
 //! That search is quadratic. So a large function starts from an order with short edges, and is
 //! searched one window of blocks at a time.
@@ -8,9 +8,12 @@ use std::ops::Range;
 
 use index_vec::{IndexVec, index_vec};
 
+use super::flow::live_places;
+use super::relax::jump_destroys;
 use crate::backend::{Backend, Reach};
 use crate::code::{Code, Exit, Label, START, size_of};
-use crate::weights::{Cost, Weight};
+use crate::mir::Flag;
+use crate::weights::{BYTE, Cost, Weight};
 
 /// A relative branch is taken to reach this far, which leaves a little for growth.
 const REACH: i32 = 122;
@@ -19,6 +22,8 @@ const BUDGET: usize = 3_000_000;
 /// A function with more blocks than this is large.
 const MOST_AT_ONCE: usize = 384;
 const WINDOW: usize = 48;
+/// Edges whose gains lie within this factor are chained together.
+const BAND: Cost = 8;
 
 pub struct Order {
     pub blocks: Vec<Label>,
@@ -29,7 +34,11 @@ pub struct Order {
 /// Searches from the order `earlier`, briefly, or else from the [`first`].
 pub fn order(code: &Code, backend: &dyn Backend, earlier: Option<&Order>) -> Order {
     let order = earlier.map_or_else(|| first(code, backend), |earlier| earlier.blocks.clone());
-    let (count, prices) = (order.len(), code.blocks.iter().map(|block| Prices::of(block, backend)).collect());
+    let destroyed = jump_destroys(backend);
+    let live = (destroyed != 0).then(|| live_places(code, backend, 0));
+    let needs_islands = |to: Label| live.as_ref().is_some_and(|live| live[to] & destroyed != 0);
+    let (count, prices) =
+        (order.len(), code.blocks.iter().map(|block| Prices::of(block, backend, needs_islands)).collect());
     let mut search =
         Search { prices, starts: index_vec![0; count], order, window: 0..count, cost: 0, spent: 0 };
     search.price();
@@ -53,7 +62,24 @@ pub fn order(code: &Code, backend: &dyn Backend, earlier: Option<&Order>) -> Ord
 
 /// The order before any search.
 pub fn first(code: &Code, backend: &dyn Backend) -> Vec<Label> {
-    if code.blocks.len() > MOST_AT_ONCE { local(code) } else { chains(code, backend) }
+    let jump = backend.facts().jump.shortest();
+    let mut edges = edges_by_gain(code, backend);
+    let is_hot = |edge: &(Cost, Label, Label)| edge.0 > Cost::from(jump.size + 1) * BYTE;
+    let mut runs = if code.blocks.len() > MOST_AT_ONCE {
+        edges.retain(is_hot);
+        Runs::new(local(code))
+    } else {
+        Runs::new(code.blocks.indices().collect())
+    };
+    // Where a far branch is dear, hot runs are gathered before cooler blocks make them long.
+    let has_far_branches = backend.branch(Flag::Zero.is(true)).far.is_some();
+    let band =
+        |edge: &(Cost, Label, Label)| if has_far_branches || !is_hot(edge) { 0 } else { edge.0.ilog(BAND) };
+    for edges in edges.chunk_by(|one, next| band(one) == band(next)) {
+        edges.iter().for_each(|&(_, from, to)| runs.chain(from, to));
+        edges.iter().filter(|edge| is_hot(edge)).for_each(|&(_, from, to)| runs.gather(from, to));
+    }
+    runs.runs.concat()
 }
 
 /// A reverse postorder with the smaller side of each branch first, so that few edges pass any point.
@@ -83,7 +109,8 @@ fn postorder(code: &Code, rank: impl Fn(Label) -> u32) -> Vec<Label> {
     done
 }
 
-fn chains(code: &Code, backend: &dyn Backend) -> Vec<Label> {
+/// Each edge with what falling through would save on it, most first.
+fn edges_by_gain(code: &Code, backend: &dyn Backend) -> Vec<(Cost, Label, Label)> {
     let jump = backend.facts().jump.shortest();
     let mut edges: Vec<(Cost, Label, Label)> = Vec::new();
     for (from, block) in code.blocks.iter_enumerated() {
@@ -99,16 +126,49 @@ fn chains(code: &Code, backend: &dyn Backend) -> Vec<Label> {
         }
     }
     edges.sort_by_key(|&(saved, from, to)| (std::cmp::Reverse(saved), from, to));
-    let mut next: IndexVec<Label, Option<Label>> = index_vec![None; code.blocks.len()];
-    let mut head: IndexVec<Label, Label> = code.blocks.indices().collect();
-    for (_, from, to) in edges {
-        if next[from].is_none() && head[to] == to && head[from] != to && to != START {
-            next[from] = Some(to);
-            std::iter::successors(Some(to), |&label| next[label]).for_each(|label| head[label] = head[from]);
+    edges
+}
+
+/// Lists of blocks that stay together, in their order. One that has been joined to another is left empty.
+struct Runs {
+    runs: Vec<Vec<Label>>,
+    run_of: IndexVec<Label, usize>,
+}
+
+impl Runs {
+    fn new(order: Vec<Label>) -> Runs {
+        let mut run_of = index_vec![0; order.len()];
+        order.iter().enumerate().for_each(|(run, &label)| run_of[label] = run);
+        Runs { runs: order.into_iter().map(|label| vec![label]).collect(), run_of }
+    }
+
+    /// Makes the edge fall through, if it leads from the end of one run to the start of another.
+    fn chain(&mut self, from: Label, to: Label) {
+        let (first, second) = (self.run_of[from], self.run_of[to]);
+        if self.runs[first].last() == Some(&from) && self.runs[second][0] == to && to != START {
+            self.join(first, second);
         }
     }
-    let heads = code.blocks.indices().filter(|&label| head[label] == label);
-    heads.flat_map(|first| std::iter::successors(Some(first), |&label| next[label])).collect()
+
+    /// Joins the runs at the two ends of an edge, in the order that makes it shorter.
+    fn gather(&mut self, from: Label, to: Label) {
+        let [(one, before_from), (other, before_to)] = [from, to].map(|label| {
+            let run = self.run_of[label];
+            (run, self.runs[run].iter().take_while(|&&each| each != label).count())
+        });
+        let is_forward = self.runs[one].len() - before_from + before_to
+            <= self.runs[other].len() - before_to + before_from;
+        let (first, second) = if is_forward { (one, other) } else { (other, one) };
+        if second == self.run_of[START] { self.join(second, first) } else { self.join(first, second) }
+    }
+
+    fn join(&mut self, first: usize, second: usize) {
+        if first != second {
+            let moved = std::mem::take(&mut self.runs[second]);
+            moved.iter().for_each(|&label| self.run_of[label] = first);
+            self.runs[first].extend(moved);
+        }
+    }
 }
 
 /// What leaving a block costs, by how far each successor is: next, near or far.
@@ -123,10 +183,12 @@ struct Side {
     branch: [Cost; 2],
     /// A jump of its own: near, and far.
     jump: [Cost; 2],
+    /// The time for each further reach of a branch, where no long jump can be used.
+    island: Cost,
 }
 
 impl Prices {
-    fn of(block: &crate::code::Block, backend: &dyn Backend) -> Self {
+    fn of(block: &crate::code::Block, backend: &dyn Backend, needs_islands: impl Fn(Label) -> bool) -> Self {
         let jumps = backend.facts().jump;
         let long = jumps.far.expect("every CPU has an absolute jump");
         let forms = |reach: Reach, taken: Weight, passed: Weight| {
@@ -146,6 +208,7 @@ impl Prices {
             Side {
                 to,
                 jump,
+                island: if needs_islands(to) { taken.cost(0, jumps.shortest().cycles) } else { 0 },
                 branch: condition.map_or(jump, |condition| forms(backend.branch(condition), taken, passed)),
             }
         };
@@ -187,17 +250,19 @@ impl Search {
         }
         let leaving = |(label, next): (Label, Option<Label>)| {
             let prices = &self.prices[label];
-            let far = |side: &Side| {
-                usize::from((self.starts[side.to] - self.starts[label] - prices.bytes).abs() > REACH)
-            };
+            let distance = |side: &Side| (self.starts[side.to] - self.starts[label] - prices.bytes).abs();
+            let far = |side: &Side| usize::from(distance(side) > REACH);
+            let islands: Cost =
+                prices.sides.iter().map(|side| side.island * Cost::from(distance(side) / (2 * REACH))).sum();
             let rest = |side: &Side| if Some(side.to) == next { 0 } else { side.jump[far(side)] };
-            match &prices.sides[..] {
-                [only] => rest(only),
-                [one, other] => {
-                    (one.branch[far(one)] + rest(other)).min(other.branch[far(other)] + rest(one))
+            islands
+                + match &prices.sides[..] {
+                    [only] => rest(only),
+                    [one, other] => {
+                        (one.branch[far(one)] + rest(other)).min(other.branch[far(other)] + rest(one))
+                    }
+                    _ => 0,
                 }
-                _ => 0,
-            }
         };
         with_next().map(leaving).sum()
     }

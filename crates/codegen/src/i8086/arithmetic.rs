@@ -19,8 +19,8 @@ enum Flags {
 
 fn shifter(shift: Shift) -> Mnemonic {
     match shift {
-        Shift::Left | Shift::IntoCarry => Mnemonic::Shl,
-        Shift::Right => Mnemonic::Shr,
+        Shift::Left | Shift::LeftIntoCarry => Mnemonic::Shl,
+        Shift::Right | Shift::RightIntoCarry => Mnemonic::Shr,
         Shift::Signed => Mnemonic::Sar,
     }
 }

@@ -5,7 +5,7 @@
 use index_vec::{IndexVec, index_vec};
 use ply8_ir as ir;
 use ply8_ir::analysis::ValueFacts;
-use ply8_ir::{Cond, FunctionId, Goal, Operand, Terminator};
+use ply8_ir::{Cond, Count, FunctionId, Goal, Operand, Terminator};
 
 use super::objects::Objects;
 use super::width_of;
@@ -92,6 +92,7 @@ impl Lowering<'_> {
         self.name_results(params, true);
         self.out.finish(Exit::Jump(self.blocks[edge.block]));
         self.out.current = before;
+        self.out.set_odds(block, edge.count.get().map(|count| count + Count::SMOOTHING));
         block
     }
 

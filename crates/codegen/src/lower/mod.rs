@@ -74,6 +74,7 @@ fn signature(function: &ir::Function, foreign: bool, program: &mut mir::Program)
         name: function.name.clone(),
         linkage: function.linkage,
         max_depth: function.max_depth,
+        calls: function.calls.get(),
         params: declare("parameter", &params),
         results: declare("result", &function.results),
         blocks: IndexVec::new(),

@@ -4,6 +4,8 @@
 //! probe serves if the flags peel the arms off one by one: at each step, all the values that are
 //! left with some flag set (or clear) go to the same place.
 
+use std::collections::BTreeSet;
+
 use ply8_ir::{Cond, Goal};
 
 use super::function::Lowering;
@@ -15,16 +17,23 @@ const COMPARE_BYTES: u32 = 2;
 /// With more runs of values than this, a speed build halves them first.
 const MOST_IN_A_ROW: usize = 5;
 
+/// A switch that the training run made so often is laid out for time.
+const HOT_RUNS: f64 = 200.0;
+/// A value with this share of the runs gets a test of its own.
+const LIKELY: f64 = 0.35;
+
 /// Values from `first` to `last` go to `target`, or cannot occur.
 #[derive(Clone, Copy)]
 struct Run {
     first: u8,
     last: u8,
     target: BlockId,
+    /// Its part in the runs of the switch, or zero if there is no profile.
+    share: f64,
 }
 
 enum Tree {
-    Leaf(BlockId),
+    Leaf(BlockId, f64),
     Fork { cond: Cond, value: u8, yes: Box<Tree>, no: Box<Tree> },
 }
 
@@ -33,7 +42,8 @@ struct Peeling {
     operand: u8,
     steps: Vec<(Condition, BlockId)>,
     rest: BlockId,
-    bytes: u32,
+    /// Its bytes, each weighed by how often it runs if the switch is hot.
+    cost: f64,
 }
 
 impl Lowering<'_> {
@@ -47,11 +57,35 @@ impl Lowering<'_> {
         if cases.is_empty() {
             return self.out.finish(Exit::Unreachable);
         }
-        let tree = Tree::of(&runs(&cases), self.goal);
+        self.byte_switch(value, &cases);
+    }
+
+    /// The `cases` are in order.
+    fn byte_switch(&mut self, value: Src, cases: &[(u8, BlockId)]) {
+        let odds = |block| self.out.odds(block).unwrap_or(0.0);
+        let targets: BTreeSet<BlockId> = cases.iter().map(|case| case.1).collect();
+        let total: f64 = targets.iter().copied().map(odds).sum();
+        let is_hot = self.goal == Goal::Speed && total >= HOT_RUNS;
+        let share = |block| if total > 0.0 { odds(block) / total } else { 0.0 };
+        let runs = runs(cases, share);
+        // A test for zero spoils nothing, while a probe needs a copy of the byte.
+        if let [(0, target), ref rest @ ..] = *cases
+            && is_hot
+            && targets.len() > 2
+            && runs[0].last == 0
+            && runs[0].share > LIKELY
+        {
+            let next = self.out.new_block();
+            self.out.set_odds(next, Some(total * (1.0 - runs[0].share)));
+            self.compare(Cond::Eq, value, Src::Const(0), target, next);
+            self.out.current = next;
+            return self.byte_switch(value, rest);
+        }
+        let tree = if is_hot { Tree::by_odds(&runs) } else { Tree::of(&runs, self.goal) };
         let branch_bytes = self.backend.branch(Flag::Zero.is(true)).shortest().size.into();
         let peeling = (self.goal != Goal::None && value.constant().is_none())
-            .then(|| best_peeling(&cases, self.backend));
-        match peeling.flatten().filter(|peeling| peeling.bytes < tree.bytes(None, branch_bytes)) {
+            .then(|| best_peeling(cases, self.backend, is_hot.then_some(&share)));
+        match peeling.flatten().filter(|peeling| peeling.cost < tree.cost(None, branch_bytes, is_hot)) {
             Some(peeling) => self.peel(value, &peeling),
             None => self.walk(value, &tree),
         }
@@ -82,9 +116,12 @@ impl Lowering<'_> {
 
     fn walk(&mut self, byte: Src, tree: &Tree) {
         match tree {
-            Tree::Leaf(target) => self.out.finish(Exit::Jump(*target)),
+            Tree::Leaf(target, _) => self.out.finish(Exit::Jump(*target)),
             Tree::Fork { cond, value, yes, no } => {
                 let (first, second) = (self.out.new_block(), self.out.new_block());
+                for (block, side) in [(first, yes), (second, no)] {
+                    self.out.set_odds(block, Some(side.share()).filter(|&share| share > 0.0));
+                }
                 self.compare(*cond, byte, Src::Const(*value), first, second);
                 for (block, side) in [(first, yes), (second, no)] {
                     self.out.current = block;
@@ -101,6 +138,8 @@ impl Lowering<'_> {
                 _ => Test::Flag(condition),
             };
             let next = self.out.new_block();
+            let later = peeling.steps[step + 1..].iter().map(|step| step.1).chain([peeling.rest]);
+            self.out.set_odds(next, later.map(|block| self.out.odds(block)).sum());
             self.out.branch(test, target, next);
             self.out.current = next;
         }
@@ -108,8 +147,11 @@ impl Lowering<'_> {
     }
 }
 
-fn runs(cases: &[(u8, BlockId)]) -> Vec<Run> {
+/// The cases of one target are taken to be alike in their `share`.
+fn runs(cases: &[(u8, BlockId)], share: impl Fn(BlockId) -> f64) -> Vec<Run> {
+    let alike = |target| cases.iter().filter(|case| case.1 == target).count() as f64;
     let run = |cases: &[(u8, BlockId)]| Run {
+        share: share(cases[0].1) * cases.len() as f64 / alike(cases[0].1),
         first: cases[0].0,
         last: cases[cases.len() - 1].0,
         target: cases[0].1,
@@ -128,10 +170,12 @@ impl Tree {
         let split = |at: usize| fork(Cond::ULt, runs[at].first, &runs[..at], &runs[at..]);
         let single = |run: &Run| run.first == run.last;
         match runs {
-            [only] => Tree::Leaf(only.target),
+            [only] => Tree::Leaf(only.target, only.share),
             _ if goal == Goal::Speed && runs.len() > MOST_IN_A_ROW => split(runs.len() / 2),
             [before, island, after, rest @ ..] if single(island) && before.target == after.target => {
-                let joined = [&[Run { first: before.first, ..*after }], rest].concat();
+                let joined =
+                    [&[Run { first: before.first, share: before.share + after.share, ..*after }], rest]
+                        .concat();
                 fork(Cond::Eq, island.first, &[*island], &joined)
             }
             // One comparison serves for "below" and then for "equal".
@@ -141,35 +185,82 @@ impl Tree {
         }
     }
 
-    fn bytes(&self, compared: Option<u8>, branch_bytes: u32) -> u32 {
-        let Tree::Fork { value, yes, no, .. } = self else { return 0 };
+    /// Takes out a likely value at once, and else halves the odds.
+    fn by_odds(runs: &[Run]) -> Tree {
+        let fork = |cond, value, yes: &[Run], no: &[Run]| Tree::Fork {
+            cond,
+            value,
+            yes: Box::new(Tree::by_odds(yes)),
+            no: Box::new(Tree::by_odds(no)),
+        };
+        let sum = |runs: &[Run]| runs.iter().map(|run| run.share).sum::<f64>();
+        if runs.len() <= 2 {
+            return Tree::of(runs, Goal::Speed);
+        }
+        let likely = |run: &Run| run.first == run.last && run.share > LIKELY * sum(runs);
+        if let Some(at) = runs.iter().position(likely) {
+            let mut rest: Vec<Run> = [&runs[..at], &runs[at + 1..]].concat();
+            rest.dedup_by(|next, kept| {
+                let joins = next.target == kept.target;
+                *kept = if joins {
+                    Run { last: next.last, share: kept.share + next.share, ..*kept }
+                } else {
+                    *kept
+                };
+                joins
+            });
+            return fork(Cond::Eq, runs[at].first, &runs[at..=at], &rest);
+        }
+        let tilt = |&at: &usize| (sum(&runs[..at]) - sum(&runs[at..])).abs();
+        let at = (1..runs.len()).min_by(|one, other| tilt(one).total_cmp(&tilt(other))).unwrap_or(1);
+        fork(Cond::ULt, runs[at].first, &runs[..at], &runs[at..])
+    }
+
+    fn share(&self) -> f64 {
+        match self {
+            Tree::Leaf(_, share) => *share,
+            Tree::Fork { yes, no, .. } => yes.share() + no.share(),
+        }
+    }
+
+    /// As for [`Peeling::cost`].
+    fn cost(&self, compared: Option<u8>, branch_bytes: u32, is_hot: bool) -> f64 {
+        let Tree::Fork { value, yes, no, .. } = self else { return 0.0 };
         let compare = match *value {
             same if compared == Some(same) => 0,
             0 => 1,
             _ => COMPARE_BYTES,
         };
-        compare
-            + branch_bytes
-            + [yes, no].iter().map(|side| side.bytes(Some(*value), branch_bytes)).sum::<u32>()
+        f64::from(compare + branch_bytes) * if is_hot { self.share() } else { 1.0 }
+            + [yes, no].iter().map(|side| side.cost(Some(*value), branch_bytes, is_hot)).sum::<f64>()
     }
 }
 
-fn best_peeling(cases: &[(u8, BlockId)], backend: &dyn Backend) -> Option<Peeling> {
+/// Each target's part in the runs of a hot switch.
+type Shares<'a> = Option<&'a dyn Fn(BlockId) -> f64>;
+
+fn best_peeling(cases: &[(u8, BlockId)], backend: &dyn Backend, shares: Shares) -> Option<Peeling> {
     let probes = backend.probes().iter().enumerate();
     let tries = probes.flat_map(|(index, probe)| {
         let last = if probe.insn.form.fields.is_empty() { 0 } else { 255 };
         (0..=last).map(move |operand| (index, operand))
     });
     tries
-        .filter_map(|(probe, operand)| peeling(cases, probe, operand, backend))
-        .min_by_key(|peeling| peeling.bytes)
+        .filter_map(|(probe, operand)| peeling(cases, probe, operand, backend, shares))
+        .min_by(|one, other| one.cost.total_cmp(&other.cost))
 }
 
-fn peeling(cases: &[(u8, BlockId)], probe: usize, operand: u8, backend: &dyn Backend) -> Option<Peeling> {
+fn peeling(
+    cases: &[(u8, BlockId)],
+    probe: usize,
+    operand: u8,
+    backend: &dyn Backend,
+    shares: Shares,
+) -> Option<Peeling> {
     let chosen = &backend.probes()[probe];
     let mut left: Vec<_> =
         cases.iter().map(|&(value, target)| ((chosen.flags)(value, operand), target)).collect();
-    let (mut steps, mut bytes) = (Vec::new(), u32::from(chosen.insn.form.size));
+    let (mut steps, mut cost, mut reaching) = (Vec::new(), f64::from(chosen.insn.form.size), 1.0);
     while left.iter().any(|case| case.1 != left[0].1) {
         let pure = |condition: Condition| {
             left[0].0[condition.flag as usize]?;
@@ -182,10 +273,16 @@ fn peeling(cases: &[(u8, BlockId)], probe: usize, operand: u8, backend: &dyn Bac
             left.iter().any(|case| case.1 == target && case.0[condition.flag as usize] != Some(condition.set))
         };
         let conditions = Flag::ALL.into_iter().flat_map(|flag| [flag.is(true), flag.is(false)]);
-        let (condition, target) = conditions.filter_map(pure).min_by_key(leaves_some)?;
+        let taken = |step: &(Condition, BlockId)| {
+            shares.filter(|_| !leaves_some(step)).map_or(0.0, |share| share(step.1))
+        };
+        let (condition, target) = (conditions.filter_map(pure)).min_by(|one, other| {
+            leaves_some(one).cmp(&leaves_some(other)).then(taken(other).total_cmp(&taken(one)))
+        })?;
+        cost += reaching * f64::from(backend.branch(condition).shortest().size);
+        reaching -= taken(&(condition, target));
         left.retain(|case| case.0[condition.flag as usize] != Some(condition.set));
-        bytes += u32::from(backend.branch(condition).shortest().size);
         steps.push((condition, target));
     }
-    Some(Peeling { probe, operand, steps, rest: left[0].1, bytes })
+    Some(Peeling { probe, operand, steps, rest: left[0].1, cost })
 }

@@ -2,6 +2,7 @@
 
 use index_vec::IndexVec;
 use ply8_ir::Location;
+use rustc_hash::FxHashMap;
 
 use super::{
     Alu, Block, BlockId, ENTRY, Exit, Function, Inst, Op, Place, Shift, Src, Test, Var, Variable, WideOp,
@@ -16,6 +17,7 @@ pub struct Builder<'a> {
     pub location: Location,
     /// What each new variable starts as.
     local: Variable,
+    odds: FxHashMap<BlockId, f64>,
 }
 
 impl<'a> Builder<'a> {
@@ -28,6 +30,7 @@ impl<'a> Builder<'a> {
             current: ENTRY,
             location: function.span.into(),
             local: Variable { exclusive: function.foreign, ..local },
+            odds: FxHashMap::default(),
         }
     }
 
@@ -41,7 +44,20 @@ impl<'a> Builder<'a> {
     }
 
     pub fn branch(&mut self, test: Test, then: BlockId, otherwise: BlockId) {
-        self.finish(Exit::Branch { test, then, otherwise });
+        let chance = self.odds(then).zip(self.odds(otherwise)).map(|(yes, no)| yes / (yes + no));
+        self.finish(Exit::Branch { test, then, otherwise, chance });
+    }
+
+    pub fn odds(&self, block: BlockId) -> Option<f64> {
+        self.odds.get(&block).copied()
+    }
+
+    /// Says how often a branch goes to the block, against the other side. It holds until it is set again.
+    pub fn set_odds(&mut self, block: BlockId, odds: Option<f64>) {
+        match odds {
+            Some(odds) => self.odds.insert(block, odds.max(f64::MIN_POSITIVE)),
+            None => self.odds.remove(&block),
+        };
     }
 
     pub fn push(&mut self, op: Op) {

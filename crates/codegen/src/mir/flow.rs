@@ -3,17 +3,18 @@
 use index_vec::{IndexVec, index_vec};
 use petgraph::graphmap::DiGraphMap;
 
-use ply8_ir::RunCounts;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Alu, BlockId, ENTRY, Exit, Function, Op, Place, Src, Test, Var};
+use super::{Alu, Block, BlockId, ENTRY, Exit, Function, Op, Place, Src, Test, Var};
 
 /// The chance that a branch leaves the loop that it is in, if it is the loop's only way out.
 const LEAVES_LOOP: f64 = 0.1;
 /// Loses a little flow on each way round, so that an endless loop has a finite count.
 const DAMPING: f64 = 0.995;
-/// However seldom a counted branch went one way, it may do so this often.
-const RAREST: f64 = 0.01;
+/// The same where a profile tells how often the loop is left.
+const COUNTED_DAMPING: f64 = 0.9999;
+/// The same for a loop that the profile has not seen, though it has seen all that is hot.
+const UNSEEN_DAMPING: f64 = 0.7;
 
 pub struct Flow {
     /// The blocks that can be reached, each before its successors but for the way round a loop.
@@ -28,16 +29,19 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn of(function: &Function, profile: Option<&RunCounts>) -> Self {
+    pub fn of(function: &Function, has_profile: bool) -> Self {
         let order = reverse_postorder(function);
         let predecessors = predecessors(function, &order);
         let loops = loops(function, &order);
         let mut chance = chances(function, &loops, &predecessors);
-        if let Some(profile) = profile {
-            counted_chances(function, &predecessors, profile, &mut chance);
+        for (guess, block) in chance.iter_mut().zip(&function.blocks) {
+            *guess = counted_chance(block).unwrap_or(*guess);
         }
         let mut flow = Flow { order, predecessors, loops, frequency: index_vec![0.0; chance.len()], chance };
-        flow.propagate(function);
+        flow.propagate(function, has_profile);
+        for (found, block) in flow.frequency.iter_mut().zip(&function.blocks) {
+            *found = block.frequency.unwrap_or(*found);
+        }
         flow
     }
 
@@ -48,7 +52,7 @@ impl Flow {
 
     /// Solves the flow equations. Each loop, inner ones first, learns what share of the flow into
     /// its header comes round again, and from that how much it multiplies what enters it.
-    fn propagate(&mut self, function: &Function) {
+    fn propagate(&mut self, function: &Function, has_profile: bool) {
         let mut gain = index_vec![1.0; function.blocks.len()];
         for body in self.loops.clone().iter().rev() {
             let header = body[0];
@@ -57,7 +61,13 @@ impl Flow {
                 .iter()
                 .map(|&from| self.edge_frequency(function, from, header))
                 .sum();
-            gain[header] = 1.0 / (1.0 - DAMPING * returning.min(1.0));
+            let is_counted = |&block: &BlockId| counted_chance(&function.blocks[block]).is_some();
+            let damping = match has_profile {
+                true if returning < COUNTED_DAMPING && body.iter().any(is_counted) => COUNTED_DAMPING,
+                true => UNSEEN_DAMPING,
+                false => DAMPING,
+            };
+            gain[header] = 1.0 / (1.0 - damping * returning.min(1.0));
             body.iter().for_each(|&block| self.frequency[block] = 0.0);
         }
         self.spread(function, &self.order.clone(), &gain);
@@ -213,31 +223,8 @@ fn trips(function: &Function, body: &Body, exit: BlockId, predecessors: &Predece
     })
 }
 
-/// A side of a branch that has no other way in tells by its count how often the branch went there.
-fn counted_chances(
-    function: &Function,
-    predecessors: &Predecessors,
-    profile: &RunCounts,
-    chance: &mut IndexVec<BlockId, f64>,
-) {
-    for (id, block) in function.blocks.iter_enumerated() {
-        let Exit::Branch { then, otherwise, .. } = block.exit else { continue };
-        let count = |block: BlockId| profile.count(function.blocks[block].places());
-        let private = |side: BlockId| count(side).filter(|_| predecessors[side].len() == 1);
-        let Some(runs) = count(id).filter(|&runs| runs > 0.0) else { continue };
-        // A count above the branch's own comes from other copies of inlined code, and says nothing.
-        let share = match [then, otherwise].map(|side| private(side).filter(|&count| count <= runs)) {
-            [Some(first), Some(second)] if first + second > 0.0 => first / (first + second),
-            [Some(first), None] if first < runs => first / runs,
-            [None, Some(second)] if second < runs => 1.0 - second / runs,
-            _ => match [then, otherwise].map(|side| count(side).map_or(1.0, |count| count / runs)) {
-                [first, _] if first < chance[id] => first,
-                [_, second] if second < 1.0 - chance[id] => 1.0 - second,
-                _ => continue,
-            },
-        };
-        chance[id] = share.clamp(RAREST, 1.0 - RAREST);
-    }
+fn counted_chance(block: &Block) -> Option<f64> {
+    if let Exit::Branch { chance, .. } = block.exit { chance } else { None }
 }
 
 fn plain_chance(exit: &Exit) -> f64 {

@@ -149,6 +149,8 @@ pub struct Function {
     pub name: String,
     pub linkage: Linkage,
     pub max_depth: Option<u32>,
+    /// How often the training run called it.
+    pub calls: Option<f64>,
     pub params: Vec<Var>,
     pub results: Vec<Var>,
     /// No edge leads to the first.
@@ -168,6 +170,8 @@ pub struct Block {
     pub insts: Vec<Inst>,
     pub exit: Exit,
     pub location: Location,
+    /// Its runs for each activation, where the jumps do not show them: in a recursion that has become a loop.
+    pub frequency: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -183,6 +187,8 @@ pub enum Exit {
         test: Test,
         then: BlockId,
         otherwise: BlockId,
+        /// That the test holds, if a profile tells.
+        chance: Option<f64>,
     },
     /// `link` holds the return address, if the CPU has no stack for it and calls have replaced it.
     Return {
@@ -239,12 +245,8 @@ impl Block {
         sources
     }
 
-    pub fn places(&self) -> impl Iterator<Item = Span> {
-        self.insts.iter().map(|inst| inst.location.span).chain([self.location.span])
-    }
-
     pub fn empty(exit: Exit, location: Location) -> Self {
-        Block { insts: Vec::new(), exit, location }
+        Block { insts: Vec::new(), exit, location, frequency: None }
     }
 }
 
@@ -278,6 +280,10 @@ impl Function {
 impl Program {
     pub fn var_set(&self) -> VarSet {
         VarSet::default()
+    }
+
+    pub fn has_profile(&self) -> bool {
+        self.functions.iter().any(|function| function.calls.is_some())
     }
 
     /// Recomputes [`Program::groups`] from the calls.

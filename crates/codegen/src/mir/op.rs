@@ -79,8 +79,9 @@ pub enum Shift {
     Right,
     /// Right, with copies of the sign.
     Signed,
-    /// Left by one, and the bit that falls out is left in the carry for a [`Test::Flag`].
-    IntoCarry,
+    /// By one, and the bit that falls out is left in the carry for a [`Test::Flag`].
+    LeftIntoCarry,
+    RightIntoCarry,
 }
 
 /// An operation that splitting removes, or that only a CPU with words has.

@@ -138,7 +138,8 @@ impl Mos6502 {
         let repeat = |m: &mut Emitter, family: &Family, operand, times: u8| {
             (0..times).try_for_each(|_| self.apply(m, family, operand))
         };
-        let plain = if shift == Shift::Right { &forms.lsr } else { &forms.asl };
+        let plain =
+            if matches!(shift, Shift::Right | Shift::RightIntoCarry) { &forms.lsr } else { &forms.asl };
         if shift != Shift::Signed && count <= 2 && m.in_place(Place::Var(dst), src).is_some() && m.maybe() {
             repeat(m, plain, Operand::home(m, dst), count)?;
             return m.changed_in_place(dst, src, true);
@@ -211,10 +212,10 @@ impl Mos6502 {
         let [low, high] = operands;
         for _ in 0..count {
             match shift {
-                Shift::Left | Shift::IntoCarry => {
+                Shift::Left | Shift::LeftIntoCarry => {
                     self.apply(m, &forms.asl, low).and_then(|()| self.apply(m, &forms.rol, high))?
                 }
-                Shift::Right => {
+                Shift::Right | Shift::RightIntoCarry => {
                     self.apply(m, &forms.lsr, high).and_then(|()| self.apply(m, &forms.ror, low))?
                 }
                 Shift::Signed => self.halve_signed(m).and_then(|()| self.apply(m, &forms.ror, low))?,

@@ -73,7 +73,7 @@ impl<'a> Run<'a> {
 
     /// The operations that do what the loop does, and where it goes on.
     fn replacement(mut self, id: BlockId, body: &Block) -> Option<(Vec<Op>, BlockId)> {
-        let Exit::Branch { test, then, otherwise } = &body.exit else { return None };
+        let Exit::Branch { test, then, otherwise, .. } = &body.exit else { return None };
         let is_written = |var: Var| body.insts.iter().any(|inst| inst.op.writes(var));
         body.insts
             .iter()

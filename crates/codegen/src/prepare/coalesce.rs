@@ -84,16 +84,16 @@ fn leader(leaders: &mut IndexVec<Var, Var>, mut var: Var) -> Var {
     var
 }
 
-/// The two sides of every copy, those in the deepest loops first.
+/// The two sides of every copy, those that run most first.
 fn copies(program: &Program) -> Vec<(Var, Var)> {
-    let mut copies = Vec::new();
+    let (mut copies, has_profile) = (Vec::new(), program.has_profile());
     for function in &program.functions {
-        let flow = Flow::of(function, None);
+        let (flow, calls) = (Flow::of(function, has_profile), function.calls.unwrap_or(1.0));
         for (id, block) in function.blocks.iter_enumerated() {
             for inst in &block.insts {
                 if let Op::Move { dst, src } = &inst.op {
                     let pairs = dst.iter().zip(src).filter_map(|(dst, src)| Some((dst.var()?, src.var()?)));
-                    copies.extend(pairs.map(|pair| (flow.frequency[id], pair)));
+                    copies.extend(pairs.map(|pair| (calls * flow.frequency[id], pair)));
                 }
             }
         }

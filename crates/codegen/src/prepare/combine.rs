@@ -25,7 +25,7 @@ pub fn combine(program: &mut Program, facts: &Facts) {
             while !earlier.is_empty() {
                 let insts = earlier.split_off(earlier.len().saturating_sub(LONGEST));
                 let own_exit = exit.as_deref().cloned().unwrap_or(Exit::Unreachable);
-                let mut part = Block { insts, exit: own_exit, location: block.location };
+                let mut part = Block { insts, ..Block::empty(own_exit, block.location) };
                 Joiner {
                     block: &mut part,
                     leaving: &leaving,
@@ -140,11 +140,12 @@ impl Joiner<'_> {
         let joined = Test::Disjoint(left[0], right[0]);
         if self.only_use(at, masked) == Some(end) && self.can_delay(at, end) {
             self.fuse(at, end);
-            if let Exit::Branch { test, then, otherwise } = &mut self.block.exit {
+            if let Exit::Branch { test, then, otherwise, chance } = &mut self.block.exit {
                 *test = joined;
                 if let Test::Disjoint(src, Src::Const(0x80) | Src::Word(0x8000)) = *test {
                     *test = Test::Negative(src);
                     std::mem::swap(then, otherwise);
+                    *chance = chance.map(|chance| 1.0 - chance);
                 }
             }
         }

@@ -4,9 +4,9 @@ pub mod address_hints;
 pub mod block_moves;
 pub mod coalesce;
 pub mod combine;
-pub mod doubling;
 pub mod links;
 pub mod recursion;
+pub mod shifted_bits;
 pub mod tidy;
 
 use ply8_ir::Goal;
@@ -22,7 +22,10 @@ pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal, saving:
     program.find_groups();
     recursion::save_frames(program, backend, saving);
     if goal != Goal::None && backend.facts().shifts_words {
-        program.functions.iter_mut().for_each(doubling::double_before_branch);
+        program
+            .functions
+            .iter_mut()
+            .for_each(|function| shifted_bits::branch_on_carry(function, &program.vars));
     }
     coalesce::coalesce(program);
     if let Some(links) = &backend.facts().links {

@@ -10,12 +10,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tidy::tidy;
 use crate::backend::Backend;
+use crate::mir::flow::Flow;
 use crate::mir::liveness::Liveness;
 use crate::mir::{
     Alu, Array, Block, BlockId, ENTRY, Element, Exit, Function, Index, Inst, Kind, Memory, Op, Parts, Place,
     Program, Src, Test, Var, VarSet, Variable, Width, members, one,
 };
 use crate::storage::{Partners, deepest_in_group, partners};
+
+/// The share of the activations that are taken to be called from outside.
+const OUTERMOST: f64 = 0.02;
 
 /// The functions of a recursive group.
 type Members = FxHashSet<FunctionId>;
@@ -91,8 +95,7 @@ fn isolate_calls(function: &mut Function, group: &Members) {
             let insts = block.insts.split_off(call + 1 + distance);
             let rest = Block {
                 insts,
-                exit: std::mem::replace(&mut block.exit, Exit::Jump(next)),
-                location: block.location,
+                ..Block::empty(std::mem::replace(&mut block.exit, Exit::Jump(next)), block.location)
             };
             function.blocks.push(rest);
         }
@@ -250,7 +253,11 @@ fn turn_into_loop(program: &mut Program, site: &Site) {
         program.vars[frames.array].kind = Kind::Scalar;
     }
     let (saves, restores) = frames.saving(&site.saved, 1);
+    let flow = Flow::of(&program.functions[id], program.has_profile());
     let blocks = &mut program.functions[id].blocks;
+    blocks.iter_mut().zip(&flow.frequency).for_each(|(block, &runs)| block.frequency = Some(runs));
+    let block =
+        |insts, exit, frequency| Block { insts, exit, location: Location::NONE, frequency: Some(frequency) };
     let call = site.position(&blocks[site.block]);
     surround(&mut blocks[site.block], call, &site.saved, saves, restores);
 
@@ -263,18 +270,14 @@ fn turn_into_loop(program: &mut Program, site: &Site) {
     let caller = &mut blocks[site.block];
     let call = site.position(caller);
     let insts = caller.insts.split_off(call).split_off(1);
-    let after = Block {
-        insts,
-        exit: std::mem::replace(&mut caller.exit, Exit::Jump(body)),
-        location: caller.location,
-    };
+    let after = Block { insts, exit: std::mem::replace(&mut caller.exit, Exit::Jump(body)), ..*caller };
     let reset = frames.top.iter().map(|&byte| Op::copy(Place::Var(byte), Src::Const(0)));
     let insts = reset.chain([Op::Forget(frames.array)]).map(|op| Inst { op, location }).collect();
-    let first = std::mem::replace(&mut blocks[ENTRY], Block { insts, exit: Exit::Jump(body), location });
-    blocks.extend([first, after, Block::empty(Exit::Return { link: Parts::new() }, location)]);
+    let first = std::mem::replace(&mut blocks[ENTRY], block(insts, Exit::Jump(body), OUTERMOST));
+    blocks.extend([first, after, block(Vec::new(), Exit::Return { link: Parts::new() }, OUTERMOST)]);
     for &byte in &frames.top {
         let test = Test::Equal(Src::Var(byte), Src::Const(0));
-        blocks
-            .push(Block::empty(Exit::Branch { test, then: blocks.last_idx(), otherwise: resume }, location));
+        let exit = Exit::Branch { test, then: blocks.last_idx(), otherwise: resume, chance: Some(OUTERMOST) };
+        blocks.push(block(Vec::new(), exit, 1.0));
     }
 }

@@ -72,7 +72,7 @@ fn trim(op: &mut Op, live: &VarSet, vars: &IndexVec<Var, Variable>) -> bool {
         }
         Op::Repeat { dst, .. } => wanted(Place::Element(*dst)),
         Op::Wide { dst, .. } => is_live(*dst),
-        Op::Shift { shift: Shift::IntoCarry, .. } => true,
+        Op::Shift { shift: Shift::LeftIntoCarry | Shift::RightIntoCarry, .. } => true,
         Op::Shift { shift, dst, src, .. } => {
             dst.truncate(dst.iter().rposition(|&var| is_live(var)).map_or(0, |top| top + 1));
             if *shift == Shift::Left {

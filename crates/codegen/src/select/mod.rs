@@ -46,9 +46,9 @@ use tuner::{Trees, Tuner};
 /// `None` means that this way through a pattern leads nowhere.
 pub type Try<T = ()> = Option<T>;
 
+/// The search for contracts gains more from many tries than from a wide beam in each.
 const QUICK: Breadth = Breadth { width: 2, detours: 1, forks: 1 };
-const SEARCHING: Breadth = Breadth { width: 3, detours: 2, forks: 2 };
-const FINAL: Breadth = Breadth { width: 10, detours: 3, forks: 3 };
+const FINAL: Breadth = Breadth { width: 6, detours: 2, forks: 2 };
 
 pub struct Context<'a> {
     pub program: &'a Program,
@@ -96,7 +96,7 @@ pub fn select(context: &Context, passes: u64) -> Codes {
     let callers = (passes > 0).then(|| Callers::of_each(context));
     let mut codes = index_vec![Code::default(); program.functions.len()];
     for id in program.callees_first().filter(|&id| program.is_emitted(id)) {
-        let mut solver = Solver::new(context, &conventions, id, if passes == 0 { QUICK } else { SEARCHING });
+        let mut solver = Solver::new(context, &conventions, id, QUICK);
         let (exit, recursive) =
             (solver.exit(), conventions[id].fixed && program.functions[id].linkage == Linkage::Internal);
         solver.set_contract(ENTRY, conventions[id].entry);

@@ -113,6 +113,7 @@ pub fn regions(solver: &Solver, open: &[BlockId]) -> Vec<Region> {
             }
         }
     }
+    regions.retain(|region| region.worth > 3 * context.weights.negligible);
     regions.sort_by_key(|region| std::cmp::Reverse(region.worth));
     regions
 }
@@ -180,8 +181,8 @@ pub fn busiest_page(solver: &Solver, blocks: &[BlockId]) -> Option<u8> {
     let mut uses = [0.0; 256];
     for &block in blocks {
         for element in solver.function.blocks[block].sources().iter().filter_map(|src| src.element()) {
-            let home = solver.context.plan.homes[element.array];
-            if matches!(element.index, Index::Var(_)) && home < crate::mir::SCRATCHPAD {
+            let home = solver.context.plan.homes[element.array] + element.offset.max(0) as u32;
+            if matches!(element.index, Index::Var(_)) && home <= u16::MAX.into() {
                 uses[home as usize >> 8] += solver.flow.frequency[block];
             }
         }

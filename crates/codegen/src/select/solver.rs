@@ -18,7 +18,7 @@ use super::state::{State, Term};
 use super::{Context, Conventions, Try};
 use crate::code::Line;
 use crate::mir::flow::Flow;
-use crate::mir::{BlockId, Condition, Exit, Flag, Function, Op, Src, Test, VarSet};
+use crate::mir::{BlockId, Condition, ENTRY, Exit, Flag, Function, Op, Src, Test, VarSet};
 use crate::weights::{Cost, Weight};
 
 /// The memory is emptied when it has this many results.
@@ -266,6 +266,13 @@ impl<'a> Solver<'a> {
         self.context.weights.block(self.id, block)
     }
 
+    /// Whether a load more or less in the block would be felt.
+    pub fn matters(&self, block: BlockId) -> bool {
+        let (bytes, cycles) = self.context.backend.facts().access;
+        let block = if block == self.exit() { ENTRY } else { block };
+        self.weight(block).cost(bytes, cycles) > self.context.weights.negligible
+    }
+
     fn through_instructions(&self, beam: &mut Beam, block: BlockId, state: State) -> Vec<Way> {
         let mut ways = vec![Way::start(state)];
         for (inst, position) in self.function.blocks[block].insts.iter().zip(1..) {
@@ -300,7 +307,7 @@ impl<'a> Solver<'a> {
                 solved.lines.push(Line { location, about: link.first().copied(), ..Line::new(form, &[]) });
                 Some(solved)
             }
-            Exit::Branch { test, then, otherwise } => {
+            Exit::Branch { test, then, otherwise, .. } => {
                 self.branch(beam, block, ways, test, [*then, *otherwise])
             }
             Exit::Unreachable => {
@@ -327,7 +334,7 @@ impl<'a> Solver<'a> {
             goal,
             arriving: live,
             is_border: true,
-            ..self.site(&self.outlook.points[crate::mir::ENTRY][0], weight, location)
+            ..self.site(&self.outlook.points[ENTRY][0], weight, location)
         };
         let breadth = Breadth { width: 2, ..self.breadth };
         let met =
@@ -403,8 +410,7 @@ impl<'a> Solver<'a> {
         let tested = beam.advance(ways, &site, &step, self.breadth, |m| {
             known_outcome(m, test).or_else(|| m.test(test)).map(Some)
         });
-        let forks =
-            if self.outlook.depth[block] < 3 { self.breadth.forks } else { self.breadth.forks.div_ceil(2) };
+        let forks = self.breadth.forks.div_ceil(if self.outlook.depth[block] < 3 { 1 } else { 2 });
         let mut best: Option<Solved> = None;
         for (rank, way) in tested.iter().enumerate() {
             if rank >= forks && best.is_some() {

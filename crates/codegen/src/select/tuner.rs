@@ -21,6 +21,9 @@ use crate::weights::Cost;
 /// How many contracts may be tried for each border, in each pass.
 const CONTRACTS_IN_A_PASS: u64 = 10;
 
+/// Up to so many blocks, a page is tried for the whole function too: it may be an unrolled loop.
+const SMALL_FUNCTION: usize = 150;
+
 pub type Trees = IndexVec<BlockId, Option<Rc<Solved>>>;
 
 pub struct Tuner<'s, 'a> {
@@ -83,6 +86,9 @@ impl<'s, 'a> Tuner<'s, 'a> {
     pub fn solve_again(&mut self) {
         self.solver.renumber();
         for &join in &self.joins {
+            if self.trees[join].is_some() && !self.solver.matters(join) {
+                continue;
+            }
             let both = [self.solver.solve_tree(join), self.trees[join].take()];
             self.trees[join] = both.into_iter().flatten().min_by_key(|tree| tree.cost);
             self.versions[join] = self.solver.version(join);
@@ -99,14 +105,21 @@ impl<'s, 'a> Tuner<'s, 'a> {
         self.contracts_left = self.open.len() as u64 * passes * CONTRACTS_IN_A_PASS;
         self.budget = self.solver.runs() * passes;
         let regions = regions(self.solver, &self.open);
-        let (flow, open) = (self.solver.flow, self.open.clone());
+        let (flow, mut open) = (self.solver.flow, self.open.clone());
+        open.retain(|&border| self.solver.matters(border));
+        // The search may stop before it has been everywhere.
+        open.sort_by_key(|&border| self.rank.get(border).copied());
         let [mut pages_at, mut promoted_at, mut adopted_at] =
             [flow.loops.len(), regions.len(), open.len()].map(|count| vec![0; count]);
+        let mut whole_at = 0;
         loop {
             for (body, tried_at) in flow.loops.iter().zip(&mut pages_at).rev() {
-                if self.is_due(&self.in_loop[&body[0]], tried_at) {
-                    self.keep_page(body);
+                if self.solver.matters(body[0]) && self.is_due(&self.in_loop[&body[0]], tried_at) {
+                    self.keep_page(body, &self.in_loop[&body[0]].clone());
                 }
+            }
+            if flow.order.len() <= SMALL_FUNCTION && self.is_due(&open, &mut whole_at) {
+                self.keep_page(&flow.order, &open);
             }
             let before = self.clock;
             for (region, tried_at) in regions.iter().zip(&mut promoted_at) {
@@ -197,6 +210,13 @@ impl<'s, 'a> Tuner<'s, 'a> {
             let mut new = old;
             change(&mut new)?;
             new.retain(|var| live.contains(var.index()));
+            if self.may_be_far(border) {
+                let jump = self.solver.context.backend.facts().jump.far;
+                let lost = jump.map_or(Regs::NONE, |far| {
+                    self.solver.context.backend.facts().tracked.overlapping(far.writes)
+                });
+                (lost & Regs::UNITS).iter().for_each(|reg| evict(&mut new, reg));
+            }
             if border == ENTRY || border == self.solver.exit() {
                 // Calls hand over values in registers, and nothing else.
                 let lost = if border == ENTRY {
@@ -224,6 +244,15 @@ impl<'s, 'a> Tuner<'s, 'a> {
         (!changes.is_empty()).then_some(changes)
     }
 
+    /// Whether some way into the border is likely to need a long jump, which may destroy a register.
+    fn may_be_far(&self, border: BlockId) -> bool {
+        let sources = &self.solver.outlook.sources[border];
+        border != self.solver.exit()
+            && sources.len() > 2
+            && self.trees.len() > SMALL_FUNCTION
+            && self.solver.context.weights.negligible > 0
+    }
+
     fn promote(&mut self, region: &Region) {
         let backend = self.solver.context.backend;
         let options: Vec<Vec<Reg>> = if region.vars.len() == 2 {
@@ -245,12 +274,11 @@ impl<'s, 'a> Tuner<'s, 'a> {
         }
     }
 
-    /// Tries keeping the page of a loop's busiest array in a register.
-    fn keep_page(&mut self, body: &[BlockId]) {
+    /// Tries keeping the page of the busiest array of some blocks in a register.
+    fn keep_page(&mut self, body: &[BlockId], borders: &[BlockId]) {
         let Some(page) = busiest_page(self.solver, body) else { return };
-        let borders = self.in_loop[&body[0]].clone();
         for &reg in self.solver.context.backend.facts().pages {
-            self.attempt(&borders, |contract| keep_constant(contract, reg, Some(page)));
+            self.attempt(borders, |contract| keep_constant(contract, reg, Some(page)));
         }
     }
 

@@ -34,6 +34,7 @@ impl Splitter<'_> {
             }
             _ => {
                 let high = self.out.new_block();
+                self.out.set_odds(high, self.out.odds(yes));
                 self.equal(&left[..1], &right[..1], high, no);
                 self.out.current = high;
                 self.equal(&left[1..], &right[1..], yes, no);
@@ -56,6 +57,10 @@ impl Splitter<'_> {
             _ if self.facts.subtracts => self.out.branch(Test::Below(left.into(), right.into()), yes, no),
             _ => {
                 let (not_below, low) = (self.out.new_block(), self.out.new_block());
+                // The high bytes are taken to be equal half of the time.
+                let [below, above] = [yes, no].map(|side| self.out.odds(side));
+                self.out.set_odds(not_below, below.zip(above).map(|(below, above)| below + 2.0 * above));
+                self.out.set_odds(low, below.zip(above).map(|(below, above)| below + above));
                 self.below(&left[1..], &right[1..], yes, not_below);
                 self.out.current = not_below;
                 self.equal(&left[1..], &right[1..], low, no);

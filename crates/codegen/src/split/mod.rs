@@ -110,7 +110,11 @@ impl Splitter<'_> {
             }
             self.out.location = block.location;
             match &block.exit {
-                Exit::Branch { test, then, otherwise } => self.test(test, *then, *otherwise),
+                &Exit::Branch { ref test, then, otherwise, chance } => {
+                    self.out.set_odds(then, chance);
+                    self.out.set_odds(otherwise, chance.map(|chance| 1.0 - chance));
+                    self.test(test, then, otherwise);
+                }
                 exit => self.out.finish(exit.clone()),
             }
         }

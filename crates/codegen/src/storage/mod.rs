@@ -72,8 +72,8 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// `filler` is how many bytes of small functions there are to fill gaps between tables.
-    pub fn plan(&self, usage: &Usage, filler: u32) -> Plan {
+    /// `functions` are the sizes of the functions, if they are known yet.
+    pub fn plan(&self, usage: &Usage, functions: &[u32]) -> Plan {
         let mut plan = self.plan_ram(usage, false);
         if plan.overflows(self.program, usage) {
             plan = self.plan_ram(usage, true);
@@ -85,7 +85,7 @@ impl Planner<'_> {
             &self.options.rom,
             self.backend.facts().tables,
             careful,
-            filler,
+            functions,
             &mut plan.homes,
         );
         plan

@@ -16,6 +16,9 @@ const FILLER_FOR_A_GAP: u32 = 600;
 /// A page start that leaves a gap must save at least this much, to pay for what stays unfilled.
 const WORTH_A_GAP: f64 = 16.0 * BYTE as f64;
 
+/// Functions up to this size can fill the gaps between tables.
+const SMALL_FUNCTION: u32 = 150;
+
 /// A table that does not fit gets no address. The linker finds none either, and reports it.
 pub fn place(
     program: &Program,
@@ -23,7 +26,7 @@ pub fn place(
     rom: &[Range<Address>],
     placement: TablePlacement,
     for_speed: bool,
-    filler: u32,
+    functions: &[u32],
     homes: &mut IndexVec<Var, Address>,
 ) {
     let accesses = accesses(program);
@@ -39,6 +42,10 @@ pub fn place(
     if placement == TablePlacement::BestAtPageStart {
         let dense =
             tables.iter().map(|&var| size(var)).filter(|&size| size <= 256).sum::<u32>().div_ceil(256);
+        let filler: u32 = functions.iter().filter(|&&size| size <= SMALL_FUNCTION).sum();
+        // A speed build may leave gaps in half of the ROM that it has no other use for.
+        let needed = functions.iter().copied().chain(tables.iter().map(|&var| size(var))).sum();
+        let spare_pages = if for_speed { (largest.len() as u32).saturating_sub(needed) / 512 } else { 0 };
         let first = largest.start.next_multiple_of(256);
         let dense = if first == largest.start || filler >= FILLER_FOR_A_GAP { dense } else { 0 };
         tables.sort_by(|&one, &other| usage[other].total_cmp(&usage[one]));
@@ -46,7 +53,8 @@ pub fn place(
             let wanted = accesses[var].indexed
                 && size(var) <= 256
                 && program.vars[var].array().is_some_and(|array| array.align.is_none());
-            let pages = dense + if usage[var] > WORTH_A_GAP { filler / FILLER_FOR_A_GAP } else { 0 };
+            let pages =
+                dense + if usage[var] > WORTH_A_GAP { filler / FILLER_FOR_A_GAP + spare_pages } else { 0 };
             let at = wanted
                 .then(|| {
                     space.take(size(var), |at| at % 256 == 0 && (first..first + 256 * pages).contains(&at))

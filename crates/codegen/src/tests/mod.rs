@@ -22,13 +22,12 @@ fn main(input: u8) -> u16 { sum(input) as u16 }
 fn compiled(source: &str, cpu: Cpu, goal: Goal, inspect: impl FnOnce(&Analyses, Plan, Codes)) {
     let file = File { name: "main.ply".into(), bytes: source.into() };
     let mut source = ply8_lang::compile(&mut Sources::new(), &Request::new(&file)).unwrap().program;
-    let (legality, costs) = legality_and_costs(cpu).unwrap();
+    let Description { legality, costs, .. } = describe(cpu).unwrap();
     let optimising = ply8_opt::Options { legality, costs, ..ply8_opt::Options::new(goal) };
     ply8_opt::optimise(&mut source, &optimising);
     ply8_opt::legalise(&mut source, &optimising);
     let (rom, ram, battery) = (vec![ROM], vec![RAM], Vec::new());
-    let options =
-        Options { cpu, goal, cycle_weight: 1.0, profile: None, rom, ram, battery, stack_reserve: 0 };
+    let options = Options { cpu, goal, time_worth: 20_000.0, rom, ram, battery, stack_reserve: 0 };
     let backend = backend::for_cpu(cpu).unwrap();
     let program = lower_and_prepare(&source, backend, &options).unwrap();
     let analyses = Analyses::of(&program, backend, &options);

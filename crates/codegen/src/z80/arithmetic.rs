@@ -196,8 +196,10 @@ impl Z80 {
         if alu == Alu::Sub && left[1] == Src::Const(0) {
             m.keeping(Regs::CARRY, |m| m.vacate(A))?;
             self.apply(m, &forms.sbc, Operand::Register(A))?;
-            let operand = m.keeping(A, |m| self.operand(m, right[1]))?;
-            self.apply(m, &forms.sub, operand)?;
+            if right[1] != Src::Const(0) {
+                let operand = m.keeping(A, |m| self.operand(m, right[1]))?;
+                self.apply(m, &forms.sub, operand)?;
+            }
         } else {
             let (first, second) = order(m, 1);
             let operand = m.keeping(Regs::CARRY, |m| self.accumulate(m, first, second, true))?;

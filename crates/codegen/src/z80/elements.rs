@@ -9,16 +9,18 @@ use crate::storage::within_page;
 impl Z80 {
     /// Makes HL point at the element, and consumes its index.
     pub(super) fn set_up_address(&self, m: &mut Emitter, element: Element) -> Try {
-        let base = m.base(element) & 0xffff;
+        // No index leads to an element before the offset.
+        let (base, skipped) = (m.base(element) & 0xffff, element.offset.max(0) as u32);
+        let first = m.home(element.array) + skipped;
         match element.index {
             Index::None => return self.load_pair(m, HL, constant_word(base)),
             Index::Var(index) if m.pointer(1) == Some(Pointer { index: Some(index), base: base as u16 }) => {}
             Index::Var(index)
-                if within_page(m.home(element.array), m.array_len(element))
+                if within_page(first, m.array_len(element).saturating_sub(skipped).max(1))
                     && (base.is_multiple_of(256) || !m.maybe()) =>
             {
                 self.index_in_l(m, index, base as u8)?;
-                return m.keeping(L, |m| m.load(H, constant_word(m.home(element.array))[1]));
+                return m.keeping(L, |m| m.load(H, constant_word(first)[1]));
             }
             Index::Var(index) => {
                 self.add_to_base(m, base, [Src::Var(index), Src::Const(0)])?;

@@ -55,6 +55,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         widest: Width::Byte,
         legality: Legality::BASIC,
         costs: Costs::BYTEWISE,
+        bytes_for_estimate: 0.9,
         registers: &REGISTERS,
         pairs: &PAIRS,
         passing: [L, H, E, D, C, B].map(Passing::Register).into(),
@@ -70,7 +71,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         changes_in_place: |alu, _| alu != Alu::Sub,
         sets_up_addresses: true,
         prefers_registers: true,
-        pages: &[H],
+        pages: &[H, D, B],
         tables: TablePlacement::BestAtPageStart,
         longest_stack: None,
         push_bytes: 2,
@@ -106,7 +107,9 @@ impl Backend for Z80 {
             .take_last(count, |at| layout.tight || count > 256 || count == 0 || within_page(at, count));
         if !layout.tight {
             layout.place_longest(|array, ram| ram.take(array.len, |at| array.len > 256 && at % 256 == 0));
-            layout.place_hottest(|array, ram| ram.take(array.len, |at| array.indexed && at % 256 == 0));
+            layout.place_hottest(|array, ram| {
+                ram.take(array.len, |at| array.indexed && array.is_page_aligned_at(at))
+            });
             // Arrays with one index go at one offset in their pages, so that L serves them all.
             layout.place_longest(|array, ram| {
                 ram.take_last(array.len, |at| array.len > 32 && within_page(at, array.len))

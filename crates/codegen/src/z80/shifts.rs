@@ -9,8 +9,8 @@ use crate::select::{Emitter, Reg, Regs, Try};
 impl Z80 {
     fn shifter(&self, shift: Shift) -> &Family {
         match shift {
-            Shift::Left | Shift::IntoCarry => &self.forms.sla,
-            Shift::Right => &self.forms.srl,
+            Shift::Left | Shift::LeftIntoCarry => &self.forms.sla,
+            Shift::Right | Shift::RightIntoCarry => &self.forms.srl,
             Shift::Signed => &self.forms.sra,
         }
     }
@@ -24,8 +24,8 @@ impl Z80 {
     pub(super) fn byte_shift(&self, m: &mut Emitter, shift: Shift, dst: Var, src: Src, count: u8) -> Try {
         let forms = &self.forms;
         let through_a = match shift {
-            Shift::Left | Shift::IntoCarry => count > 2 || !m.maybe(),
-            Shift::Right => count > 2 || count == 2 && !m.maybe(),
+            Shift::Left | Shift::LeftIntoCarry => count > 2 || !m.maybe(),
+            Shift::Right | Shift::RightIntoCarry => count > 2 || count == 2 && !m.maybe(),
             Shift::Signed => count > 3,
         };
         if !through_a {
@@ -33,10 +33,10 @@ impl Z80 {
         }
         m.take(A, src)?;
         match shift {
-            Shift::Left | Shift::IntoCarry if count <= 5 => {
+            Shift::Left | Shift::LeftIntoCarry if count <= 5 => {
                 (0..count).try_for_each(|_| self.apply(m, &forms.add, Operand::Register(A)))?
             }
-            Shift::Left | Shift::IntoCarry => {
+            Shift::Left | Shift::LeftIntoCarry => {
                 self.rotate(m, 8 - count)?;
                 self.apply(m, &forms.and, Operand::Immediate(0xff << count))?;
             }
@@ -44,7 +44,7 @@ impl Z80 {
                 m.emit(forms.rla.ignoring(Regs::CARRY))?;
                 self.apply(m, &forms.sbc, Operand::Register(A))?;
             }
-            Shift::Right | Shift::Signed => {
+            Shift::Right | Shift::RightIntoCarry | Shift::Signed => {
                 self.rotate(m, count)?;
                 self.apply(m, &forms.and, Operand::Immediate(0xff >> count))?;
                 if shift == Shift::Signed {
@@ -66,7 +66,7 @@ impl Z80 {
         count: u8,
     ) -> Try {
         let forms = &self.forms;
-        let left = matches!(shift, Shift::Left | Shift::IntoCarry);
+        let left = matches!(shift, Shift::Left | Shift::LeftIntoCarry);
         let regs = if left && !m.maybe() {
             self.take_pair(m, HL, [src[0], src[1]])?;
             (0..count).try_for_each(|_| m.emit(forms.pair(HL).add))?;

@@ -5,7 +5,7 @@ use std::ops::Index;
 use fixedbitset::FixedBitSet;
 use index_vec::IndexVec;
 
-use super::CallGraph;
+use super::{CallGraph, restored};
 use crate::{Function, FunctionId, ObjectId, Op, Program};
 
 /// What a function may do, with all that it calls.
@@ -15,6 +15,8 @@ pub struct Effect {
     pub read: FixedBitSet,
     /// Objects, by index. To forget an object is to write it.
     pub written: FixedBitSet,
+    /// Those of `written` that may hold something else when it returns.
+    pub changed: FixedBitSet,
     /// It touches a volatile object, or runs assembly.
     pub volatile: bool,
 }
@@ -30,7 +32,12 @@ impl Effect {
 
     fn of_body(program: &Program, function: &Function) -> Effect {
         let none = FixedBitSet::with_capacity(program.objects.len());
-        let mut effect = Effect { read: none.clone(), written: none, volatile: function.is_extern() };
+        let mut effect = Effect {
+            read: none.clone(),
+            written: none,
+            changed: FixedBitSet::new(),
+            volatile: function.is_extern(),
+        };
         if function.is_extern() {
             let pinned = program.objects.iter_enumerated().filter(|(_, object)| object.is_pinned());
             effect.read.extend(pinned.map(|(id, _)| id.index()));
@@ -80,6 +87,8 @@ impl Effects {
                 effects[id] = effect;
             }
         }
+        effects.iter_mut().for_each(|effect| effect.changed.clone_from(&effect.written));
+        restored::find(program, calls, &mut effects);
         Effects(effects)
     }
 }

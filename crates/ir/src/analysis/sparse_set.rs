@@ -1,13 +1,16 @@
 //! A set of small numbers whose size follows its members, not the greatest number that could be one.
 //!
 //! Few of a large function's values are live at any one place, so dense sets for all places would
-//! take quadratic time and memory.
+//! take quadratic time and memory. Only the lowest numbers, which are all that most programs have, are dense.
 
 use std::ops::{BitAnd, BitOr};
 
+const DENSE_WORDS: usize = 16;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SparseBitSet {
-    /// In order of their keys. None is empty.
+    dense: [u64; DENSE_WORDS],
+    /// The rest, in order of their keys. None is empty.
     words: Vec<Word>,
 }
 
@@ -33,33 +36,33 @@ impl Word {
 }
 
 impl SparseBitSet {
-    #[inline]
     fn find(&self, key: usize) -> Result<usize, usize> {
-        // Low numbers are mostly all there.
-        match self.words.get(key) {
-            Some(word) if word.key == key => Ok(key),
-            _ => self.words.binary_search_by_key(&key, |word| word.key),
-        }
+        self.words.binary_search_by_key(&key, |word| word.key)
     }
 
-    #[inline]
+    #[inline(always)]
     fn bits(&self, key: usize) -> u64 {
-        self.find(key).map_or(0, |at| self.words[at].bits)
+        if key < DENSE_WORDS { self.dense[key] } else { self.find(key).map_or(0, |at| self.words[at].bits) }
     }
 
-    #[inline]
+    fn all_words(&self) -> impl Iterator<Item = Word> {
+        let dense = self.dense.iter().enumerate().map(|(key, &bits)| Word { key, bits });
+        dense.filter(|word| word.bits != 0).chain(self.words.iter().copied())
+    }
+
+    #[inline(always)]
     pub fn contains(&self, member: usize) -> bool {
-        let word = Word::of(member);
-        self.bits(word.key) & word.bits != 0
+        self.bits(member / 64) >> (member % 64) & 1 != 0
     }
 
     pub fn is_empty(&self) -> bool {
-        self.words.is_empty()
+        self.dense == [0; DENSE_WORDS] && self.words.is_empty()
     }
 
     pub fn insert(&mut self, member: usize) {
         let word = Word::of(member);
         match self.words.last_mut() {
+            _ if word.key < DENSE_WORDS => self.dense[word.key] |= word.bits,
             Some(last) if last.key == word.key => last.bits |= word.bits,
             _ => match self.find(word.key) {
                 Ok(at) => self.words[at].bits |= word.bits,
@@ -70,7 +73,9 @@ impl SparseBitSet {
 
     pub fn remove(&mut self, member: usize) {
         let word = Word::of(member);
-        if let Ok(at) = self.find(word.key) {
+        if word.key < DENSE_WORDS {
+            self.dense[word.key] &= !word.bits;
+        } else if let Ok(at) = self.find(word.key) {
             self.words[at].bits &= !word.bits;
             if self.words[at].bits == 0 {
                 self.words.remove(at);
@@ -83,16 +88,18 @@ impl SparseBitSet {
     }
 
     pub fn clear(&mut self) {
+        self.dense.fill(0);
         self.words.clear();
     }
 
     /// The members, in order.
     pub fn ones(&self) -> impl Iterator<Item = usize> + '_ {
-        self.words.iter().flat_map(|word| word.members())
+        self.all_words().flat_map(Word::members)
     }
 
     pub fn union_with(&mut self, other: &Self) {
-        if self.is_empty() {
+        (0..DENSE_WORDS).for_each(|key| self.dense[key] |= other.dense[key]);
+        if self.words.is_empty() {
             return self.words.extend_from_slice(&other.words);
         }
         let mut missing = Vec::new();
@@ -110,6 +117,7 @@ impl SparseBitSet {
     }
 
     pub fn difference_with(&mut self, other: &Self) {
+        (0..DENSE_WORDS).for_each(|key| self.dense[key] &= !other.dense[key]);
         self.words.retain_mut(|word| {
             word.bits &= !other.bits(word.key);
             word.bits != 0
@@ -117,7 +125,7 @@ impl SparseBitSet {
     }
 
     pub fn difference<'s>(&'s self, other: &'s Self) -> impl Iterator<Item = usize> + 's {
-        self.words.iter().flat_map(|&word| Word { bits: word.bits & !other.bits(word.key), ..word }.members())
+        self.all_words().flat_map(|word| Word { bits: word.bits & !other.bits(word.key), ..word }.members())
     }
 
     pub fn is_subset(&self, other: &Self) -> bool {
@@ -131,7 +139,10 @@ impl BitAnd for &SparseBitSet {
     fn bitand(self, other: Self) -> SparseBitSet {
         let (short, long) = if self.words.len() <= other.words.len() { (self, other) } else { (other, self) };
         let common = short.words.iter().map(|&word| Word { bits: word.bits & long.bits(word.key), ..word });
-        SparseBitSet { words: common.filter(|word| word.bits != 0).collect() }
+        SparseBitSet {
+            dense: std::array::from_fn(|key| self.dense[key] & other.dense[key]),
+            words: common.filter(|word| word.bits != 0).collect(),
+        }
     }
 }
 
@@ -169,7 +180,7 @@ mod tests {
     fn it_agrees_with_an_ordered_set() {
         let mut random = fastrand::Rng::with_seed(1);
         for _ in 0..500 {
-            let (span, count) = (random.usize(1..2000), random.usize(..40));
+            let (span, count) = (random.usize(1..3000), random.usize(..40));
             let [a, b]: [Vec<usize>; 2] =
                 [(); 2].map(|()| (0..count).map(|_| random.usize(..span)).collect());
             let [x, y]: [SparseBitSet; 2] = [&a, &b].map(|list| list.iter().copied().collect());

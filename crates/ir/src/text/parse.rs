@@ -222,7 +222,7 @@ fn op<'t>(program: &Program, input: &'t str) -> Parsed<'t, Op> {
 
 fn edge(input: &str) -> Parsed<'_, Edge> {
     (block, opt(parenthesised(operand)))
-        .map(|(block, args)| Edge { block, args: args.unwrap_or_default() })
+        .map(|(block, args)| Edge::new(block, args.unwrap_or_default()))
         .parse(input)
 }
 

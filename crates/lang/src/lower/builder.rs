@@ -176,7 +176,7 @@ impl Builder {
             let types: Vec<Ty> = args.iter().map(|&arg| self.function.type_of(arg)).collect();
             self.function.add_block(&types)
         });
-        Edge { block, args }
+        Edge::new(block, args)
     }
 
     /// Goes on at a label, if any edge leads there.

@@ -227,7 +227,7 @@ impl<'a> Unit<'a> {
             let mut builder = ir::Builder { location, ..ir::Builder::new(&mut main, block) };
             builder.call(test, Vec::new(), &[]);
             builder.terminate(Terminator::Return(vec![Operand::int(Ty::I16, 0)]));
-            edges.push(ir::Edge { block, args: Vec::new() });
+            edges.push(ir::Edge::to(block));
         }
         let (value, last) = (main.params()[0].into(), edges.pop().expect("there is a first"));
         let arms: Vec<_> = (0..).map(|number| vec![number]).zip(edges).collect();

@@ -37,13 +37,7 @@ type Test = (Cond, Operand, Operand);
 /// One of two operands, by a test.
 fn choose(builder: &mut Builder, (cond, left, right): Test, then: Operand, otherwise: Operand) -> Operand {
     let block = builder.function.add_block(&[builder.function.type_of(then)]);
-    builder.branch(
-        cond,
-        left,
-        right,
-        Edge { block, args: vec![then] },
-        Edge { block, args: vec![otherwise] },
-    );
+    builder.branch(cond, left, right, Edge::new(block, vec![then]), Edge::new(block, vec![otherwise]));
     builder.block = block;
     builder.function.blocks[block].params[0].into()
 }
@@ -52,7 +46,7 @@ fn choose(builder: &mut Builder, (cond, left, right): Test, then: Operand, other
 fn add_if(builder: &mut Builder, (cond, left, right): Test, operand: Operand, step: u32) -> Operand {
     let adding = builder.function.add_block(&[]);
     let block = builder.function.add_block(&[builder.function.type_of(operand)]);
-    builder.branch(cond, left, right, Edge::to(adding), Edge { block, args: vec![operand] });
+    builder.branch(cond, left, right, Edge::to(adding), Edge::new(block, vec![operand]));
     builder.block = adding;
     let sum = builder.immediate(BinaryOp::Add, operand, step);
     builder.jump(block, vec![sum]);

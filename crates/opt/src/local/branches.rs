@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 
 use super::Context;
 use crate::edit;
+use crate::heat::Worth;
 
 /// `(subject op k) cond bound`, or without the operation.
 #[derive(Clone, Copy)]
@@ -54,7 +55,8 @@ pub fn branches(function: &mut Function, context: &Context) -> bool {
     let pruned = edit::sort_blocks(function);
     let (cfg, uses) = (Cfg::new(function), edit::use_counts(function));
     let facts = context.facts(function, &cfg);
-    let merger = Merger { function, context, cfg: &cfg, uses: &uses, facts: &facts };
+    let merger =
+        Merger { function, context, cfg: &cfg, uses: &uses, facts: &facts, worth: context.worth(function) };
     let merges: Vec<_> =
         function.blocks.indices().filter_map(|second| Some((second, merger.merge(second)?))).collect();
     let mut gone = FxHashSet::default();
@@ -77,6 +79,7 @@ struct Merger<'a> {
     cfg: &'a Cfg,
     uses: &'a IndexVec<Value, u32>,
     facts: &'a ValueFacts<'a>,
+    worth: Worth,
 }
 
 impl Merger<'_> {
@@ -99,7 +102,7 @@ impl Merger<'_> {
         let (taken, others): (Vec<u32>, Vec<u32>) =
             (0..256).filter(|&byte| fact.contains(byte)).partition(goes_to_shared);
         // For speed, the first test must not become dearer, since it may be the only one that runs.
-        let allowed = if self.context.is_hot(above) { one.bytes() } else { one.bytes() + two.bytes() - 2 };
+        let allowed = one.bytes() + (two.bytes() - 2).saturating_sub(self.worth.bytes_for(first, 1.0));
         let sides = [(&taken, &others, shared), (&others, &taken, 1 - shared)];
         let tests = sides.into_iter().flat_map(|(inside, outside, edge)| {
             let separates = move |test: &Test| {
@@ -113,7 +116,14 @@ impl Merger<'_> {
         });
         let (test, edge) =
             tests.min_by_key(|(test, _)| test.bytes()).filter(|(test, _)| test.bytes() <= allowed)?;
-        Some((first, test, [late[edge].clone(), late[1 - edge].clone()]))
+        let mut edges = late.map(Edge::clone);
+        if let Some((before, after)) = above.terminator.chances().zip(below.terminator.chances()) {
+            let (runs, other) = (early[0].count.plus(early[1].count), before[1 - exit] * after[1 - shared]);
+            edges[shared].count = runs.map(|runs| runs * (1.0 - other));
+            edges[1 - shared].count = runs.map(|runs| runs * other);
+        }
+        edges.swap(0, edge);
+        Some((first, test, edges))
     }
 
     /// Whether the second block loads, just for its test, the scalar that the first one tested.

@@ -47,7 +47,7 @@ fn skip_empty_blocks(function: &mut Function) -> bool {
             if let Terminator::Jump(next) = seen_through(&function.blocks[edge.block], edge)
                 && (next.block > edge.block || !is_empty_jump(&function.blocks[next.block]))
             {
-                *edge = next;
+                edge.redirect(next);
             }
         }
         if let Terminator::Jump(edge) = &terminator
@@ -99,14 +99,21 @@ pub fn simplest_switch(
     value: Operand,
     ty: Ty,
     given: impl Iterator<Item = (Vec<u32>, Edge)>,
-    default: Option<Edge>,
+    mut default: Option<Edge>,
 ) -> Terminator {
     let mut arms: Vec<(Vec<u32>, Edge)> = Vec::new();
     let mut numbers = FxHashMap::default();
-    for (cases, edge) in given.filter(|(cases, edge)| !cases.is_empty() && Some(edge) != default.as_ref()) {
+    for (cases, edge) in given.filter(|(cases, _)| !cases.is_empty()) {
+        if let Some(default) = default.as_mut().filter(|default| **default == edge) {
+            default.count = default.count.plus(edge.count);
+            continue;
+        }
         let number = *numbers.entry(edge.clone()).or_insert(arms.len());
         match arms.get_mut(number) {
-            Some((others, _)) => others.extend(cases),
+            Some((others, first)) => {
+                others.extend(cases);
+                first.count = first.count.plus(edge.count);
+            }
             None => arms.push((cases, edge)),
         }
     }

@@ -7,6 +7,7 @@ mod fold;
 mod loops;
 mod narrow;
 mod params;
+mod partial;
 mod reuse;
 mod sink;
 mod stores;
@@ -16,18 +17,16 @@ mod thread;
 use fixedbitset::FixedBitSet;
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{CallGraph, Cfg, Effects, Summary, ValueFacts};
-use ply8_ir::{
-    Block, Costs, Element, Function, FunctionId, Goal, Inst, Object, ObjectId, Op, Program, RunCounts,
-    Storage,
-};
+use ply8_ir::{Costs, Element, Function, FunctionId, Inst, Object, ObjectId, Op, Program, Storage};
 
 pub use self::branches::branches;
 pub use self::dead::dead;
 pub use self::flow::{flow, simplest_switch};
 pub use self::fold::fold;
-pub use self::loops::{Nest, counters, hoist, rotate, unroll};
+pub use self::loops::{LoopChange, LoopOffer, Nest, counters, loop_offers, rotate};
 pub use self::narrow::narrow;
 pub use self::params::params;
+pub use self::partial::partial;
 pub use self::reuse::reuse;
 pub use self::sink::sink;
 pub use self::stores::stores;
@@ -35,16 +34,13 @@ pub use self::tails::tails;
 pub use self::thread::thread;
 
 use crate::Options;
-
-/// A block is hot if it runs this part as often as the hottest one.
-const HOT_SHARE: f64 = 1.0 / 300.0;
+use crate::heat::{Heat, Worth};
+use crate::promises::Promises;
 
 /// Analyses of the whole program, which no pass over one function makes untrue.
 pub struct Knowledge<'p> {
-    goal: Goal,
     costs: &'p Costs,
-    /// With the fewest runs that make a block hot.
-    profile: Option<(&'p RunCounts, f64)>,
+    heat: Heat,
     effects: Effects,
     summary: Summary,
     owners: IndexVec<ObjectId, Option<FunctionId>>,
@@ -52,14 +48,7 @@ pub struct Knowledge<'p> {
 }
 
 impl<'p> Knowledge<'p> {
-    pub fn new(program: &Program, options: &'p Options) -> Self {
-        let profile = options.profile.as_ref().map(|profile| {
-            let blocks = program.functions.iter().flat_map(|function| &function.blocks);
-            (
-                profile,
-                blocks.filter_map(|block| profile.count(block.places())).fold(0.0, f64::max) * HOT_SHARE,
-            )
-        });
+    pub fn new(program: &Program, options: &'p Options, promises: &Promises) -> Self {
         let calls = CallGraph::new(program);
         let mut users: IndexVec<ObjectId, Vec<FunctionId>> = index_vec![Vec::new(); program.objects.len()];
         for (id, function) in program.functions.iter_enumerated() {
@@ -75,21 +64,19 @@ impl<'p> Knowledge<'p> {
             .collect();
         Knowledge {
             effects: Effects::new(program, &calls),
-            summary: Summary::infer(program, &calls),
+            summary: promises.narrow(program, Summary::infer(program, &calls)),
             owners,
             deep,
-            goal: options.goal,
             costs: &options.costs,
-            profile,
+            heat: Heat::new(program, &calls, options),
         }
     }
 
     pub fn context<'a>(&'a self, id: FunctionId, objects: &'a IndexVec<ObjectId, Object>) -> Context<'a> {
         Context {
             id,
-            goal: self.goal,
             costs: self.costs,
-            profile: self.profile,
+            heat: &self.heat,
             objects,
             deep: &self.deep,
             effects: &self.effects,
@@ -103,8 +90,7 @@ impl<'p> Knowledge<'p> {
 pub struct Context<'a> {
     pub id: FunctionId,
     pub costs: &'a Costs,
-    goal: Goal,
-    profile: Option<(&'a RunCounts, f64)>,
+    heat: &'a Heat,
     pub objects: &'a IndexVec<ObjectId, Object>,
     /// Whether a function leads into a recursion, which is where RAM is shortest.
     pub deep: &'a IndexVec<FunctionId, bool>,
@@ -119,12 +105,8 @@ impl Context<'_> {
         ValueFacts::new(self.id, function, cfg, self.summary)
     }
 
-    /// Whether time matters more than bytes in a block.
-    pub fn is_hot(&self, block: &Block) -> bool {
-        self.goal == Goal::Speed
-            && self.profile.is_none_or(|(profile, least)| {
-                profile.count(block.places()).is_some_and(|runs| runs >= least)
-            })
+    pub fn worth(&self, function: &Function) -> Worth {
+        self.heat.worth(self.id, function)
     }
 
     /// Only the program's own stores change the object, so that two loads may become one.
@@ -148,7 +130,7 @@ impl Context<'_> {
         match *op {
             Op::Store(Element { object, .. }, _) | Op::Forget(object) => written.insert(object.index()),
             Op::Call(callee, _) => {
-                written.union_with(&self.effects[callee].written);
+                written.union_with(&self.effects[callee].changed);
                 written.insert(self.any_call());
                 written.extend(self.is_deep_call(op).then_some(self.any_call() + 1));
             }

@@ -12,7 +12,11 @@ use super::Context;
 use crate::edit::{self, Substitution};
 
 pub fn params(function: &mut Function, _: &Context) -> bool {
-    let pruned = edit::sort_blocks(function);
+    edit::sort_blocks(function) | drop_needless_params(function)
+}
+
+/// Blocks keep their numbers. Those that are not reached must have no edges.
+pub(super) fn drop_needless_params(function: &mut Function) -> bool {
     let mut incoming: IndexVec<BlockId, Vec<&Edge>> = index_vec![Vec::new(); function.blocks.len()];
     for edge in function.blocks.iter().flat_map(|block| block.terminator.edges()) {
         incoming[edge.block].push(edge);
@@ -44,5 +48,5 @@ pub fn params(function: &mut Function, _: &Context) -> bool {
         }
     }
     edit::retain_params(function, |param| substitution.resolve(param.into()) == param.into());
-    substitution.apply(function) | pruned
+    substitution.apply(function)
 }

@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 
 use super::Context;
 use crate::edit::{self, Substitution};
+use crate::heat::Worth;
 
 type Version = u32;
 
@@ -43,13 +44,13 @@ struct Holder {
 }
 
 pub fn reuse(function: &mut Function, context: &Context) -> bool {
-    edit::sort_blocks(function) | number_values(function, context).0
+    edit::sort_blocks(function) | number_values(function, context, Some(&context.worth(function))).0
 }
 
 /// For each load of a scalar, the first operand that is sure to equal it; for any other value, itself.
 /// The blocks must be sorted.
 pub(super) fn equal_loads(function: &Function, context: &Context) -> IndexVec<Value, Operand> {
-    let (_, numbers) = number_values(&mut function.clone(), context);
+    let (_, numbers) = number_values(&mut function.clone(), context, None);
     let mut equals: IndexVec<Value, Operand> = function.types.indices().map(Operand::Value).collect();
     for inst in
         function.insts().filter(|inst| matches!(inst.op, Op::Load(element) if element.number().is_some()))
@@ -60,12 +61,17 @@ pub(super) fn equal_loads(function: &Function, context: &Context) -> IndexVec<Va
 }
 
 /// Gives whether the function has changed, and the numbers.
-fn number_values(function: &mut Function, context: &Context) -> (bool, IndexVec<Value, Operand>) {
+fn number_values(
+    function: &mut Function,
+    context: &Context,
+    worth: Option<&Worth>,
+) -> (bool, IndexVec<Value, Operand>) {
     let mut changed = false;
     let cfg = Cfg::new(function);
     let mut numbering = Numbering {
         context,
         cfg: &cfg,
+        worth,
         block: Function::ENTRY,
         versions: vec![0; context.objects.len() + 2],
         stores: vec![None],
@@ -154,6 +160,7 @@ fn orders_where(cond: Cond) -> u8 {
 struct Numbering<'a> {
     context: &'a Context<'a>,
     cfg: &'a Cfg,
+    worth: Option<&'a Worth>,
     block: BlockId,
     versions: Vec<Version>,
     /// A log of the versions that were replaced on the way from the entry.
@@ -267,13 +274,28 @@ impl Numbering<'_> {
                 Reach::Call => holder.calls == here.calls,
                 Reach::DeepCall => holder.calls[1] == here.calls[1],
             };
-            if is_near || holder.operand.as_const().is_some() {
+            if is_near && !self.is_better_loaded(&key, holder) || holder.operand.as_const().is_some() {
                 self.substitution.replace(result, holder.operand);
                 return false;
             }
         }
         self.hold(key, types[result], version, here);
         true
+    }
+
+    /// Holding an element takes time whenever it is got, and loading it again only where it is wanted.
+    fn is_better_loaded(&self, op: &Op, holder: Holder) -> bool {
+        let (Op::Load(element), Some(worth)) = (op, self.worth) else { return false };
+        let costs = self.context.costs;
+        let (hold, load) = (f64::from(costs.hold), f64::from(costs.access[0] + costs.index[0]));
+        // A byte is in a register about half of the time.
+        let share = if self.context.objects[element.object].element == Ty::I8 { 0.5 } else { 1.0 };
+        let saved = worth.frequency(holder.block) * hold * share
+            - worth.frequency(self.block) * (load - hold * share);
+        element.number().is_none()
+            && holder.block != self.block
+            && worth.is_counted()
+            && worth.bytes(saved) > load
     }
 
     /// Drops a branch that earlier ones decide, or else notes what it tells its targets.

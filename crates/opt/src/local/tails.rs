@@ -19,6 +19,9 @@ const NEIGHBOURS: usize = 8;
 /// Of the tails that are longer than this, only the longest is tried.
 const SHORT_TAIL: usize = 32;
 
+/// The time that sharing adds to each of the two: a jump or a copy.
+const MERGE_TIME: f64 = 2.0;
+
 /// A way to share the last `length` instructions of two blocks, and their terminator.
 struct Merge {
     blocks: [BlockId; 2],
@@ -43,8 +46,11 @@ pub fn tails(function: &mut Function, context: &Context) -> bool {
         merge.differences.is_empty()
             && merge.blocks.iter().all(|&id| function.blocks[id].insts.len() == merge.length)
     };
-    let is_cold = |merge: &Merge| !merge.blocks.iter().any(|&id| context.is_hot(&function.blocks[id]));
-    merges.retain(|merge| merge.saving > 0 && (is_cold(merge) || is_free(merge)));
+    let worth = context.worth(function);
+    let pays = |merge: &Merge| {
+        merge.blocks.iter().map(|&id| worth.bytes_for(id, MERGE_TIME)).sum::<u32>() < merge.saving as u32
+    };
+    merges.retain(|merge| merge.saving > 0 && (pays(merge) || is_free(merge)));
     merges.sort_by_key(|merge| (-merge.saving, merge.blocks[1], merge.blocks[0]));
     let mut touched: FxHashSet<BlockId> = FxHashSet::default();
     for merge in merges {
@@ -211,10 +217,8 @@ fn apply(costs: &Costs, function: &mut Function, merge: &Merge) {
     let others: Vec<Operand> =
         slots(costs, function, &function.blocks[b], merge.length).map(|(operand, _)| operand).collect();
     for (side, id) in [(1, b), (0, a)] {
-        let jump = Terminator::Jump(Edge {
-            block: shared,
-            args: merge.differences.iter().map(|pair| pair[side]).collect(),
-        });
+        let jump =
+            Terminator::Jump(Edge::new(shared, merge.differences.iter().map(|pair| pair[side]).collect()));
         let block = &mut function.blocks[id];
         let mut insts = block.insts.split_off(block.insts.len() - merge.length);
         let (terminator, mut location) = (std::mem::replace(&mut block.terminator, jump), block.location);

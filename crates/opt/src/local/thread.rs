@@ -3,7 +3,7 @@
 
 use ply8_ir::analysis::{Cfg, Fact, Loops, ValueFacts};
 use ply8_ir::{Block, BlockId, Element, Function, Inst, Op, Operand, Terminator, Ty, Value};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Context;
 use crate::edit;
@@ -11,12 +11,18 @@ use crate::edit;
 /// Longer blocks are not looked at.
 const MOST_INSTRUCTIONS: usize = 8;
 
+/// What skipping a test saves, and the most that is copied for that.
+const TEST_TIME: f64 = 4.0;
+const MOST_BYTES: u32 = 16;
+
 struct Shortcut {
     from: BlockId,
     edge: usize,
     through: BlockId,
-    /// The edge by which `through` is then left.
-    exit: usize,
+    /// The edge by which `through` is then left, or `None` if the copy is to make the test itself.
+    exit: Option<usize>,
+    /// Its part in the runs of `through`.
+    share: f64,
 }
 
 pub fn thread(function: &mut Function, context: &Context) -> bool {
@@ -33,10 +39,21 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
     }
     let (facts, loops) = (context.facts(function, &cfg), Loops::new(function, &cfg));
 
-    let mut shortcuts = Vec::new();
+    let (worth, mut shortcuts) = (context.worth(function), Vec::new());
     for (from, source) in function.blocks.iter_enumerated() {
         for (edge, through) in source.terminator.successors().enumerate().filter(|&(_, id)| is_candidate(id))
         {
+            let allowance = worth.bytes_on_edge(from, edge, TEST_TIME).min(MOST_BYTES);
+            let pays = |op: &Op| matches!(op, Op::Compare(..)) || allowance >= context.costs.branch[0];
+            let is_decided =
+                || Trial::new(function, context, &facts, from, edge).run(&function.blocks[through]).is_some();
+            if passed_for_test(source, &function.blocks[through]).is_some_and(pays)
+                && !loops.is_header(through)
+                && !is_decided()
+            {
+                shortcuts.push(Shortcut { from, edge, through, exit: None, share: 0.0 });
+                continue;
+            }
             let Some((exit, bytes)) =
                 Trial::new(function, context, &facts, from, edge).run(&function.blocks[through])
             else {
@@ -49,12 +66,17 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
                     .innermost(through)
                     .zip(target)
                     .is_some_and(|(id, target)| loops.contains(id, target));
-            let allowance = if context.is_hot(source) { 8 } else { 0 };
             // Nor is a counted loop helped by a second way round.
             let goes_round = target
                 .is_some_and(|target| target <= through && (bytes > 0 || !cfg.dominates(target, through)));
             if bytes <= allowance && !enters_loop && !goes_round {
-                shortcuts.push(Shortcut { from, edge, through, exit });
+                shortcuts.push(Shortcut {
+                    from,
+                    edge,
+                    through,
+                    exit: Some(exit),
+                    share: worth.share(from, edge, through),
+                });
             }
         }
     }
@@ -62,14 +84,34 @@ pub fn thread(function: &mut Function, context: &Context) -> bool {
         return pruned;
     }
 
-    let copied: FxHashSet<BlockId> = shortcuts.iter().map(|each| each.through).collect();
-    edit::close_regions(function, &cfg, |id| copied.contains(&id).then_some(id.index()));
-    for Shortcut { from, edge, through, exit } in shortcuts {
+    let total =
+        |id: BlockId| function.blocks[id].terminator.edges().filter_map(|edge| edge.count.get()).sum();
+    let totals: FxHashMap<BlockId, f64> =
+        shortcuts.iter().map(|each| (each.through, total(each.through))).collect();
+    edit::close_regions(function, &cfg, |id| totals.contains_key(&id).then_some(id.index()));
+    for Shortcut { from, edge, through, exit, share } in shortcuts {
         let copy = edit::copy_region(function, &[through])[0];
-        function.blocks[copy].terminator = Terminator::Jump(edit::edge_mut(function, copy, exit).clone());
         edit::edge_mut(function, from, edge).block = copy;
+        let Some(exit) = exit else { continue };
+        // The odds that are left are those of the other ways in.
+        let runs = totals[&through];
+        let left = &mut edit::edge_mut(function, through, exit).count;
+        *left = left.map(|count| (count - share * runs).max(0.0));
+        function.blocks[copy].terminator = Terminator::Jump(edit::edge_mut(function, copy, exit).clone());
     }
     true
+}
+
+/// The operation by which a block works out a value just to have its successor test it against zero.
+fn passed_for_test<'b>(source: &'b Block, target: &Block) -> Option<&'b Op> {
+    let (Terminator::Jump(edge), Terminator::Branch { left, right: Operand::Const(_, 0), .. }) =
+        (&source.terminator, &target.terminator)
+    else {
+        return None;
+    };
+    let place = target.params.iter().position(|&param| *left == param.into() && target.insts.is_empty())?;
+    let tested = edge.args[place].as_value()?;
+    source.insts.iter().find(|inst| inst.results.contains(&tested)).map(|inst| &inst.op)
 }
 
 /// Runs a block on what is known along one edge into it.

@@ -6,14 +6,18 @@
 
 use ply8_ir::analysis::{CallGraph, Cfg, Liveness};
 use ply8_ir::{
-    Builder, Costs, Edge, Function, FunctionId, Inline, Linkage, Operand, Program, Terminator, Ty, Value,
+    Builder, Edge, Function, FunctionId, Inline, Linkage, Operand, Program, Terminator, Ty, Value,
 };
 
-use crate::edit;
+use crate::heat::Heat;
+use crate::{Options, edit};
 
-pub fn split_base_cases(costs: &Costs, program: &mut Program, limit: u32) -> bool {
-    let calls = CallGraph::new(program);
-    let mut room = limit.saturating_sub(costs.of_program(program));
+/// What a call that is not made saves, with its frame.
+const CALL_TIME: f64 = 16.0;
+
+pub fn split_base_cases(program: &mut Program, options: &Options) -> bool {
+    let (costs, calls) = (&options.costs, CallGraph::new(program));
+    let heat = Heat::new(program, &calls, options);
     let mut changed = false;
     for id in program.functions.indices().filter(|&id| calls.is_recursive(id)) {
         let (function, next) = (&program.functions[id], program.functions.next_idx());
@@ -32,8 +36,9 @@ pub fn split_base_cases(costs: &Costs, program: &mut Program, limit: u32) -> boo
         };
         let copies = costs.of_function(&head) * calls.callers(id).len() as u32;
         let bytes = (copies + costs.of_function(&rest)).saturating_sub(costs.of_function(function));
-        if bytes <= room / 2 {
-            room -= bytes;
+        let recursing =
+            rest.calls.get().zip(function.calls.get()).map_or(0.5, |(rest, all)| rest / all.max(1.0));
+        if f64::from(bytes) <= heat.worth(id, function).bytes((1.0 - recursing) * CALL_TIME) {
             // The name stays with the bulk of the code.
             rest.name = function.name.clone();
             program.functions[id] = head;
@@ -64,14 +69,15 @@ fn cut(function: &Function, side: usize, rest_id: FunctionId) -> Option<(Functio
     let name = format!("{}.head", function.name);
     let mut head = Function { name, max_depth: None, inline: Inline::Always, ..function.clone() };
     let block = head.add_block(&[]);
-    *edit::edge_mut(&mut head, Function::ENTRY, side) = Edge::to(block);
+    edit::edge_mut(&mut head, Function::ENTRY, side).redirect(Edge::to(block));
     let mut builder =
         Builder { location: function.blocks[edge.block].location, ..Builder::new(&mut head, block) };
     let results =
         builder.call(rest_id, params.iter().copied().map(Operand::Value).collect(), &function.results);
     builder.terminate(Terminator::Return(results.into_iter().map(Operand::Value).collect()));
 
-    let mut rest = function.clone();
+    let chance = function.blocks[Function::ENTRY].terminator.chances().map_or(1.0, |chances| chances[side]);
+    let mut rest = Function { calls: function.calls.map(|calls| calls * chance), ..function.clone() };
     let entry = &mut rest.blocks[Function::ENTRY];
     (entry.params, entry.insts, entry.terminator) = (params, Vec::new(), Terminator::Jump(edge.clone()));
     edit::sort_blocks(&mut head);

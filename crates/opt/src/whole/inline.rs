@@ -129,7 +129,7 @@ pub(super) fn inline_call(
         unreachable!("the instruction was found to be a call");
     };
     let terminator =
-        std::mem::replace(&mut block.terminator, Terminator::Jump(Edge { block: first_block.into(), args }));
+        std::mem::replace(&mut block.terminator, Terminator::Jump(Edge::new(first_block.into(), args)));
     let after = Block {
         params: results.to_vec(),
         insts,
@@ -159,7 +159,7 @@ pub(super) fn inline_call(
             }
         }
         if let Terminator::Return(args) = block.terminator {
-            block.terminator = Terminator::Jump(Edge { block: rest, args });
+            block.terminator = Terminator::Jump(Edge::new(rest, args));
         }
         caller.blocks.push(block);
     }

@@ -31,7 +31,8 @@ const SHIFTS: Words<Shift> = &[
     ("shl", Shift::Left),
     ("ushr", Shift::Right),
     ("sshr", Shift::Signed),
-    ("shl_into_carry", Shift::IntoCarry),
+    ("shl_into_carry", Shift::LeftIntoCarry),
+    ("ushr_into_carry", Shift::RightIntoCarry),
 ];
 
 const WIDE_OPS: Words<WideOp> = &[

@@ -188,6 +188,7 @@ impl<'t> Scope<'t> {
         let lists = separated_pair(|text| self.list(text), (sign('-'), char('>')), |text| self.list(text));
         preceded(keyword("fn"), (name, lists, linkage, attribute("max_depth"), attribute("foreign")))
             .map(|(name, (params, results), linkage, max_depth, thread)| Function {
+                calls: None,
                 name: name.into(),
                 linkage,
                 max_depth,
@@ -280,7 +281,7 @@ impl<'t> Scope<'t> {
         alt((
             preceded(keyword("jump"), label).map(Exit::Jump),
             (keyword("if"), |text| self.test(text), label, keyword("else"), label)
-                .map(|(_, test, then, _, otherwise)| Exit::Branch { test, then, otherwise }),
+                .map(|(_, test, then, _, otherwise)| Exit::Branch { test, then, otherwise, chance: None }),
             preceded(keyword("return"), opt(|text| self.variables(text)))
                 .map(|link| Exit::Return { link: link.unwrap_or_default() }),
             value(Exit::Unreachable, keyword("unreachable")),

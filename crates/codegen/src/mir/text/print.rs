@@ -193,7 +193,7 @@ impl<'a> Printer<'a> {
     fn exit(&self, exit: &Exit) -> String {
         match exit {
             Exit::Jump(to) => format!("jump b{}", to.index()),
-            Exit::Branch { test, then, otherwise } => {
+            Exit::Branch { test, then, otherwise, .. } => {
                 format!("if {} b{} else b{}", self.test(test), then.index(), otherwise.index())
             }
             Exit::Return { link } => {

@@ -76,7 +76,7 @@ impl Folder<'_> {
             }
         };
         let pairs = (then.block == otherwise.block).then(|| then.args.iter().zip(&otherwise.args))?;
-        Some(Edge { block: then.block, args: pairs.map(same).collect::<Option<_>>()? })
+        Some(Edge::new(then.block, pairs.map(same).collect::<Option<_>>()?))
     }
 
     /// The outcome of `x cond x + k`, if the sum does not wrap.

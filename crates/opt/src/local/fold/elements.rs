@@ -18,8 +18,17 @@ impl Folder<'_> {
             let number = bits.checked_add_signed(offset).filter(|&number| number <= Ty::I16.mask())?;
             return Some(Element::fixed(object, number)).filter(|&fixed| fixed != element);
         }
-        if self.is_only_index(index)
-            && let Some(Op::Binary(BinaryOp::Add, base, Const(ty, k))) = self.source(index)
+        // Only before a wide sum is cut to a byte can it be told not to wrap.
+        let sum = match self.source(index) {
+            Some(Op::Unary(UnaryOp::Resize, wide))
+                if self.fact(wide).fits_unsigned(fact.ty) && self.function.type_of(wide) > fact.ty =>
+            {
+                wide
+            }
+            _ => index,
+        };
+        if let Some(Op::Binary(BinaryOp::Add, base, Const(ty, k))) = self.source(sum)
+            && (self.is_only_index(sum) || ty > Ty::I8 && self.fact(base).fits_unsigned(Ty::I8))
         {
             let fits = |step: i64| {
                 let (from, to) = (i64::from(allowed.min) - step, i64::from(allowed.max) - step);

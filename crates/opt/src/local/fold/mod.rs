@@ -10,7 +10,9 @@ mod elements;
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::analysis::{Cfg, Fact, ValueFacts};
-use ply8_ir::{BinaryOp, BlockId, Function, Inst, Location, Op, Operand, Terminator, Ty, UnaryOp, Value};
+use ply8_ir::{
+    BinaryOp, BlockId, Fault, Function, Inst, Location, Op, Operand, Terminator, Ty, UnaryOp, Value,
+};
 
 use self::conditions::Test;
 use super::reuse::equal_loads;
@@ -22,7 +24,11 @@ pub fn fold(function: &mut Function, context: &Context) -> bool {
     let cfg = Cfg::new(function);
     let mut notes: IndexVec<Value, Note> = index_vec![Note::default(); function.types.len()];
     function.operands().filter_map(Operand::as_value).for_each(|value| notes[value].uses += 1);
-    for index in function.insts().filter_map(|inst| inst.op.element()?.index.as_value()) {
+    let index_of = |inst: &Inst| match inst.op {
+        Op::Check(Fault::Index, _, index, _) => index.as_value(),
+        _ => inst.op.element()?.index.as_value(),
+    };
+    for index in function.insts().filter_map(index_of) {
         notes[index].uses_as_index += 1;
     }
     // Scalars are loaded again and again, but what is learnt of one load holds for its equals.

@@ -2,8 +2,12 @@
 
 mod counters;
 mod hoist;
+mod invariants;
+mod offers;
 mod rotate;
+mod specialise;
 mod unroll;
+mod unswitch;
 
 use std::collections::BTreeMap;
 
@@ -12,11 +16,11 @@ use ply8_ir::analysis::{Cfg, LoopId, Loops, ValueFacts};
 use ply8_ir::{BinaryOp, BlockId, Cond, Edge, Function, Op, Operand, Terminator, Ty, Value};
 
 pub use self::counters::counters;
-pub use self::hoist::hoist;
+pub use self::offers::{LoopChange, LoopOffer, loop_offers};
 pub use self::rotate::rotate;
-pub use self::unroll::unroll;
 use super::Context;
 use crate::edit;
+use crate::heat::Worth;
 
 /// The loops of a function, and the analyses that go with them.
 pub struct Nest {
@@ -51,6 +55,7 @@ struct Survey<'a> {
     nest: &'a Nest,
     facts: ValueFacts<'a>,
     uses: IndexVec<Value, u32>,
+    worth: Worth,
 }
 
 enum Outcome {
@@ -82,12 +87,13 @@ fn change_loops(
             nest: &nest,
             facts: context.facts(function, &nest.cfg),
             uses: edit::use_counts(function),
+            worth: context.worth(function),
         };
         let mut touched: IndexVec<BlockId, bool> = index_vec![false; function.blocks.len()];
         let mut holds_waiting: IndexVec<LoopId, bool> = index_vec![false; nest.loops.loops.len()];
         let mut peeled = BTreeMap::new();
         waiting.retain(|&header| {
-            let Some(id) = nest.loops.innermost(header).filter(|_| nest.loops.is_header(header)) else {
+            let Some(id) = nest.headed_by(header) else {
                 return false;
             };
             let each = &nest.loops.loops[id];
@@ -181,6 +187,26 @@ impl Nest {
         (back.args[place] == next.into()).then_some(counted)
     }
 
+    /// The loop whose header a block is.
+    fn headed_by(&self, header: BlockId) -> Option<LoopId> {
+        self.loops.innermost(header).filter(|_| self.loops.is_header(header))
+    }
+
+    /// Sends all ways into the loop to a new block, which has the header's parameters and jumps there.
+    fn add_preheader(&self, function: &mut Function, id: LoopId) -> BlockId {
+        let header = self.loops.loops[id].header;
+        let types: Vec<Ty> =
+            function.blocks[header].params.iter().map(|&param| function.types[param]).collect();
+        let block = function.add_block(&types);
+        for (from, edge) in self.entries(function, id) {
+            edit::edge_mut(function, from, edge).block = block;
+        }
+        let args = function.blocks[block].params.iter().map(|&param| param.into()).collect();
+        (function.blocks[block].terminator, function.blocks[block].location) =
+            (Terminator::Jump(Edge::new(header, args)), function.blocks[header].location);
+        block
+    }
+
     /// Closes the loop as a region, so that it can be copied.
     fn close(&self, function: &mut Function, id: LoopId) {
         edit::close_regions(function, &self.cfg, |block| self.loops.contains(id, block).then_some(0));
@@ -208,12 +234,12 @@ fn set_test(terminator: &mut Terminator, towards: BlockId, test: Test) {
 }
 
 /// A block at whose end code runs only on the way along an edge.
-fn block_on_edge(function: &mut Function, (from, number): (BlockId, usize)) -> BlockId {
+pub(super) fn block_on_edge(function: &mut Function, (from, number): (BlockId, usize)) -> BlockId {
     if matches!(function.blocks[from].terminator, Terminator::Jump(_)) {
         return from;
     }
     let block = function.add_block(&[]);
-    let edge = std::mem::replace(edit::edge_mut(function, from, number), Edge::to(block));
+    let edge = edit::edge_mut(function, from, number).redirect(Edge::to(block));
     (function.blocks[block].terminator, function.blocks[block].location) =
         (Terminator::Jump(edge), function.blocks[from].location);
     block

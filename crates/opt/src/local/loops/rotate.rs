@@ -7,6 +7,10 @@ use super::{Outcome, Survey, block_on_edge, branch_towards, change_loops, set_te
 use crate::local::Context;
 use crate::local::thread::Trial;
 
+/// What a test at the bottom saves on each trip, and the most that is copied for that.
+const JUMP_TIME: f64 = 3.0;
+const MOST_BYTES: u32 = 20;
+
 pub fn rotate(function: &mut Function, context: &Context) -> bool {
     change_loops(function, context, |function, survey, id| match step_before_test(function, survey, id) {
         Some(()) => Outcome::Changed,
@@ -33,7 +37,7 @@ fn should_copy_first_test(function: &Function, context: &Context, survey: &Surve
         Some((_, bytes)) => bytes,
         None => context.costs.of_block(function, header),
     };
-    let allowance = if context.is_hot(header) { 16 } else { context.costs.jump };
+    let allowance = context.costs.jump + survey.worth.bytes_for(each.header, JUMP_TIME).min(MOST_BYTES);
     // A loop that is left just before its end needs no second turn.
     let is_step = |&latch: &BlockId| {
         function.blocks[latch].insts.len() <= 1
