@@ -31,9 +31,11 @@ pub(super) fn run<A: Address, C: Core<A>>(
         if registers.result.len() == 2 || now >= limit {
             break;
         }
-        // A request lasts for one instruction. The gaps grow, so that a slow handler lets the program end.
+        // A request lasts for one instruction. The gaps grow, so that a slow handler lets the program end,
+        // and much faster once a tenth of the time has gone.
+        let longest_gap = 200 + now / 1000 + now.saturating_sub(limit / 10);
         set_line(&mut system.cpu, is_raised);
-        let cycles = if is_raised { 1 } else { random.u64(1..200 + now / 1000) };
+        let cycles = if is_raised { 1 } else { random.u64(1..longest_gap) };
         system.run(&mut registers, now + cycles).map_err(|fault| fault.to_string())?;
     }
     let result = registers.result.try_into().map_err(|_| format!("still running after {limit} cycles"))?;
