@@ -60,11 +60,8 @@ pub fn place(program: &mut Program, probes: &Probes, end: u32) -> Sites {
                 let mut builder = Builder { function, block, location: inst.location };
                 let site = |kind| {
                     let inlined = program.debug.chain(inst.location).map(|call| call.call.span);
-                    Site {
-                        kind,
-                        function: id,
-                        places: [inst.location.span].into_iter().chain(inlined).collect(),
-                    }
+                    let places = [inst.location.span].into_iter().chain(inlined);
+                    Site { kind, function: id, places: places.filter(|&span| span != Span::NONE).collect() }
                 };
                 let keep = |builder: &mut Builder, inst: &Inst| {
                     builder.function.blocks[block].insts.push(inst.clone())

@@ -22,6 +22,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 
 /// Serve an editor, by the language server protocol on standard input and output
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  ply8 lsp")]
 pub struct Args {
     /// Some editors add this
     #[arg(long, hide = true)]

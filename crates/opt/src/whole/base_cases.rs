@@ -6,7 +6,7 @@
 
 use ply8_ir::analysis::{CallGraph, Cfg, Liveness};
 use ply8_ir::{
-    Builder, Edge, Function, FunctionId, Inline, Linkage, Operand, Program, Terminator, Ty, Value,
+    Builder, Edge, Function, FunctionId, Inline, Linkage, Location, Operand, Program, Terminator, Ty, Value,
 };
 
 use crate::heat::Heat;
@@ -70,8 +70,8 @@ fn cut(function: &Function, side: usize, rest_id: FunctionId) -> Option<(Functio
     let mut head = Function { name, max_depth: None, inline: Inline::Always, ..function.clone() };
     let block = head.add_block(&[]);
     edit::edge_mut(&mut head, Function::ENTRY, side).redirect(Edge::to(block));
-    let mut builder =
-        Builder { location: function.blocks[edge.block].location, ..Builder::new(&mut head, block) };
+    // The call is none of the source's, so it has no place in a chain of calls.
+    let mut builder = Builder { location: Location::NONE, ..Builder::new(&mut head, block) };
     let results =
         builder.call(rest_id, params.iter().copied().map(Operand::Value).collect(), &function.results);
     builder.terminate(Terminator::Return(results.into_iter().map(Operand::Value).collect()));
