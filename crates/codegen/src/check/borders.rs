@@ -110,12 +110,18 @@ impl<'a> Border<'a, '_> {
         &self,
         claim: Claim,
         value: Option<Value<'a>>,
-        executor: &Executor,
+        executor: &mut Executor<'a>,
     ) -> smallvec::SmallVec<[(Places, Value<'a>); 2]> {
         let value = value.unwrap_or_else(|| self.terms.constant(16, 0));
         match claim {
             Claim::Sum { places, base, .. } => {
                 executor.model.split(places, value.resize(16) + u32::from(base)).collect()
+            }
+            Claim::Half { places, is_high, byte } => {
+                let (held, byte) = (executor.registers(places), self.terms.constant(8, byte.into()));
+                let word =
+                    if is_high { held.extract(0, 8).concat(byte) } else { byte.concat(held.extract(8, 8)) };
+                executor.model.split(places, word).collect()
             }
             Claim::Var { places, .. } => executor.model.split(places, value).collect(),
             Claim::Signs(_) => executor.model.signs(value).into(),

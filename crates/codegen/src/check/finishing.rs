@@ -339,7 +339,7 @@ impl<'a> Walk<'a> {
     /// The registers and flags that an invariant speaks of.
     fn claimed(&self, invariant: &Invariant) -> Places {
         let places = |claim: &Claim| match *claim {
-            Claim::Sum { places, .. } | Claim::Var { places, .. } => places,
+            Claim::Sum { places, .. } | Claim::Half { places, .. } | Claim::Var { places, .. } => places,
             Claim::Signs(_) => self.semantics.model.zero_flag | self.semantics.model.sign_flag,
         };
         invariant.claims.iter().map(places).fold(0, |all, places| all | places)

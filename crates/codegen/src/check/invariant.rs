@@ -43,6 +43,12 @@ pub enum Claim {
         base: u16,
         index: Option<Var>,
     },
+    /// One byte of a word register whose halves have no names is a constant.
+    Half {
+        places: Places,
+        is_high: bool,
+        byte: u8,
+    },
     Var {
         places: Places,
         var: Var,
@@ -59,6 +65,7 @@ impl Claim {
     pub fn var(self) -> Option<Var> {
         match self {
             Claim::Sum { index, .. } => index,
+            Claim::Half { .. } => None,
             Claim::Var { var, .. } | Claim::Signs(var) => Some(var),
         }
     }

@@ -12,7 +12,10 @@ pub fn invariant(contract: &State, facts: &Facts) -> Invariant {
     for unit in contract.constant_regs().iter() {
         // The table has no names for the halves of some registers.
         let whole = facts.tracked.aliases(unit.into()).registers(Width::Word).next().unwrap_or(unit);
-        claims.extend(contract.value(whole).map(|value| Claim::constant(places(whole.into()), value)));
+        let places = places(whole.into());
+        let half =
+            contract.constant(unit).map(|byte| Claim::Half { places, is_high: unit != whole.low(), byte });
+        claims.extend(contract.value(whole).map(|value| Claim::constant(places, value)).or(half));
     }
     claims.extend(contract.carry.map(|carry| Claim::constant(places(Regs::CARRY), carry.into())));
     for entry in contract.entries() {
