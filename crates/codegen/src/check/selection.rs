@@ -95,8 +95,8 @@ enum Wanted {
     /// The variables that it writes and that are read later.
     Results(SmallVec<[Var; 2]>),
     Call {
-        before: VarSet,
-        after: VarSet,
+        before: Box<VarSet>,
+        after: Box<VarSet>,
     },
 }
 
@@ -437,7 +437,12 @@ impl<'a> Walk<'a> {
             let results = Wanted::Results(results.filter(|var| live.contains(var.index())).collect());
             let after = inst.op.callee().map(|_| live.clone());
             liveness.step_back(&inst.op, &mut live);
-            all.push(after.map_or(results, |after| Wanted::Call { before: live.clone(), after }));
+            all.push(
+                after.map_or(results, |after| Wanted::Call {
+                    before: live.clone().into(),
+                    after: after.into(),
+                }),
+            );
         }
         all.into_iter().rev()
     }
