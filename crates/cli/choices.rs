@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 use ply8_build::{Opt, Options, Stage, Target, Toolchain};
-use ply8_drive::Runner;
+use ply8_drive::Executor;
 use ply8_source::Diagnostic;
 
 use crate::failure::{Failure, Outcome};
@@ -115,10 +115,11 @@ fn define(text: &str) -> Result<(String, String), String> {
 
 /// A mistyped name is wrong usage; a faulty `target.toml` is faulty input.
 pub fn target(toolchain: &Toolchain, name: &str) -> Outcome<Target> {
-    if name == Runner::INTERPRETER {
-        return Err(Failure::usage(
-            "the interpreter has no image: it is a target of `run`, `test`, `debug`, `verify` and `uci`",
-        ));
+    if let Some(executor) = Executor::named(name) {
+        let (title, debug) = (executor.title(), if executor == Executor::Native { "" } else { " `debug`," });
+        return Err(Failure::usage(format!(
+            "{title} has no image: it is a target of `run`, `test`,{debug} `verify`, `uci` and `match`"
+        )));
     }
     let is_file = name.contains(['/', '\\', '.']) || std::path::Path::new(name).join("target.toml").exists();
     toolchain.target(name).map_err(if is_file { Failure::Input } else { Failure::Usage })

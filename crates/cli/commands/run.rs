@@ -88,9 +88,10 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         || args.wav.is_some()
         || args.seed.is_some()
         || args.file.is_none();
-    if args.target == Runner::INTERPRETER {
+    if let Some(executor) = ply8_drive::Executor::named(&args.target) {
         if needs_machine {
-            return Err(Failure::usage("the interpreter is no machine: it only calls the `main` of a FILE"));
+            let title = executor.title();
+            return Err(Failure::usage(format!("{title} is no machine: it only calls the `main` of a FILE")));
         }
         return call_main(&args, toolchain, &options);
     }

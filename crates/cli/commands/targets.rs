@@ -50,15 +50,28 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     }
     targets.sort_by_key(Target::is_bare);
     let mut entries: Vec<_> = targets.iter().map(Entry::of).collect();
-    let (name, title) = (Runner::INTERPRETER.into(), "The reference interpreter".into());
-    let engine = toolchain.target(Runner::INTERPRETED)?.default_engine().into();
-    entries.push(Entry { name, title, cpu: "none".into(), engine, ..Entry::default() });
+    let hosted = [
+        (Runner::INTERPRETER, "The reference interpreter"),
+        (Runner::NATIVE, "This computer, as the interpreter but faster"),
+    ];
+    for (name, title) in
+        hosted.into_iter().filter(|&(name, _)| cfg!(feature = "native") || name != Runner::NATIVE)
+    {
+        let engine = toolchain.target(Runner::INTERPRETED)?.default_engine().into();
+        entries.push(Entry {
+            name: name.into(),
+            title: title.into(),
+            cpu: "none".into(),
+            engine,
+            ..Entry::default()
+        });
+    }
     if args.json {
         return terminal::print_json(&entries);
     }
     let mut rows = vec![row!["target", "machine", "CPU", "MHz", "ROM", "RAM", "engine"]];
     for entry in entries {
-        if entry.name == Runner::INTERPRETER {
+        if entry.cpu == "none" {
             rows.push(row![entry.name, entry.title, "-", "-", "-", "-", entry.engine]);
             continue;
         }

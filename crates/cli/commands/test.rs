@@ -77,7 +77,10 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         });
     }
     let mut targets = Runner::NAMES.to_vec();
-    targets.retain(|&name| args.targets.is_empty() || args.targets.iter().any(|wanted| wanted == name));
+    targets.retain(|&name| match args.targets.is_empty() {
+        true => name != Runner::NATIVE,
+        false => args.targets.iter().any(|wanted| wanted == name),
+    });
 
     let runs: Vec<_> =
         names.iter().flat_map(|&name| targets.iter().map(move |&target| (name, target))).collect();

@@ -5,9 +5,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use ply8_build::Toolchain;
-use ply8_drive::Runner;
 use ply8_drive::harness::HarnessImage;
 use ply8_drive::uci::{Gui, Input, Server, Settings};
+use ply8_drive::{Executor, Runner};
 
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
@@ -44,21 +44,20 @@ pub struct Args {
 
 pub fn run(args: Args, toolchain: &Toolchain, library: Option<&Path>) -> Outcome {
     let mut options = args.subject.options(toolchain)?;
-    let is_interpreted = args.target == Runner::INTERPRETER;
-    (options.prints, options.checked) = (true, options.checked || is_interpreted);
-    let target = choices::target(toolchain, if is_interpreted { Runner::INTERPRETED } else { &args.target })?;
+    let executor = Executor::named(&args.target);
+    (options.prints, options.checked) = (true, options.checked || executor.is_some());
+    let target = choices::target(toolchain, executor.map_or(&args.target, |_| Runner::INTERPRETED))?;
     let engine = options.file.as_deref().or(options.engine.as_deref()).unwrap_or(target.default_engine());
-    let name =
-        format!("ply8 {engine} on {}", if is_interpreted { "the interpreter" } else { target.title() });
+    let name = format!("ply8 {engine} on {}", executor.map_or(target.title(), |it| it.title()));
 
     let settings = Settings { own_book: !args.no_book, real_time: args.real_time, seed: args.seed.into() };
     let mut pipes =
         Pipes { lines: read_lines(BufReader::new(io::stdin())), start: Instant::now(), is_closed: false };
     let server = Server::open(&name, settings, &mut pipes);
-    let image = match is_interpreted {
-        true => HarnessImage::interpreter_alone(toolchain, &options)?,
-        false if args.subject.compilation.emit.is_empty() => cache::harness(library, &args.target, &options)?,
-        false => HarnessImage::emulated(&toolchain.harness(&target, &options, None)?)?,
+    let image = match executor {
+        Some(executor) => HarnessImage::on_host(toolchain, executor, None, &options)?,
+        None if args.subject.compilation.emit.is_empty() => cache::harness(library, &args.target, &options)?,
+        None => HarnessImage::emulated(&toolchain.harness(&target, &options, None)?)?,
     };
     server.serve(&image).map_err(Failure::input)
 }

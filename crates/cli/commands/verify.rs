@@ -4,9 +4,10 @@ use std::time::Instant;
 
 use ply8_build::{Options, Report, Target, Toolchain};
 use ply8_chess::{Parsed, Problems, epd, pgn};
-use ply8_drive::Runner;
+use ply8_drive::Executor;
 use ply8_source::{FileId, Sources};
 use ply8_verify::checks::{Check, CheckError, CheckResult, Group, Listed, Suite, TargetBuilds};
+use rayon::iter::Either;
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -59,22 +60,25 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let start = Instant::now();
     let (suite, has_illegal_moves) = suite(&args)?;
     let options = args.subject.options(toolchain)?;
-    let (interpreter, machines): (Vec<_>, Vec<_>) =
-        args.targets.iter().cloned().partition(|name| name == Runner::INTERPRETER);
-    let targets = if machines.is_empty() && !interpreter.is_empty() {
+    let (hosted, machines): (Vec<_>, Vec<_>) =
+        args.targets.iter().cloned().partition(|name| Executor::named(name).is_some());
+    let targets = if machines.is_empty() && !hosted.is_empty() {
         Vec::new()
     } else {
         choices::targets(toolchain, &machines)?
     };
     let mut each_options = toolchain.options_for_each(&targets, &options);
-    each_options.push(options);
-    let targets: Vec<_> = targets.iter().map(Some).chain(interpreter.first().map(|_| None)).collect();
+    let executors = Executor::ALL.into_iter().filter(|it| hosted.iter().any(|name| name == it.name()));
+    let targets: Vec<_> = targets.iter().map(Either::Left).chain(executors.map(Either::Right)).collect();
+    each_options.resize(targets.len(), options);
 
     let bar = terminal::progress_bar("building", targets.len(), "target");
     let all_builds = targets.par_iter().zip(each_options).map(|(&target, options)| match target {
-        None => TargetBuilds::interpreted(toolchain, &options),
-        Some(target) if suite.needs_images() => builds(toolchain, target, &options, args.images.as_deref()),
-        Some(target) => TargetBuilds::harness_only(toolchain, target, &options),
+        Either::Right(executor) => TargetBuilds::on_host(toolchain, executor, &options),
+        Either::Left(target) if suite.needs_images() => {
+            builds(toolchain, target, &options, args.images.as_deref())
+        }
+        Either::Left(target) => TargetBuilds::harness_only(toolchain, target, &options),
     });
     let all_builds: Vec<_> = all_builds.inspect(|_| bar.inc(1)).collect();
     bar.finish_and_clear();
@@ -95,8 +99,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let mut results: Vec<_> = results.collect();
     bar.finish_and_clear();
 
-    let names: Vec<_> =
-        targets.iter().map(|target| target.map_or(Runner::INTERPRETER, Target::name)).collect();
+    let names: Vec<_> = targets.iter().map(|target| target.either(Target::name, |it| it.name())).collect();
     let may_skip = args.subject.may_leave_out(&args.targets) && all_builds.iter().any(Result::is_ok);
     for (name, report) in
         names.iter().zip(&all_builds).filter_map(|(name, builds)| Some((name, builds.as_ref().err()?)))

@@ -4,6 +4,7 @@
 
 pub mod boot;
 pub mod harness;
+mod hosted;
 mod monitor;
 pub mod operator;
 pub mod profile;
@@ -14,6 +15,7 @@ mod source_map;
 pub mod tournament;
 pub mod uci;
 
+pub use hosted::{Executor, Hosted};
 pub use monitor::{Breach, Monitor, Printer, ProbeMap, Transcript};
 pub use runner::{Console, RunResult, Runner, switch_on_bare};
 pub use source_map::SourceMap;

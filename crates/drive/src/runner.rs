@@ -1,16 +1,16 @@
-//! Calls a program's `main` once, on a bare CPU or in the interpreter.
+//! Calls a program's `main` once, on a bare CPU or on the host.
 
-use ply8_build::{Lowered, Options, Program, Purpose, Report, Toolchain};
+use ply8_build::{Options, Program, Purpose, Report, Toolchain};
 use ply8_ir::Space;
-use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
+use ply8_ir::interpreter::{Host, Reply};
 use ply8_machine::{Bare, CallError, ImageFile, Setup, Stop};
 use ply8_source::Diagnostic;
 
 use crate::profile::{CycleProfile, Profiler};
-use crate::{Monitor, Printer, ProbeMap, SourceMap};
+use crate::{Executor, Hosted, Monitor, Printer, ProbeMap, SourceMap};
 
 pub enum Runner {
-    Interpreted(Box<Lowered>),
+    Hosted(Box<Hosted>),
     Compiled(Box<Program>),
 }
 
@@ -21,10 +21,11 @@ pub struct RunResult {
 }
 
 impl Runner {
-    pub const INTERPRETER: &str = "interp";
+    pub const INTERPRETER: &str = Executor::Interpreter.name();
+    pub const NATIVE: &str = Executor::Native.name();
     /// The target whose parameters and console the interpreter takes when it runs on its own.
     pub const INTERPRETED: &str = "z80";
-    pub const NAMES: [&str; 5] = [Self::INTERPRETER, "z80", "6502", "f8", "8086"];
+    pub const NAMES: [&str; 6] = [Self::INTERPRETER, "z80", "6502", "f8", "8086", Self::NATIVE];
     pub const DEFAULT_LIMIT: u64 = 2_000_000_000;
 
     /// `target` is one of [`Runner::NAMES`].
@@ -34,20 +35,19 @@ impl Runner {
         options: &Options,
         purpose: Purpose,
     ) -> Result<Self, Report> {
-        if target == Self::INTERPRETER {
+        if let Some(executor) = Executor::named(target) {
             // It checks in any case, and this way a failed `assert` shows its values.
             let mut options = options.clone();
             options.checked = true;
-            return toolchain
-                .lower(&toolchain.target(Self::INTERPRETED)?, &options, purpose)
-                .map(|lowered| Self::Interpreted(Box::new(lowered)));
+            let lowered = toolchain.lower(&toolchain.target(Self::INTERPRETED)?, &options, purpose)?;
+            return Ok(Self::Hosted(Box::new(Hosted::new(lowered, executor)?)));
         }
         Ok(Self::Compiled(Box::new(toolchain.program(&toolchain.target(target)?, options, purpose)?)))
     }
 
     pub fn warnings(&self) -> Report {
         match self {
-            Self::Interpreted(lowered) => Report::new(&lowered.sources, lowered.compiled.warnings.clone()),
+            Self::Hosted(it) => Report::new(&it.lowered.sources, it.lowered.compiled.warnings.clone()),
             Self::Compiled(program) => program.warnings(),
         }
     }
@@ -55,7 +55,7 @@ impl Runner {
     /// Code and tables, without start-up.
     pub fn bytes(&self) -> Option<u32> {
         match self {
-            Self::Interpreted(_) => None,
+            Self::Hosted(_) => None,
             Self::Compiled(program) => Some(program.compiled_bytes()),
         }
     }
@@ -74,13 +74,9 @@ impl Runner {
         printer: Printer,
     ) -> Result<RunResult, Report> {
         match self {
-            Self::Interpreted(lowered) => interpret(
-                lowered,
-                input,
-                limit,
-                printed,
-                &Monitor::new(&ProbeMap::interpreted(lowered), printer),
-            ),
+            Self::Hosted(hosted) => {
+                run_on_host(hosted, input, limit, printed, &Monitor::new(&hosted.probes, printer))
+            }
             Self::Compiled(program) => {
                 let monitor = Monitor::new(&ProbeMap::of(program), printer);
                 let explain = |fault| {
@@ -154,18 +150,15 @@ fn emulate(
     Ok(RunResult { result: call.result, cycles: Some(call.cycles) })
 }
 
-fn interpret(
-    lowered: &Lowered,
+fn run_on_host(
+    hosted: &Hosted,
     input: u8,
     limit: u64,
     printed: &mut Vec<u8>,
     monitor: &Monitor,
 ) -> Result<RunResult, Report> {
-    let program = &lowered.compiled.program;
-    let main =
-        program.function_named("main").ok_or_else(|| Diagnostic::error("the program has no `main`"))?;
-    let mut interpreter = Interpreter::new(program, &interpreter::Options::default());
-    let results = interpreter.call(main, &[input.into()], &mut monitor.host(&mut Console(printed)), limit);
+    let mut run = hosted.start(&[input.into()], 0).map_err(Diagnostic::error)?;
+    let results = run.finish(&mut monitor.host(&mut Console(printed)), limit);
     let results = results.map_err(|trap| monitor.explain(&trap).report())?;
     Ok(RunResult { result: results.first().map_or(0, |&result| result as u16), cycles: None })
 }

@@ -13,6 +13,10 @@ pub const OPENINGS: &str = include_str!("../data/openings.pgn");
 pub enum Limit {
     Milliseconds(u64),
     Nodes(u64),
+    /// Nodes that stand for a time, so the book is used.
+    NodesForTime(u64),
+    /// In plies.
+    Depth(u64),
 }
 
 /// True once the game is no longer wanted.
@@ -42,11 +46,12 @@ impl Player for HarnessPlayer<'_> {
     fn choose(&mut self, game: &Game, cancelled: Cancelled) -> Result<Move, String> {
         let go = match self.limit {
             Limit::Milliseconds(time) => Go { move_time: Some(time), ..Go::default() },
-            Limit::Nodes(nodes) => Go { nodes: Some(nodes), ..Go::default() },
+            Limit::Nodes(nodes) | Limit::NodesForTime(nodes) => Go { nodes: Some(nodes), ..Go::default() },
+            Limit::Depth(depth) => Go { depth: Some(depth), ..Go::default() },
         };
         let budget = Budget::of(&go, game.position().side_to_move());
         self.engine.load(game)?;
-        if budget.is_timed()
+        if matches!(self.limit, Limit::Milliseconds(_) | Limit::NodesForTime(_))
             && let Some(recalled) = self.engine.recall(game.position(), self.seed)?
         {
             return Ok(recalled.best());

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::ValueEnum;
 use ply8_build::Toolchain;
-use ply8_drive::Runner;
+use ply8_drive::Executor;
 use ply8_drive::harness::HarnessImage;
 use ply8_drive::tournament::{Cancelled, HarnessPlayer, Limit, Player};
 
@@ -15,7 +15,13 @@ use crate::choices::{self, OptName, Subject};
 use crate::failure::{Failure, Outcome};
 
 /// What a player is started from, anew for each game.
-pub enum Entrant {
+pub struct Entrant {
+    program: Program,
+    /// In place of the match's.
+    limit: Option<Limit>,
+}
+
+enum Program {
     Built(HarnessImage),
     /// A program and its arguments.
     Outside(Vec<String>),
@@ -36,17 +42,23 @@ impl Entrant {
                 shlex::split(command).filter(|words| !words.is_empty())
             };
             return words
-                .map(Entrant::Outside)
+                .map(|words| Entrant { program: Program::Outside(words), limit: None })
                 .ok_or_else(|| Failure::usage(format!("`{text}` holds no command")));
         }
-        let (target, subject) = parse(text, &toolchain.engine_names()).map_err(Failure::usage)?;
+        let (target, subject, Settings { like, limit }) =
+            parse(text, &toolchain.engine_names()).map_err(Failure::usage)?;
         let mut options = subject.options(toolchain)?;
         options.checked = is_checked;
-        if target == Runner::INTERPRETER {
-            return Ok(Entrant::Built(HarnessImage::interpreter_alone(toolchain, &options)?));
-        }
-        choices::target(toolchain, target)?;
-        Ok(Entrant::Built(cache::harness(library, target, &options)?))
+        let like = like.map(|name| choices::target(toolchain, name)).transpose()?;
+        let image = match Executor::named(target) {
+            Some(executor) => HarnessImage::on_host(toolchain, executor, like.as_ref(), &options)?,
+            None if like.is_some() => return Err(Failure::usage("`like` is for `native` and `interp`")),
+            None => {
+                choices::target(toolchain, target)?;
+                cache::harness(library, target, &options)?
+            }
+        };
+        Ok(Entrant { program: Program::Built(image), limit })
     }
 
     pub fn start(
@@ -56,15 +68,36 @@ impl Entrant {
         timeout: Duration,
         cancelled: Cancelled,
     ) -> Result<Box<dyn Player + '_>, String> {
-        Ok(match self {
-            Entrant::Built(image) => Box::new(HarnessPlayer::start(image, limit, seed)?),
-            Entrant::Outside(words) => Box::new(OutsidePlayer::start(words, limit, timeout, cancelled)?),
+        let limit = self.limit.unwrap_or(limit);
+        Ok(match &self.program {
+            Program::Built(image) => Box::new(HarnessPlayer::start(image, limit, seed)?),
+            Program::Outside(words) => Box::new(OutsidePlayer::start(words, limit, timeout, cancelled)?),
         })
     }
 }
 
+/// What a player's text says besides how to build it.
+#[derive(Default)]
+struct Settings<'a> {
+    /// The target whose engine and parameters it takes.
+    like: Option<&'a str>,
+    limit: Option<Limit>,
+}
+
+/// The limit that a setting gives, if it is one.
+fn own_limit(name: &str, value: &str) -> Option<Result<Limit, String>> {
+    let limit = match name {
+        "movetime" => Limit::Milliseconds,
+        "nodes" => Limit::NodesForTime,
+        "depth" => Limit::Depth,
+        _ => return None,
+    };
+    let number = value.trim().parse().ok().filter(|&number| number > 0);
+    Some(number.map(limit).ok_or_else(|| format!("`{name}` is a whole number above 0, not `{value}`")))
+}
+
 /// The target, and what to build for it.
-fn parse<'a>(text: &'a str, engines: &[String]) -> Result<(&'a str, Subject), String> {
+fn parse<'a>(text: &'a str, engines: &[String]) -> Result<(&'a str, Subject, Settings<'a>), String> {
     let mut parts = text.split(',');
     let (mut target, mut subject) = (parts.next().unwrap_or_default(), Subject::default());
     // A colon after one letter is a drive's.
@@ -75,7 +108,7 @@ fn parse<'a>(text: &'a str, engines: &[String]) -> Result<(&'a str, Subject), St
         *if is_file { &mut subject.file } else { &mut subject.engine } = Some(source);
         target = &target[..colon];
     }
-    let compilation = &mut subject.compilation;
+    let (compilation, mut settings) = (&mut subject.compilation, Settings::default());
     for part in parts {
         match (part.split_once('='), compilation.defines.last_mut()) {
             (Some(("opt", level)), _) => {
@@ -83,11 +116,15 @@ fn parse<'a>(text: &'a str, engines: &[String]) -> Result<(&'a str, Subject), St
                     OptName::from_str(level, true).map_err(|_| "`opt` is `none`, `size` or `speed`")?;
                 compilation.opt = Some(level);
             }
-            (Some((name, value)), _) => compilation.defines.push((name.trim().to_owned(), value.to_owned())),
+            (Some(("like", target)), _) => settings.like = Some(target),
+            (Some((name, value)), _) => match own_limit(name, value) {
+                Some(limit) => settings.limit = Some(limit?),
+                None => compilation.defines.push((name.trim().to_owned(), value.to_owned())),
+            },
             // An array has commas of its own.
             (None, Some((_, value))) if value.starts_with('[') => *value += &format!(",{part}"),
             (None, _) => return Err(format!("write `{part}` in the player `{text}` as NAME=VALUE")),
         }
     }
-    Ok((target, subject))
+    Ok((target, subject, settings))
 }

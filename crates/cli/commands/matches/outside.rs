@@ -78,7 +78,8 @@ impl Player for OutsidePlayer {
         position.extend(game.moves().iter().map(|played| format!(" {played}")));
         let (limit, time) = match self.limit {
             Limit::Milliseconds(time) => (format!("movetime {time}"), Duration::from_millis(time)),
-            Limit::Nodes(nodes) => (format!("nodes {nodes}"), Duration::ZERO),
+            Limit::Nodes(nodes) | Limit::NodesForTime(nodes) => (format!("nodes {nodes}"), Duration::ZERO),
+            Limit::Depth(depth) => (format!("depth {depth}"), Duration::ZERO),
         };
         let time = time.saturating_add(self.timeout);
         let word = self.ask(&format!("{position}\ngo {limit}"), "bestmove", time, cancelled)?;

@@ -1,14 +1,15 @@
-//! What runs a harness build: an emulated machine or the interpreter, behind one command channel.
+//! What runs a harness build: an emulated machine or the host, behind one command channel.
 
-use ply8_build::{Lowered, Program, Target};
+use ply8_build::{Program, Target};
 use ply8_ir::Space;
-use ply8_ir::interpreter::{self, Host, Interpreter, Reply};
+use ply8_ir::interpreter::{self, Host, Reply};
 use ply8_machine::{Channel, Fault, Machine, Place, Setup, Stop};
 use ply8_protocol::{DATA, SIGNAL};
 
 use crate::boot::Firmware;
+use crate::hosted::Run;
 use crate::profile::{CycleProfile, Profiler};
-use crate::{Monitor, Printer, ProbeMap};
+use crate::{Hosted, Monitor, Printer};
 
 /// The interpreter has no clock, so its steps stand in for cycles at this rate.
 const STEPS_PER_SECOND: u32 = 1_000_000;
@@ -112,35 +113,32 @@ impl Core for Emulated<'_> {
     }
 }
 
-pub struct Interpreted {
-    interpreter: Interpreter,
+pub struct OnHost<'a> {
+    run: Run<'a>,
     registers: ChannelDevice,
     monitor: Monitor,
 }
 
-impl Interpreted {
+impl<'a> OnHost<'a> {
     pub fn boot(
-        lowered: &Lowered,
+        hosted: &'a Hosted,
         place: ply8_target::Channel,
         seed: u64,
         printer: Printer,
     ) -> Result<Self, String> {
-        let program = &lowered.compiled.program;
-        let mut interpreter = Interpreter::new(program, &interpreter::Options { seed, count_blocks: false });
-        interpreter.start(program.function_named("main").ok_or("the harness has no `main`")?, &[]);
         let registers = ChannelDevice {
             data: place.at,
             channel: Channel::new(Place::Address(place.at)),
             has_sent: false,
         };
-        Ok(Self { interpreter, registers, monitor: Monitor::new(&ProbeMap::interpreted(lowered), printer) })
+        Ok(Self { run: hosted.start(&[], seed)?, registers, monitor: Monitor::new(&hosted.probes, printer) })
     }
 }
 
-impl Core for Interpreted {
+impl Core for OnHost<'_> {
     fn run_until(&mut self, cycle: u64) -> Result<(), String> {
         let steps = cycle.saturating_sub(self.cycles());
-        let stop = self.interpreter.run(&mut self.monitor.host(&mut self.registers), steps);
+        let stop = self.run.run(&mut self.monitor.host(&mut self.registers), steps);
         match stop.map_err(|trap| self.monitor.explain(&trap).to_string())? {
             interpreter::Stop::Returned(_) => Err(ENDED.into()),
             interpreter::Stop::Waiting if !self.registers.has_sent => Err(OUT_OF_TURN.into()),
@@ -149,7 +147,7 @@ impl Core for Interpreted {
     }
 
     fn cycles(&self) -> u64 {
-        self.interpreter.steps()
+        self.run.steps()
     }
 
     fn clock_hz(&self) -> u32 {

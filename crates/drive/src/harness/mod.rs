@@ -12,11 +12,11 @@ use ply8_chess::{Ending, Game, Move, Position};
 use ply8_protocol::{self as protocol, Opcode};
 use ply8_source::Diagnostic;
 
-use self::core::{Core, Emulated, Interpreted};
+use self::core::{Core, Emulated, OnHost};
 pub use self::search::{Cost, SearchControl, SearchResult, Until};
-use crate::Printer;
 use crate::boot::Firmware;
 use crate::profile::CycleProfile;
+use crate::{Executor, Hosted, Printer};
 
 /// An engine that neither answers nor searches a node for so long hangs.
 const SILENT_SECONDS: u64 = 60;
@@ -26,7 +26,7 @@ const SLICES_PER_SECOND: u64 = 50;
 /// A harness build, from which any number of engines can be started.
 pub enum HarnessImage {
     Emulated(Box<Target>, Firmware),
-    Interpreted(Box<Lowered>, ply8_target::Channel),
+    Hosted(Box<Hosted>, ply8_target::Channel),
 }
 
 impl HarnessImage {
@@ -38,17 +38,22 @@ impl HarnessImage {
         ))
     }
 
-    /// The interpreter on the bare target whose parameters it takes when it runs on its own.
-    pub fn interpreter_alone(toolchain: &Toolchain, options: &Options) -> Result<HarnessImage, Report> {
-        let target = toolchain.target(crate::Runner::INTERPRETED)?;
-        Self::interpreted(toolchain.lower(&target, options, Purpose::Harness)?, &target)
+    /// The engine on the host, with the parameters that it has on the target `like`, or else on a bare CPU.
+    pub fn on_host(
+        toolchain: &Toolchain,
+        executor: Executor,
+        like: Option<&Target>,
+        options: &Options,
+    ) -> Result<HarnessImage, Report> {
+        let target = like.cloned().map_or_else(|| toolchain.target(crate::Runner::INTERPRETED), Ok)?;
+        Self::hosted(toolchain.lower(&target, options, Purpose::Harness)?, executor, &target)
     }
 
     /// `lowered` is the target's harness.
-    pub fn interpreted(lowered: Lowered, target: &Target) -> Result<HarnessImage, Report> {
+    pub fn hosted(lowered: Lowered, executor: Executor, target: &Target) -> Result<HarnessImage, Report> {
         let harness = target.description.main_program().harness.as_ref();
         let harness = harness.ok_or_else(|| Diagnostic::error("the target has no command channel"))?;
-        Ok(HarnessImage::Interpreted(Box::new(lowered), harness.channel))
+        Ok(HarnessImage::Hosted(Box::new(Hosted::new(lowered, executor)?), harness.channel))
     }
 
     /// Switches on, with the noise of `seed` in memory, and begins a game.
@@ -62,9 +67,7 @@ impl HarnessImage {
             HarnessImage::Emulated(target, firmware) => {
                 Box::new(Emulated::boot(target, firmware, seed, printer)?)
             }
-            HarnessImage::Interpreted(lowered, place) => {
-                Box::new(Interpreted::boot(lowered, *place, seed, printer)?)
-            }
+            HarnessImage::Hosted(hosted, place) => Box::new(OnHost::boot(hosted, *place, seed, printer)?),
         };
         Harness::greet(core)
     }

@@ -288,7 +288,8 @@ impl<'a> Decoder<'a> {
             },
             Op::Forget(object) => Step::Forget { object, ty: self.program.objects[object].element },
             Op::AddressOf(object) => {
-                Step::Copy { to, from: self.slot(Operand::int(Ty::I16, self.address(object))) }
+                let address = self.memory.address(self.program, object);
+                Step::Copy { to, from: self.slot(Operand::int(Ty::I16, address)) }
             }
             Op::Check(fault, Cond::ULt, ..) => Step::CheckBelow { fault, left, right },
             Op::Check(fault, cond, ..) => Step::Check { fault, cond, ty, left, right },
@@ -305,18 +306,10 @@ impl<'a> Decoder<'a> {
         self.emit(step);
     }
 
-    /// An object without a fixed address is given one that is aligned as it asks.
-    fn address(&self, id: ObjectId) -> u32 {
-        let object = &self.program.objects[id];
-        let made_up =
-            (self.memory.places[id].start as u32).checked_next_multiple_of(object.align.unwrap_or(1));
-        object.at.map(u32::from).or(made_up).unwrap_or(0)
-    }
-
     fn access(&mut self, element: Element) -> (Option<Space>, Access) {
         let object = &self.program.objects[element.object];
         let (space, base) = match object.storage {
-            Storage::Device(space) => (Some(space), self.address(element.object)),
+            Storage::Device(space) => (Some(space), self.memory.address(self.program, element.object)),
             _ => (None, self.memory.places[element.object].start as u32),
         };
         (space, Access { base, len: object.len, index: self.slot(element.index), offset: element.offset })
@@ -388,4 +381,18 @@ impl<'a> Decoder<'a> {
             self.emit(Step::Jump(edge.block.raw()));
         }
     }
+}
+
+/// The steps that it takes to leave a block by one of its edges. Each instruction and each return is one step.
+pub fn steps_along(function: &Function, block: BlockId, edge: &Edge) -> u32 {
+    let params = &function.blocks[edge.block].params;
+    let copies = |(number, arg): (usize, &Operand)| match arg.as_value() {
+        Some(value) if params[..number].contains(&value) => 2,
+        value => u32::from(value != Some(params[number])),
+    };
+    let jumps = match function.blocks[block].terminator {
+        Terminator::Jump(_) => u32::from(edge.block != block + 1),
+        _ => 1 + u32::from(!edge.args.is_empty()),
+    };
+    jumps + edge.args.iter().enumerate().map(copies).sum::<u32>()
 }

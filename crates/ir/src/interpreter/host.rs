@@ -1,6 +1,6 @@
 //! The world outside the program: devices and assembly routines.
 
-use super::Memory;
+use super::{Memory, TrapKind};
 use crate::Space;
 
 /// The host's answer to one request.
@@ -11,6 +11,17 @@ pub enum Reply<T> {
     Wait,
     /// There is no such device or routine, which stops the run with a trap.
     Unknown,
+}
+
+impl<T> Reply<T> {
+    /// The answer, or none if the run must wait.
+    pub fn settle(self, unknown: impl FnOnce() -> TrapKind) -> Result<Option<T>, TrapKind> {
+        match self {
+            Reply::Done(answer) => Ok(Some(answer)),
+            Reply::Wait => Ok(None),
+            Reply::Unknown => Err(unknown()),
+        }
+    }
 }
 
 /// By default there is no device and no routine.

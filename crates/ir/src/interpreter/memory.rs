@@ -19,7 +19,8 @@ pub struct Memory {
 }
 
 impl Memory {
-    pub(super) fn new(program: &Program, seed: u64) -> Memory {
+    /// The objects as a run finds them. `seed` chooses the noise in persistent ones.
+    pub fn new(program: &Program, seed: u64) -> Memory {
         let mut memory = Memory { cells: Vec::new(), places: IndexVec::new(), noise: 0 };
         for (id, object) in program.objects.iter_enumerated() {
             let start = memory.cells.len();
@@ -42,6 +43,13 @@ impl Memory {
     /// What is put there must fit the type of the elements.
     pub fn object_mut(&mut self, id: ObjectId) -> &mut [u32] {
         &mut self.cells[self.places[id].clone()]
+    }
+
+    /// An object without a fixed address is given one that is aligned as it asks.
+    pub fn address(&self, program: &Program, id: ObjectId) -> u32 {
+        let object = &program.objects[id];
+        let made_up = (self.places[id].start as u32).checked_next_multiple_of(object.align.unwrap_or(1));
+        object.at.map(u32::from).or(made_up).unwrap_or(0)
     }
 
     pub(super) fn add_cell(&mut self, bits: u32) -> Slot {

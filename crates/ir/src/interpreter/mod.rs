@@ -12,6 +12,7 @@ mod memory;
 use index_vec::{IndexSlice, IndexVec, index_vec};
 use ply8_source::Span;
 
+pub use self::decode::steps_along;
 use self::decode::{Access, Code, Step};
 pub use self::host::{Host, NoHost, Reply};
 pub use self::memory::Memory;
@@ -62,6 +63,18 @@ pub enum TrapKind {
     NoExtern { function: String },
     #[error("still running after {steps} steps")]
     Unfinished { steps: u64 },
+}
+
+impl TrapKind {
+    /// For a check that has failed with these operands.
+    #[cold]
+    pub fn broken_promise(fault: Fault, left: u32, right: u32) -> TrapKind {
+        match fault {
+            Fault::Index => TrapKind::Index { index: left.into(), len: right },
+            Fault::EnumValue => TrapKind::EnumValue { value: left },
+            Fault::Assertion => TrapKind::Assertion,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -125,8 +138,13 @@ impl Interpreter {
         host: &mut dyn Host,
         steps: u64,
     ) -> Result<Vec<u32>, Trap> {
-        let before = self.steps;
         self.start(function, args);
+        self.finish(host, steps)
+    }
+
+    /// The same for a run that has been started.
+    pub fn finish(&mut self, host: &mut dyn Host, steps: u64) -> Result<Vec<u32>, Trap> {
+        let before = self.steps;
         match self.run(host, steps)? {
             Stop::Returned(results) => Ok(results),
             Stop::Waiting | Stop::OutOfSteps => {
@@ -222,7 +240,7 @@ impl Interpreter {
                 Step::CheckBelow { left, right, .. } if cell!(left) < cell!(right) => {}
                 Step::Check { cond, ty, left, right, .. } if cond.holds(ty, cell!(left), cell!(right)) => {}
                 Step::CheckBelow { fault, left, right } | Step::Check { fault, left, right, .. } => {
-                    break Err(broken_promise(fault, cell!(left), cell!(right)));
+                    break Err(TrapKind::broken_promise(fault, cell!(left), cell!(right)));
                 }
                 Step::Jump(target) => next = target,
                 Step::IfEqual { left, right, then, otherwise } => {
@@ -285,26 +303,17 @@ impl Interpreter {
 
     /// Has the host do a step. Returns whether it did so, rather than wait.
     fn ask(&mut self, host: &mut dyn Host, step: Step) -> Result<bool, TrapKind> {
-        fn settle<T>(reply: Reply<T>, unknown: impl FnOnce() -> TrapKind) -> Result<Option<T>, TrapKind> {
-            match reply {
-                Reply::Done(answer) => Ok(Some(answer)),
-                Reply::Wait => Ok(None),
-                Reply::Unknown => Err(unknown()),
-            }
-        }
         let cells = &mut self.memory.cells;
         let done = match step {
             Step::Read { space, to, access } => {
                 let address = locate(access, cells)? as u16;
-                let byte = settle(host.read(space, address), || TrapKind::NoDevice { space, address })?;
+                let byte = host.read(space, address).settle(|| TrapKind::NoDevice { space, address })?;
                 byte.map(|byte| cells[to as usize] = byte.into())
             }
             Step::Write { space, from, access } => {
                 let address = locate(access, cells)? as u16;
-                settle(host.write(space, address, cells[from as usize] as u8), || TrapKind::NoDevice {
-                    space,
-                    address,
-                })?
+                host.write(space, address, cells[from as usize] as u8)
+                    .settle(|| TrapKind::NoDevice { space, address })?
             }
             Step::CallHost { site } => {
                 let site = &self.code.sites[site as usize];
@@ -312,7 +321,7 @@ impl Interpreter {
                 self.passing.clear();
                 self.passing.extend(site.args.iter().map(|&arg| cells[arg as usize]));
                 let reply = host.call(&routine.name, &self.passing, &mut self.memory);
-                settle(reply, || TrapKind::NoExtern { function: routine.name.clone() })?.map(|results| {
+                reply.settle(|| TrapKind::NoExtern { function: routine.name.clone() })?.map(|results| {
                     for (number, (&slot, ty)) in site.results.iter().zip(&routine.results).enumerate() {
                         self.memory.cells[slot as usize] = results.get(number).unwrap_or(&0) & ty.mask();
                     }
@@ -331,14 +340,5 @@ fn locate(access: Access, cells: &[u32]) -> Result<u32, TrapKind> {
     match number < access.len {
         true => Ok(access.base.wrapping_add(number)),
         false => Err(TrapKind::Index { index: (number as i32).into(), len: access.len }),
-    }
-}
-
-#[cold]
-fn broken_promise(fault: Fault, left: u32, right: u32) -> TrapKind {
-    match fault {
-        Fault::Index => TrapKind::Index { index: left.into(), len: right },
-        Fault::EnumValue => TrapKind::EnumValue { value: left },
-        Fault::Assertion => TrapKind::Assertion,
     }
 }

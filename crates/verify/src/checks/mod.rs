@@ -17,6 +17,7 @@ use std::fmt;
 
 use ply8_build::{Build, Options, Report, Target, Toolchain};
 
+use ply8_drive::Executor;
 use ply8_drive::harness::{Capabilities, Harness, HarnessImage};
 pub use suite::{Listed, Suite};
 
@@ -37,7 +38,11 @@ impl TargetBuilds {
         let (mut harness, mut reference) = (None, None);
         if has_engine(&shipped) && target.description.main_program().harness.is_some() {
             harness = Some(HarnessImage::emulated(&toolchain.harness(target, options, Some(&shipped))?)?);
-            reference = Some(HarnessImage::interpreted(toolchain.lower_harness(&shipped, options)?, target)?);
+            reference = Some(HarnessImage::hosted(
+                toolchain.lower_harness(&shipped, options)?,
+                Executor::Interpreter,
+                target,
+            )?);
         }
         Ok(TargetBuilds { name: target.name().to_owned(), shipped: Some(shipped), harness, reference })
     }
@@ -57,14 +62,20 @@ impl TargetBuilds {
         })
     }
 
-    /// The engine in the interpreter alone.
-    pub fn interpreted(toolchain: &Toolchain, options: &Options) -> Result<TargetBuilds, Report> {
-        let harness = HarnessImage::interpreter_alone(toolchain, options)?;
+    /// The engine with no machine. Native code is compared with the interpreter, as a CPU's is.
+    pub fn on_host(
+        toolchain: &Toolchain,
+        executor: Executor,
+        options: &Options,
+    ) -> Result<TargetBuilds, Report> {
+        let image = |executor| HarnessImage::on_host(toolchain, executor, None, options);
         Ok(TargetBuilds {
-            name: ply8_drive::Runner::INTERPRETER.to_owned(),
+            name: executor.name().to_owned(),
             shipped: None,
-            harness: Some(harness),
-            reference: None,
+            harness: Some(image(executor)?),
+            reference: (executor != Executor::Interpreter)
+                .then(|| image(Executor::Interpreter))
+                .transpose()?,
         })
     }
 

@@ -1,0 +1,111 @@
+//! Runs the SSA form on the host itself: in the interpreter, or as native code with the same meaning.
+
+use ply8_build::{Lowered, Report};
+use ply8_ir::interpreter::{self, Host, Interpreter, Stop, Trap};
+use ply8_source::Diagnostic;
+
+use crate::ProbeMap;
+
+/// The two targets that are no machine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Executor {
+    Interpreter,
+    Native,
+}
+
+impl Executor {
+    pub const ALL: [Executor; 2] = [Executor::Interpreter, Executor::Native];
+
+    pub fn named(target: &str) -> Option<Executor> {
+        Self::ALL.into_iter().find(|executor| executor.name() == target)
+    }
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Executor::Interpreter => "interp",
+            Executor::Native => "native",
+        }
+    }
+
+    /// As a sentence names it.
+    pub fn title(self) -> &'static str {
+        match self {
+            Executor::Interpreter => "the interpreter",
+            Executor::Native => "the native target",
+        }
+    }
+}
+
+/// A program from which any number of runs can be started.
+pub struct Hosted {
+    pub lowered: Lowered,
+    pub probes: ProbeMap,
+    main: ply8_ir::FunctionId,
+    #[cfg(feature = "native")]
+    code: Option<ply8_native::Executable>,
+}
+
+pub(crate) enum Run<'a> {
+    Interpreted(Box<Interpreter>, std::marker::PhantomData<&'a Hosted>),
+    #[cfg(feature = "native")]
+    Native(ply8_native::Run<'a>),
+}
+
+impl Hosted {
+    pub fn new(lowered: Lowered, executor: Executor) -> Result<Hosted, Report> {
+        let program = &lowered.compiled.program;
+        let main =
+            program.function_named("main").ok_or_else(|| Diagnostic::error("the program has no `main`"))?;
+        if executor == Executor::Native && !cfg!(feature = "native") {
+            let error = Diagnostic::error("this ply8 was built without the cargo feature `native`");
+            return Err(error.help("the target `interp` gives the same results").into());
+        }
+        #[cfg(feature = "native")]
+        let code = (executor == Executor::Native).then(|| ply8_native::Executable::compile(program, main));
+        Ok(Hosted {
+            #[cfg(feature = "native")]
+            code: code.transpose().map_err(Diagnostic::error)?,
+            probes: ProbeMap::interpreted(&lowered),
+            lowered,
+            main,
+        })
+    }
+
+    /// Makes ready to run `main`, with the noise of `seed` in persistent memory.
+    pub(crate) fn start(&self, args: &[u32], seed: u64) -> Result<Run<'_>, String> {
+        #[cfg(feature = "native")]
+        if let Some(code) = &self.code {
+            return code.start(args, seed).map(Run::Native);
+        }
+        let options = interpreter::Options { seed, count_blocks: false };
+        let mut interpreter = Interpreter::new(&self.lowered.compiled.program, &options);
+        interpreter.start(self.main, args);
+        Ok(Run::Interpreted(Box::new(interpreter), std::marker::PhantomData))
+    }
+}
+
+impl Run<'_> {
+    pub fn run(&mut self, host: &mut dyn Host, steps: u64) -> Result<Stop, Trap> {
+        match self {
+            Run::Interpreted(interpreter, _) => interpreter.run(host, steps),
+            #[cfg(feature = "native")]
+            Run::Native(run) => run.run(host, steps),
+        }
+    }
+
+    pub fn finish(&mut self, host: &mut dyn Host, steps: u64) -> Result<Vec<u32>, Trap> {
+        match self {
+            Run::Interpreted(interpreter, _) => interpreter.finish(host, steps),
+            #[cfg(feature = "native")]
+            Run::Native(run) => run.finish(host, steps),
+        }
+    }
+
+    pub fn steps(&self) -> u64 {
+        match self {
+            Run::Interpreted(interpreter, _) => interpreter.steps(),
+            #[cfg(feature = "native")]
+            Run::Native(run) => run.steps(),
+        }
+    }
+}
