@@ -12,7 +12,7 @@ const MICRO: &str = "interp:micro";
 /// Short games: White mates, whoever that is.
 const WON: &str = "[FEN \"6k1/5ppp/8/8/8/8/5PPP/3R2K1 w - - 0 1\"]\n1. h3 Kh8 *\n";
 
-fn games(folder: &Folder, name: &str) -> Vec<Game> {
+pub fn games(folder: &Folder, name: &str) -> Vec<Game> {
     pgn::read(&String::from_utf8(folder.read(name)).unwrap(), FileId(0)).unwrap()
 }
 
@@ -98,6 +98,10 @@ fn what_cannot_be_played_is_refused_before_the_first_game() {
         ("interp,BOOK_MOVE=1", 1, "no parameter `BOOK_MOVE`"),
         ("uci:", 2, "holds no command"),
         ("uci:./missing", 1, "cannot start `./missing`"),
+        ("interp,like=c65", 2, "did you mean `c64`"),
+        ("c64,like=trs80", 2, "`like` is for"),
+        ("interp,nodes=0", 2, "a whole number above 0"),
+        ("uci:missing,depth=x", 2, "a whole number above 0"),
         ("interp --sprt 5,0", 2, "the lower first"),
         ("interp --openings over.pgn", 1, "holds no opening"),
         ("interp --openings illegal.pgn", 1, "illegal.pgn:2"),
@@ -129,6 +133,31 @@ fn an_outside_program_that_ends_or_hangs_forfeits() {
             .run(&format!("match uci:sh␣engine.sh {MICRO} --nodes 1 --openings won.pgn --timeout 2 --json"));
         let result = ran.exits(1).tells(&[cause]).json();
         assert_eq!([&result["losses"], &result["faults"]], [2, 1]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_outside_program_is_given_its_options_and_its_own_limit() {
+    let uci = "tee -a heard | while read -r word rest; do case $word in
+        uci) echo 'option name Skill Level type spin'; echo uciok;; isready) echo readyok;;
+        go) echo bestmove d1d8;; quit) exit;; esac; done";
+    let xboard = "tee -a heard | while read -r word rest; do case $word in
+        protover) echo 'feature setboard=1 usermove=1 memory=1 option=\"Skill Level -spin 1 0 9\" done=1';;
+        go) echo move d1d8;; quit) exit;; esac; done";
+    let told_by_xboard = ["option Skill Level=3", "sd 2\nsetboard 6k1/", "usermove h2h3\nusermove g8h8\n"];
+    for (protocol, script, told) in [
+        ("uci", uci, &["setoption name Skill Level value 3", "go depth 2"][..]),
+        ("xboard", xboard, &told_by_xboard),
+    ] {
+        let folder = Folder::with(&[("engine.sh", script), ("won.pgn", WON)]);
+        let play = |settings| {
+            folder.run(&format!("match {protocol}:sh␣engine.sh,{settings} {MICRO} --openings won.pgn --json"))
+        };
+        assert_eq!(play("depth=2,option.Skill␣Level=3").exits(0).json()["wins"], 1);
+        let heard = String::from_utf8(folder.read("heard")).unwrap();
+        assert!(told.iter().all(|line| heard.contains(line)), "{heard}");
+        play("option.Skill=3").exits(1).tells(&["no option `Skill`", "Skill Level"]);
     }
 }
 

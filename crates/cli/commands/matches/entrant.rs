@@ -9,7 +9,7 @@ use ply8_drive::Executor;
 use ply8_drive::harness::HarnessImage;
 use ply8_drive::tournament::{Cancelled, HarnessPlayer, Limit, Player};
 
-use super::outside::OutsidePlayer;
+use super::outside::{Outsider, Protocol};
 use crate::cache;
 use crate::choices::{self, OptName, Subject};
 use crate::failure::{Failure, Outcome};
@@ -23,27 +23,22 @@ pub struct Entrant {
 
 enum Program {
     Built(HarnessImage),
-    /// A program and its arguments.
-    Outside(Vec<String>),
+    Outside(Outsider),
 }
 
 impl Entrant {
-    /// `text` is `TARGET[:ENGINE or FILE][,NAME=VALUE]...` or `uci:COMMAND`.
+    /// `text` is `TARGET[:ENGINE or FILE][,NAME=VALUE]...` or `PROTOCOL:COMMAND[,NAME=VALUE]...`.
     pub fn prepare(
         text: &str,
         is_checked: bool,
         toolchain: &Toolchain,
         library: Option<&Path>,
     ) -> Outcome<Entrant> {
-        if let Some(command) = text.strip_prefix("uci:") {
-            let words = if Path::new(command).is_file() && command.contains([' ', '\\']) {
-                Some(vec![command.to_owned()])
-            } else {
-                shlex::split(command).filter(|words| !words.is_empty())
-            };
-            return words
-                .map(|words| Entrant { program: Program::Outside(words), limit: None })
-                .ok_or_else(|| Failure::usage(format!("`{text}` holds no command")));
+        for (prefix, protocol) in [("uci:", Protocol::Uci), ("xboard:", Protocol::Xboard)] {
+            if let Some(command) = text.strip_prefix(prefix) {
+                let entrant = outside(protocol, command).map_err(Failure::usage)?;
+                return entrant.ok_or_else(|| Failure::usage(format!("`{text}` holds no command")));
+            }
         }
         let (target, subject, Settings { like, limit }) =
             parse(text, &toolchain.engine_names()).map_err(Failure::usage)?;
@@ -71,9 +66,30 @@ impl Entrant {
         let limit = self.limit.unwrap_or(limit);
         Ok(match &self.program {
             Program::Built(image) => Box::new(HarnessPlayer::start(image, limit, seed)?),
-            Program::Outside(words) => Box::new(OutsidePlayer::start(words, limit, timeout, cancelled)?),
+            Program::Outside(outsider) => outsider.start(limit, timeout, cancelled)?,
         })
     }
+}
+
+/// A command may have commas of its own, so only the settings at its end are taken off.
+fn outside(protocol: Protocol, mut command: &str) -> Result<Option<Entrant>, String> {
+    let (mut options, mut limit) = (Vec::new(), None);
+    while let Some((rest, (name, value))) =
+        command.rsplit_once(',').and_then(|(rest, last)| Some((rest, last.split_once('=')?)))
+    {
+        match (name.strip_prefix("option."), own_limit(name, value).transpose()?) {
+            (Some(name), _) => options.insert(0, (name.to_owned(), value.to_owned())),
+            (None, None) => break,
+            (None, own) => limit = limit.or(own),
+        }
+        command = rest;
+    }
+    let words = if Path::new(command).is_file() && command.contains([' ', '\\']) {
+        Some(vec![command.to_owned()])
+    } else {
+        shlex::split(command).filter(|words| !words.is_empty())
+    };
+    Ok(words.map(|words| Entrant { program: Program::Outside(Outsider { protocol, words, options }), limit }))
 }
 
 /// What a player's text says besides how to build it.

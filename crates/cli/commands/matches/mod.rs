@@ -27,12 +27,15 @@ const DEFAULT_PAIRS: usize = 100;
 
 /// Play two engines, machines or settings against each other, and measure the difference
 ///
-/// A player is TARGET[:ENGINE or FILE][,NAME=VALUE]..., or uci:COMMAND for any other program. Each opening is
-/// played with both colours. Ctrl-C ends the match, and prints and saves what there is.
+/// A player is TARGET[:ENGINE or FILE][,NAME=VALUE]..., or uci:COMMAND or xboard:COMMAND for any other program.
+/// It may end in a limit of its own: ,movetime=MS or ,nodes=N or ,depth=N. On `native`, ,like=TARGET gives it that
+/// machine's engine and parameters. An outside program takes ,option.NAME=VALUE. Each opening is played with both
+/// colours. Ctrl-C ends the match, and prints and saves what there is.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   ply8 match c64 trs80 --movetime 5000 --pairs 50 --pgn games.pgn
-  ply8 match z80:new/engine.ply z80:old/engine.ply --nodes 1000 --sprt 0,20
+  ply8 match native:new/engine.ply,like=c64 native:old/engine.ply,like=c64 --nodes 1000 --sprt 0,20
+  ply8 match c64 xboard:fairymax,depth=4 --movetime 30000
   ply8 match constellation,BOOK_MOVES=0 uci:stockfish --nodes 500")]
 pub struct Args {
     /// The player from whose side the result is given

@@ -1,12 +1,11 @@
-//! Another program as a player, by UCI.
+//! A child process that is spoken to in lines.
 
 use std::io::{BufReader, Write};
 use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use ply8_chess::{Game, Move, Position};
-use ply8_drive::tournament::{Cancelled, Limit, Player};
+use ply8_drive::tournament::Cancelled;
 
 use crate::commands::uci::read_lines;
 
@@ -15,23 +14,19 @@ const GLANCE: Duration = Duration::from_millis(50);
 /// How long the program may take to end after `quit`.
 const GRACE: Duration = Duration::from_millis(500);
 
-pub struct OutsidePlayer {
+pub struct Process {
     child: Child,
     input: ChildStdin,
     output: Receiver<String>,
-    limit: Limit,
+    /// The lines that ask it to end.
+    farewell: &'static str,
     /// For any answer, beyond the time of a move.
     timeout: Duration,
 }
 
-impl OutsidePlayer {
+impl Process {
     /// `words` are the program and its arguments.
-    pub fn start(
-        words: &[String],
-        limit: Limit,
-        timeout: Duration,
-        cancelled: Cancelled,
-    ) -> Result<Self, String> {
+    pub fn start(words: &[String], farewell: &'static str, timeout: Duration) -> Result<Self, String> {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
         // Ctrl-C must not reach it, or its end would count as a crash.
@@ -39,27 +34,24 @@ impl OutsidePlayer {
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn().map_err(|error| format!("cannot start `{}`: {error}", words[0]))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let mut player = Self { child, input, output: read_lines(BufReader::new(output)), limit, timeout };
-        player.ask("uci", "uciok", timeout, cancelled)?;
-        player.ask("ucinewgame\nisready", "readyok", timeout, cancelled)?;
-        Ok(player)
+        Ok(Self { child, input, output: read_lines(BufReader::new(output)), farewell, timeout })
     }
 
-    /// Sends lines, and gives the word after `answer` in the first line that begins with it.
-    fn ask(
+    /// Sends lines, and gives the first that comes back and `is_answer`. Errors call that one `answer`.
+    pub fn ask(
         &mut self,
         lines: &str,
         answer: &str,
-        time: Duration,
+        thinking_time: Duration,
         cancelled: Cancelled,
+        mut is_answer: impl FnMut(&str) -> bool,
     ) -> Result<String, String> {
         let (start, ended) = (Instant::now(), || format!("it ended before `{answer}`"));
+        let time = thinking_time.saturating_add(self.timeout);
         self.input.write_all(format!("{lines}\n").as_bytes()).map_err(|_| ended())?;
         while start.elapsed() < time && !cancelled() {
             match self.output.recv_timeout(GLANCE) {
-                Ok(line) if line.split_whitespace().next() == Some(answer) => {
-                    return Ok(line.split_whitespace().nth(1).unwrap_or_default().to_owned());
-                }
+                Ok(line) if is_answer(line.trim()) => return Ok(line.trim().to_owned()),
                 Ok(_) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return Err(ended()),
             }
@@ -68,29 +60,10 @@ impl OutsidePlayer {
     }
 }
 
-impl Player for OutsidePlayer {
-    fn choose(&mut self, game: &Game, cancelled: Cancelled) -> Result<Move, String> {
-        let mut position = match game.start() {
-            start if *start == Position::start() => "position startpos".to_owned(),
-            start => format!("position fen {}", start.to_fen()),
-        };
-        position.extend(game.moves().first().map(|_| " moves"));
-        position.extend(game.moves().iter().map(|played| format!(" {played}")));
-        let (limit, time) = match self.limit {
-            Limit::Milliseconds(time) => (format!("movetime {time}"), Duration::from_millis(time)),
-            Limit::Nodes(nodes) | Limit::NodesForTime(nodes) => (format!("nodes {nodes}"), Duration::ZERO),
-            Limit::Depth(depth) => (format!("depth {depth}"), Duration::ZERO),
-        };
-        let time = time.saturating_add(self.timeout);
-        let word = self.ask(&format!("{position}\ngo {limit}"), "bestmove", time, cancelled)?;
-        word.to_ascii_lowercase().parse().map_err(|_| format!("it answers `bestmove {word:.40}`"))
-    }
-}
-
-impl Drop for OutsidePlayer {
+impl Drop for Process {
     fn drop(&mut self) {
         // A program that has already ended takes neither the line nor the signal.
-        let _ = self.input.write_all(b"stop\nquit\n");
+        let _ = self.input.write_all(format!("{}\n", self.farewell).as_bytes());
         let start = Instant::now();
         while self.output.recv_timeout(GLANCE) != Err(RecvTimeoutError::Disconnected)
             && start.elapsed() < GRACE
