@@ -36,9 +36,13 @@ fn interrupts_are_switched_by_each_cpus_own_instructions() {
         assert_eq!(folder.run(&format!("run read.ply --target {cpu} --json")).exits(0).json()["result"], 300);
         folder.run(&format!("build read.ply --target {cpu}")).exits(0);
         let listing = String::from_utf8(folder.read(&format!("out/{cpu}/main.lst"))).unwrap();
-        for (routine, instruction) in [("ply_disable_interrupts:", off), ("ply_enable_interrupts:", on)] {
-            let first = listing.split_once(routine).unwrap().1.lines().nth(1).unwrap();
-            assert!(first.ends_with(instruction), "{cpu}: {first}");
-        }
+        let ending_in = |instruction| {
+            listing.lines().position(|line| {
+                line.split(';').next().unwrap().trim_end().ends_with(&format!(" {instruction}"))
+            })
+        };
+        let main = listing.lines().position(|line| line.ends_with("main:"));
+        assert!(main.is_some() && main < ending_in(on) && ending_in(off) < ending_in(on), "{listing}");
+        assert!(ending_in(off).is_some() && !listing.contains("able_interrupts:"), "{listing}");
     }
 }

@@ -23,7 +23,7 @@ pub(crate) fn compile(recipe: &Recipe, limit: Option<Effort>) -> Result<Program,
 }
 
 fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Result<Program, Vec<Diagnostic>> {
-    let (mut objects, mut warnings) = assemble(recipe, &recipe.assembly, sources)?;
+    let (objects, mut warnings) = assemble(recipe, &recipe.assembly, sources)?;
     let Some((mut compiled, engine_files)) = front_end(recipe, sources)? else {
         let linked = link(recipe, &objects, None)?;
         return Program::new(recipe, Effort::None, linked, None, sources, warnings);
@@ -36,7 +36,6 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     }
     recipe.options.show(Stage::Ir, &format_args!("{:#}", compiled.program));
     warnings.extend(compiled.warnings);
-    objects.extend(assemble(recipe, recipe.support_for(&compiled.program)?.as_slice(), sources)?.0);
 
     let back_end = BackEnd::new(recipe, &compiled.program, &compiled.probes, &objects, sources);
     let (effort, Built { linked, code, sites, speed_bytes }) =

@@ -235,15 +235,6 @@ impl<'a> Recipe<'a> {
         Ok(recipe)
     }
 
-    /// The assembly behind the module `interrupts`, if the program calls it.
-    pub fn support_for(&self, program: &ply8_ir::Program) -> Result<Option<File>, Diagnostic> {
-        let routines = ["ply_disable_interrupts", "ply_enable_interrupts"];
-        let is_called =
-            program.functions.iter().any(|it| it.is_extern() && routines.contains(&it.name.as_str()));
-        let path = format!("generic/interrupts-{}.asm", self.program.cpu.name());
-        is_called.then(|| self.tree.require(&path, &[TARGETS])).transpose()
-    }
-
     /// For a harness: a parameter of the front end is not in it, and has been checked with the front end.
     pub fn excuse_unused_defines(&mut self) {
         self.defines.iter_mut().for_each(|define| define.required = false);

@@ -59,7 +59,7 @@ pub trait Backend: Sync {
     /// Frees `to` itself, since addressing may need it first.
     fn load_element(&self, m: &mut Emitter, to: Reg, element: Element) -> Try;
 
-    /// Any operation but a call.
+    /// Any operation but a call or a switch of interrupts.
     fn operation(&self, m: &mut Emitter, op: &Op) -> Try;
 
     /// Sets the flags, and returns the condition that holds if the test does.
@@ -135,6 +135,8 @@ pub struct Facts {
     pub beyond_cells: f64,
     pub links: Option<Links>,
     pub call: Insn,
+    /// Off, and on.
+    pub switch_interrupts: [Insn; 2],
     pub jump: Reach,
     /// It subtracts with a borrow, and so compares words and signed values in one go.
     pub subtracts: bool,

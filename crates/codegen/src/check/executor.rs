@@ -57,6 +57,8 @@ pub struct Executor<'a> {
     pub written: Vec<(Location, Value<'a>)>,
     /// How often the present operation has repeated an instruction, of which only the first round is run.
     pub rounds: Option<Value<'a>>,
+    /// How the present operation has switched interrupts.
+    pub switches: Vec<bool>,
     /// While a branch may be skipping instructions: whether they run.
     guard: Option<Value<'a>>,
 }
@@ -74,6 +76,7 @@ impl<'a> Executor<'a> {
             accesses: Vec::new(),
             written: Vec::new(),
             rounds: None,
+            switches: Vec::new(),
             guard: None,
         }
     }
@@ -151,9 +154,10 @@ impl<'a> Executor<'a> {
                     }
                     of(byte)
                 }
-                Action::Push(_) | Action::Pop if self.guard.is_some() => {
-                    return Err("a branch skips a push or pop".into());
+                Action::Push(_) | Action::Pop | Action::Interrupts(_) if self.guard.is_some() => {
+                    return Err(format!("a branch skips `{}`", form.syntax));
                 }
+                Action::Interrupts(on) => terms.constant(1, (*self.switches.push_mut(on)).into()),
                 Action::Push(byte) => *self.contents.stack.push_mut(of(byte)),
                 Action::Pop => self.contents.stack.pop().ok_or("more is popped than was pushed")?,
                 Action::Jump { condition, to } => {

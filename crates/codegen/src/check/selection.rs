@@ -202,8 +202,7 @@ impl<'a> Walk<'a> {
                     }
                 }
                 (op, wanted) => {
-                    let rounds = if let Op::Repeat { count, .. } = *op { Some(count.into()) } else { None };
-                    self.run_repeating(lines, rounds)?;
+                    self.run_for(lines, Some(op))?;
                     let is_checked = |var: Var| match (op, &wanted) {
                         // A copy needs no instruction, and wherever it is read, its place is proved.
                         (Op::Move { .. }, _) | (_, Wanted::Call { .. }) => false,
@@ -348,13 +347,18 @@ impl<'a> Walk<'a> {
 
     /// Runs the instructions of one step, and checks what they have done to memory.
     fn run(&mut self, lines: &[Line]) -> Result<(), String> {
-        self.run_repeating(lines, None)
+        self.run_for(lines, None)
     }
 
-    /// The same, where one instruction must repeat for so many `rounds`.
-    fn run_repeating(&mut self, lines: &[Line], rounds: Option<u32>) -> Result<(), String> {
+    /// The same for an operation, which may ask for an instruction to repeat or to switch interrupts.
+    fn run_for(&mut self, lines: &[Line], op: Option<&Op>) -> Result<(), String> {
+        let rounds = if let Some(&Op::Repeat { count, .. }) = op { Some(u32::from(count)) } else { None };
+        let switch = if let Some(&Op::Interrupts(on)) = op { Some(on) } else { None };
         self.executor.written.clear();
         self.executor.run(lines)?;
+        if std::mem::take(&mut self.executor.switches) != switch.as_slice() {
+            return Err("interrupts are not switched as the program says".into());
+        }
         match (self.executor.rounds.take(), rounds) {
             (None, None) => {}
             (Some(made), Some(asked))

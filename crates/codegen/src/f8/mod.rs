@@ -65,6 +65,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         cells: &CELLS,
         beyond_cells: 2.4,
         links: Some(Links { pairs: [K, Q] }),
+        switch_interrupts: [TABLE.get("di"), TABLE.get("ei")],
         call: TABLE.get("pi {nn}"),
         jump: Reach { near: Some(TABLE.get("br {rel}").form), far: Some(TABLE.get("jmp {nn}").form) },
         subtracts: false,
@@ -213,6 +214,7 @@ impl Backend for F8 {
             | Op::Repeat { .. }
             | Op::Forget(_)
             | Op::Call(_)
+            | Op::Interrupts(_)
             | Op::Clobber(_) => None,
         }
     }

@@ -90,6 +90,7 @@ pub static BACKEND: LazyLock<I8086> = LazyLock::new(|| I8086 {
         cells: &[],
         beyond_cells: 3.0,
         links: None,
+        switch_interrupts: [TABLE.get("cli"), TABLE.get("sti")],
         call: TABLE.get("call {rel16}"),
         jump: Reach {
             near: Some(TABLE.get("jmp short {rel}").form),
@@ -206,7 +207,12 @@ impl Backend for I8086 {
             Op::Repeat { dst, src, count } => self.repeat(m, *dst, *src, *count),
             Op::Push(src) => self.push(m, src),
             Op::Pop(dst) => self.pop(m, dst),
-            Op::SetUpAddress(_) | Op::Forget(_) | Op::Call(_) | Op::SaveLink(_) | Op::Clobber(_) => None,
+            Op::SetUpAddress(_)
+            | Op::Forget(_)
+            | Op::Call(_)
+            | Op::Interrupts(_)
+            | Op::SaveLink(_)
+            | Op::Clobber(_) => None,
         }
     }
 

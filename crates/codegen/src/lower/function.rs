@@ -60,6 +60,16 @@ pub fn lower(
     (lowering.out.blocks, lowering.names)
 }
 
+/// An extern function that is one operation. Until here it is a call, which no pass moves an access past.
+fn intrinsic(callee: &Function) -> Option<Op> {
+    let op = match callee.name.as_str() {
+        "ply_disable_interrupts" => Op::Interrupts(false),
+        "ply_enable_interrupts" => Op::Interrupts(true),
+        _ => return None,
+    };
+    (callee.is_extern() && callee.params.is_empty() && callee.results.is_empty()).then_some(op)
+}
+
 impl Lowering<'_> {
     pub fn src(&self, operand: Operand) -> Src {
         match operand {
@@ -160,6 +170,9 @@ impl Lowering<'_> {
                 return self.out.push(Op::copy(place, self.src(value)));
             }
             ir::Op::Forget(object) => return self.out.push(Op::Forget(self.objects[object])),
+            ir::Op::Call(callee, _) if let Some(op) = intrinsic(&self.functions[callee]) => {
+                return self.out.push(op);
+            }
             ir::Op::Call(callee, ref args) => {
                 self.send(&self.functions[callee].params, args);
                 self.out.push(Op::Call(callee));

@@ -145,6 +145,8 @@ pub enum Op {
     /// The array's contents are dead.
     Forget(Var),
     Call(FunctionId),
+    /// Switches maskable interrupts on or off.
+    Interrupts(bool),
     Push(Parts<Src>),
     Pop(Parts<Var>),
     /// Copies the return address from where a call leaves it.
@@ -347,6 +349,7 @@ impl Op {
             Op::SetUpAddress(_)
             | Op::Forget(_)
             | Op::Call(_)
+            | Op::Interrupts(_)
             | Op::Pop(_)
             | Op::SaveLink(_)
             | Op::Clobber(_) => {}
@@ -363,6 +366,7 @@ impl Op {
             Op::SetUpAddress(_)
             | Op::Forget(_)
             | Op::Call(_)
+            | Op::Interrupts(_)
             | Op::Pop(_)
             | Op::SaveLink(_)
             | Op::Clobber(_) => {}
@@ -379,7 +383,7 @@ impl Op {
             Op::Repeat { dst, .. } => one(Place::Element(*dst)),
             Op::Clobber(vars) => vars.iter().copied().map(Place::Var).collect(),
             Op::Forget(var) | Op::Wide { dst: var, .. } => one(Place::Var(*var)),
-            Op::SetUpAddress(_) | Op::Call(_) | Op::Push(_) => Parts::new(),
+            Op::SetUpAddress(_) | Op::Call(_) | Op::Interrupts(_) | Op::Push(_) => Parts::new(),
         }
     }
 
@@ -430,7 +434,7 @@ impl Op {
             Op::Clobber(vars) => vars.iter_mut().for_each(rename),
             Op::Forget(var) | Op::Wide { dst: var, .. } => rename(var),
             Op::SetUpAddress(element) | Op::Repeat { dst: element, .. } => element.rename(map),
-            Op::Call(_) | Op::Push(_) => {}
+            Op::Call(_) | Op::Interrupts(_) | Op::Push(_) => {}
         }
     }
 }

@@ -52,6 +52,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         cells: &[],
         beyond_cells: 2.0,
         links: None,
+        switch_interrupts: [TABLE.get("sei"), TABLE.get("cli")],
         call: TABLE.get("jsr {abs}"),
         jump: Reach { near: None, far: Some(TABLE.get("jmp {abs}").form) },
         subtracts: true,
@@ -199,6 +200,7 @@ impl Backend for Mos6502 {
             | Op::Repeat { .. }
             | Op::Forget(_)
             | Op::Call(_)
+            | Op::Interrupts(_)
             | Op::SaveLink(_)
             | Op::Clobber(_) => None,
         }

@@ -83,6 +83,7 @@ fn trim(op: &mut Op, live: &VarSet, vars: &IndexVec<Var, Variable>) -> bool {
         Op::SetUpAddress(_)
         | Op::Forget(_)
         | Op::Call(_)
+        | Op::Interrupts(_)
         | Op::Push(_)
         | Op::Pop(_)
         | Op::SaveLink(_)

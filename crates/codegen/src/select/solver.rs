@@ -285,6 +285,9 @@ impl<'a> Solver<'a> {
             ways = beam.advance(&ways, &site, &step, self.breadth, |m| {
                 match op {
                     Op::Call(callee) => m.call(callee, &self.conventions[callee])?,
+                    Op::Interrupts(on) => {
+                        m.emit(self.context.backend.facts().switch_interrupts[usize::from(on)])?
+                    }
                     Op::Forget(var) => m.define_in(var, Regs::NONE, false)?,
                     _ => self.context.backend.operation(m, &op)?,
                 }

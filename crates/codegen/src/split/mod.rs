@@ -193,7 +193,7 @@ impl Splitter<'_> {
                     .into_iter()
                     .for_each(|var| self.out.push(Op::Forget(var)));
             }
-            Op::Call(_) => return self.out.push(op.clone()),
+            Op::Call(_) | Op::Interrupts(_) => return self.out.push(op.clone()),
             Op::Repeat { .. }
             | Op::SetUpAddress(_)
             | Op::Push(_)

@@ -74,3 +74,24 @@ fn a_stack_that_is_too_small_is_caught() {
         });
     }
 }
+
+#[test]
+fn interrupts_that_are_switched_wrongly_are_caught() {
+    let source = "extern fn ply_disable_interrupts(); #[shared] var ticks: u8;
+        fn main(input: u8) -> u16 { ply_disable_interrupts(); ticks as u16 }";
+    for cpu in [Cpu::Z80, Cpu::Mos6502, Cpu::F8, Cpu::I8086] {
+        compiled(source, cpu, Goal::Size, |analyses, plan, codes| {
+            let (context, [off, on]) = (analyses.context(&plan), analyses.backend.facts().switch_interrupts);
+            assert_eq!(check::selection(&context, &codes), Ok(()));
+            let main = analyses.program.functions.position(|function| function.name == "main").unwrap();
+            for spoilt in [&[][..], &[on.form], &[off.form; 2]] {
+                let mut codes = codes.clone();
+                let lines = &mut codes[main].blocks[code::START].lines;
+                let at = lines.iter().position(|line| line.form == off.form).unwrap();
+                let line = lines[at];
+                lines.splice(at..=at, spoilt.iter().map(|&form| Line { form, ..line }));
+                assert!(check::selection(&context, &codes).unwrap_err().reason.contains("interrupts"));
+            }
+        });
+    }
+}

@@ -62,6 +62,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         cells: &[],
         beyond_cells: 3.0,
         links: None,
+        switch_interrupts: [TABLE.get("di"), TABLE.get("ei")],
         call: TABLE.get("call {nn}"),
         jump: Reach { near: Some(TABLE.get("jr {rel}").form), far: Some(TABLE.get("jp {nn}").form) },
         subtracts: true,
@@ -201,6 +202,7 @@ impl Backend for Z80 {
             | Op::Repeat { .. }
             | Op::Forget(_)
             | Op::Call(_)
+            | Op::Interrupts(_)
             | Op::SaveLink(_)
             | Op::Clobber(_) => None,
         }

@@ -44,6 +44,7 @@ fn describe(t: &Transfers, form: &Form) -> Option<()> {
         || Location::At { space: Space::Ports, address: number(8).unwrap_or_else(|| t.field(0, 8)), bits: 8 };
     match (name, &operands[..]) {
         ("nop", []) => {}
+        ("di" | "ei", []) => t.switch_interrupts(form.mnemonic() == "ei"),
         ("lr", ["a", "is"]) => t.set(A, t.get(ISAR).resize(8)),
         ("lr", ["is", "a"]) => t.set(ISAR, a.resize(6)),
         ("lr", ["a", from]) => t.set(A, scratchpad(t, from)?.read(t)),

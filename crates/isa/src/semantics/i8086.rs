@@ -49,6 +49,7 @@ fn describe(t: &Transfers, form: &Form) -> Option<()> {
     let accumulator = if bits == 8 { AL } else { AX };
     match (name, &operands[..]) {
         ("nop", []) => {}
+        ("cli" | "sti", []) => t.switch_interrupts(form.mnemonic() == "sti"),
         ("mov", [to, from]) => locate(to)?.write(t, locate(from)?.read(t)),
         ("lea", [to, from]) => locate(to)?.write(t, address(t, from)?),
         ("xchg", [one, other]) => {

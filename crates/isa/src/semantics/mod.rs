@@ -43,6 +43,8 @@ pub enum Action {
     },
     Push(Id),
     Pop,
+    /// Switches maskable interrupts on or off.
+    Interrupts(bool),
     /// The last step, if control may go elsewhere.
     Jump {
         condition: Id,
@@ -204,6 +206,10 @@ impl Transfers {
 
     fn push(&self, value: Value) {
         value.bytes().rev().for_each(|byte| _ = self.step(0, Action::Push(byte.id)));
+    }
+
+    fn switch_interrupts(&self, on: bool) {
+        self.step(0, Action::Interrupts(on));
     }
 
     fn jump_if(&self, condition: Value, to: Target) {

@@ -41,6 +41,7 @@ fn describe(t: &Transfers, form: &Form) -> Option<()> {
     let load = |to: Places, value: Value| result(Location::Register(to), value);
     match name {
         "nop" => {}
+        "sei" | "cli" => t.switch_interrupts(form.mnemonic() == "cli"),
         "lda" | "ldx" | "ldy" => load(named(2)?, read()?),
         "sta" | "stx" | "sty" => operand()?.write(t, t.get(named(2)?)),
         "tax" | "tay" | "txa" | "tya" => load(named(2)?, t.get(named(1)?)),

@@ -44,6 +44,7 @@ fn describe(t: &Transfers, form: &Form) -> Option<()> {
     let port = |address| Location::At { space: Space::Ports, address, bits: 8 };
     match (form.mnemonic(), &operands[..]) {
         ("nop", []) => {}
+        ("di" | "ei", []) => t.switch_interrupts(form.mnemonic() == "ei"),
         ("ld", [to, from]) => locate(to)?.write(t, locate(from)?.read(t)),
         ("ex", ["de", "hl"]) => {
             let (de, hl) = (t.get(DE), t.get(HL));

@@ -72,6 +72,13 @@ fn predict(form: &Form, steps: &[Step], code: &[u8], before: &State, filler: u32
                 Space::Ports => write(PORTS, of(address) | high_port, byte),
                 Space::Scratchpad => set(scratchpad_place(of(address)), of(byte)),
             },
+            Action::Interrupts(on) => match form.cpu {
+                // Both flip-flops, below the mode.
+                Cpu::Z80 => set(z80::INTERRUPTS, before[z80::INTERRUPTS] as u32 & !3 | (3 * u32::from(on))),
+                Cpu::Mos6502 => set(mos6502::FLAG_I, (!on).into()),
+                Cpu::F8 => set(f8::ICB, on.into()),
+                _ => set(i8086::FLAG_I, on.into()),
+            },
             Action::Push(byte) => {
                 depth -= 1;
                 write(STACK, stack_address(form.cpu, before, depth), byte)

@@ -269,6 +269,11 @@ impl<'t> Scope<'t> {
             preceded(keyword("forget"), |text| self.var(text)).map(Op::Forget),
             map_opt(preceded(keyword("call"), name), |name| self.functions.position(|&each| each == name))
                 .map(Op::Call),
+            preceded(
+                keyword("interrupts"),
+                alt((keyword("on").map(|_| true), keyword("off").map(|_| false))),
+            )
+            .map(Op::Interrupts),
             preceded(keyword("push"), parts).map(Op::Push),
             preceded(keyword("pop"), variables).map(Op::Pop),
             preceded(keyword("save_link"), variables).map(Op::SaveLink),

@@ -183,6 +183,7 @@ impl<'a> Printer<'a> {
             Op::SetUpAddress(element) => format!("set_up_address {}", self.element(*element)),
             Op::Forget(_) => format!("forget {dst}"),
             Op::Call(callee) => format!("call {}", quoted_if_odd(&self.program.functions[*callee].name)),
+            Op::Interrupts(on) => format!("interrupts {}", if *on { "on" } else { "off" }),
             Op::Push(src) => format!("push {}", self.parts(src)),
             Op::Pop(_) => format!("pop {dst}"),
             Op::SaveLink(_) => format!("save_link {dst}"),
