@@ -37,7 +37,7 @@ fn a_checked_build_stops_with_the_line_and_the_calls() {
         &bad_index,
         &["more than its max_depth of 3", "--> p.ply:17:5", "(2 times)", "p.ply:39:14 in `main`"],
         &["3 is not a value of this enum", "--> p.ply:40:14"],
-        &["assertion failed: a pawn (left: -100, right: 5)", "--> p.ply:41:23"],
+        &["assertion failed: a pawn (left: -100, right: 5)", "--> p.ply:42:20"],
     ];
     for (target, opt) in EVERYWHERE.into_iter().zip(["none", "speed", "none", "size", "size"]) {
         let run =
@@ -116,7 +116,7 @@ fn every_variable_is_shown_on_every_cpu() {
                 "row: [u16; 3] = [0x0000, 0x0000, 0x01F4]\n",
                 "Breakpoint 2, down (n=0, index=1) at p.ply:16\n",
                 "#0  worth (index=1) at p.ply:12\n#1  down (n=0, index=1) at p.ply:16\n#2  down (n=1, index=1) at p.ply:17\n",
-                "#4  main (input=0) at p.ply:42\n",
+                "#4  main (input=0) at p.ply:45\n",
                 "== Kind::Pawn: bool = true\n",
                 "Value returned is -100\n",
                 "The program has ended with the result 402.\n",
@@ -137,7 +137,7 @@ fn optimised_code_is_debugged_as_it_is_shipped() {
             "at p.ply:12 [inlined]\n#1  down (",
             "#2  down (",
             "#3  down (",
-            "#4  main (input=0) at p.ply:42",
+            "#4  main (input=0) at p.ply:45",
         ];
         shows(
             &ran,

@@ -189,7 +189,7 @@ fn listings_and_stages_name_locals_and_inlined_functions() {
     assert!(stages.matches("; reads p; writes q; inlined from twice").count() >= 2, "{stages}");
     let listing = std::fs::read_to_string(folder.path().join("out/z80/main.lst")).unwrap();
     for wanted in
-        ["; reads p; writes q", "in twice, inlined at main.ply:16", "in outer, inlined at main.ply:38"]
+        ["; reads p; writes q", "in twice, inlined at main.ply:16", "in outer, inlined at main.ply:36"]
     {
         assert!(listing.contains(wanted), "{wanted}:\n{listing}");
     }
