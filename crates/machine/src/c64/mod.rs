@@ -78,6 +78,7 @@ fn video_memory<'a>(base: usize, banks: &'a Banks, memory: &'a Memory) -> impl F
 
 impl Parts {
     /// Returns to the board afterwards if the access has moved an interrupt line or the chips' next event.
+    #[inline(never)]
     fn access_chips<T>(&mut self, access: &mut Access, operation: impl FnOnce(&mut Chips, Fetch) -> T) -> T {
         let (before, base) = (self.chips.outlook(), self.chips.video_base());
         let result = operation(&mut self.chips, &video_memory(base, &self.banks, access.memory));
@@ -92,6 +93,7 @@ impl Devices for Parts {
         match (address, self.banks.chip_at(address)) {
             (0, _) => Ok(self.banks.port[0]),
             (1, _) => Ok(self.banks.pins()),
+            (_, Chip::Io) if let Some(byte) = self.chips.poll(address, now) => Ok(byte),
             (_, Chip::Io) => self.access_chips(access, |chips, fetch| chips.read(address, now, fetch)),
             (_, Chip::Characters) => Ok(character_rom(address.into())),
             (_, Chip::Kernal) => {
@@ -111,6 +113,7 @@ impl Devices for Parts {
                     self.chips.check_cassette_motor(self.banks.pins())?;
                 }
             }
+            (commodore::KEY_ROWS, Chip::Io) => self.chips.cias[0].set_port(0, value),
             (_, Chip::Io) => {
                 self.access_chips(access, |chips, fetch| chips.write(address, value, now, fetch))?
             }

@@ -75,9 +75,18 @@ impl Cia {
         self.underflows & self.mask != 0
     }
 
+    pub fn set_port(&mut self, port: usize, value: u8) {
+        self.ports[port] = value;
+    }
+
+    pub fn may_interrupt(&self) -> bool {
+        self.mask != 0
+    }
+
     /// The cycle at which it will next begin to interrupt.
+    #[inline(always)]
     pub fn next_interrupt(&self) -> Option<u64> {
-        if self.mask == 0 || self.is_interrupting() {
+        if !self.may_interrupt() || self.is_interrupting() {
             return None;
         }
         let [first, second] = &self.timers;
@@ -110,7 +119,7 @@ impl Cia {
     pub fn write(&mut self, register: usize, value: u8, now: u64) -> Result<(), FaultKind> {
         self.sync(now);
         match register {
-            0..=3 => self.ports[register] = value,
+            0..=3 => self.set_port(register, value),
             4..=7 => {
                 let timer = &mut self.timers[register / 2 - 2];
                 timer.reload[register % 2] = value;

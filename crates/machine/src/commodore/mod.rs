@@ -18,6 +18,11 @@ use crate::keyboard::{Keyboard, Layout};
 use crate::{BootError, FaultKind, ImageFile, InputError, Memory, Setup};
 
 pub(crate) const CLOCK_HZ: u32 = 985_248;
+/// The first CIA's two ports.
+pub(crate) const KEY_ROWS: u16 = 0xdc00;
+const KEY_COLUMNS: u16 = 0xdc01;
+/// The second CIA's interrupt register.
+const UNDERFLOWS: u16 = 0xdd0d;
 /// The second CIA's first port, and the pin of it that asserts the serial bus's ATN line while it is high.
 const SERIAL_PORT: u16 = 0xdd00;
 const SERIAL_DIRECTION: u16 = 0xdd02;
@@ -155,6 +160,17 @@ impl Chips {
         taken
     }
 
+    /// The reads that a search makes at every node. They cannot change the [outlook](Self::outlook), which is dear.
+    #[inline]
+    pub fn poll(&mut self, address: u16, now: u64) -> Option<u8> {
+        match address {
+            KEY_ROWS => Some(self.selected_rows(now)),
+            KEY_COLUMNS => Some(self.key_columns(now)),
+            UNDERFLOWS if !self.cias[1].may_interrupt() => Some(self.cias[1].acknowledge(now)),
+            _ => None,
+        }
+    }
+
     pub fn read(&mut self, address: u16, now: u64, fetch: Fetch) -> Result<u8, FaultKind> {
         let offset = usize::from(address);
         match address {
@@ -170,12 +186,8 @@ impl Chips {
             0xd400..0xd800 if offset % 0x20 == 0x1b || self.is_lenient => Ok(self.noise.u8(..)),
             // Colour RAM has four bits; the others are whatever the bus last held.
             0xd800..0xdc00 => Ok(self.vic.colours[offset % 0x400] & 15 | (now as u8) << 4),
-            0xdc00 => Ok(self.selected_rows(now)),
-            0xdc01 => {
-                let extra = u16::from(!self.extra_rows & 7) << FIRST_EXTRA_ROW;
-                let rows = u16::from(!self.selected_rows(now)) | extra | JOYSTICK_1;
-                Ok(self.cias[0].pins(1) & !self.keyboard.read(rows, now))
-            }
+            KEY_ROWS => Ok(self.selected_rows(now)),
+            KEY_COLUMNS => Ok(self.key_columns(now)),
             0xdc02..0xde00 => self.cias[offset >> 8 & 1].read(offset % 16, now),
             _ => Err(FaultKind::UnmappedRead(address)),
         }
@@ -231,6 +243,12 @@ impl Chips {
     /// The lines to the keyboard's rows, which the second joystick pulls low too.
     fn selected_rows(&mut self, now: u64) -> u8 {
         self.cias[0].pins(0) & !self.keyboard.read(JOYSTICK_2, now)
+    }
+
+    fn key_columns(&mut self, now: u64) -> u8 {
+        let extra = u16::from(!self.extra_rows & 7) << FIRST_EXTRA_ROW;
+        let rows = u16::from(!self.selected_rows(now)) | extra | JOYSTICK_1;
+        self.cias[0].pins(1) & !self.keyboard.read(rows, now)
     }
 
     pub fn keys(&self) -> Vec<&'static str> {
