@@ -43,3 +43,11 @@ fn play_follows_a_move_that_is_made_with_the_cursor() {
     let ran = Folder::with(&[]).run_with_input("play --target channel-f", script).exits(0);
     assert!(ran.stdout.contains("rnbqkbnr/pppp1ppp/8/4p3/4P3/8/PPPP1PPP/RNBQKBNR w"), "{}", ran.stdout);
 }
+
+#[test]
+fn an_engine_that_leaves_room_can_have_the_set_up() {
+    let command =
+        "verify --target channel-f --engine micro --opt size -D HAS_SET_UP=true --filter set␣up --json";
+    let summary = Folder::with(&[]).run(command).exits(0).json();
+    assert!(summary["passed"].as_u64() >= Some(1) && summary["skipped"] == 0, "{summary}");
+}

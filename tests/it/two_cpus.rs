@@ -18,7 +18,7 @@ fn switch_on(target: &str) -> Box<dyn Machine> {
 /// Keys, and the line that the screen then shows; `~` stands for any character.
 const VIDEOPAC_DIALOGUE: &[(&str, &str)] = &[
     ("", "SPACE LISTS KEYS"),
-    ("          ", "N NEW GAME"),
+    ("           ", "N NEW GAME"),
     (" ", "SPACE LISTS KEYS"),
     ("U", "      NOT ALLOWED"),
     // Keys that cannot come next are passed over.

@@ -48,3 +48,4 @@ at_page macro   start
 
         at_page $B00
         include "display.asm"
+        include "solver.asm"

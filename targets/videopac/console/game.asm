@@ -117,9 +117,22 @@ hint:   mov     a,#HINT
         call    search
         mov     r2,#<say_hint
         call    say
+suggest:
         mov     r1,#from
         call    print_move
         jmp     await_command
+
+; The solver is a search at the endless level. For want of RAM, `position_status` keeps the request that ends that.
+solve:  load    position_status
+        add     a,#-MATE * 4
+        jc      refuse
+        mov     a,#LEVEL
+        call    ask
+        add     a,#SET_LEVEL
+        store   position_status
+        mov     a,#SET_LEVEL + ENDLESS
+        call    ask
+        jmp     seek_mate
 
 undo:   mov     a,#TAKE_BACK
         call    ask

@@ -27,8 +27,9 @@ copy_help:
         db      "S,SWAP SIDES", 0
         db      "U,UNDO", 0
         db      "?,HINT", 0
+        db      "K,SOLVE", 0
         db      "L,LEVEL", 0
-        db      "T,TWO PLAYERS", 0
+        db      "T,PLAYERS", 0
         db      "R,ROTATE", 0
         db      "P,POSITION", 0
         db      "N,NEW GAME", $FF

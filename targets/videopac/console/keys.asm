@@ -31,6 +31,7 @@ await_command:
         on_key  'S', swap_sides
         on_key  'U', undo
         on_key  '?', hint
+        on_key  'K', solve
         on_key  'L', choose_level
         on_key  'T', toggle_players
         on_key  'P', begin_set_up

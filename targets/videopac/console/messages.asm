@@ -53,3 +53,4 @@ say_thinking:    db NOTICE, "THINKING", 0
 say_hint:        db NOTICE, "HINT ", 0
 say_set_up:      db NOTICE, "SETUP ", 0
 say_mate_score:  db NOTICE, "MATE", 0
+say_no_mate:     db NOTICE, "NO MATE FOUND", 0

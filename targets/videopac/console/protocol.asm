@@ -31,3 +31,5 @@ NOWHERE         equ $88
 MATE            equ 1           ; outcomes
 STALEMATE       equ 2
 MATING          equ 29900       ; the lowest score that stands for a mate
+MATE_SCORE      equ 30000       ; less the plies to the mate
+ENDLESS         equ 6           ; the level

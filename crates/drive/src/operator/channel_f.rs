@@ -32,7 +32,12 @@ const CURSOR_ROW: usize = 7;
 
 const LEVEL_BUTTON: &str = "1";
 const PLAYERS_BUTTON: &str = "2";
+const HINT_BUTTON: &str = "3";
+const SET_UP_BUTTON: &str = "4";
+/// These end a set-up, with White or Black to move.
+const BEGIN_BUTTONS: [&str; Color::NUM] = ["3", "4"];
 const TAKE_BACK: &str = "TWIST LEFT";
+const CLEAR: &str = "TWIST LEFT";
 const GO: &str = "TWIST RIGHT";
 
 const LETTERS: [(&str, [&str; 5]); 2] = [
@@ -81,6 +86,14 @@ fn figure(picture: &Picture, column: usize, row: usize) -> (Shape, Color) {
     (shape, if red > blue { Color::White } else { Color::Black })
 }
 
+/// The cursor's square and a picked one have a man's colour.
+fn is_marked(picture: &Picture, square: Square, is_turned: bool) -> bool {
+    let place = if is_turned { square.flip_file() } else { square.flip_rank() };
+    let row = CORNER.1 + place.rank() as usize * CELL;
+    let [_, green, _] = picture.pixels[row * picture.width + CORNER.0 + place.file() as usize * CELL];
+    green < 0x80
+}
+
 /// The rows of the panel. A man is a small letter, and anything unknown a `?`.
 struct Sidebar([String; 8]);
 
@@ -119,11 +132,22 @@ pub struct ChannelFOperator {
     machine: Box<dyn Controls>,
     letters: HashMap<Shape, char>,
     men: HashMap<Shape, Piece>,
+    has_hint: bool,
+    has_set_up: bool,
 }
 
 impl ChannelFOperator {
     pub fn new(machine: Box<dyn Controls>) -> Self {
-        Self { machine, letters: letters(), men: HashMap::new() }
+        Self { machine, letters: letters(), men: HashMap::new(), has_hint: false, has_set_up: false }
+    }
+
+    /// `switch` gives what the build set a `bool` parameter to, if anything.
+    pub fn with(self, switch: impl Fn(&str) -> Option<bool>) -> Self {
+        Self {
+            has_hint: switch("HAS_HINT") == Some(true),
+            has_set_up: switch("HAS_SET_UP") == Some(true),
+            ..self
+        }
     }
 
     fn picture(&self) -> Result<Picture, OperatorError> {
@@ -197,12 +221,9 @@ impl ChannelFOperator {
         self.press("PUSH")
     }
 
-    /// Whether Black is at the bottom. The cursor's square has a man's colour, and its name is in the panel.
+    /// Whether Black is at the bottom. The name of the cursor's square is in the panel.
     fn is_turned(&self, cursor: Square) -> Result<bool, OperatorError> {
-        let (picture, place) = (self.picture()?, cursor.flip_rank());
-        let row = CORNER.1 + place.rank() as usize * CELL;
-        let [_, green, _] = picture.pixels[row * picture.width + CORNER.0 + place.file() as usize * CELL];
-        Ok(green >= 0x80)
+        Ok(!is_marked(&self.picture()?, cursor, false))
     }
 
     fn select(&mut self, button: &str, row: usize, wanted: u32) -> Result<(), OperatorError> {
@@ -237,10 +258,16 @@ impl Operator for ChannelFOperator {
     }
 
     fn offers(&self, feature: Feature) -> bool {
-        matches!(
-            feature,
-            Feature::MoveNow | Feature::TakeBack | Feature::ReadPosition | Feature::Sound | Feature::Cursor
-        )
+        match feature {
+            Feature::MoveNow
+            | Feature::TakeBack
+            | Feature::ReadPosition
+            | Feature::Sound
+            | Feature::Cursor => true,
+            Feature::Hint => self.has_hint,
+            Feature::SetUp => self.has_set_up,
+            _ => false,
+        }
     }
 
     fn wait_until_ready(&mut self) -> Result<(), OperatorError> {
@@ -316,6 +343,42 @@ impl Operator for ChannelFOperator {
         if self.press(TAKE_BACK)?.is_refusal() { Err(NO_TAKE_BACK) } else { Ok(()) }
     }
 
+    /// The machine picks the man, and puts the cursor where it would go.
+    fn hint(&mut self, position: &Board) -> Result<Move, OperatorError> {
+        if !self.has_hint {
+            return Err(OperatorError::Unsupported(Feature::Hint));
+        }
+        let cursor = self.sidebar()?.cursor().ok_or_else(|| self.unexpected("the cursor's square"))?;
+        let (is_turned, sidebar) = (self.is_turned(cursor)?, self.press(HINT_BUTTON)?);
+        if sidebar.is_refusal() {
+            return Err(OperatorError::Refused("the game is over"));
+        }
+        let (picture, to) = (self.picture()?, sidebar.cursor());
+        let from = Square::ALL.into_iter().find(|&it| Some(it) != to && is_marked(&picture, it, is_turned));
+        let (from, to) = from.zip(to).ok_or_else(|| self.unexpected("two marked squares"))?;
+        self.press("PULL")?;
+        Ok(as_played(position, from, to, None))
+    }
+
+    fn set_up(&mut self, position: &Board) -> Result<(), OperatorError> {
+        if !self.has_set_up {
+            return Err(OperatorError::Unsupported(Feature::SetUp));
+        }
+        self.press(SET_UP_BUTTON)?;
+        self.press(CLEAR)?;
+        for (square, piece) in
+            position.occupied().into_iter().filter_map(|it| Some((it, position.piece_on(it)?)))
+        {
+            self.pick(square)?;
+            let recolour = (position.color_on(square) == Some(Color::Black)).then_some("PULL");
+            std::iter::repeat_n("PUSH", piece as usize)
+                .chain(recolour)
+                .try_for_each(|key| self.press(key).map(drop))?;
+        }
+        let sidebar = self.press(BEGIN_BUTTONS[position.side_to_move() as usize])?;
+        if sidebar.is_refusal() { Err(self.unexpected("a game")) } else { Ok(()) }
+    }
+
     /// These keys cannot choose a man, so a pawn becomes a queen.
     fn press_cursor_key(&mut self, key: CursorKey) -> Result<(), OperatorError> {
         if self.sidebar()?.is_thinking() {
@@ -335,6 +398,7 @@ impl Operator for ChannelFOperator {
     fn glance(&mut self) -> Result<Glance, OperatorError> {
         let sidebar = self.sidebar()?;
         let activity = match (sidebar.is_ready(), sidebar.is_thinking()) {
+            (true, _) if sidebar.status() == "EDIT" => Activity::SettingUp,
             (true, _) => Activity::Waiting(figure(&self.picture()?, PANEL.end - 1, CURSOR_ROW).1),
             (_, true) => Activity::Thinking,
             _ => Activity::Asking,

@@ -43,7 +43,7 @@ pub fn for_target(
         FrontEnd::Screen => Box::new(ScreenOperator::new(machine, board.screens(target))?.with(extras)),
         FrontEnd::Sensory => Box::new(SensoryOperator::new(machine, switch)),
         FrontEnd::Savant => Box::new(SavantOperator::new(machine).with(extras)),
-        FrontEnd::ChannelF => Box::new(ChannelFOperator::new(machine)),
+        FrontEnd::ChannelF => Box::new(ChannelFOperator::new(machine).with(switch)),
         FrontEnd::Robot => Box::new(RobotOperator::new(machine).with(extras)),
         FrontEnd::Videopac => Box::new(VideopacOperator::new(machine)),
     })

@@ -6,7 +6,7 @@ use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_image::stand_ins::{VIDEOPAC_CHARACTERS, videopac_font};
 use ply8_machine::{Controls, Picture};
 
-use super::{Extra, Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
+use super::{Extra, Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Solution, Status, as_played};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 10.0;
@@ -20,6 +20,7 @@ const CHARACTER_WIDTH: usize = 16;
 const SQUARE: (usize, usize) = (32, 24);
 const LINE_LENGTH: usize = 19;
 const MESSAGE_COLUMN: usize = 6;
+const NO_MATE: &str = "NO MATE FOUND";
 
 static FONT: LazyLock<Vec<u8>> = LazyLock::new(videopac_font);
 
@@ -196,7 +197,7 @@ impl Operator for VideopacOperator {
     fn offers(&self, feature: Feature) -> bool {
         match feature {
             Feature::Battery | Feature::Save | Feature::Cursor => false,
-            Feature::Extra(extra) => extra == Extra::Turn,
+            Feature::Extra(extra) => matches!(extra, Extra::Turn | Extra::MateSolver),
             _ => true,
         }
     }
@@ -289,6 +290,24 @@ impl Operator for VideopacOperator {
         }
         self.choose_colour(position.side_to_move())?;
         self.press("\n", "a game", |it| it.status().is_some() && !it.line.starts_with("SETUP")).map(drop)
+    }
+
+    fn solve_mate(&mut self, position: &Board, seconds: f64) -> Result<Option<Solution>, OperatorError> {
+        let is_answer =
+            |it: &Screen| it.is_refusal() || it.message().starts_with("MATE") || it.message() == NO_MATE;
+        self.type_keys("K")?;
+        let screen = match self.wait(seconds, is_answer)? {
+            Some(screen) => screen,
+            None => self.press("\n", "the solver's answer", is_answer)?,
+        };
+        if screen.is_refusal() {
+            return Err(OperatorError::Refused("the game is over"));
+        }
+        let Some(answer) = screen.message().strip_prefix("MATE") else { return Ok(None) };
+        let read = |(moves, key): (&str, &str)| Some((moves.parse().ok()?, parse_move(key)?));
+        let (moves, key) =
+            answer.trim().split_once(' ').and_then(read).ok_or_else(|| self.unexpected("a key"))?;
+        Ok(Some(Solution { key: as_played(position, key.from, key.to, None), moves: Some(moves) }))
     }
 
     fn turn(&mut self) -> Result<Color, OperatorError> {
