@@ -2,11 +2,12 @@
 //!
 //! Needs Linux, a C compiler, and Debian's `libz80ex-dev`, `cc65` and `mame`. Speeds are per second
 //! of processor time, so other work on the host disturbs them little. Arguments pick targets, and
-//! the tables `cores`, `mame` and `harness`.
+//! the tables `cores`, `mame`, `harness` and `native`.
 
 mod cores;
 mod host;
 mod machines;
+mod native;
 
 use ply8_build::Toolchain;
 
@@ -17,10 +18,11 @@ fn main() {
     let names = chosen(toolchain.target_names());
     let targets = names.iter().map(|name| toolchain.target(name).unwrap());
     let targets: Vec<_> = targets.filter(|target| !target.is_bare()).collect();
-    for table in chosen(vec!["cores", "mame", "harness"]) {
+    for table in chosen(vec!["cores", "mame", "harness", "native"]) {
         match table {
             "cores" => cores::compare(&toolchain),
             "mame" => machines::compare_with_mame(&toolchain, &targets),
+            "native" => native::compare(&toolchain),
             _ => machines::compare_harnesses(&toolchain, &targets),
         }
     }

@@ -73,7 +73,7 @@ fn dos_reads_a_line_and_prints_it() {
 fn a_main_that_returns_ends_the_run_on_every_machine() {
     let folder = Folder::with(&[("done.ply", "#[shared] var n: u8;\nfn main() { n += 1; }")]);
     for target in folder.run("targets --json").exits(0).json().as_array().unwrap() {
-        let Some(name) = target["name"].as_str().filter(|&name| name != "interp") else { continue };
+        let Some(name) = target["name"].as_str().filter(|_| target["cpu"] != "none") else { continue };
         let ran = folder.run(&format!("run done.ply --target {name} --seconds 5 --json")).exits(0).json();
         assert_eq!(ran["ending"], "exit", "{name}");
     }

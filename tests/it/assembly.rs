@@ -99,7 +99,7 @@ fn ply_calls_an_object_on_each_cpu() {
 fn assembly_is_packed_for_every_target() {
     let folder = Folder::with(&[("mark.asm", " db \"MARK\"")]);
     for target in
-        folder.run("targets --json").json().as_array().unwrap().iter().filter(|it| it["name"] != "interp")
+        folder.run("targets --json").json().as_array().unwrap().iter().filter(|it| it["cpu"] != "none")
     {
         let name = target["name"].as_str().unwrap();
         let built = folder.run(&format!("build mark.asm --target {name} --json")).exits(0).json();

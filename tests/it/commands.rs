@@ -51,7 +51,7 @@ fn targets_are_listed_with_their_sizes() {
         [&micro["cpu"], &micro["rom_size"], &micro["ram_size"]],
         [&json!("f8"), &json!(4032), &json!(128)]
     );
-    assert_eq!(list.as_array().unwrap().len(), 18);
+    assert_eq!(list.as_array().unwrap().len(), 19);
 }
 
 #[test]

@@ -16,6 +16,8 @@ mod ibm_pc;
 mod language;
 mod mame;
 mod matches;
+#[cfg(feature = "native")]
+mod native;
 mod novag;
 mod own_work;
 mod play;

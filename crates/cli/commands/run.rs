@@ -27,7 +27,7 @@ pub struct Args {
     /// Ply, assembly or an image [default: the target's own program]
     file: Option<String>,
 
-    /// `interp`, a name from `ply8 targets`, or the path of a target.toml
+    /// `interp`, `native`, a name from `ply8 targets`, or the path of a target.toml
     #[arg(long, value_name = "TARGET")]
     target: String,
 

@@ -8,6 +8,7 @@ use ply8_build::{Opt, Options, Purpose, Toolchain, TrainingProfile};
 use ply8_drive::Runner;
 use ply8_ir::interpreter::{Host, Interpreter, Reply};
 use ply8_ir::{Goal, Program, RunCounts, Space};
+use ply8_native::Executable;
 
 use crate::glue::{Glued, glue};
 
@@ -29,6 +30,8 @@ impl Subject {
         Runner::NAMES
             .into_iter()
             .flat_map(|target| [Opt::None, Opt::Size, Opt::Speed].map(|opt| Subject { target, opt }))
+            // Native code is always made from the unoptimised program.
+            .filter(|subject| subject.target != Runner::NATIVE || subject.opt == Opt::None)
     }
 
     /// The files that are built for it.
@@ -50,7 +53,7 @@ struct Behaviour {
     input: u8,
     result: u32,
     printed: Vec<u8>,
-    /// Each read and write of a device in memory. Only the interpreter sees them.
+    /// Each read and write of a device in memory. Only the interpreter and native code see them.
     accesses: Vec<(u16, Option<u8>)>,
 }
 
@@ -101,6 +104,7 @@ impl<'a> Reference<'a> {
     pub fn check(&self, subject: Subject) -> Result<(), String> {
         let run = || match subject.target {
             Runner::INTERPRETER => check_optimised(self.plain.clone(), subject.opt, &self.expected),
+            Runner::NATIVE => check_native(&self.plain, &self.expected),
             _ => check_compiled(self.source, subject, &self.profile, &self.expected),
         };
         let panicked = |cause: Box<dyn Any + Send>| {
@@ -137,6 +141,21 @@ fn check_optimised(mut program: Program, opt: Opt, expected: &[(Behaviour, u64)]
         let (found, _) = interpret(&program, expected.input, steps * SLOWDOWN / 10)
             .map_err(|trap| format!("trap: {trap}"))?;
         same(&found, expected)?;
+    }
+    Ok(())
+}
+
+fn check_native(program: &Program, expected: &[(Behaviour, u64)]) -> Result<(), String> {
+    let main = program.function_named("main").ok_or("there is no `main`")?;
+    let executable = Executable::compile(program, main).map_err(|error| format!("refused: {error}"))?;
+    for &(ref expected, steps) in expected {
+        let (input, mut devices) = (expected.input, Devices::default());
+        let mut run = executable.start(&[input.into()], 0).map_err(|error| format!("refused: {error}"))?;
+        let results = run.finish(&mut devices, MOST_STEPS).map_err(|trap| format!("trap: {trap}"))?;
+        same(&Behaviour { input, result: results.first().copied().unwrap_or(0), ..devices.seen }, expected)?;
+        if run.steps() != steps {
+            return Err(format!("wrong: for input {input}, it takes {} steps, not {steps}", run.steps()));
+        }
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! A program as the host's machine code.
 
-use cranelift_codegen::ir::{AbiParam, Signature, types};
+use cranelift_codegen::ir::{AbiParam, Signature, Type, types};
 use cranelift_codegen::isa::CallConv;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
@@ -75,19 +75,24 @@ impl Executable {
                 is_compiled.then(|| module.declare_anonymous_function(&signature(function))).transpose()?,
             );
         }
-        let mut entry_signature = module.make_signature();
-        entry_signature.params.push(AbiParam::new(types::I64));
-        let entry = module.declare_anonymous_function(&entry_signature)?;
+        let hosts_convention = module.isa().default_call_conv();
+        let mut declare = |params: &[Type], call_conv| {
+            let params = params.iter().copied().map(AbiParam::new).collect();
+            module.declare_anonymous_function(&Signature { params, ..Signature::new(call_conv) })
+        };
+        let entry = declare(&[types::I64], hosts_convention)?;
+        let pause = declare(&[types::I64, types::I32, types::I64], CallConv::PreserveAll)?;
 
         let cfgs = program.functions.iter().map(Cfg::new).collect();
-        let plan = Plan { program, layout: &layout, memory: Memory::new(program, 0), cfgs, symbols };
+        let plan = Plan { program, layout: &layout, memory: Memory::new(program, 0), cfgs, symbols, pause };
         let (mut sites, mut context, mut stack_bytes) = (Vec::new(), module.make_context(), SPARE_STACK);
         let functions = plan.symbols.iter_enumerated().filter_map(|(id, &symbol)| Some((Some(id), symbol?)));
-        for (id, symbol) in functions.chain([(None, entry)]) {
+        for (id, symbol) in functions.chain([(None, entry), (None, pause)]) {
             module.clear_context(&mut context);
             context.func.signature = module.declarations().get_function_decl(symbol).signature.clone();
             Translator::run(&plan, module, &mut sites, &mut context.func, |translator| match id {
                 Some(id) => translator.function(id),
+                None if symbol == pause => translator.pause(),
                 None => translator.entry(main),
             });
             module.define_function(symbol, &mut context)?;

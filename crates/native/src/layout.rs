@@ -7,8 +7,10 @@ use ply8_ir::{FunctionId, ObjectId, Program};
 pub const DEADLINE: u32 = 0;
 /// A pointer, which the code hands back with each request.
 pub const YIELDER: u32 = 8;
+/// A `u64`: the answer to the last pause.
+pub const PAUSE_ANSWER: u32 = 16;
 /// The `u32` arguments or results of the entry or of an extern function.
-const EXCHANGE: u32 = 16;
+const EXCHANGE: u32 = 24;
 
 pub struct Layout {
     /// Of the `u32` that counts a function's activations.

@@ -32,6 +32,8 @@ pub struct Plan<'a> {
     pub cfgs: IndexVec<FunctionId, Cfg>,
     /// None for a function that is inlined or extern.
     pub symbols: IndexVec<FunctionId, Option<FuncId>>,
+    /// See [`Translator::pause`].
+    pub pause: FuncId,
 }
 
 /// The steps so far are the sum of these.
@@ -76,7 +78,7 @@ fn block_args(values: impl IntoIterator<Item = Value>) -> Vec<BlockArg> {
 }
 
 impl<'a> Translator<'a> {
-    /// `function` has its signature, and `fill` calls [`Self::function`] or [`Self::entry`].
+    /// `function` has its signature, and `fill` calls one of the next three.
     pub fn run(
         plan: &Plan,
         module: &mut JITModule,
@@ -132,7 +134,7 @@ impl<'a> Translator<'a> {
     }
 
     pub fn function(&mut self, id: FunctionId) {
-        let params = self.builder.block_params(self.builder.current_block().expect("begun")).to_vec();
+        let params = self.params();
         self.steps.counted = params[1];
         self.spans.push(self.plan.program.functions[id].span);
         self.watch_deadline();
@@ -150,6 +152,18 @@ impl<'a> Translator<'a> {
         self.spans.push(function.span);
         self.request(Purpose::End, &[]);
         self.builder.ins().return_(&[]);
+    }
+
+    /// Makes the request of a pause, given its site and steps. It keeps every register, or each loop would spill for it.
+    pub fn pause(&mut self) {
+        let params = self.params();
+        let answer = self.call_run([params[1], params[2], params[1], params[1]]);
+        self.builder.ins().store(ALIGNED, answer, self.base, layout::PAUSE_ANSWER as i32);
+        self.builder.ins().return_(&[]);
+    }
+
+    fn params(&self) -> Vec<Value> {
+        self.builder.block_params(self.builder.current_block().expect("the first block is begun")).to_vec()
     }
 
     /// Translates a function's blocks, and goes on where it has returned.
@@ -442,8 +456,12 @@ impl<'a> Translator<'a> {
         let deadline = self.builder.ins().load(types::I64, ALIGNED, self.base, layout::DEADLINE as i32);
         let has_time = self.builder.ins().icmp(IntCC::UnsignedLessThan, self.steps.counted, deadline);
         self.unless(has_time, |this, next| {
-            this.request(Purpose::Pause, &[]);
-            this.builder.ins().jump(next, &[]);
+            let [site, steps, ..] = this.site(Purpose::Pause, &[]);
+            let pause = this.module.declare_func_in_func(this.plan.pause, this.builder.func);
+            this.builder.ins().call(pause, &[this.base, site, steps]);
+            let answer = this.builder.ins().load(types::I64, ALIGNED, this.base, layout::PAUSE_ANSWER as i32);
+            let goes_on = this.goes_on(answer);
+            this.builder.ins().brif(goes_on, next, &[], this.unwinding, &[]);
         });
     }
 
@@ -476,10 +494,7 @@ impl<'a> Translator<'a> {
         let answer = self.call_run(request);
         let (goes_on, next) = (self.goes_on(answer), self.builder.create_block());
         self.builder.ins().brif(goes_on, next, &[], self.unwinding, &[]);
-        match purpose {
-            Purpose::Pause => self.enter_cold(next),
-            _ => self.builder.switch_to_block(next),
-        }
+        self.builder.switch_to_block(next);
         answer
     }
 

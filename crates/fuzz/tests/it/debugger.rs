@@ -13,7 +13,7 @@ fn the_debugger_shows_what_the_interpreter_has() {
         let printed =
             walk.check_by_printing().unwrap_or_else(|wrong| panic!("seed {seed}: {wrong}\n{source}"));
         let mut counts = [1, printed, 0, 0];
-        for subject in Subject::all().filter(|subject| subject.target != "interp") {
+        for subject in Subject::all().filter(|subject| !["interp", "native"].contains(&subject.target)) {
             let coverage = walk
                 .check(subject)
                 .unwrap_or_else(|wrong| panic!("seed {seed}, {subject:?}: {wrong}\n{source}"));

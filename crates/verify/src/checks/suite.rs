@@ -312,7 +312,7 @@ impl<'a> List<'a> {
         depth: u8,
     ) {
         let builds = self.builds;
-        if builds.shipped.is_some() {
+        if builds.shipped.is_some() || builds.reference.is_some() {
             let name = format!("{name}: plies {} to {} at depth {depth}", plies.start, plies.end - 1);
             self.engine(Group::Search, name, move |seed| {
                 engine::agrees(builds, seed, game, plies.clone(), step, depth)
