@@ -7,6 +7,7 @@
 //! Internal to ply8: this API may change in any release.
 
 mod arithmetic;
+mod block;
 mod executable;
 mod inlining;
 mod layout;

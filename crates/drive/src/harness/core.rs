@@ -159,7 +159,11 @@ impl Core for OnHost<'_> {
     }
 
     fn whereabouts(&self) -> String {
-        "in the interpreter".into()
+        match self.run {
+            Run::Interpreted(..) => "in the interpreter".into(),
+            #[cfg(feature = "native")]
+            Run::Native(_) => "in native code".into(),
+        }
     }
 }
 

@@ -122,7 +122,13 @@ fn data(start: Input) -> Parsed<Kind> {
     let (input, ()) = name(start)?;
     if input.at("=") {
         let error = Diagnostic::error("a global needs a type").at(start.peek().span);
-        return input.fail(error.help(format!("write it as in `{}: u8 = ...`", start.peek().text)));
+        let (value, is_text) = (input.advance(), |input: Input| input.peek().text.starts_with('"'));
+        let likely = match value.at("[") {
+            true if is_text(value.advance()) => "[str; _]",
+            is_array if is_array || is_text(value) => "[u8; _]",
+            _ => "u8",
+        };
+        return input.fail(error.help(format!("write it as in `{}: {likely} = ...`", start.peek().text)));
     }
     (token(":"), ty, after("=", expression), token(";")).map(|_| Kind::Data).parse(input)
 }

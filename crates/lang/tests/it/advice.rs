@@ -58,7 +58,7 @@ const STATEMENTS: [(&str, &str); 50] = [
     ("if x == 1 and x == 2 {}", "`&&`"),
 ];
 
-const ITEMS: [(&str, &str); 20] = [
+const ITEMS: [(&str, &str); 22] = [
     ("fn f<T>(a: T) {}", "no generics"),
     ("struct S<T> { a: T }", "no generics"),
     ("struct S(u8);", "fields have names"),
@@ -79,6 +79,8 @@ const ITEMS: [(&str, &str); 20] = [
     ("void f(void) {}", "fn name()"),
     ("uint8_t board[64];", "var name: u8"),
     ("fn f(u8 a) {}", "fn name(a: u8)"),
+    ("const NAMES = [\"a\", \"bc\"];", "NAMES: [str; _]"),
+    ("const STEPS = [1, 2];", "STEPS: [u8; _]"),
 ];
 
 #[test]

@@ -4,6 +4,8 @@
 //! steps is a value that is passed along; it is brought up to date only where paths join and at calls, and compared
 //! with the deadline in each loop and each function.
 
+mod requests;
+
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{
     self as clif, AbiParam, Block, BlockArg, InstBuilder, MemFlagsData, Type, Value, types,
@@ -21,7 +23,7 @@ use ply8_source::Span;
 
 use crate::arithmetic::{self, condition, resize, type_of};
 use crate::layout::{self, Layout};
-use crate::request::{self, Purpose, Site, UNWIND};
+use crate::request::{Purpose, Site, UNWIND};
 
 /// What is settled before any function is translated.
 pub struct Plan<'a> {
@@ -450,75 +452,6 @@ impl<'a> Translator<'a> {
     /// The steps so far and some more, as one value.
     fn count(&mut self, more: u32) -> Value {
         self.plus(self.steps.counted, (self.steps.uncounted + more).into())
-    }
-
-    fn watch_deadline(&mut self) {
-        let deadline = self.builder.ins().load(types::I64, ALIGNED, self.base, layout::DEADLINE as i32);
-        let has_time = self.builder.ins().icmp(IntCC::UnsignedLessThan, self.steps.counted, deadline);
-        self.unless(has_time, |this, next| {
-            let [site, steps, ..] = this.site(Purpose::Pause, &[]);
-            let pause = this.module.declare_func_in_func(this.plan.pause, this.builder.func);
-            this.builder.ins().call(pause, &[this.base, site, steps]);
-            let answer = this.builder.ins().load(types::I64, ALIGNED, this.base, layout::PAUSE_ANSWER as i32);
-            let goes_on = this.goes_on(answer);
-            this.builder.ins().brif(goes_on, next, &[], this.unwinding, &[]);
-        });
-    }
-
-    fn require(&mut self, holds: Value, purpose: Purpose, operands: &[Value]) {
-        self.unless(holds, |this, _| this.fail(purpose, operands));
-    }
-
-    /// `rarely` is given the block in which the code goes on.
-    fn unless(&mut self, holds: Value, rarely: impl FnOnce(&mut Self, Block)) {
-        let [next, rare] = [(); 2].map(|()| self.builder.create_block());
-        self.builder.ins().brif(holds, next, &[], rare, &[]);
-        self.enter_cold(rare);
-        rarely(self, next);
-        self.builder.switch_to_block(next);
-    }
-
-    fn enter_cold(&mut self, block: Block) {
-        self.builder.set_cold_block(block);
-        self.builder.switch_to_block(block);
-    }
-
-    fn fail(&mut self, purpose: Purpose, operands: &[Value]) {
-        let request = self.site(purpose, operands);
-        self.builder.ins().jump(self.failure, &block_args(request));
-    }
-
-    /// Gives the answer, unless that is to unwind.
-    fn request(&mut self, purpose: Purpose, operands: &[Value]) -> Value {
-        let request = self.site(purpose, operands);
-        let answer = self.call_run(request);
-        let (goes_on, next) = (self.goes_on(answer), self.builder.create_block());
-        self.builder.ins().brif(goes_on, next, &[], self.unwinding, &[]);
-        self.builder.switch_to_block(next);
-        answer
-    }
-
-    fn goes_on(&mut self, answer: Value) -> Value {
-        let unwind = self.builder.ins().iconst(types::I64, UNWIND as i64);
-        self.builder.ins().icmp(IntCC::NotEqual, answer, unwind)
-    }
-
-    /// Notes a site, and gives the fields of its request.
-    fn site(&mut self, purpose: Purpose, operands: &[Value]) -> [Value; 4] {
-        let number = self.constant(types::I32, self.sites.len() as u32);
-        let spans = self.spans.iter().rev().copied().collect();
-        self.sites.push(Site { purpose, uncounted: self.steps.uncounted, spans });
-        let [first, second] = [0, 1].map(|at| {
-            operands.get(at).map_or(number, |&operand| resize(&mut self.builder, operand, types::I32, false))
-        });
-        [number, self.steps.counted, first, second]
-    }
-
-    fn call_run(&mut self, request: [Value; 4]) -> Value {
-        let yielder = self.builder.ins().load(types::I64, ALIGNED, self.base, layout::YIELDER as i32);
-        let ask = self.builder.ins().iconst(types::I64, request::ask as *const () as i64);
-        let call = self.builder.ins().call_indirect(self.ask, ask, &[&[yielder], &request[..]].concat());
-        self.builder.inst_results(call)[0]
     }
 }
 
