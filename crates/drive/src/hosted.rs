@@ -48,7 +48,7 @@ pub struct Hosted {
 pub(crate) enum Run<'a> {
     Interpreted(Box<Interpreter>, std::marker::PhantomData<&'a Hosted>),
     #[cfg(feature = "native")]
-    Native(ply8_native::Run<'a>),
+    Native(Box<ply8_native::Run<'a>>),
 }
 
 impl Hosted {
@@ -75,7 +75,7 @@ impl Hosted {
     pub(crate) fn start(&self, args: &[u32], seed: u64) -> Result<Run<'_>, String> {
         #[cfg(feature = "native")]
         if let Some(code) = &self.code {
-            return code.start(args, seed).map(Run::Native);
+            return Ok(Run::Native(Box::new(code.start(args, seed)?)));
         }
         let options = interpreter::Options { seed, count_blocks: false };
         let mut interpreter = Interpreter::new(&self.lowered.compiled.program, &options);

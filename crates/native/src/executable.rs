@@ -68,20 +68,15 @@ impl Executable {
         let layout = Layout::of(program).ok_or("the program has over 2 GB of data")?;
         let graph = CallGraph::new(program);
         let (is_inlined, is_reached) = (inlining::choose(program, &graph), graph.reachable([main]));
+        let hosts_convention = module.isa().default_call_conv();
+        let mut declare = |signature| module.declare_anonymous_function(&signature).map_err(Box::new);
         let mut symbols: IndexVec<FunctionId, Option<FuncId>> = IndexVec::new();
         for (id, function) in program.functions.iter_enumerated() {
             let is_compiled = is_reached[id] && !is_inlined[id] && !function.is_extern();
-            symbols.push(
-                is_compiled.then(|| module.declare_anonymous_function(&signature(function))).transpose()?,
-            );
+            symbols.push(is_compiled.then(|| declare(signature(function))).transpose()?);
         }
-        let hosts_convention = module.isa().default_call_conv();
-        let mut declare = |params: &[Type], call_conv| {
-            let params = params.iter().copied().map(AbiParam::new).collect();
-            module.declare_anonymous_function(&Signature { params, ..Signature::new(call_conv) })
-        };
-        let entry = declare(&[types::I64], hosts_convention)?;
-        let pause = declare(&[types::I64, types::I32, types::I64], CallConv::PreserveAll)?;
+        let entry = declare(procedure(&[types::I64], hosts_convention))?;
+        let pause = declare(procedure(&[types::I64, types::I32, types::I64], CallConv::PreserveAll))?;
 
         let cfgs = program.functions.iter().map(Cfg::new).collect();
         let plan = Plan { program, layout: &layout, memory: Memory::new(program, 0), cfgs, symbols, pause };
@@ -131,6 +126,10 @@ fn signature(function: &Function) -> Signature {
         returns: [types::I64].into_iter().chain(results).map(AbiParam::new).collect(),
         call_conv: CallConv::Fast,
     }
+}
+
+fn procedure(params: &[Type], call_conv: CallConv) -> Signature {
+    Signature { params: params.iter().copied().map(AbiParam::new).collect(), ..Signature::new(call_conv) }
 }
 
 /// Between two activations of a function lies one of a function of its cycle that has a `max_depth`.
