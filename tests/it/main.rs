@@ -23,6 +23,7 @@ mod own_work;
 mod play;
 mod size;
 mod stopped;
+mod tune;
 mod two_cpus;
 mod uci;
 mod verify;

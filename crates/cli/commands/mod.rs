@@ -17,6 +17,7 @@ mod run;
 mod size;
 mod targets;
 mod test;
+mod tune;
 mod uci;
 mod verify;
 
@@ -36,6 +37,7 @@ pub enum Command {
     Verify(verify::Args),
     Play(play::Args),
     Match(matches::Args),
+    Tune(tune::Args),
     Size(size::Args),
     Profile(profile::Args),
     Run(run::Args),
@@ -60,6 +62,7 @@ impl Command {
             Self::Verify(args) => verify::run(args, toolchain),
             Self::Play(args) => play::run(args, toolchain),
             Self::Match(args) => matches::run(args, toolchain, library),
+            Self::Tune(args) => tune::run(args, library),
             Self::Size(args) => size::run(args, toolchain),
             Self::New(args) => new::run(args, toolchain),
             Self::Profile(args) => profile::run(args, toolchain),

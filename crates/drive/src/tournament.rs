@@ -73,6 +73,10 @@ impl SearchControl for Limited<'_> {
     fn deepen(&mut self, result: &SearchResult, spent: Cost) -> bool {
         self.budget.wants_more(result, spent.seconds)
     }
+
+    fn may_prune(&self) -> bool {
+        self.budget.may_prune()
+    }
 }
 
 pub struct FinishedGame {

@@ -26,6 +26,7 @@ pub enum Opcode {
     Think = 8,
     Recall = 10,
     Evaluate = 11,
+    AllowPruning = 12,
 }
 
 const NOWHERE: u8 = 0x88;

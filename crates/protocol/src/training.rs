@@ -24,7 +24,9 @@ pub fn run(harness: &Program, main: FunctionId) -> Result<RunCounts, Trap> {
     RunCounts::of_run(harness, |interpreter| {
         for fen in POSITIONS {
             let position = crate::position(&Position::from_fen(fen).expect("these positions are sound"));
-            let commands = [&[Opcode::SetUp as u8][..], &position, &[Opcode::Think as u8]].concat();
+            let commands =
+                [&[Opcode::SetUp as u8][..], &position, &[Opcode::AllowPruning as u8, Opcode::Think as u8]]
+                    .concat();
             interpreter.start(main, &[]);
             interpreter.run(&mut Trainer { commands: commands.into(), nodes: 0, answers: 0 }, STEPS)?;
         }

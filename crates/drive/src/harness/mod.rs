@@ -13,7 +13,7 @@ use ply8_protocol::{self as protocol, Opcode};
 use ply8_source::Diagnostic;
 
 use self::core::{Core, Emulated, OnHost};
-pub use self::search::{Cost, SearchControl, SearchResult, Until};
+pub use self::search::{Cost, Nodes, SearchControl, SearchResult, Until};
 use crate::boot::Firmware;
 use crate::profile::CycleProfile;
 use crate::{Executor, Hosted, Printer};
@@ -208,6 +208,9 @@ impl Harness<'_> {
 
     pub fn think(&mut self, control: &mut dyn SearchControl) -> Result<(SearchResult, Cost), String> {
         let start = self.core.cycles();
+        if control.may_prune() {
+            self.send(Opcode::AllowPruning, &[]);
+        }
         self.send(Opcode::Think, &[]);
         let mut heard = (start, 0);
         loop {

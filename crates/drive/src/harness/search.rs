@@ -71,6 +71,9 @@ pub trait SearchControl {
 
     /// An iteration is done. True asks for another.
     fn deepen(&mut self, result: &SearchResult, spent: Cost) -> bool;
+
+    /// Whether the search may be selective, and so miss a mate within its depth.
+    fn may_prune(&self) -> bool;
 }
 
 /// Searches until the function is content with an iteration.
@@ -84,5 +87,26 @@ impl<F: FnMut(&SearchResult) -> bool> SearchControl for Until<F> {
 
     fn deepen(&mut self, result: &SearchResult, _: Cost) -> bool {
         !self.0(result)
+    }
+
+    fn may_prune(&self) -> bool {
+        false
+    }
+}
+
+/// Searches selectively for so many nodes, or until nothing is left to decide.
+pub struct Nodes(pub u64);
+
+impl SearchControl for Nodes {
+    fn allowance(&mut self, _: Cost) -> Cost {
+        Cost { nodes: self.0, ..Cost::UNLIMITED }
+    }
+
+    fn deepen(&mut self, _: &SearchResult, _: Cost) -> bool {
+        true
+    }
+
+    fn may_prune(&self) -> bool {
+        true
     }
 }

@@ -45,6 +45,11 @@ impl Budget {
         self.seconds.is_finite()
     }
 
+    /// A search to a depth, or for a mate, promises to find every mate within it.
+    pub fn may_prune(&self) -> bool {
+        self.depth == u64::MAX
+    }
+
     pub fn is_unlimited(&self) -> bool {
         !self.is_timed() && self.depth == u64::MAX && self.nodes == u64::MAX
     }

@@ -165,4 +165,8 @@ impl SearchControl for Search<'_, '_> {
         self.is_infinite
             || self.budget.wants_more(result, if self.is_pondering { 0.0 } else { spent.seconds })
     }
+
+    fn may_prune(&self) -> bool {
+        self.budget.may_prune()
+    }
 }

@@ -70,4 +70,8 @@ impl SearchControl for Round<'_> {
         self.allowance(spent);
         result.depth < self.depth
     }
+
+    fn may_prune(&self) -> bool {
+        self.control.may_prune()
+    }
 }

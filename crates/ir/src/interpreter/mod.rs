@@ -8,6 +8,7 @@
 mod decode;
 mod host;
 mod memory;
+mod tape;
 
 use index_vec::{IndexSlice, IndexVec, index_vec};
 use ply8_source::Span;
@@ -16,6 +17,7 @@ pub use self::decode::steps_along;
 use self::decode::{Access, Code, Step};
 pub use self::host::{Host, NoHost, Reply};
 pub use self::memory::Memory;
+pub use self::tape::Tape;
 use crate::{BlockId, Fault, FunctionId, Program, Space};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -182,7 +184,7 @@ impl Interpreter {
 
     fn run_on(&mut self, host: &mut dyn Host, fuel: &mut u64) -> Result<Stop, TrapKind> {
         while !self.stack.is_empty() {
-            self.compute(fuel)?;
+            self.compute(fuel, |_, _| {})?;
             if *fuel == 0 {
                 return Ok(Stop::OutOfSteps);
             }
@@ -202,8 +204,8 @@ impl Interpreter {
         Ok(Stop::Returned(self.passing.clone()))
     }
 
-    /// The inner loop: runs up to a step that needs more than the cells.
-    fn compute(&mut self, fuel: &mut u64) -> Result<(), TrapKind> {
+    /// The inner loop: runs up to a step that needs more than the cells. `watch` sees each step before it is taken.
+    fn compute(&mut self, fuel: &mut u64, mut watch: impl FnMut(Step, &[u32])) -> Result<(), TrapKind> {
         let (steps, cells) = (&self.code.steps[..], &mut self.memory.cells[..]);
         let (mut at, mut left_over) = (self.next, *fuel);
         macro_rules! cell {
@@ -216,6 +218,7 @@ impl Interpreter {
                 break Ok(());
             }
             let mut next = at as u32 + 1;
+            watch(steps[at], cells);
             match steps[at] {
                 Step::Copy { to, from } => cell!(to) = cell!(from),
                 Step::Add { to, left, right, mask } => {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ply8_chess::{Ending, Game, Move, Piece, Position, Rank, Square, epd};
 
 use super::{CheckError, TargetBuilds, Verdict, describe, games, in_position, require};
-use ply8_drive::harness::{Harness, SearchResult, Until};
+use ply8_drive::harness::{Cost, Harness, Nodes, SearchResult, Until};
 
 /// After each move, the engine has the referee's position and verdict. Where the game has illegal
 /// moves to try, every other illegal move of a man is tried too.
@@ -197,7 +197,11 @@ pub fn mates(builds: &TargetBuilds, seed: u64, record: &epd::Record, moves: u32)
     in_position(solve(), &record.position, format_args!("the search for a mate in {moves}"))
 }
 
-/// In some positions of a game, the machine and the interpreter agree on move, score and node count.
+/// For the search by nodes that goes with a shallow search by depth, and with a deeper one.
+const SELECTIVE_NODES: [u64; 2] = [150, 1200];
+
+/// In some positions of a game, the machine and the interpreter agree on move, score and node count: in a search by
+/// depth, and in one by nodes, which may prune.
 pub fn agrees(
     builds: &TargetBuilds,
     seed: u64,
@@ -215,9 +219,9 @@ pub fn agrees(
     machine.set_up(game.start())?;
     interpreter.set_up(game.start())?;
     for (ply, position) in game.positions().iter().enumerate().take(plies.end) {
-        let mut compare = || {
-            let (result, spent) = machine.think_to_depth(depth)?;
-            let (expected, reference) = interpreter.think_to_depth(depth)?;
+        let mut compare = |search: &dyn Fn(&mut Harness) -> Result<(SearchResult, Cost), String>| {
+            let (result, spent) = search(&mut machine)?;
+            let (expected, reference) = search(&mut interpreter)?;
             let words = |result: &SearchResult, nodes| {
                 format!(
                     "{} with score {} at depth {} after {nodes} nodes",
@@ -239,7 +243,11 @@ pub fn agrees(
             && (ply - plies.start).is_multiple_of(step)
             && !position.legal_moves().is_empty()
         {
-            in_position(compare(), position, format_args!("a search to depth {depth}"))?;
+            let exact = compare(&|engine| engine.think_to_depth(depth));
+            in_position(exact, position, format_args!("a search to depth {depth}"))?;
+            let nodes = SELECTIVE_NODES[usize::from(depth > 2)];
+            let selective = compare(&|engine| engine.think(&mut Nodes(nodes)));
+            in_position(selective, position, format_args!("a search of {nodes} nodes"))?;
         }
         if let Some(&played) = game.moves().get(ply) {
             let accepted =

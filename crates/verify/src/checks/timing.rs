@@ -78,6 +78,10 @@ impl SearchControl for NoTime {
     fn deepen(&mut self, _: &SearchResult, _: Cost) -> bool {
         false
     }
+
+    fn may_prune(&self) -> bool {
+        true
+    }
 }
 
 /// In the harness, a search that is stopped before it begins soon gives a legal move, and any mate in one.
