@@ -3,9 +3,9 @@
     strength.py "ply8 uci --target c64" --seconds 15 endings
     strength.py "ply8 uci --target c64" --seconds 30 tactics wac200.epd
 
-`endings` plays king and queen, and king and rook, against Stockfish's bare king from 20 seeded positions each, and
-fails unless all are mated within the fifty moves and without a repetition. `tactics` counts the best moves found, and
-the nodes searched.
+`endings` gives the engine a king and the men named (Q and R unless `--men` says others) against Stockfish's bare king,
+in 20 seeded positions each that Stockfish holds to be won. It fails unless all are mated within the fifty moves and
+without a repetition. `tactics` counts the best moves found, and the nodes searched.
 """
 
 import argparse
@@ -14,18 +14,19 @@ import shlex
 import sys
 
 import chess
-from chess.engine import INFO_BASIC, Limit, SimpleEngine
+from chess.engine import INFO_BASIC, Cp, Limit, SimpleEngine
 
 POSITIONS = 20
 DEFENCE = Limit(nodes=3000)
+WON = Cp(500)
 
 
-def scatter(men: str, dice: random.Random) -> chess.Board:
+def won_position(men: str, dice: random.Random, judge: SimpleEngine) -> chess.Board:
     while True:
         board = chess.Board(None)
         for square, letter in zip(dice.sample(chess.SQUARES, len(men)), men, strict=True):
             board.set_piece_at(square, chess.Piece.from_symbol(letter))
-        if board.is_valid():
+        if board.is_valid() and judge.analyse(board, DEFENCE)["score"].white() >= WON:
             return board
 
 
@@ -38,14 +39,16 @@ def is_mated(board: chess.Board, engine: SimpleEngine, limit: Limit, defender: S
     return board.is_checkmate()
 
 
-def endings(engine: SimpleEngine, limit: Limit, stockfish: str) -> bool:
+def endings(engine: SimpleEngine, limit: Limit, armies: list[str], stockfish: str) -> bool:
     all_won = True
     with SimpleEngine.popen_uci(stockfish, timeout=None) as defender:
-        for men in ("KkQ", "KkR"):
+        # Only the classical score of Stockfish 15 knows which of these endings are won, however far off the mate is.
+        defender.configure({"Use NNUE": False})
+        for men in armies:
             dice = random.Random(1)
-            boards = [scatter(men, dice) for _ in range(POSITIONS)]
+            boards = [won_position("Kk" + men, dice, defender) for _ in range(POSITIONS)]
             lengths = [board.fullmove_number for board in boards if is_mated(board, engine, limit, defender)]
-            print(f"K{men[2]} v K: {len(lengths)} of {POSITIONS} mated, in at most {max(lengths, default=0)} moves")
+            print(f"K{men} v K: {len(lengths)} of {POSITIONS} mated, in at most {max(lengths, default=0)} moves")
             all_won &= len(lengths) == POSITIONS
     return all_won
 
@@ -71,13 +74,15 @@ def main() -> int:
     limits.add_argument("--seconds", type=float, help="a move, in emulated time")
     limits.add_argument("--nodes", type=int, help="a move")
     measures = parser.add_subparsers(dest="measure", required=True)
-    measures.add_parser("endings").add_argument("--stockfish", default="/usr/games/stockfish")
+    endings_parser = measures.add_parser("endings")
+    endings_parser.add_argument("--men", nargs="+", default=["Q", "R"], help="such as P, BB or BN")
+    endings_parser.add_argument("--stockfish", default="/usr/games/stockfish")
     measures.add_parser("tactics").add_argument("epd")
     args = parser.parse_args()
     limit = Limit(time=args.seconds, nodes=args.nodes)
     with SimpleEngine.popen_uci(shlex.split(args.engine), timeout=None) as engine:
         if args.measure == "endings":
-            return 0 if endings(engine, limit, args.stockfish) else 1
+            return 0 if endings(engine, limit, args.men, args.stockfish) else 1
         tactics(engine, limit, args.epd)
     return 0
 
