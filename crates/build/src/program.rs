@@ -219,6 +219,13 @@ impl Program {
         self.defines.iter().rfind(is_it).map(|define| define.value.as_str())
     }
 
+    /// Each parameter that the target or the user set to `true` or `false`.
+    #[doc(hidden)]
+    pub fn switches(&self) -> impl Iterator<Item = (&str, bool)> {
+        let names = self.defines.iter().filter_map(|define| define.name.rsplit("::").next());
+        names.filter_map(|name| Some((name, self.parameter(name)?.trim().parse().ok()?)))
+    }
+
     /// The addresses that the stack is proved to keep to.
     pub fn stack(&self) -> Option<Range<u32>> {
         self.code.as_ref().map(|code| code.stack.clone()).filter(|stack| !stack.is_empty())

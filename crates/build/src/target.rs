@@ -13,6 +13,9 @@ use crate::files::{ENGINE_SOURCES, TARGETS, Tree, folder_of};
 pub struct Target {
     #[doc(hidden)]
     pub description: ply8_target::Target,
+    /// The `target.toml` that it was read from.
+    #[doc(hidden)]
+    pub text: String,
     pub(crate) folder: String,
 }
 
@@ -35,6 +38,12 @@ impl Target {
     /// Whether this is a CPU on its own, for tests and comparisons, and not a real machine.
     pub fn is_bare(&self) -> bool {
         self.description.is_bare()
+    }
+
+    /// For booting only: it does not know where its sources are.
+    #[doc(hidden)]
+    pub fn from_text(text: String) -> Option<Target> {
+        Some(Target { description: ply8_target::Target::parse(&text).ok()?, text, folder: String::new() })
     }
 
     /// Without its other memory maps, such as a cartridge's, which may have less room.
@@ -94,12 +103,12 @@ impl Target {
         };
         let mut sources = Sources::new();
         let id = sources.add(&file.name, &file.bytes)?;
-        let description = ply8_target::Target::parse(&ply8_source::with_line_feeds(sources.text(id)))
-            .map_err(|problems| {
-                let errors =
-                    problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
-                Report::new(&sources, errors.collect::<Vec<_>>())
-            })?;
+        let text = ply8_source::with_line_feeds(sources.text(id)).to_string();
+        let description = ply8_target::Target::parse(&text).map_err(|problems| {
+            let errors =
+                problems.into_iter().map(|it| Diagnostic::error(it.message).at(Span::new(id, it.place)));
+            Report::new(&sources, errors.collect::<Vec<_>>())
+        })?;
         let boards = if is_bundled { vec![description.board.clone()] } else { board_names(tree) };
         for (key, name, place, known) in [
             ("board", &description.board, &description.board_place, boards),
@@ -113,7 +122,7 @@ impl Target {
                 ));
             }
         }
-        Ok(Target { description, folder: folder_of(&file.name).to_owned() })
+        Ok(Target { description, text, folder: folder_of(&file.name).to_owned() })
     }
 }
 

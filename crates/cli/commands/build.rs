@@ -1,12 +1,13 @@
 use std::path::{Path, PathBuf};
 
 use ply8_build::{Build, Output, Program, Report, Target, Toolchain};
+use ply8_drive::kit::Kit;
 use ply8_source::Diagnostic;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::choices::{self, Subject};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::{disk, terminal};
 
 const STAND_INS_NOTE: &str =
@@ -33,6 +34,10 @@ pub struct Args {
     #[arg(long)]
     stand_ins: bool,
 
+    /// Also write each target's kit, from which the web page plays it
+    #[arg(long, hide = true)]
+    kits: bool,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -40,7 +45,7 @@ pub struct Args {
 
 impl Args {
     pub fn new(subject: Subject, target: String, output: PathBuf) -> Self {
-        Self { subject, targets: vec![target], output, stand_ins: false, json: false }
+        Self { subject, targets: vec![target], output, stand_ins: false, kits: false, json: false }
     }
 }
 
@@ -101,6 +106,13 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     disk::write_all(
         outputs.iter().flatten().map(|output| (args.output.join(&output.path), &output.bytes[..])),
     )?;
+
+    if args.kits {
+        for build in &builds {
+            let kit = Kit::of(build).map_err(Failure::input)?;
+            disk::write(&args.output.join(format!("{}.kit", build.target().name())), &kit.to_bytes())?;
+        }
+    }
 
     if args.json {
         let entries = builds.iter().zip(&outputs).map(|(build, outputs)| entry(build, outputs, &args.output));

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use ply8_build::{Program, Target, Toolchain};
+use ply8_drive::boot::Firmware;
 use ply8_drive::session::Session;
 use ply8_machine::Setup;
 
@@ -83,7 +84,9 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         Software::Built(build) if !asks_for_raw && build.programs().iter().any(Program::uses_engine) => build,
         software => return play_raw(args, &target, &software, is_interactive, is_paced),
     };
-    let session = Session::new(&build, args.seed).map_err(Failure::input)?;
+    let session = Firmware::first_of(&build)
+        .and_then(|firmware| Session::new(&target, firmware, args.seed))
+        .map_err(Failure::input)?;
     let mut play = Play { session, title: build.target().title().to_owned(), is_paced, resumed };
     let played = if is_interactive { interactive::run(&mut play) } else { script::run(&mut play) };
     // However the game ended, it is not lost. Nor is one that could not be resumed.

@@ -1,20 +1,33 @@
 //! Switches on the emulated board that a target names.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ply8_build::{Build, Medium, Target};
+use ply8_isa::Cpu;
 use ply8_machine::{ImageFile, Machine, Setup, Wiring};
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use crate::{Monitor, ProbeMap, SourceMap};
+
+/// Start-up code stays here once `main` has returned.
+const END_SYMBOL: &str = "ply_end";
 
 /// One medium of a build, with all else that booting it and explaining its faults needs. It can be stored.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Firmware {
     /// Names without their folder, and contents.
-    files: Vec<(String, Vec<u8>)>,
+    files: Vec<(String, ByteBuf)>,
     /// The name of the target's program that holds the engine.
     program: String,
+    pub engine: Option<String>,
+    /// The `bool` parameters that were set, from which an operator knows what the front end offers.
+    pub(crate) switches: BTreeMap<String, bool>,
+    pub(crate) is_assembly: bool,
+    /// Where assembly starts that has nothing at the reset address.
+    pub(crate) entry: Option<u16>,
+    pub(crate) end: Option<u16>,
     lowest_address: u16,
     stack: Option<Range<u32>>,
     pub source_map: SourceMap,
@@ -26,10 +39,19 @@ pub struct Firmware {
 impl Firmware {
     pub fn of(medium: &Medium) -> Firmware {
         let Medium { files, program, .. } = medium;
+        let internals = program.internals();
+        let (linked, is_assembly) = (internals.linked, internals.code.is_none());
+        let reset = if internals.description.cpu == Cpu::Mos6502 { 0xfffc } else { 0 };
+        let has_reset = linked.sections.iter().any(|section| section.range().contains(&reset));
         Firmware {
-            files: files.iter().map(|&(name, bytes)| (name.to_owned(), bytes.to_vec())).collect(),
+            files: files.iter().map(|&(name, bytes)| (name.to_owned(), ByteBuf::from(bytes))).collect(),
             program: program.name().to_owned(),
-            lowest_address: program.internals().linked.segments.first().map_or(0, |segment| segment.address),
+            engine: program.engine().map(str::to_owned),
+            switches: program.switches().map(|(name, is_on)| (name.to_owned(), is_on)).collect(),
+            is_assembly,
+            entry: linked.entry().filter(|_| is_assembly && !has_reset),
+            end: linked.address_of(END_SYMBOL),
+            lowest_address: linked.segments.first().map_or(0, |segment| segment.address),
             stack: program.stack(),
             source_map: SourceMap::of(program),
             probes: ProbeMap::of(program),
@@ -43,7 +65,11 @@ impl Firmware {
 
     /// The medium in the machine, and the proved stack as its limit. Checks stop it, and prints go nowhere.
     pub fn setup(&self, seed: u64) -> Setup {
-        let files = self.files.iter().cloned().map(|(name, bytes)| ImageFile { name, bytes }).collect();
+        let files = self
+            .files
+            .iter()
+            .map(|(name, bytes)| ImageFile { name: name.clone(), bytes: bytes.to_vec() })
+            .collect();
         let tap = Monitor::silent(&self.probes).tap();
         Setup { files, seed, tap, stack: self.stack.clone(), ..Setup::default() }
     }

@@ -4,6 +4,7 @@
 
 pub mod boot;
 pub mod harness;
+pub mod kit;
 mod monitor;
 pub mod operator;
 pub mod profile;

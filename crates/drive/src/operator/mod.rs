@@ -15,10 +15,12 @@ mod videopac;
 use std::fmt;
 
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
-use ply8_build::{Program, Target};
+use ply8_build::Target;
 use ply8_chess::Position;
 use ply8_machine::{BootError, Controls, Fault, InputError};
 use ply8_target::FrontEnd;
+
+use crate::boot::Firmware;
 
 pub use channel_f::ChannelFOperator;
 pub use console::ConsoleOperator;
@@ -32,10 +34,10 @@ pub use videopac::VideopacOperator;
 /// The operator who knows the target's front end.
 pub fn for_target(
     target: &Target,
-    program: &Program,
+    firmware: &Firmware,
     machine: Box<dyn Controls>,
 ) -> Result<Box<dyn Operator>, BootError> {
-    let switch = |name: &str| program.parameter(name)?.trim().parse().ok();
+    let switch = |name: &str| firmware.switches.get(name).copied();
     let extras = Extras::of(switch);
     let (board, target) = (ply8_machine::Board::named(&target.description.board)?, &target.description);
     Ok(match board.front_end(target) {

@@ -8,7 +8,6 @@ use std::fmt;
 
 use ply8_build::{Medium, Report, Target};
 use ply8_chess::Square;
-use ply8_isa::Cpu;
 use ply8_machine::{
     Board, CallError, Fault, FaultKind, InputError, Light, Machine, Panel, PanelKind, Setup, Stop, Wiring,
 };
@@ -30,8 +29,6 @@ const PATIENCE_SECONDS: f64 = 10.0;
 const LONGEST_SECONDS: f64 = 6.0 * 3600.0;
 /// An instruction that repeats itself, such as `ldir`, ends within so many steps.
 const MOST_REPEATS: u32 = 0x1_0001;
-/// Start-up code stays here once `main` has returned.
-const END_SYMBOL: &str = "ply_end";
 
 /// Runs a machine up to a cycle, as [`Machine::run_until`] does.
 type Pace<'a> = &'a mut dyn FnMut(&mut dyn Machine, u64) -> Result<Stop, Fault>;
@@ -81,18 +78,18 @@ impl fmt::Display for Ending {
 impl RawRun {
     /// Boots what ply8 has built. `choices` has all but what follows from that.
     pub fn of_medium(target: &Target, medium: &Medium, choices: &Setup) -> Result<Self, String> {
-        let (firmware, program) = (Firmware::of(medium), medium.program.internals());
+        Self::of_firmware(target, Firmware::of(medium), choices)
+    }
+
+    pub fn of_firmware(target: &Target, firmware: Firmware, choices: &Setup) -> Result<Self, String> {
         let Setup { files, stack, .. } = firmware.setup(choices.seed);
-        let is_assembly = program.code.is_none();
-        let reset = if program.description.cpu == Cpu::Mos6502 { 0xfffc } else { 0 };
-        let has_reset = program.linked.sections.iter().any(|section| section.range().contains(&reset));
-        let entry = choices.entry.or(program.linked.entry().filter(|_| is_assembly && !has_reset));
+        let Firmware { is_assembly, end, .. } = firmware;
+        let entry = choices.entry.or(firmware.entry);
         let transcript = Transcript::default();
         let monitor = Monitor::new(&firmware.probes, transcript.printer());
         let setup =
             Setup { files, stack, entry, tap: monitor.tap(), is_lenient: is_assembly, ..choices.clone() };
         let mut machine = firmware.switch_on(target, &setup)?;
-        let end = program.linked.address_of(END_SYMBOL);
         end.into_iter().for_each(|end| machine.processor_mut().set_breakpoint(end, true));
         Ok(Self {
             source_map: firmware.source_map,

@@ -9,7 +9,7 @@ pub mod scene;
 
 use std::collections::VecDeque;
 
-use ply8_build::Build;
+use ply8_build::Target;
 use ply8_chess::{Color, Ending, Game, Move, Position};
 use ply8_machine::{Board, PanelKind, Picture, Setup};
 
@@ -57,10 +57,8 @@ fn refuse<T>(reason: impl ToString) -> Result<T, SessionError> {
 }
 
 impl Session {
-    /// Switches the machine on, from the first of its images. [`Session::start`] comes next.
-    pub fn new(build: &Build, seed: u64) -> Result<Self, String> {
-        let (target, firmware) = (build.target(), Firmware::first_of(build)?);
-        let program = build.media()[0].program;
+    /// Switches the machine on. [`Session::start`] comes next.
+    pub fn new(target: &Target, firmware: Firmware, seed: u64) -> Result<Self, String> {
         let transcript = Transcript::default();
         let monitor = Monitor::new(&firmware.probes, transcript.printer());
         let machine = firmware.switch_on(target, &Setup { tap: monitor.tap(), ..firmware.setup(seed) })?;
@@ -68,13 +66,17 @@ impl Session {
         let recording = Recording::default();
         let recorder = Box::new(Recorder { machine, kind, recording: recording.clone() });
         Ok(Self {
-            operator: operator::for_target(target, program, recorder).map_err(|error| error.to_string())?,
+            operator: operator::for_target(target, &firmware, recorder).map_err(|error| error.to_string())?,
             kind,
             recording,
             source_map: firmware.source_map,
             monitor,
             transcript,
-            machine_name: format!("{} on the {}", program.engine().unwrap_or("ply8"), target.title()),
+            machine_name: format!(
+                "{} on the {}",
+                firmware.engine.as_deref().unwrap_or("ply8"),
+                target.title()
+            ),
             game: Game::default(),
             two_players: false,
             is_thinking: false,

@@ -31,7 +31,7 @@ impl<'a> Fixture<'a> {
             self.build.target(),
             &Setup { battery, is_worst_case: true, ..firmware.setup(self.seed) },
         )?;
-        let operator = operator::for_target(self.build.target(), medium.program, machine)
+        let operator = operator::for_target(self.build.target(), &firmware, machine)
             .map_err(|error| error.to_string())?;
         let mut tester =
             Tester { operator, game: Game::default(), fixture: self, source_map: firmware.source_map };
