@@ -171,13 +171,13 @@ fn summary(build: &Build, args: &Args) -> String {
     for image in build.images().iter().filter(|image| !image.path.starts_with("mame/")) {
         add("image", folder.join(&image.path).display().to_string());
     }
-    let start = &target.description.start;
+    let [dir, mame] = [target.name(), "mame"].map(|name| for_shell(&folder.join(name)));
+    let start = target.description.start.in_folders(&dir, &mame);
     let lacks_files = !args.stand_ins && target.description.images.iter().any(|image| image.stand_in);
     let mame = start.mame.iter().map(String::as_str).chain(lacks_files.then_some(STAND_INS_NOTE));
     let real = start.machine.iter().map(|line| ("for real", line.as_str()));
     for (label, line) in mame.map(|line| ("in MAME", line)).chain(real) {
-        let line = line.replace("{dir}", &for_shell(&folder.join(target.name())));
-        add(label, line.replace("{mame}", &for_shell(&folder.join("mame"))));
+        add(label, line.to_owned());
     }
     lines.join("\n") + "\n"
 }

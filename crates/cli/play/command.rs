@@ -4,9 +4,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use ply8_chess::Position;
-use ply8_drive::operator::CursorKey;
+use ply8_drive::operator::{CursorKey, LEVELS};
 
-const LEVELS: u8 = 8;
 const LONGEST_WAIT_SECONDS: f64 = 3600.0;
 
 /// A move and then each command, as it is typed, and what it does.

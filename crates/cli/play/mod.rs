@@ -16,7 +16,7 @@ use ply8_build::Report;
 use ply8_chess::{Game, MoveError, pgn};
 use ply8_drive::session::{Session, SessionError};
 
-use ply8_source::{Diagnostic, Severity, Sources};
+use ply8_source::Sources;
 
 use self::command::Command;
 use crate::disk;
@@ -52,7 +52,7 @@ impl Play {
     }
 
     fn resume(&mut self, game: &Game) -> Result<Message, SessionError> {
-        Ok(self.session.resume(game)?.map_or_else(|| self.last_move(), untold))
+        Ok(self.session.resume(game, |_| {})?.map_or_else(|| self.last_move(), untold))
     }
 
     /// Runs the machine, and gives its move if it makes one in that time.
@@ -147,10 +147,7 @@ impl Play {
 pub fn read_game(path: &Path) -> Outcome<Game> {
     let mut sources = Sources::new();
     let file = disk::read_text(&mut sources, path)?;
-    let first = pgn::games(sources.text(file), file).next();
-    let first = first.ok_or_else(|| Failure::input(format!("`{}` holds no game", path.display())))?;
-    let as_error = |problem| Diagnostic { severity: Severity::Error, ..problem };
-    first.whole().map_err(|problem| Report::new(&sources, vec![as_error(problem)]).into())
+    pgn::first(&sources, file).map_err(|problem| Report::new(&sources, vec![problem]).into())
 }
 
 fn untold(what: String) -> Message {

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
-use ply8_drive::session::{FRAME_SECONDS, SessionError};
+use ply8_drive::session::{Detail, FRAME_SECONDS, SessionError};
 
 use super::command::Command;
 use super::layout::View;
@@ -47,7 +47,7 @@ impl<'a> Playback<'a> {
             printed: String::new(),
         };
         let resumes = play.resumed.is_some();
-        play.session.set_recording(play.is_paced && !resumes);
+        play.session.set_recording((play.is_paced && !resumes).then_some(Detail::Cells));
         let started = play.start().map(|message| match message {
             Message::None => Message::Result("Type a move, or `help`.".to_owned()),
             told => told,
@@ -118,7 +118,7 @@ impl<'a> Playback<'a> {
                 Ok(Message::None)
             }
             Some(Ok(command @ Command::Load(_))) => {
-                self.play.session.set_recording(false);
+                self.play.session.set_recording(None);
                 let loaded = self.play.obey(command);
                 self.skip_to_now();
                 loaded
@@ -128,7 +128,7 @@ impl<'a> Playback<'a> {
         };
         if self.view.is_paced != self.play.is_paced {
             self.view.is_paced = self.play.is_paced;
-            self.play.session.set_recording(self.play.is_paced);
+            self.play.session.set_recording(self.play.is_paced.then_some(Detail::Cells));
         }
         self.note(result).map(|()| true)
     }
@@ -137,7 +137,7 @@ impl<'a> Playback<'a> {
     fn skip_to_now(&mut self) {
         let session = &mut self.play.session;
         (self.view.seconds, self.view.scene) = (session.seconds(), session.scene());
-        session.set_recording(self.play.is_paced);
+        session.set_recording(self.play.is_paced.then_some(Detail::Cells));
     }
 
     fn note(&mut self, result: Result<Message, SessionError>) -> Outcome {

@@ -105,36 +105,23 @@ impl Window<'_> {
     }
 
     fn pass_on(&mut self, code: KeyCode, is_control: bool) -> Result<(), String> {
-        let labels: &[&str] = match code {
-            KeyCode::Up => &["JOY2 UP", "UP"],
-            KeyCode::Down => &["JOY2 DOWN", "DOWN"],
-            KeyCode::Left => &["JOY2 LEFT", "LEFT"],
-            KeyCode::Right => &["JOY2 RIGHT", "RIGHT"],
-            KeyCode::Char(' ') => &["JOY2 FIRE", "PUSH"],
-            KeyCode::Char(',') => &["TWIST LEFT"],
-            KeyCode::Char('.') => &["TWIST RIGHT"],
-            KeyCode::Esc => &["ESC", "RUN/STOP", "BREAK"],
-            KeyCode::Home => &["HOME"],
-            _ => &[],
+        let name = match code {
+            KeyCode::Char(letter) if is_control => char::from(letter as u8 & 0x1f).into(),
+            KeyCode::Char(character) => character.into(),
+            KeyCode::Up | KeyCode::Down | KeyCode::Left | KeyCode::Right => format!("Arrow{code:?}"),
+            KeyCode::F(number) => format!("F{number}"),
+            KeyCode::Esc => "Escape".to_owned(),
+            other => format!("{other:?}"),
         };
         let has = |label: &str| {
             (self.is_joystick || !label.starts_with("JOY")) && self.run.panel().keys().contains(&label)
         };
-        let action = match (labels.iter().find(|label| has(label)), code) {
-            // A key that the terminal repeats must not pile up.
-            (Some(_), _) if self.run.is_typing() && !matches!(code, KeyCode::Char(_)) => return Ok(()),
-            (Some(label), _) => Action::press(label),
-            (None, KeyCode::F(number)) => Action::press(&format!("F{number}")),
-            (None, KeyCode::Char(letter)) if is_control => {
-                Action::Type(char::from(letter as u8 & 0x1f).into())
-            }
-            (None, KeyCode::Char(character)) => Action::Type(character.into()),
-            (None, KeyCode::Enter) => Action::Type("\n".into()),
-            (None, KeyCode::Backspace) => Action::Type("\x08".into()),
-            (None, KeyCode::Tab) => Action::Type("\t".into()),
-            (None, KeyCode::Esc) => Action::Type("\x1b".into()),
-            _ => return Ok(()),
-        };
+        let Some(action) = Action::of_host_key(&name, has) else { return Ok(()) };
+        // A key that the terminal repeats must not pile up.
+        if matches!(action, Action::Press { .. }) && !matches!(code, KeyCode::Char(_)) && self.run.is_typing()
+        {
+            return Ok(());
+        }
         self.run.queue(Keys(vec![action]))
     }
 

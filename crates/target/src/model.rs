@@ -58,6 +58,16 @@ pub struct Start {
     pub machine: Vec<String>,
 }
 
+impl Start {
+    /// With the two folders named.
+    pub fn in_folders(&self, dir: &str, mame: &str) -> Start {
+        let fill = |lines: &[String]| {
+            lines.iter().map(|it| it.replace("{dir}", dir).replace("{mame}", mame)).collect()
+        };
+        Start { mame: fill(&self.mame), machine: fill(&self.machine) }
+    }
+}
+
 /// Where the screen front end's display has what, on one kind of screen.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]

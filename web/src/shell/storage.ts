@@ -30,6 +30,14 @@ export class Stored<T> {
     return undefined;
   }
 
+  forget() {
+    try {
+      localStorage.removeItem(this.#key);
+    } catch {
+      // A store that is switched off holds nothing.
+    }
+  }
+
   /** False if it could not be saved. The visitor is told once for each run of failures. */
   save(value: T): boolean {
     try {

@@ -5,7 +5,7 @@ mod write;
 
 use std::iter::Peekable;
 
-use ply8_source::{Diagnostic, FileId, Span};
+use ply8_source::{Diagnostic, FileId, Severity, Sources, Span};
 
 use crate::{Game, Parsed, Position};
 use tokens::{Token, Tokens};
@@ -24,6 +24,13 @@ pub fn games(text: &str, file: FileId) -> impl Iterator<Item = Parsed<Game>> {
 /// Reads a file in which every game must be sound.
 pub fn read(text: &str, file: FileId) -> Result<Vec<Game>, Diagnostic> {
     games(text, file).map(Parsed::whole).collect()
+}
+
+/// The first game of a file, which must be sound.
+pub fn first(sources: &Sources, file: FileId) -> Result<Game, Diagnostic> {
+    let first = games(sources.text(file), file).next();
+    let first = first.ok_or_else(|| Diagnostic::error(format!("`{}` holds no game", sources.name(file))))?;
+    first.whole().map_err(|problem| Diagnostic { severity: Severity::Error, ..problem })
 }
 
 /// Reads one game.

@@ -10,7 +10,8 @@ use cozy_chess::{Board, Color, File, Move, Piece, Rank, Square};
 use ply8_machine::{Controls, Picture};
 
 use super::{
-    Activity, CursorKey, Feature, Glance, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played,
+    Activity, BoardArea, CursorKey, Feature, Glance, Men, NO_TAKE_BACK, Operator, OperatorError, Status,
+    as_played,
 };
 
 /// Emulated seconds that anything but a search may take.
@@ -335,16 +336,26 @@ impl Operator for ChannelFOperator {
     fn glance(&mut self) -> Result<Glance, OperatorError> {
         let sidebar = self.sidebar()?;
         let activity = match (sidebar.is_ready(), sidebar.is_thinking()) {
-            (true, _) => Activity::Waiting(figure(&self.picture()?, PANEL.end - 1, CURSOR_ROW).1),
+            (true, _) => Activity::Waiting(Some(figure(&self.picture()?, PANEL.end - 1, CURSOR_ROW).1)),
             (_, true) => Activity::Thinking,
             _ => Activity::Asking,
         };
         let two_players = sidebar.setting(PLAYERS_ROW).map(|players| players == 2);
-        Ok(Glance { activity, men: self.read_position().ok(), two_players })
+        let level = sidebar.setting(LEVEL_ROW).and_then(|level| (level as u8).checked_sub(1));
+        Ok(Glance { activity, men: self.read_position().ok(), two_players, level })
+    }
+
+    fn board_area(&self) -> Option<BoardArea> {
+        let is_turned = self.is_turned(self.sidebar().ok()?.cursor()?).ok()?;
+        Some(BoardArea { corner: CORNER, square: (CELL, CELL), is_turned })
     }
 
     fn cancel(&mut self) -> Result<(), OperatorError> {
         self.expect("a king", Sidebar::is_ready)?;
+        // A pull only steps through the offers for a promotion, so that has to be finished.
+        if self.sidebar()?.offer().is_some() {
+            return Err(OperatorError::Refused("the machine still asks for the piece of a promotion"));
+        }
         self.press("PULL").map(drop)
     }
 

@@ -1,12 +1,14 @@
 //! A person at the console front end, who types lines and reads what is printed.
 
-use cozy_chess::{Board, Color, Move, Piece, Square};
+use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_machine::{Controls, Stop};
 
 use super::{
-    Extra, Extras, Feature, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError, Solution, Status, lacks,
-    notation,
+    Activity, Extra, Extras, Feature, Glance, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError, Solution,
+    Status, lacks, man, notation, pass, perform,
 };
+use crate::raw::keys::Action;
+use crate::session::scene::paper;
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 120.0;
@@ -120,6 +122,13 @@ impl ConsoleOperator {
         }
     }
 
+    /// Enough of what has been printed to hold a diagram and a search.
+    fn last_page(&self) -> String {
+        const BYTES: usize = 4000;
+        let printed = self.machine.panel().printed();
+        String::from_utf8_lossy(&printed[printed.len().saturating_sub(BYTES)..]).into_owned()
+    }
+
     fn is_turned(&self) -> bool {
         self.answer.contains(FILES_LINES[1])
     }
@@ -127,6 +136,30 @@ impl ConsoleOperator {
     fn unexpected(&self, expected: &str) -> OperatorError {
         OperatorError::Unexpected(format!("expected {expected}, but the console printed {:?}", self.answer))
     }
+}
+
+/// The side that a prompt for a move names, if nothing has been typed after it.
+fn side_asked_for(line: &str) -> Option<Color> {
+    match line.split_once(". ")?.1.trim_end() {
+        "White?" => Some(Color::White),
+        "Black?" => Some(Color::Black),
+        _ => None,
+    }
+}
+
+/// `None` unless it is whole.
+fn last_diagram(text: &str) -> Option<Men> {
+    let is_rank = |(label, _): &(&str, &str)| label.trim().parse::<Rank>().is_ok();
+    let ranks: Vec<_> =
+        text.lines().rev().filter_map(|line| line.split_once('|')).filter(is_rank).take(8).collect();
+    let letters = ranks.iter().flat_map(|(_, row)| row.chars().filter(char::is_ascii_graphic));
+    let mut men: Vec<_> = letters.map(man).collect();
+    match (ranks.first()?.0.trim(), ranks.last()?.0.trim()) {
+        ("1", "8") => {}
+        ("8", "1") => men.reverse(),
+        _ => return None,
+    }
+    men.try_into().ok()
 }
 
 fn is_prompt(answer: &str) -> bool {
@@ -256,17 +289,40 @@ impl Operator for ConsoleOperator {
     }
 
     fn read_position(&mut self) -> Result<Men, OperatorError> {
-        let rows: Vec<_> = self.command("board")?.lines().filter_map(|line| line.split_once('|')).collect();
-        let letters = rows.iter().rev().flat_map(|(_, row)| row.chars().filter(char::is_ascii_graphic));
-        let man = |letter: char| {
-            let colour = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
-            Piece::try_from(letter.to_ascii_lowercase()).ok().map(|piece| (colour, piece))
+        let men = last_diagram(self.command("board")?);
+        men.ok_or_else(|| self.unexpected(&format!("a board of {} squares", Square::NUM)))
+    }
+
+    fn glance(&mut self) -> Result<Glance, OperatorError> {
+        let page = self.last_page();
+        let mut lines = page.rsplit('\n');
+        let (line, above) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+        let activity = match side_asked_for(line) {
+            Some(side) => Activity::Waiting(Some(side)),
+            None if line.starts_with("Set up") => Activity::SettingUp,
+            None if above.starts_with("  depth") && !line.contains('?') => Activity::Thinking,
+            None => Activity::Asking,
         };
-        let mut men: Vec<_> = letters.map(man).collect();
-        if self.is_turned() {
-            men.reverse();
+        let last_number = |text: &str, label: &str| {
+            text.rsplit_once(label).and_then(|(_, rest)| rest.split_once('\r')?.0.trim().parse::<u8>().ok())
+        };
+        let players = last_number(&page.to_lowercase(), "? players").filter(|count| (1..=2).contains(count));
+        let level = last_number(&page, "\nLevel ").and_then(|level| level.checked_sub(1));
+        Ok(Glance { activity, men: last_diagram(&page), two_players: players.map(|count| count == 2), level })
+    }
+
+    fn cancel(&mut self) -> Result<(), OperatorError> {
+        // Rubs out what has been typed since the prompt, and then answers any question with an empty line.
+        let line = |operator: &Self| paper(operator.machine.panel().printed()).pop().unwrap_or_default();
+        let typed =
+            line(self).split_once('?').map_or(0, |(_, typed)| typed.trim_end().len().saturating_sub(1));
+        perform(self.machine(), &Action::Type("\x08".repeat(typed)))?;
+        pass(self.machine(), SILENCE_AFTER_GO)?;
+        self.bytes_read = self.machine.panel().printed().len();
+        if side_asked_for(&line(self)).is_none() {
+            self.command("")?;
         }
-        men.try_into().map_err(|_| self.unexpected(&format!("a board of {} squares", Square::NUM)))
+        Ok(())
     }
 
     fn redo(&mut self, _position: &Board) -> Result<(), OperatorError> {

@@ -17,10 +17,11 @@ use std::fmt;
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_build::Target;
 use ply8_chess::Position;
-use ply8_machine::{BootError, Controls, Fault, InputError};
+use ply8_machine::{BootError, Controls, Fault, InputError, Stop};
 use ply8_target::FrontEnd;
 
 use crate::boot::Firmware;
+use crate::raw::keys::Action;
 
 pub use channel_f::ChannelFOperator;
 pub use console::ConsoleOperator;
@@ -30,6 +31,9 @@ pub use savant::SavantOperator;
 pub use screen::ScreenOperator;
 pub use sensory::SensoryOperator;
 pub use videopac::VideopacOperator;
+
+/// As `level.ply` has them.
+pub const LEVELS: u8 = 8;
 
 /// The operator who knows the target's front end.
 pub fn for_target(
@@ -49,6 +53,56 @@ pub fn for_target(
         FrontEnd::Robot => Box::new(RobotOperator::new(machine).with(extras)),
         FrontEnd::Videopac => Box::new(VideopacOperator::new(machine)),
     })
+}
+
+/// Lets time pass, which it does not once the program has ended.
+pub(crate) fn pass(machine: &mut dyn Controls, seconds: f64) -> Result<(), OperatorError> {
+    match machine.run_seconds(seconds)? {
+        Stop::Exit => Err(OperatorError::Unexpected("the program has ended".into())),
+        _ => Ok(()),
+    }
+}
+
+/// Works the keys without looking at what they do.
+fn perform(machine: &mut dyn Controls, action: &Action) -> Result<(), OperatorError> {
+    const STEP: f64 = 0.02;
+    let no_such_key = |_| OperatorError::Refused("this machine has no such key");
+    match action {
+        Action::Press { label, seconds } => [true, false].into_iter().try_for_each(|down| {
+            machine.panel_mut().set_key(label, down).map_err(no_such_key)?;
+            pass(machine, *seconds)
+        }),
+        Action::Type(text) => {
+            machine.panel_mut().type_text(text).map_err(no_such_key)?;
+            // A terminal is still typing until the program reads, which it may never do.
+            let end = machine.seconds() + text.len() as f64 / 4.0;
+            while machine.panel().is_typing() && machine.seconds() < end {
+                pass(machine, STEP)?;
+            }
+            Ok(())
+        }
+        Action::Wait(seconds) => pass(machine, *seconds),
+    }
+}
+
+/// Whether a key's label, such as `Level / Bishop`, has this among its names.
+pub(crate) fn is_named(label: &str, name: &str) -> bool {
+    label.split(" / ").any(|part| part == name)
+}
+
+/// The men of a position.
+pub fn men_of(position: &Board) -> Men {
+    Square::ALL.map(|square| position.color_on(square).zip(position.piece_on(square)))
+}
+
+/// From a man's letter in FEN.
+fn man(letter: char) -> Option<(Color, Piece)> {
+    let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
+    Some((side, letter.to_ascii_lowercase().try_into().ok()?))
+}
+
+pub fn letter((side, piece): (Color, Piece)) -> char {
+    if side == Color::White { char::from(piece).to_ascii_uppercase() } else { piece.into() }
 }
 
 /// The move between two squares. If it promotes, that is to `piece`, or for want of one to a queen.
@@ -101,19 +155,34 @@ pub enum CursorKey {
     Select,
 }
 
-/// What a screen shows to someone who has not been told what was done to it.
+/// What a display shows to someone who has not been told what was done to it.
 pub struct Glance {
     pub activity: Activity,
     /// `None` while the board is half drawn.
     pub men: Option<Men>,
     pub two_players: Option<bool>,
+    /// Counted from 0.
+    pub level: Option<u8>,
+}
+
+/// Where a machine's picture has the board, in its pixels.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct BoardArea {
+    pub corner: (usize, usize),
+    pub square: (usize, usize),
+    /// Whether Black is at the bottom.
+    pub is_turned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Activity {
-    Waiting(Color),
+    /// With the side to move, if that is shown.
+    Waiting(Option<Color>),
     Thinking,
     SettingUp,
+    /// A square that is touched names its man.
+    Verifying,
     /// For the rest of a move, or for a man.
     Asking,
 }
@@ -224,13 +293,29 @@ pub trait Operator: Send {
         Err(OperatorError::Unsupported(Feature::Cursor))
     }
 
-    fn glance(&mut self) -> Result<Glance, OperatorError> {
-        Err(OperatorError::Unsupported(Feature::Cursor))
+    /// Works the keys as the player asks, whatever they may do. `glance` tells what came of it.
+    fn strike(&mut self, _position: &Board, action: &Action) -> Result<(), OperatorError> {
+        perform(self.machine(), action)
     }
 
-    /// Gives up a move that the cursor has left half made.
-    fn cancel(&mut self) -> Result<(), OperatorError> {
-        Err(OperatorError::Unsupported(Feature::Cursor))
+    /// Names a square, while the machine is setting up or verifying.
+    fn touch(&mut self, square: Square) -> Result<(), OperatorError> {
+        perform(self.machine(), &Action::Type(square.to_string()))
+    }
+
+    fn glance(&mut self) -> Result<Glance, OperatorError>;
+
+    /// Gives up what the player's own keys have left half done, so that the machine waits for a move.
+    fn cancel(&mut self) -> Result<(), OperatorError>;
+
+    /// Whether a pawn on the board may stand for a promoted piece.
+    fn has_stand_ins(&self) -> bool {
+        false
+    }
+
+    /// `None` without a picture, and while it cannot be told.
+    fn board_area(&self) -> Option<BoardArea> {
+        None
     }
 
     /// Plays the move that was taken back last. The machine then waits for a move.

@@ -7,7 +7,8 @@ use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_machine::{Controls, InputError, Light, Panel};
 
 use super::{
-    Extra, Extras, Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Solution, Status, as_played,
+    Activity, Extra, Extras, Feature, Glance, Men, NO_TAKE_BACK, Operator, OperatorError, Solution, Status,
+    as_played, letter, man,
 };
 
 /// Emulated seconds that anything but a search may take.
@@ -92,10 +93,6 @@ impl SavantOperator {
         self.stroke(|panel, down| panel.set_key(key, down))
     }
 
-    fn touch(&mut self, square: Square) -> Result<(), OperatorError> {
-        self.stroke(|panel, down| panel.set_square(square as u8, down))
-    }
-
     /// The square that blinks, and what it shows by turns.
     fn blink(&mut self) -> Result<Option<(Square, [char; 2])>, OperatorError> {
         let before = self.glass();
@@ -114,7 +111,7 @@ impl SavantOperator {
     }
 
     fn expect_blinking_man(&mut self, side: Color, piece: Piece) -> Result<(), OperatorError> {
-        let letter = if side == Color::White { char::from(piece).to_ascii_uppercase() } else { piece.into() };
+        let letter = letter((side, piece));
         match self.blink()? {
             Some((_, phases)) if phases.contains(&letter) && phases.contains(&'.') => Ok(()),
             _ => Err(self.unexpected(&format!("{letter} to blink on an empty square"))),
@@ -280,14 +277,36 @@ impl Operator for SavantOperator {
     }
 
     fn read_position(&mut self) -> Result<Men, OperatorError> {
-        let man = |letter: char| {
-            let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
-            let piece = Piece::try_from(letter.to_ascii_lowercase()).ok();
-            (piece.is_some() || ".*".contains(letter)).then(|| piece.map(|piece| (side, piece)))
-        };
-        let men: Option<Vec<_>> = self.glass().into_iter().map(man).collect();
+        let content = |letter: char| (man(letter).is_some() || ".*".contains(letter)).then(|| man(letter));
+        let men: Option<Vec<_>> = self.glass().into_iter().map(content).collect();
         men.and_then(|men| men.try_into().ok())
             .ok_or_else(|| self.unexpected("a man or nothing on every square"))
+    }
+
+    fn touch(&mut self, square: Square) -> Result<(), OperatorError> {
+        self.stroke(|panel, down| panel.set_square(square as u8, down))
+    }
+
+    fn glance(&mut self) -> Result<Glance, OperatorError> {
+        let men = self.read_position().ok();
+        // Pawns alone are the level.
+        let standing: Vec<_> = men.iter().flatten().flatten().collect();
+        let is_level = !self.shows("Set Up") && standing.iter().all(|(_, piece)| *piece == Piece::Pawn);
+        let level = (standing.len() as u8).checked_sub(1).filter(|_| is_level);
+        let activity = if self.shows("Set Up") {
+            Activity::SettingUp
+        } else if self.shows("Computing") {
+            Activity::Thinking
+        } else if !is_level && (self.shows("Your Move") || self.shows("Winner")) {
+            Activity::Waiting(Some(if self.shows("White") { Color::White } else { Color::Black }))
+        } else {
+            Activity::Asking
+        };
+        Ok(Glance { activity, men, two_players: self.shows("Player").then_some(true), level })
+    }
+
+    fn cancel(&mut self) -> Result<(), OperatorError> {
+        self.press("Return")
     }
 
     fn solve_mate(&mut self, position: &Board, seconds: f64) -> Result<Option<Solution>, OperatorError> {

@@ -14,8 +14,8 @@ use ply8_target::ScreenLayout;
 use self::figures::{Figure, Figures};
 use self::sidebar::Sidebar;
 use super::{
-    Activity, CursorKey, Extra, Extras, Feature, Glance, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError,
-    Solution, Status, as_played, lacks, notation, read_move,
+    Activity, BoardArea, CursorKey, Extra, Extras, Feature, Glance, Men, NO_REDO, NO_TAKE_BACK, Operator,
+    OperatorError, Solution, Status, as_played, lacks, notation, read_move,
 };
 
 /// Emulated seconds that anything but a search may take.
@@ -347,13 +347,19 @@ impl Operator for ScreenOperator {
     fn glance(&mut self) -> Result<Glance, OperatorError> {
         let sidebar = self.sidebar()?;
         let activity = match sidebar.waiting_side() {
-            Some(side) => Activity::Waiting(side),
+            Some(side) => Activity::Waiting(Some(side)),
             None if sidebar.is_thinking() => Activity::Thinking,
             None if sidebar.prompt().starts_with("SET UP") => Activity::SettingUp,
             None => Activity::Asking,
         };
         let two_players = sidebar.setting("P PLAYERS ").map(|players| players == 2);
-        Ok(Glance { activity, men: self.read_position().ok(), two_players })
+        let level = sidebar.setting("L LEVEL ").and_then(|level| level.checked_sub(1));
+        Ok(Glance { activity, men: self.read_position().ok(), two_players, level })
+    }
+
+    fn board_area(&self) -> Option<BoardArea> {
+        let [corner, square] = [self.layout.corner, self.layout.square].map(|(x, y)| (x.into(), y.into()));
+        Some(BoardArea { corner, square, is_turned: self.is_turned().ok()? })
     }
 
     fn cancel(&mut self) -> Result<(), OperatorError> {

@@ -6,16 +6,20 @@ use cozy_chess::{Board, Color, Move, Piece, Square};
 use ply8_image::stand_ins::{VIDEOPAC_CHARACTERS, videopac_font};
 use ply8_machine::{Controls, Picture};
 
-use super::{Extra, Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Status, as_played};
+use super::{
+    Activity, BoardArea, Extra, Feature, Glance, Men, NO_TAKE_BACK, Operator, OperatorError, Status,
+    as_played,
+};
 
 /// Emulated seconds that anything but a search may take.
 const PATIENCE: f64 = 10.0;
 /// Longer than it takes to redraw the board.
 const GLANCE: f64 = 0.1;
 
-/// In pixels: the top left corners of the text line and of the first man, and the steps between them.
+/// In pixels: the top left corners of the text line, the first man and the board, and the steps between them.
 const LINE: (usize, usize) = (34, 224);
 const FIRST_MAN: (usize, usize) = (66, 28);
+const BOARD: (usize, usize) = (56, 24);
 const CHARACTER_WIDTH: usize = 16;
 const SQUARE: (usize, usize) = (32, 24);
 const LINE_LENGTH: usize = 19;
@@ -289,6 +293,31 @@ impl Operator for VideopacOperator {
         }
         self.choose_colour(position.side_to_move())?;
         self.press("\n", "a game", |it| it.status().is_some() && !it.line.starts_with("SETUP")).map(drop)
+    }
+
+    fn glance(&mut self) -> Result<Glance, OperatorError> {
+        let screen = self.look()?;
+        let message = screen.message();
+        let activity = match message {
+            _ if screen.line.starts_with("SETUP") => Activity::SettingUp,
+            "WHITE _" => Activity::Waiting(Some(Color::White)),
+            "BLACK _" => Activity::Waiting(Some(Color::Black)),
+            _ if screen.status().is_some() => Activity::Waiting(None),
+            _ if screen.is_thinking() => Activity::Thinking,
+            _ => Activity::Asking,
+        };
+        let two_players = message.contains(" PLAYER").then(|| message.starts_with("TWO"));
+        let level = message.strip_prefix("LEVEL ").and_then(|digit| digit.parse::<u8>().ok()?.checked_sub(1));
+        Ok(Glance { activity, men: screen.men, two_players, level })
+    }
+
+    fn cancel(&mut self) -> Result<(), OperatorError> {
+        self.press_for_status("\x08").map(drop)
+    }
+
+    fn board_area(&self) -> Option<BoardArea> {
+        let is_turned = side_below(&self.machine.panel().picture()?)? == Color::Black;
+        Some(BoardArea { corner: BOARD, square: SQUARE, is_turned })
     }
 
     fn turn(&mut self) -> Result<Color, OperatorError> {

@@ -20,6 +20,35 @@ impl Action {
     pub fn press(label: &str) -> Self {
         Self::Press { label: label.to_owned(), seconds: STROKE_SECONDS }
     }
+
+    /// What a key of the host's keyboard does on a machine that `has` some labels. It is given as its character, or
+    /// by its name in a browser, such as `ArrowUp`.
+    pub fn of_host_key(key: &str, has: impl Fn(&str) -> bool) -> Option<Self> {
+        let labels: &[&str] = match key {
+            "ArrowUp" => &["JOY2 UP", "UP"],
+            "ArrowDown" => &["JOY2 DOWN", "DOWN"],
+            "ArrowLeft" => &["JOY2 LEFT", "LEFT"],
+            "ArrowRight" => &["JOY2 RIGHT", "RIGHT"],
+            " " => &["JOY2 FIRE", "PUSH"],
+            "," => &["TWIST LEFT"],
+            "." => &["TWIST RIGHT"],
+            "Escape" => &["ESC", "RUN/STOP", "BREAK"],
+            "Home" => &["HOME"],
+            _ => &[],
+        };
+        if let Some(label) = labels.iter().find(|label| has(label)) {
+            return Some(Self::press(label));
+        }
+        let text = match key {
+            "Enter" => "\n",
+            "Backspace" => "\x08",
+            "Tab" => "\t",
+            "Escape" => "\x1b",
+            _ if key.chars().count() == 1 => key,
+            _ => return key.strip_prefix('F')?.parse::<u8>().ok().map(|_| Self::press(key)),
+        };
+        Some(Self::Type(text.to_owned()))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

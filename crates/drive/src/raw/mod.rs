@@ -9,7 +9,8 @@ use std::fmt;
 use ply8_build::{Medium, Report, Target};
 use ply8_chess::Square;
 use ply8_machine::{
-    Board, CallError, Fault, FaultKind, InputError, Light, Machine, Panel, PanelKind, Setup, Stop, Wiring,
+    Board, CallError, Fault, FaultKind, InputError, Light, Machine, Panel, PanelKind, Setup, Stop, Tone,
+    Wiring,
 };
 use ply8_source::Diagnostic;
 
@@ -340,6 +341,11 @@ impl RawRun {
             rows.extend((!names.is_empty()).then(|| format!("{word}: {}", names.join(", "))));
         }
         rows
+    }
+
+    /// The tones that have ended since the last call.
+    pub fn take_tones(&mut self) -> Vec<Tone> {
+        self.machine.panel_mut().take_tones()
     }
 
     /// The first `seconds` of it at most. The machine must have been told to record it.

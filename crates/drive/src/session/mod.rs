@@ -3,25 +3,28 @@
 //! Every move goes in through keys or sensors and comes back through the display. The machine runs only inside
 //! a call, for the emulated time that the call needs, and nothing here waits for real time.
 
-mod cursor;
+mod following;
+mod keys;
 mod recorder;
 pub mod scene;
 
-use std::collections::VecDeque;
-
 use ply8_build::Target;
 use ply8_chess::{Color, Ending, Game, Move, Position};
-use ply8_machine::{Board, PanelKind, Picture, Setup};
+use ply8_machine::{Board, PanelKind, Picture, Setup, Tone};
 
-use self::cursor::Following;
-use self::recorder::{Recorder, Recording};
+use self::following::Following;
+use self::recorder::{Film, Recorder, Recording};
 use self::scene::Scene;
 use crate::boot::Firmware;
-use crate::operator::{self, Extra, Feature, Operator, OperatorError, Status};
+use crate::operator::{self, BoardArea, Extra, Feature, Operator, OperatorError, Status};
 use crate::{Monitor, SourceMap, Transcript};
-pub use recorder::{FRAME_SECONDS, Frame};
+pub use keys::Answer;
+pub use recorder::{Detail, FRAME_SECONDS, Frame};
 
 const KEY_STROKE_SECONDS: f64 = 0.2;
+const LEVEL_AT_POWER_ON: u8 = 1;
+/// Far longer than a search takes to stop, and an arm to make its move.
+const STOPPING_SECONDS: f64 = 120.0;
 
 pub struct Session {
     operator: Box<dyn Operator>,
@@ -35,6 +38,7 @@ pub struct Session {
     machine_name: String,
     game: Game,
     two_players: bool,
+    level: u8,
     is_thinking: bool,
     /// The sides that the machine has moved for in this game.
     machine_has_played: [bool; Color::NUM],
@@ -79,6 +83,7 @@ impl Session {
             ),
             game: Game::default(),
             two_players: false,
+            level: LEVEL_AT_POWER_ON,
             is_thinking: false,
             machine_has_played: [false; Color::NUM],
             undone: Vec::new(),
@@ -98,7 +103,7 @@ impl Session {
             return self.advance_following(seconds);
         }
         if !self.is_thinking {
-            return self.operate(|operator, _| Ok(operator.machine().run_seconds(seconds).map(|_| None)?));
+            return self.pass(seconds).map(|()| None);
         }
         let reply = self.operate(|operator, position| operator.read_reply(position.board(), seconds))?;
         if let Some(reply) = reply {
@@ -111,7 +116,7 @@ impl Session {
 
     /// With one player, this sets the machine thinking.
     pub fn enter(&mut self, chosen: Move) -> Result<(), SessionError> {
-        self.leave_cursor()?;
+        self.take_over()?;
         self.game.clone().play(chosen).or_else(|cause| refuse(format!("`{chosen}` {cause}")))?;
         if !self.when_idle(|operator, position| operator.enter_move(position.board(), chosen))? {
             return refuse(format!("the machine refuses `{}`", self.game.position().san(chosen)));
@@ -129,7 +134,7 @@ impl Session {
 
     /// Has the machine play the side to move.
     pub fn go(&mut self) -> Result<(), SessionError> {
-        self.leave_cursor()?;
+        self.take_over()?;
         self.expect_moves()?;
         self.set_two_players(false)?;
         self.when_idle(|operator, _| operator.go())?;
@@ -144,8 +149,21 @@ impl Session {
         self.operate(|operator, _| operator.move_now())
     }
 
+    /// Cuts any search short, and waits for its move.
+    pub fn finish_thinking(&mut self) -> Result<(), SessionError> {
+        self.catch_up()?;
+        if self.is_thinking {
+            self.move_now()?;
+        }
+        let end = self.seconds() + STOPPING_SECONDS;
+        while self.is_thinking && self.seconds() < end {
+            self.advance(1.0)?;
+        }
+        Ok(())
+    }
+
     pub fn take_back(&mut self) -> Result<Move, SessionError> {
-        self.leave_cursor()?;
+        self.take_over()?;
         let mut before = self.game.clone();
         let Some(last) = before.take_back() else { return refuse("there is no move to take back") };
         self.when_idle(|operator, _| operator.take_back(before.position().board(), last))?;
@@ -156,13 +174,18 @@ impl Session {
 
     /// Enters the move that was taken back last, without setting the machine thinking.
     pub fn redo(&mut self) -> Result<(), SessionError> {
-        self.leave_cursor()?;
+        self.take_over()?;
         let Some(&next) = self.undone.last() else { return refuse("there is no move to play again") };
-        self.enter_for_both_sides(&[next])
+        self.enter_for_both_sides(&[next], |_| {})
     }
 
     /// Enters a game in place of the one in hand. Gives what the machine cannot be told of its first position.
-    pub fn resume(&mut self, game: &Game) -> Result<Option<String>, SessionError> {
+    /// `progress` is told how many moves have been entered.
+    pub fn resume(
+        &mut self,
+        game: &Game,
+        progress: impl FnMut(usize),
+    ) -> Result<Option<String>, SessionError> {
         let (start, is_usual) = (game.start(), *game.start() == Position::start());
         let mut as_set_up = Game::new(start.as_set_up());
         if let Some(played) = game.moves().iter().find(|&&played| as_set_up.play(played).is_err()) {
@@ -171,7 +194,7 @@ impl Session {
             ));
         }
         let untold = if is_usual { self.new_game().map(|()| None)? } else { self.set_up(start)? };
-        self.enter_for_both_sides(game.moves())?;
+        self.enter_for_both_sides(game.moves(), progress)?;
         let is_resumed = |(name, _): &&(String, String)| !["Result", "SetUp", "FEN"].contains(&name.as_str());
         self.game.tags = game.tags.iter().filter(is_resumed).cloned().collect();
         Ok(untold)
@@ -184,7 +207,11 @@ impl Session {
             true => self.when_idle(|operator, _| operator.turn())? == Color::Black,
             false => !self.is_turned,
         };
-        Ok(turns_itself || self.kind == PanelKind::Chessboard)
+        Ok(self.can_turn())
+    }
+
+    pub fn can_turn(&self) -> bool {
+        self.kind == PanelKind::Chessboard || self.offers(Feature::Extra(Extra::Turn))
     }
 
     /// Whether Black is at the bottom.
@@ -213,11 +240,25 @@ impl Session {
 
     /// `level` counts from 0.
     pub fn set_level(&mut self, level: u8) -> Result<(), SessionError> {
-        self.when_idle(|operator, _| operator.set_level(level))
+        self.when_idle(|operator, _| operator.set_level(level))?;
+        self.level = level;
+        Ok(())
+    }
+
+    pub fn level(&self) -> u8 {
+        self.level
+    }
+
+    pub fn has_two_players(&self) -> bool {
+        self.two_players
+    }
+
+    pub fn offers(&self, feature: Feature) -> bool {
+        self.operator.offers(feature)
     }
 
     pub fn set_two_players(&mut self, on: bool) -> Result<(), SessionError> {
-        self.leave_cursor()?;
+        self.take_over()?;
         let is_change = on != self.two_players;
         self.when_idle(|operator, _| if is_change { operator.set_two_players(on) } else { Ok(()) })?;
         self.two_players = on;
@@ -228,7 +269,7 @@ impl Session {
     pub fn press(&mut self, label: &str) -> Result<(), SessionError> {
         for down in [true, false] {
             self.operator.machine().panel_mut().set_key(label, down).or_else(refuse)?;
-            self.operate(|operator, _| Ok(operator.machine().run_seconds(KEY_STROKE_SECONDS)?))?;
+            self.pass(KEY_STROKE_SECONDS)?;
         }
         Ok(())
     }
@@ -252,6 +293,12 @@ impl Session {
         game
     }
 
+    /// Whether the machine has moved for this side, in this game or in the one that it resumes.
+    pub fn has_played(&self, side: Color) -> bool {
+        self.machine_has_played[side as usize]
+            || self.game.tag(&format!("{side:?}")) == Some(&self.machine_name)
+    }
+
     pub fn is_thinking(&self) -> bool {
         self.is_thinking
     }
@@ -269,23 +316,51 @@ impl Session {
         self.operator.machine().panel().picture()
     }
 
+    pub fn board_area(&self) -> Option<BoardArea> {
+        self.operator.board_area()
+    }
+
+    pub fn keys(&mut self) -> Vec<&'static str> {
+        self.operator.machine().panel().keys()
+    }
+
+    /// The tones that have ended since the last call.
+    pub fn take_tones(&mut self) -> Vec<Tone> {
+        self.operator.machine().panel_mut().take_tones()
+    }
+
     /// Starts or ends the recording of what the machine shows during each call.
-    pub fn set_recording(&mut self, on: bool) {
-        *self.recording.frames() = on.then(VecDeque::new);
+    pub fn set_recording(&mut self, detail: Option<Detail>) {
+        *self.recording.film() = detail.map(Film::new);
+    }
+
+    pub fn is_recording(&self) -> bool {
+        self.recording.film().is_some()
     }
 
     /// Takes the recorded frames up to a moment, and gives the last of them.
     pub fn frame_at(&mut self, seconds: f64) -> Option<Frame> {
-        let mut frames = self.recording.frames();
-        let frames = frames.as_mut()?;
+        let mut film = self.recording.film();
+        let frames = &mut film.as_mut()?.frames;
         let last = frames.drain(..frames.partition_point(|frame| frame.seconds <= seconds)).next_back()?;
         Some(Frame { scene: last.scene.turned(self.is_turned), ..last })
     }
 
-    fn enter_for_both_sides(&mut self, moves: &[Move]) -> Result<(), SessionError> {
+    fn pass(&mut self, seconds: f64) -> Result<(), SessionError> {
+        self.operate(|operator, _| operator::pass(operator.machine(), seconds))
+    }
+
+    fn enter_for_both_sides(
+        &mut self,
+        moves: &[Move],
+        mut progress: impl FnMut(usize),
+    ) -> Result<(), SessionError> {
         let two_players = self.two_players;
         self.set_two_players(true)?;
-        let entered = moves.iter().try_for_each(|&played| self.enter(played));
+        let entered = moves
+            .iter()
+            .zip(1..)
+            .try_for_each(|(&played, count)| self.enter(played).map(|()| progress(count)));
         entered.and(self.set_two_players(two_players))
     }
 
@@ -321,7 +396,7 @@ impl Session {
         &mut self,
         action: impl FnOnce(&mut dyn Operator, &Position) -> Result<T, OperatorError>,
     ) -> Result<T, SessionError> {
-        self.leave_cursor()?;
+        self.take_over()?;
         if self.is_thinking {
             refuse("the machine is thinking; `now` makes it move")
         } else {

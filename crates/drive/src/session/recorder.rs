@@ -4,25 +4,49 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ply8_machine::{Controls, Fault, Panel, PanelKind, Stop};
+use ply8_machine::{Controls, Fault, Panel, PanelKind, Picture, Stop};
 
 use super::Scene;
 
 /// The emulated time between two looks at the machine.
 pub const FRAME_SECONDS: f64 = 0.02;
+/// Pictures are dear to draw, so they are at least this far apart.
+const PICTURE_SECONDS: f64 = 0.05;
 
 /// What the machine shows from some moment on.
 pub struct Frame {
     pub seconds: f64,
     pub scene: Scene,
+    /// Only where pictures are asked for.
+    pub picture: Option<Picture>,
 }
 
-/// The frames that have not been taken yet, or `None` while nothing is recorded.
+/// How a shell shows a screen.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Cells,
+    Pictures,
+}
+
+pub(super) struct Film {
+    detail: Detail,
+    next_look: f64,
+    /// Those that have not been taken yet.
+    pub frames: VecDeque<Frame>,
+}
+
+impl Film {
+    pub fn new(detail: Detail) -> Self {
+        Self { detail, next_look: 0.0, frames: VecDeque::new() }
+    }
+}
+
+/// `None` while nothing is recorded.
 #[derive(Clone, Default)]
-pub(super) struct Recording(Arc<Mutex<Option<VecDeque<Frame>>>>);
+pub(super) struct Recording(Arc<Mutex<Option<Film>>>);
 
 impl Recording {
-    pub fn frames(&self) -> MutexGuard<'_, Option<VecDeque<Frame>>> {
+    pub fn film(&self) -> MutexGuard<'_, Option<Film>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -35,11 +59,15 @@ pub(super) struct Recorder {
 
 impl Recorder {
     fn look(&self) {
-        if let Some(frames) = &mut *self.recording.frames() {
-            let scene = Scene::of(self.kind, self.panel());
-            if frames.back().is_none_or(|last| last.scene != scene) {
-                frames.push_back(Frame { seconds: self.seconds(), scene });
-            }
+        let (mut film, seconds) = (self.recording.film(), self.seconds());
+        let Some(film) = film.as_mut().filter(|film| seconds >= film.next_look) else { return };
+        let picture = (film.detail == Detail::Pictures).then(|| self.panel().picture()).flatten();
+        if picture.is_some() {
+            film.next_look = seconds + PICTURE_SECONDS;
+        }
+        let scene = Scene::of(self.kind, self.panel());
+        if film.frames.back().is_none_or(|last| last.scene != scene || last.picture != picture) {
+            film.frames.push_back(Frame { seconds, scene, picture });
         }
     }
 }

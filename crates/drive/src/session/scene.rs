@@ -22,8 +22,8 @@ pub enum Scene {
 pub struct Chessboard {
     /// What an LCD shows on each square, in the ranks from the top. On a board without one stand the
     /// player's own men.
-    lcd: Option<Vec<String>>,
-    lamps: Vec<Lamp>,
+    pub lcd: Option<Vec<String>>,
+    pub lamps: Vec<Lamp>,
     pub keys: Vec<&'static str>,
     /// A robot's men and arm, in place of the player's own men.
     pub table: Option<Box<Table>>,
@@ -91,7 +91,7 @@ impl Scene {
 }
 
 /// Acts as a plain terminal: it knows the line feed and the backspace.
-fn paper(printed: &[u8]) -> Vec<String> {
+pub(crate) fn paper(printed: &[u8]) -> Vec<String> {
     let line = |bytes: &[u8]| {
         let mut line = String::new();
         for &byte in bytes {

@@ -8,9 +8,10 @@ use cozy_chess::{Board, Color, File, Move, Piece, Square};
 use ply8_chess::Position;
 use ply8_machine::Controls;
 
-use self::view::{View, letter, man};
+use self::view::View;
 use super::{
-    Extra, Extras, Feature, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError, Solution, Status, as_played,
+    Activity, Extra, Extras, Feature, Glance, LEVELS, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError,
+    Solution, Status, as_played, letter, man,
 };
 
 const GLANCE: f64 = 0.05;
@@ -20,8 +21,9 @@ const STEADY_GLANCES: u32 = 3;
 const STROKE: f64 = 0.12;
 /// Emulated seconds that anything but a search may take, which may be to move every man twice.
 const PATIENCE: f64 = 600.0;
+/// Longer than the men must stand still to be believed.
+const SETTLING: f64 = 1.0;
 const ANSWER_SECONDS: f64 = 12.0;
-const LEVELS: u8 = 8;
 
 pub struct RobotOperator {
     machine: Box<dyn Controls>,
@@ -97,7 +99,7 @@ impl RobotOperator {
         }
     }
 
-    fn strike(&mut self, key: &str) -> Result<(), OperatorError> {
+    fn tap(&mut self, key: &str) -> Result<(), OperatorError> {
         for down in [true, false] {
             self.machine.panel_mut().set_key(key, down)?;
             self.machine.run_seconds(STROKE)?;
@@ -106,7 +108,7 @@ impl RobotOperator {
     }
 
     fn press(&mut self, key: &str) -> Result<View, OperatorError> {
-        self.strike(key)?;
+        self.tap(key)?;
         self.await_turn()
     }
 
@@ -180,7 +182,7 @@ impl RobotOperator {
 
     /// Starts a search by its key, and stops it after `seconds`. It ends with the arm's start, or with a refusal.
     fn search(&mut self, key: &str, seconds: f64) -> Result<(), OperatorError> {
-        self.strike(key)?;
+        self.tap(key)?;
         if self.watch(seconds, |view| !view.is_parked() || view.is_waiting())?.is_none() {
             self.move_now()?;
         }
@@ -324,7 +326,7 @@ impl Operator for RobotOperator {
     }
 
     fn go(&mut self) -> Result<(), OperatorError> {
-        self.strike("Go")
+        self.tap("Go")
     }
 
     fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
@@ -344,7 +346,61 @@ impl Operator for RobotOperator {
     }
 
     fn move_now(&mut self) -> Result<(), OperatorError> {
-        if self.view()?.is_waiting() { Ok(()) } else { self.strike("Go") }
+        let view = self.view()?;
+        if view.is_waiting() {
+            return Ok(());
+        }
+        self.tap("Go")?;
+        // Go only hurries Auto Play, and any other key ends it.
+        if view.shows("Auto Play") && !view.shows("Verify") { self.tap("Auto Play") } else { Ok(()) }
+    }
+
+    /// In a set-up a man is lifted, or the one named is put down. In Verify he is lifted for a moment.
+    fn touch(&mut self, square: Square) -> Result<(), OperatorError> {
+        let (view, place) = (self.view()?, square as usize);
+        match (view.shows("Set Up"), view.table.men[place], view.named_man().map(letter)) {
+            (true, Some(standing), _) => self.set_man(place, None).and_then(|_| self.put_away(standing))?,
+            (true, None, Some(named)) => {
+                self.take_from_tray(named)?;
+                self.set_man(place, Some(named))?;
+            }
+            (_, standing, _) => {
+                self.set_man(place, None)?;
+                self.machine.run_seconds(2.0 * SETTLING)?;
+                self.set_man(place, standing)?;
+            }
+        }
+        Ok(self.machine.run_seconds(SETTLING).map(drop)?)
+    }
+
+    fn glance(&mut self) -> Result<Glance, OperatorError> {
+        let view = self.view()?;
+        let activity = if view.shows("Set Up") {
+            Activity::SettingUp
+        } else if view.shows("Verify") && view.named_man().is_none() {
+            Activity::Verifying
+        } else if view.is_waiting() {
+            Activity::Waiting(Some(view.side()))
+        } else if view.shows("Auto Play") && !view.needs_help() {
+            Activity::Thinking
+        } else {
+            Activity::Asking
+        };
+        let men = Square::ALL.map(|square| view.table.men[square as usize].and_then(man));
+        Ok(Glance {
+            activity,
+            men: view.table.held.is_none().then_some(men),
+            two_players: Some(view.shows("Two Players")),
+            level: (0..LEVELS).find(|level| view.shows(&format!("Level {}", level + 1))),
+        })
+    }
+
+    fn cancel(&mut self) -> Result<(), OperatorError> {
+        if self.await_turn()?.shows("Verify") { self.press("Return").map(drop) } else { Ok(()) }
+    }
+
+    fn has_stand_ins(&self) -> bool {
+        true
     }
 
     fn take_back(&mut self, _position: &Board, _chess_move: Move) -> Result<(), OperatorError> {
@@ -356,7 +412,7 @@ impl Operator for RobotOperator {
     }
 
     fn hint(&mut self, position: &Board) -> Result<Move, OperatorError> {
-        self.strike("Hint")?;
+        self.tap("Hint")?;
         self.read_advice(position)
     }
 

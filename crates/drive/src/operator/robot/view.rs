@@ -3,7 +3,7 @@
 use cozy_chess::{Color, Piece};
 use ply8_machine::{Light, Panel, Table};
 
-use crate::operator::Status;
+use crate::operator::{Status, is_named};
 
 /// How near to its place at home the claw is when it is parked.
 const PARKED_WITHIN: f64 = 0.1;
@@ -22,7 +22,7 @@ impl View {
     }
 
     pub fn shows(&self, label: &str) -> bool {
-        self.lit.iter().any(|name| name.split(" / ").any(|part| part == label))
+        self.lit.iter().any(|name| is_named(name, label))
     }
 
     pub fn is_waiting(&self) -> bool {
@@ -62,13 +62,4 @@ impl View {
         const COLUMNS: [&str; 4] = ["RNBQKBNR", "PPPPPPPP", "pppppppp", "rnbqkbnr"];
         (64..Table::PLACES).filter(move |place| COLUMNS[place / 8 - 8].as_bytes()[place % 8] == letter as u8)
     }
-}
-
-pub(super) fn letter((side, piece): (Color, Piece)) -> char {
-    if side == Color::White { char::from(piece).to_ascii_uppercase() } else { piece.into() }
-}
-
-pub(super) fn man(letter: char) -> Option<(Color, Piece)> {
-    let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
-    Some((side, letter.to_ascii_lowercase().try_into().ok()?))
 }

@@ -80,7 +80,7 @@ impl Hands {
         OperatorError::Unexpected(format!("expected {expected}, but the lamps show {}", self.glance()))
     }
 
-    fn glance(&self) -> Lamps {
+    pub(super) fn glance(&self) -> Lamps {
         Lamps::new(&self.machine.panel().lamps())
     }
 }

@@ -7,12 +7,13 @@ use cozy_chess::{BitBoard, Board, Color, Move, Piece, Square};
 use ply8_machine::Controls;
 
 use super::{
-    Extra, Extras, Feature, Men, NO_TAKE_BACK, Operator, OperatorError, Solution, Status, as_played,
+    Activity, Extra, Extras, Feature, Glance, LEVELS, Men, NO_TAKE_BACK, Operator, OperatorError, Solution,
+    Status, as_played, is_named, men_of,
 };
+use crate::raw::keys::Action;
 use hands::Hands;
 use lamps::Lamps;
 
-const LEVELS: u8 = 8;
 /// How long a search may take to stop, or to give a hint.
 const SHORT_SEARCH_SECONDS: f64 = 20.0;
 
@@ -24,6 +25,10 @@ pub struct SensoryOperator {
     features: Vec<Feature>,
     two_players: bool,
     awaits_reply: bool,
+    /// The player's own keys have brought up the level, which the lamps do not tell from other numbers.
+    shows_level: bool,
+    /// Where the player has put the men, since opening a set-up with the keys.
+    men_set_up: Option<Men>,
 }
 
 impl SensoryOperator {
@@ -38,8 +43,14 @@ impl SensoryOperator {
         ];
         let built = optional.into_iter().filter(|&(_, name, default)| parameter(name).unwrap_or(default));
         let features = built.map(|(feature, ..)| feature).chain([Feature::MoveNow, Feature::Sound]).collect();
-        let mut operator =
-            Self { hands: Hands { machine }, features, two_players: false, awaits_reply: false };
+        let mut operator = Self {
+            hands: Hands { machine },
+            features,
+            two_players: false,
+            awaits_reply: false,
+            shows_level: false,
+            men_set_up: None,
+        };
         let extras = Extras::of(parameter);
         for (extra, key) in EXTRA_KEYS {
             if extras.has(extra) && operator.has_key(key) {
@@ -59,7 +70,7 @@ impl SensoryOperator {
     }
 
     fn has_key(&self, name: &str) -> bool {
-        self.hands.machine.panel().keys().iter().any(|label| label.split(" / ").any(|part| part == name))
+        self.hands.machine.panel().keys().iter().any(|label| is_named(label, name))
     }
 
     fn piece_key(&mut self, piece: Piece) -> Result<Lamps, OperatorError> {
@@ -298,6 +309,54 @@ impl Operator for SensoryOperator {
         }
         self.hands.key("Go")?;
         Ok(men)
+    }
+
+    fn strike(&mut self, position: &Board, action: &Action) -> Result<(), OperatorError> {
+        let Action::Press { label, .. } = action else {
+            return Err(OperatorError::Refused("this machine has no such key"));
+        };
+        let was_setting_up = self.hands.look()?.shows("Set Up");
+        let lamps = self.hands.key(label)?;
+        let is_in_mode = lamps.shows("Set Up") || lamps.shows("Verify");
+        self.shows_level = !is_in_mode && (is_named(label, "Level") || is_named(label, "Set Level"));
+        if lamps.shows("Set Up") {
+            let men = self.men_set_up.get_or_insert_with(|| men_of(position));
+            if label == "Clear Board" && was_setting_up {
+                *men = [None; Square::NUM];
+            }
+        } else if was_setting_up && label == "New Game" {
+            (self.men_set_up, self.two_players) = (Some(men_of(&Board::default())), false);
+        }
+        Ok(())
+    }
+
+    fn touch(&mut self, square: Square) -> Result<(), OperatorError> {
+        let lamps = self.hands.square(square)?;
+        if let Some(men) = self.men_set_up.as_mut().filter(|_| lamps.shows("Set Up")) {
+            let (chosen, there) = (lamps.side().zip(lamps.piece()), &mut men[square as usize]);
+            *there = chosen.filter(|_| *there != chosen);
+        }
+        Ok(())
+    }
+
+    fn glance(&mut self) -> Result<Glance, OperatorError> {
+        let lamps = self.hands.glance();
+        let activity = match lamps.side() {
+            _ if lamps.shows("Set Up") => Activity::SettingUp,
+            _ if lamps.shows("Verify") => Activity::Verifying,
+            Some(side) if !self.shows_level => Activity::Waiting(Some(side)),
+            _ => Activity::Asking,
+        };
+        let level = lamps.number().filter(|_| self.shows_level);
+        Ok(Glance { activity, men: self.men_set_up, two_players: Some(self.two_players), level })
+    }
+
+    fn cancel(&mut self) -> Result<(), OperatorError> {
+        self.men_set_up = None;
+        if std::mem::take(&mut self.shows_level) || self.hands.look()?.shows("Verify") {
+            self.hands.key("Go")?;
+        }
+        Ok(())
     }
 
     fn solve_mate(&mut self, position: &Board, seconds: f64) -> Result<Option<Solution>, OperatorError> {
