@@ -109,7 +109,8 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
 
     if args.kits {
         for build in &builds {
-            let kit = Kit::of(build).map_err(Failure::input)?;
+            let mut kit = Kit::of(build).map_err(Failure::input)?;
+            kit.firmware.source_map.forget_lines();
             disk::write(&args.output.join(format!("{}.kit", build.target().name())), &kit.to_bytes())?;
         }
     }

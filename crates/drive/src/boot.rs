@@ -18,7 +18,7 @@ const END_SYMBOL: &str = "ply_end";
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Firmware {
     /// Names without their folder, and contents.
-    files: Vec<(String, ByteBuf)>,
+    pub(crate) files: Vec<(String, ByteBuf)>,
     /// The name of the target's program that holds the engine.
     program: String,
     pub engine: Option<String>,

@@ -40,12 +40,20 @@ impl Kit {
         })
     }
 
-    pub fn to_bytes(&self) -> Vec<u8> {
-        rmp_serde::to_vec(self).expect("plain data can be written to memory")
+    /// The firmware's files are among the images, and are stored only there.
+    pub fn to_bytes(mut self) -> Vec<u8> {
+        self.firmware.files.iter_mut().for_each(|(_, bytes)| bytes.clear());
+        rmp_serde::to_vec(&self).expect("plain data can be written to memory")
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Kit, String> {
-        rmp_serde::from_slice(bytes).map_err(|_| DAMAGED.to_owned())
+        let mut kit: Kit = rmp_serde::from_slice(bytes).map_err(|_| DAMAGED)?;
+        let target = kit.target()?;
+        for (name, bytes) in &mut kit.firmware.files {
+            let path = format!("{}/{name}", target.name());
+            *bytes = kit.images.iter().find(|image| image.path == path).ok_or(DAMAGED)?.bytes.clone().into();
+        }
+        Ok(kit)
     }
 
     pub fn target(&self) -> Result<Target, String> {

@@ -40,6 +40,11 @@ impl SourceMap {
         SourceMap { code, labels }
     }
 
+    /// Leaves the labels, which take a tenth of the room.
+    pub fn forget_lines(&mut self) {
+        self.code.clear();
+    }
+
     /// A fault's text, with where it happened as far as that is known.
     pub fn explain(&self, text: impl std::fmt::Display, pc: u16) -> String {
         if let Some((_, place)) = self.code.iter().find(|(run, _)| run.contains(&pc.into())) {

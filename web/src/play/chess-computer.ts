@@ -43,6 +43,7 @@ export function chessComputer(machine: Machine, first: BoardSight, send: Send): 
     table?.element ??
       h("div", { class: "framed" }, edge(RANKS, "ranks"), board.element, edge(FILES, "files")),
     h("div", { class: "indicators", role: "group", "aria-label": "Lamps" }, ...indicators),
+    !table && h("div", { class: "nameplate", "aria-hidden": "true" }, machine.title.replace("Novag ", "")),
     keypad,
   );
 

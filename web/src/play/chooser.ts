@@ -8,10 +8,14 @@ import { BUILT, describeCpu, hasBuilt, MACHINES } from "./catalogue";
 export function chooser() {
   const entries = [
     { name: BUILT, title: "Your build", detail: "from the Build view" },
-    ...MACHINES.map((machine) => ({ ...machine, detail: describeCpu(machine) })),
+    ...MACHINES.map((machine) => ({
+      ...machine,
+      title: machine.title.replace(/ with .*/, ""),
+      detail: describeCpu(machine),
+    })),
   ];
   const links = entries.map(({ name, title, detail }) =>
-    h("a", { href: linkTo("play", name), title }, h("span", {}, title), h("small", {}, detail)),
+    h("a", { href: linkTo("play", name) }, h("span", {}, title), h("small", {}, detail)),
   );
   const options = entries.map(({ name, title }) => ({ value: name, label: title }));
   const menu = select(options, (name) => go("play", name));

@@ -2,7 +2,7 @@
 
 import { h } from "../shell/dom";
 import { tell } from "../shell/messages";
-import { button, card, field, select } from "../shell/widgets";
+import { button, card, dialog, field, select } from "../shell/widgets";
 import type { Send, State } from "./api";
 import { drawMan } from "./men";
 import { openPgn, savePgn } from "./pgn";
@@ -27,15 +27,18 @@ function status(state: State): [string, string] {
   if (state.mode === "setUp") return ["Setting up", "Choose men with the machine's keys, and click squares."];
   if (state.mode === "verify") return ["Verifying", "Click a square, and the lamps name its man."];
   if (state.isBusy) return [isThinking ? "Moving…" : "Busy…", ""];
-  if (isThinking) return ["Thinking…", `${side} to move ${last}`];
+  if (isThinking) return ["Thinking…", [`as ${side}`, last].filter(Boolean).join(", ")];
   if (state.ending) {
     const [result, reason] = state.ending;
-    return [result === "1/2-1/2" ? "Draw" : `${other} wins`, `by ${reason}, ${last}`];
+    return [
+      result === "1/2-1/2" ? "Draw" : `${other} wins`,
+      [`by ${reason}`, last].filter(Boolean).join(", "),
+    ];
   }
   const headline = twoPlayers ? `${side} to move` : "Your move";
   const detail = state.advice
     ? `The machine suggests ${state.advice}.`
-    : `${twoPlayers ? "" : `${side} to move `}${last}`;
+    : [!twoPlayers && `as ${side}`, last].filter(Boolean).join(", ");
   return [state.kingInCheck === null ? headline : `${headline}, in check`, detail];
 }
 
@@ -50,7 +53,8 @@ function moveRows({ moves }: State): HTMLElement[] {
   return rows;
 }
 
-export function gamePanel(send: Send) {
+/** On a phone the panel lies far below the machine, so whose move it is goes into `above`. */
+export function gamePanel(send: Send, above: HTMLElement) {
   let state: State | undefined;
   const [king, headline, detail] = [h("div", { class: "king" }), h("strong"), h("span", { class: "muted" })];
   const actions = {
@@ -89,9 +93,25 @@ export function gamePanel(send: Send) {
   const names = h("p", { class: "muted names" });
   const moves = h("ol", { class: "moves", tabindex: 0, "aria-label": "Moves" });
 
+  const newGame = () => {
+    if (!state || state.moves.length < 2 || state.ending) return send({ kind: "newGame" });
+    const giveUp = () => {
+      asking.close();
+      send({ kind: "newGame" });
+    };
+    const yes = button("Start a new game", giveUp, { primary: true });
+    const no = button("Play on", () => asking.close());
+    const asking = dialog(
+      "Give up this game?",
+      h("p", {}, "Its moves are lost, unless you save them as PGN first."),
+      h("div", { class: "row" }, yes, no),
+    );
+    yes.focus();
+  };
+
+  const turn = h("div", { class: "turn", role: "status" }, king, h("div", {}, headline, detail));
   const game = card(
     "Game",
-    h("div", { class: "turn", role: "status" }, king, h("div", {}, headline, detail)),
     h(
       "div",
       { class: "pairs" },
@@ -99,7 +119,7 @@ export function gamePanel(send: Send) {
       field("Level", level),
       field("Opponent", opponent),
     ),
-    button("New game", () => send({ kind: "newGame" }), { icon: "plus", primary: true }),
+    button("New game", newGame, { icon: "plus" }),
   );
   const record = card(
     "Move list",
@@ -114,6 +134,10 @@ export function gamePanel(send: Send) {
     ),
   );
   record.classList.add("record");
+  const isNarrow = matchMedia("(max-width: 52rem)");
+  const placeTurn = () => (isNarrow.matches ? above.append(turn) : game.firstElementChild?.after(turn));
+  isNarrow.addEventListener("change", placeTurn);
+  placeTurn();
 
   const element = h("aside", { class: "game-panel", "aria-label": "The game" }, game, record);
   // A button that is only marked as disabled keeps the focus, and its clicks end here.
@@ -125,6 +149,10 @@ export function gamePanel(send: Send) {
 
   return {
     element,
+    /** Not for a program that plays no chess. */
+    setShown(isShown: boolean) {
+      element.hidden = turn.hidden = !isShown;
+    },
     setState(now: State) {
       state = now;
       const { isThinking, twoPlayers } = now.saved;

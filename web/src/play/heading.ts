@@ -53,7 +53,7 @@ export function heading(onSettingChange: () => void) {
       images.disabled = !known;
       clock.textContent = "";
       if (!known) return void (facts.textContent = "\u00a0");
-      const memory = `${size(known.romUsed)} of program, ${size(known.ramUsed)} of RAM`;
+      const memory = `program ${size(known.romUsed)} · RAM ${size(known.ramUsed)}`;
       facts.textContent = [describeCpu(known), known.engine, memory].filter(Boolean).join(" · ");
     },
     showTime(seconds: number, isHurrying: boolean) {

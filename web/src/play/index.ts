@@ -28,17 +28,23 @@ export function mount(root: HTMLElement) {
 }
 
 class PlayView {
-  readonly #send: Send = (command) => this.#runner?.send(command);
+  readonly #send: Send = (command) => {
+    // A set-up may hold a position that the machine will not leave.
+    if (command.kind === "newGame" && this.#isSettingUp) void this.#run(undefined);
+    else this.#runner?.send(command);
+  };
   readonly #speaker = new Speaker();
   readonly #chooser = chooser();
   readonly #heading = heading(() => this.#speaker.silence());
-  readonly #panel = gamePanel(this.#send);
+  readonly #panel = gamePanel(this.#send, this.#heading.element);
   readonly #floor = h("div", { class: "floor" });
   readonly #curtain = h("div", { class: "curtain" });
   readonly #help = h("span", { class: "muted" });
   #name = "";
   #runner: Runner | undefined;
   #stage: Stage | undefined;
+  #isSettingUp = false;
+  #focusBeforeCover: Element | null = null;
   #lastCrash = -Infinity;
   /** Also here, for when the browser's store is full. */
   readonly #games = new Map<string, Saved>();
@@ -145,13 +151,14 @@ class PlayView {
     this.#floor.replaceChildren(stage.element);
     this.#help.textContent = stage.help;
     this.root.dataset.machine = machine.name;
-    this.#panel.element.hidden = machine.engine === null;
+    this.#panel.setShown(machine.engine !== null);
   }
 
   #show({ sight, state, tones, notices, seconds, isHurrying }: Update) {
     this.#cover();
     if (sight) this.#stage?.show(sight);
     if (state) {
+      this.#isSettingUp = state.mode === "setUp";
       this.#stage?.setState(state);
       this.#panel.setState(state);
     }
@@ -185,9 +192,17 @@ class PlayView {
   #cover(...children: Child[]) {
     const isCovered = children.length > 0;
     if (!isCovered && this.#curtain.hidden) return;
+    const hadFocus = this.#curtain.contains(document.activeElement);
+    if (this.#curtain.hidden) this.#focusBeforeCover = document.activeElement;
     this.#curtain.replaceChildren(isCovered ? h("div", { class: "card" }, ...children) : "");
     this.#curtain.hidden = !isCovered;
     this.#floor.inert = this.#panel.element.inert = isCovered;
+    // What is inert loses the focus, which goes to the curtain's button meanwhile.
+    const before = this.#focusBeforeCover;
+    const isLost =
+      hadFocus || document.activeElement === document.body || document.activeElement?.closest("[inert]");
+    const next = isCovered ? this.#curtain.querySelector("button") : before;
+    if (isLost && next instanceof HTMLElement) next.focus({ preventScroll: true });
   }
 
   /** Characters go to the machine from anywhere but a field. Other keys have their own uses on a button or a link. */

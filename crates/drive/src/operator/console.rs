@@ -297,11 +297,13 @@ impl Operator for ConsoleOperator {
         let page = self.last_page();
         let mut lines = page.rsplit('\n');
         let (line, above) = (lines.next().unwrap_or_default(), lines.next().unwrap_or_default());
+        let last_prompt = page.lines().rfind(|line| line.contains("? ")).unwrap_or_default();
         let activity = match side_asked_for(line) {
             Some(side) => Activity::Waiting(Some(side)),
-            None if line.starts_with("Set up") => Activity::SettingUp,
+            None if last_prompt.starts_with("Set up") => Activity::SettingUp,
             None if above.starts_with("  depth") && !line.contains('?') => Activity::Thinking,
-            None => Activity::Asking,
+            // Whatever is being typed or printed, the last diagram is of the game.
+            None => Activity::Waiting(None),
         };
         let last_number = |text: &str, label: &str| {
             text.rsplit_once(label).and_then(|(_, rest)| rest.split_once('\r')?.0.trim().parse::<u8>().ok())

@@ -160,7 +160,7 @@ fn moves_to(position: &Position, is_shown: impl Fn(&Position) -> bool) -> Option
     one.or_else(|| firsts.iter().find_map(|(first, after)| Some(vec![*first, reaching(after)?])))
 }
 
-/// A display that shows a check in place of the side to move leaves only one side that can have it.
+/// Where the side to move is not shown, only one must be possible, as after a check.
 fn position_of(men: &Men, side: Option<Color>) -> Option<Position> {
     let with_move = |side| {
         let mut builder = cozy_chess::BoardBuilder::empty();
@@ -168,5 +168,7 @@ fn position_of(men: &Men, side: Option<Color>) -> Option<Position> {
         builder.side_to_move = side;
         Some(Position::from_fen(&builder.build().ok()?.to_string()).ok()?.as_set_up())
     };
-    Color::ALL.into_iter().filter(|&it| side.is_none_or(|side| side == it)).find_map(with_move)
+    let sides = Color::ALL.into_iter().filter(|&it| side.is_none_or(|side| side == it));
+    let [only]: [Position; 1] = sides.filter_map(with_move).collect::<Vec<_>>().try_into().ok()?;
+    Some(only)
 }

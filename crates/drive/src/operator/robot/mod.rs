@@ -11,8 +11,9 @@ use ply8_machine::Controls;
 use self::view::View;
 use super::{
     Activity, Extra, Extras, Feature, Glance, LEVELS, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError,
-    Solution, Status, as_played, letter, man,
+    Solution, Status, as_played, letter, man, perform,
 };
+use crate::raw::keys::Action;
 
 const GLANCE: f64 = 0.05;
 /// Glances that must agree before a view is believed.
@@ -30,11 +31,13 @@ pub struct RobotOperator {
     extras: Extras,
     has_foreign_men: bool,
     arm_seconds: f64,
+    /// Since the player pressed Auto Play, whose lamp is lit only during searches.
+    plays_on: bool,
 }
 
 impl RobotOperator {
     pub fn new(machine: Box<dyn Controls>) -> Self {
-        Self { machine, extras: Extras::default(), has_foreign_men: false, arm_seconds: 0.0 }
+        Self { machine, extras: Extras::default(), has_foreign_men: false, arm_seconds: 0.0, plays_on: false }
     }
 
     pub fn with(self, extras: Extras) -> Self {
@@ -346,13 +349,22 @@ impl Operator for RobotOperator {
     }
 
     fn move_now(&mut self) -> Result<(), OperatorError> {
-        let view = self.view()?;
-        if view.is_waiting() {
+        if self.view()?.is_waiting() {
             return Ok(());
         }
         self.tap("Go")?;
         // Go only hurries Auto Play, and any other key ends it.
-        if view.shows("Auto Play") && !view.shows("Verify") { self.tap("Auto Play") } else { Ok(()) }
+        if self.plays_on { self.tap("Auto Play") } else { Ok(()) }
+    }
+
+    fn strike(&mut self, _position: &Board, action: &Action) -> Result<(), OperatorError> {
+        perform(self.machine(), action)?;
+        if *action == Action::press("Auto Play") {
+            self.machine.run_seconds(SETTLING)?;
+            self.plays_on = !self.view()?.is_waiting();
+            return Ok(());
+        }
+        self.await_turn().map(drop)
     }
 
     /// In a set-up a man is lifted, or the one named is put down. In Verify he is lifted for a moment.
@@ -375,13 +387,14 @@ impl Operator for RobotOperator {
 
     fn glance(&mut self) -> Result<Glance, OperatorError> {
         let view = self.view()?;
+        self.plays_on &= !view.shows("Human");
         let activity = if view.shows("Set Up") {
             Activity::SettingUp
         } else if view.shows("Verify") && view.named_man().is_none() {
             Activity::Verifying
         } else if view.is_waiting() {
             Activity::Waiting(Some(view.side()))
-        } else if view.shows("Auto Play") && !view.needs_help() {
+        } else if self.plays_on {
             Activity::Thinking
         } else {
             Activity::Asking
