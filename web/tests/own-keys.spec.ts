@@ -25,12 +25,12 @@ for (const [machine, e4, takeBack] of [
   });
 }
 
-test("the Channel F's controller moves a man, and its button sets the level", async ({ page, visitor }) => {
+test("the Channel F's controller moves a man, and its button sets the level", async ({ visitor }) => {
   await visitor.open("channel-f");
   await visitor.playBothSides();
   await visitor.strike("1", "PUSH", "UP", "UP", "PUSH");
   await expect(visitor.moves).toHaveText(["e4"]);
-  await expect(page.getByLabel("Level")).toHaveValue("2");
+  await expect(visitor.level).toHaveValue("2");
   await visitor.drag("e7", "e5");
   await expect(visitor.moves).toHaveText(["e4", "e5"]);
 });
@@ -47,7 +47,7 @@ test("a sensory board's keys play, take back and set the level", async ({ page, 
   await expect(visitor.square("a3")).toHaveClass(/pointed-at/);
   await visitor.strike("Set Level", "Set Level");
   await expect(visitor.lamp("3")).toHaveAttribute("data-light", "on");
-  await expect(page.getByLabel("Level")).toHaveValue("2");
+  await expect(visitor.level).toHaveValue("2");
   await visitor.drag("e2", "e4");
   await expect(visitor.moves).toHaveText(["e4", /./]);
 });
@@ -70,14 +70,14 @@ for (const [machine, open, leave] of [
   });
 }
 
-test("the robot plays both sides until a key is pressed", async ({ page, visitor }) => {
+test("the robot plays both sides until a key is pressed", async ({ visitor }) => {
   await visitor.open("robot-adversary");
   await visitor.strike("Auto Play");
   await expect(visitor.moves.nth(3)).toBeVisible();
   await visitor.strike("Return");
   await expect(visitor.status).toHaveText(/Your move/);
   const count = await visitor.moves.count();
-  await page.getByLabel("Level").selectOption("1: 1 second");
+  await visitor.level.selectOption("1: 1 second");
   await visitor.press("Swap sides");
   await expect(visitor.moves).toHaveCount(count + 1);
 });

@@ -76,12 +76,12 @@ test("the robot's arm carries its man, and a man taken goes to the tray", async 
 
 test("a search without end survives a reload, and Move now ends it", async ({ page, visitor }) => {
   await visitor.open("super-sensor-iv");
-  await page.getByLabel("Level").selectOption("7: endless");
+  await visitor.level.selectOption("7: endless");
   await visitor.drag("a2", "a3");
   await expect(visitor.status).toHaveText("Thinking…");
   await page.reload();
   await expect(page.locator(".clock")).toContainText("× true speed");
-  await expect(page.getByLabel("Level")).toHaveValue("6");
+  await expect(visitor.level).toHaveValue("6");
   await visitor.press("Move now");
   await expect(visitor.moves).toHaveCount(2);
 });

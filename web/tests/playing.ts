@@ -7,11 +7,13 @@ import { expect, type Locator, type Page, test as base } from "@playwright/test"
 export class Visitor {
   readonly moves: Locator;
   readonly status: Locator;
+  readonly level: Locator;
   readonly screen: Locator;
 
   constructor(readonly page: Page) {
     this.moves = page.locator(".moves .move");
     this.status = page.locator(".turn strong");
+    this.level = page.getByRole("combobox", { name: "Level" });
     this.screen = page.locator(".screen-text");
   }
 
@@ -72,11 +74,12 @@ export class Visitor {
 
 /** Every test also shows that playing throws nothing, stays in the site's folder, and leaves the compiler alone. */
 export const test = base.extend<{ visitor: Visitor }>({
-  visitor: async ({ page, baseURL = "" }, use) => {
+  visitor: async ({ page, baseURL }, use) => {
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.message));
     page.context().on("request", (request) => {
-      if (!request.url().startsWith(baseURL) || /compiler/.test(request.url())) faults.push(request.url());
+      if (!request.url().startsWith(String(baseURL)) || /compiler/.test(request.url()))
+        faults.push(request.url());
     });
     await use(new Visitor(page));
     expect(faults).toEqual([]);
