@@ -53,8 +53,8 @@ export function heading(onSettingChange: () => void) {
       images.disabled = !known;
       clock.textContent = "";
       if (!known) return void (facts.textContent = "\u00a0");
-      const memory = `program ${size(known.romUsed)} · RAM ${size(known.ramUsed)}`;
-      facts.textContent = [describeCpu(known), known.engine, memory].filter(Boolean).join(" · ");
+      const memory = [`program ${size(known.romUsed)}`, known.ramUsed > 0 && `RAM ${size(known.ramUsed)}`];
+      facts.textContent = [describeCpu(known), known.engine, ...memory].filter(Boolean).join(" · ");
     },
     showTime(seconds: number, isHurrying: boolean) {
       const now = performance.now();
