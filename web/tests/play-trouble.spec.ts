@@ -9,14 +9,14 @@ test("a bad game or move is refused, and the game in hand stays", async ({ page,
   await visitor.openPgn("1. d4 d5");
   await expect(visitor.moves).toHaveCount(2);
   await visitor.openPgn("1. e4 e5\n2. Ke3");
-  await visitor.isTold(/line 2: .*`Ke3` is illegal/);
+  await visitor.isTold(/line 2: .*“Ke3” is illegal/);
   await visitor.openPgn("");
   await visitor.isTold("holds no game");
   await visitor.openPgn('[FEN "4k3/8/8/8/8/8/8/R3K3 w - - 0 1"]');
   await visitor.isTold("This machine cannot set up positions.");
   await page.getByLabel("Type a move").fill("<b>e9</b>");
   await page.keyboard.press("Enter");
-  await visitor.isTold("`<b>e9</b>`");
+  await visitor.isTold("“<b>e9</b>”");
   await expect(visitor.moves).toHaveText(["d4", "d5"]);
 });
 
@@ -85,7 +85,7 @@ test("a damaged save, link or download is told", async ({ page, visitor }) => {
   await visitor.isOn("constellation");
 
   await page.goto("./#play/microchess");
-  await visitor.isTold(/The saved game, line 1: .*`e5` is illegal/);
+  await visitor.isTold(/The saved game, line 1: .*“e5” is illegal/);
   await visitor.press("Start a new game");
   await visitor.isOn("microchess");
 

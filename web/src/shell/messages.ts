@@ -26,7 +26,8 @@ export function describe(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The toolchain's messages are clauses. This makes a sentence of one. */
-export function sentence(clause: string): string {
+/** The toolchain's messages are clauses, which quote in backticks. This makes a sentence of one. */
+export function sentence(message: string): string {
+  const clause = message.replace(/`([^`]*)`/g, "“$1”");
   return clause.charAt(0).toUpperCase() + clause.slice(1) + (/[.!?]$/.test(clause) ? "" : ".");
 }
