@@ -4,8 +4,9 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use include_dir::{Dir, include_dir};
+use include_dir::include_dir;
 use ply8_build::{Files, Toolchain};
+use ply8_library::Embedded;
 use ply8_source::{Diagnostic, FileId, MAX_FILE_BYTES, Sources};
 use tempfile::TempPath;
 
@@ -24,39 +25,19 @@ pub fn trees(library: Option<&Path>) -> [HostFiles; 2] {
     ]
 }
 
-static TARGETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/targets");
-static ENGINE_SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/engine-src");
+pub static EMBEDDED: Embedded = Embedded {
+    targets: include_dir!("$CARGO_MANIFEST_DIR/targets"),
+    engine_sources: include_dir!("$CARGO_MANIFEST_DIR/engine-src"),
+};
 
 pub enum HostFiles {
     Embedded,
     Folder(PathBuf),
 }
 
-/// Each bundled file, with its path in the library.
-pub fn embedded_files() -> Vec<(PathBuf, &'static [u8])> {
-    let (mut folders, mut files) = (vec![("targets", &TARGETS), ("engine-src", &ENGINE_SOURCES)], Vec::new());
-    while let Some((root, folder)) = folders.pop() {
-        folders.extend(folder.dirs().map(|inner| (root, inner)));
-        files.extend(folder.files().map(|file| (Path::new(root).join(file.path()), file.contents())));
-    }
-    files
-}
-
-fn embedded(path: &str) -> Option<(&'static Dir<'static>, &str)> {
-    match path.split_once('/').unwrap_or((path, "")) {
-        ("targets", rest) => Some((&TARGETS, rest)),
-        ("engine-src", rest) => Some((&ENGINE_SOURCES, rest)),
-        _ => None,
-    }
-}
-
 impl Files for HostFiles {
     fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
-        let HostFiles::Folder(root) = self else {
-            return Ok(embedded(path)
-                .and_then(|(root, rest)| root.get_file(rest))
-                .map(|file| file.contents().to_vec()));
-        };
+        let HostFiles::Folder(root) = self else { return (&EMBEDDED).read(path) };
         match read_limited(&root.join(path)) {
             Ok(bytes) => Ok(Some(bytes)),
             Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
@@ -67,14 +48,9 @@ impl Files for HostFiles {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        if let HostFiles::Folder(root) = self {
-            let entries = fs::read_dir(root.join(folder)).into_iter().flatten();
-            return entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect();
-        }
-        let found = embedded(folder)
-            .and_then(|(root, rest)| if rest.is_empty() { Some(root) } else { root.get_dir(rest) });
-        let entries = found.into_iter().flat_map(Dir::entries);
-        entries.filter_map(|entry| Some(entry.path().file_name()?.to_str()?.to_owned())).collect()
+        let HostFiles::Folder(root) = self else { return (&EMBEDDED).list(folder) };
+        let entries = fs::read_dir(root.join(folder)).into_iter().flatten();
+        entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok()).collect()
     }
 }
 

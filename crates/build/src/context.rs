@@ -35,6 +35,11 @@ enum Role {
 }
 
 impl Context {
+    /// The first of the programs that a build with these options ships.
+    pub fn shipped(target: Target, options: Options) -> Context {
+        Context { target, options, program: 0, role: Role::Ship }
+    }
+
     /// Equal for two contexts of the same program.
     pub fn key(&self) -> String {
         let Context { target, options, program, role } = self;
@@ -135,7 +140,7 @@ impl Toolchain {
         let Ok(plainest) = target.cloned().map_or_else(|| self.plainest_target(), Ok) else {
             return Vec::new();
         };
-        let first = Context { target: plainest, options: options.clone(), program: 0, role: Role::Ship };
+        let first = Context::shipped(plainest, options.clone());
         let mut all =
             if file.starts_with(BUNDLED) { self.bundled(file, &first) } else { self.nearby(file, &first) };
         all.retain(|context| target.is_none_or(|target| target.name() == context.target.name()));

@@ -17,6 +17,11 @@ impl Report {
         Self { sources: sources.clone(), diagnostics: diagnostics.into() }
     }
 
+    #[doc(hidden)]
+    pub fn parts(&self) -> (&Sources, &[Diagnostic]) {
+        (&self.sources, &self.diagnostics)
+    }
+
     /// Whether there is nothing to tell.
     pub fn is_empty(&self) -> bool {
         self.diagnostics.is_empty()

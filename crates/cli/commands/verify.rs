@@ -35,7 +35,7 @@ pub struct Args {
     perft: Vec<PathBuf>,
 
     /// The deepest perft
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = Suite::PERFT_DEPTH, value_parser = clap::value_parser!(u32).range(1..))]
     depth: u32,
 
     /// In place of the standard checks, solve these mates (`dm 2; bm Qh7+;`)
@@ -101,16 +101,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     for (name, report) in
         names.iter().zip(&all_builds).filter_map(|(name, builds)| Some((name, builds.as_ref().err()?)))
     {
-        let verdict = Err(match report.lack_of_room().filter(|_| may_skip) {
-            Some(reason) => CheckError::Skipped(reason.to_owned()),
-            None => CheckError::Failed(report.to_string()),
-        });
-        results.push(CheckResult {
-            target: name.to_string(),
-            group: Group::Build,
-            name: "the image and its harness".into(),
-            verdict,
-        });
+        results.push(CheckResult::unbuilt(name, report, may_skip));
     }
     tell_failures(&results);
     let summary = Summary::of(&results);

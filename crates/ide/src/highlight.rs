@@ -20,6 +20,40 @@ pub enum Class {
     Symbol(SymbolKind),
 }
 
+impl Class {
+    /// The names that editors and their themes know.
+    pub const NAMES: [&str; 11] = [
+        "comment",
+        "keyword",
+        "number",
+        "string",
+        "macro",
+        "namespace",
+        "function",
+        "enumMember",
+        "variable",
+        "type",
+        "property",
+    ];
+
+    /// Its number in [`Class::NAMES`].
+    pub fn number(self) -> u32 {
+        match self {
+            Class::Comment => 0,
+            Class::Keyword | Class::Label => 1,
+            Class::Number => 2,
+            Class::String => 3,
+            Class::Attribute => 4,
+            Class::Symbol(SymbolKind::Module) => 5,
+            Class::Symbol(SymbolKind::Function) => 6,
+            Class::Symbol(SymbolKind::Constant | SymbolKind::Variant) => 7,
+            Class::Symbol(SymbolKind::Variable | SymbolKind::Local) => 8,
+            Class::Symbol(SymbolKind::Struct | SymbolKind::Enum | SymbolKind::Alias) => 9,
+            Class::Symbol(SymbolKind::Field) => 10,
+        }
+    }
+}
+
 /// In order, without punctuation. With an analysis of this very text, names are told by what they mean, and
 /// otherwise by where they stand.
 pub fn highlight(text: &str, analysed: Option<(&Analysis, FileId)>) -> Vec<(Range<usize>, Class)> {

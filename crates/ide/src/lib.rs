@@ -12,6 +12,7 @@ mod hover;
 mod lines;
 mod navigation;
 mod outline;
+mod problems;
 mod rename;
 
 pub use completion::{Completion, complete};
@@ -23,6 +24,7 @@ pub use navigation::{Place, Reference, definition, file_named, references, symbo
 pub use outline::{Heading, outline};
 use ply8_lang::syntax::{Leaf, Node, parse};
 use ply8_source::FileId;
+pub use problems::{Problem, problem};
 pub use rename::{Edit, keeps_meaning, rename, renamed_word};
 
 fn tree_of(text: &str) -> Node {

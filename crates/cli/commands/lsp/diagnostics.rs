@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use lsp_server::Notification;
-use ply8_ide::{Lines, Place};
-use ply8_source::{Diagnostic, Label, Span};
+use ply8_ide::{Lines, Place, Problem, problem};
+use ply8_source::{Diagnostic, Span};
 use serde_json::{Value, json};
 
 use super::wire;
@@ -63,15 +63,10 @@ impl Published {
 /// It goes to the first of its places that the user can edit. With none, it goes to the top of the document.
 fn convert(workspace: &Workspace, view: &View, diagnostic: &Diagnostic) -> (Option<PathBuf>, Value) {
     let sources = &view.analysis.sources;
-    let editable = |label: &Label| workspace.editable_path(&view.project, sources.name(label.span.file));
-    let main =
-        diagnostic.labels.iter().find(|label| label.span.file == view.file || editable(label).is_some());
+    let editable = |file| workspace.editable_path(&view.project, sources.name(file));
+    let Problem { place: main, message } =
+        problem(diagnostic, |file| file == view.file || editable(file).is_some());
     let span = main.map_or(Span::new(view.file, 0..0), |label| label.span);
-    let notes = diagnostic.notes.iter().map(|note| format!("note: {note}"));
-    let helps = diagnostic.helps.iter().map(|help| format!("help: {help}"));
-    let said = main.map(|label| label.message.clone()).filter(|said| !diagnostic.message.contains(said));
-    let message: Vec<_> =
-        [diagnostic.message.clone()].into_iter().chain(said).chain(notes).chain(helps).collect();
     let related = diagnostic.labels.iter().filter(|&label| Some(label) != main).filter_map(|label| {
         let location = workspace.location(&view.project, &view.analysis, &Place::of(&view.analysis, label.span))?;
         Some(json!({"location": location, "message": if label.message.is_empty() { "here" } else { &label.message }}))
@@ -80,8 +75,8 @@ fn convert(workspace: &Workspace, view: &View, diagnostic: &Diagnostic) -> (Opti
         "range": wire::range(&Lines::new(sources.text(span.file)), span.range()),
         "severity": if diagnostic.is_error() { 1 } else { 2 },
         "source": "ply8",
-        "message": message.join("\n"),
+        "message": message,
         "relatedInformation": related.collect::<Vec<_>>(),
     });
-    (main.and_then(editable), converted)
+    (main.and_then(|label| editable(label.span.file)), converted)
 }

@@ -23,7 +23,7 @@ pub fn capabilities() -> Value {
         "documentSymbolProvider": true,
         "documentFormattingProvider": true,
         "codeLensProvider": {"resolveProvider": false},
-        "semanticTokensProvider": {"full": true, "legend": {"tokenTypes": wire::TOKEN_TYPES, "tokenModifiers": []}},
+        "semanticTokensProvider": {"full": true, "legend": {"tokenTypes": ply8_ide::Class::NAMES, "tokenModifiers": []}},
     })
 }
 
@@ -205,7 +205,7 @@ fn semantic_tokens(Question { view, text, lines, .. }: &Question) -> Vec<u32> {
                     at.line - last.line,
                     column,
                     piece.encode_utf16().count() as u32,
-                    wire::token_type(class),
+                    class.number(),
                     0,
                 ]);
                 last = at;

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
-use ply8_ide::{Class, Lines, Position};
+use ply8_ide::{Lines, Position};
 use ply8_lang::SymbolKind;
 use serde_json::{Value, json};
 
@@ -68,37 +68,6 @@ pub fn completion_kind(kind: Option<SymbolKind>) -> u8 {
         Some(SymbolKind::Variant) => 20,
         Some(SymbolKind::Constant) => 21,
         Some(SymbolKind::Struct | SymbolKind::Alias) => 22,
-    }
-}
-
-pub const TOKEN_TYPES: [&str; 11] = [
-    "comment",
-    "keyword",
-    "number",
-    "string",
-    "macro",
-    "namespace",
-    "function",
-    "enumMember",
-    "variable",
-    "type",
-    "property",
-];
-
-/// Its number in [`TOKEN_TYPES`].
-pub fn token_type(class: Class) -> u32 {
-    match class {
-        Class::Comment => 0,
-        Class::Keyword | Class::Label => 1,
-        Class::Number => 2,
-        Class::String => 3,
-        Class::Attribute => 4,
-        Class::Symbol(SymbolKind::Module) => 5,
-        Class::Symbol(SymbolKind::Function) => 6,
-        Class::Symbol(SymbolKind::Constant | SymbolKind::Variant) => 7,
-        Class::Symbol(SymbolKind::Variable | SymbolKind::Local) => 8,
-        Class::Symbol(SymbolKind::Struct | SymbolKind::Enum | SymbolKind::Alias) => 9,
-        Class::Symbol(SymbolKind::Field) => 10,
     }
 }
 

@@ -44,7 +44,7 @@ pub struct View {
 impl Workspace {
     pub fn new(library: Option<&Path>) -> Self {
         let mut digest = crc32fast::Hasher::new();
-        disk::embedded_files().iter().for_each(|(_, bytes)| digest.update(bytes));
+        disk::EMBEDDED.files().iter().for_each(|(_, bytes)| digest.update(bytes));
         let cache = cache::folder().unwrap_or_else(std::env::temp_dir);
         Workspace {
             library: library.map(Path::to_owned),
@@ -165,7 +165,8 @@ impl Workspace {
     fn copied(&self, inside: &str) -> Option<PathBuf> {
         let path = self.copy_of_library.join(inside);
         if !path.exists() {
-            let files = disk::embedded_files()
+            let files = disk::EMBEDDED
+                .files()
                 .into_iter()
                 .map(|(path, bytes)| (self.copy_of_library.join(path), bytes));
             disk::write_all(files).ok()?;

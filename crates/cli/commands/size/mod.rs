@@ -1,7 +1,3 @@
-mod column;
-mod cycles;
-mod html;
-mod sheet;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -9,12 +5,10 @@ use std::path::{Path, PathBuf};
 use ply8_build::{Opt, Purpose, Toolchain};
 use ply8_chess::Position;
 use ply8_isa::Cpu;
+use ply8_size::{Column, Sheet, Workload, html};
 use ply8_source::Sources;
 use rayon::prelude::*;
 
-use self::column::Column;
-use self::cycles::Workload;
-use self::sheet::Sheet;
 use super::profile::POSITION;
 use super::run::byte;
 use crate::choices::{self, Subject};
@@ -95,6 +89,11 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let column = |(target, program)| {
         let mut column = Column::of(target, program, options.checked);
         if args.cycles {
+            if !Workload::suits(target, program) {
+                return Err(Failure::usage(
+                    "`--cycles` is for an engine, or for a Ply program on the bare CPUs",
+                ));
+            }
             workload.measure(toolchain, target, &options, program, &mut column)?;
         }
         Ok(column)

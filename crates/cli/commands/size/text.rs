@@ -1,8 +1,8 @@
 //! The size report as a table for the terminal.
 
 use ply8_build::ItemKind;
+use ply8_size::{Row, Sheet, Size};
 
-use super::sheet::{Row, Sheet, Size};
 use crate::terminal;
 
 /// A function is tiny if it has less than this share of the code and of the cycles.

@@ -148,6 +148,22 @@ pub struct CheckResult {
     pub verdict: Verdict,
 }
 
+impl CheckResult {
+    /// For a target whose builds failed. With `may_skip`, one that only lacks room is skipped.
+    pub fn unbuilt(target: &str, report: &Report, may_skip: bool) -> CheckResult {
+        let verdict = Err(match report.lack_of_room().filter(|_| may_skip) {
+            Some(reason) => CheckError::Skipped(reason.to_owned()),
+            None => CheckError::Failed(report.to_string()),
+        });
+        CheckResult {
+            target: target.to_owned(),
+            group: Group::Build,
+            name: "the image and its harness".into(),
+            verdict,
+        }
+    }
+}
+
 impl Check<'_> {
     pub fn run(&self) -> CheckResult {
         CheckResult {

@@ -31,6 +31,9 @@ pub struct Suite {
 }
 
 impl Suite {
+    /// The deepest perft, unless the user chooses another.
+    pub const PERFT_DEPTH: u32 = 3;
+
     pub fn standard() -> Suite {
         Suite {
             is_standard: true,

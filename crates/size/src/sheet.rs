@@ -6,7 +6,7 @@ use std::fmt;
 
 use ply8_build::ItemKind;
 
-use super::column::{Column, Entry, PARTS, Source};
+use crate::column::{Column, Entry, PARTS, Source};
 
 pub struct Sheet {
     pub columns: Vec<Column>,

@@ -1,14 +1,13 @@
 //! Adds to each source function the cycles that its code takes in one run.
 
-use ply8_build::{Options, Origin, Part, Program, Target, Toolchain};
+use ply8_build::{Options, Origin, Part, Program, Report, Target, Toolchain};
 use ply8_chess::Position;
 use ply8_drive::Runner;
 use ply8_drive::harness::HarnessImage;
 use ply8_drive::profile::CycleProfile;
-use ply8_source::Span;
+use ply8_source::{Diagnostic, Span};
 
-use super::column::{Column, origins};
-use crate::failure::{Failure, Outcome};
+use crate::column::{Column, origins};
 
 /// What is run.
 pub struct Workload {
@@ -18,6 +17,11 @@ pub struct Workload {
 }
 
 impl Workload {
+    /// Whether there is anything to run: an engine, or a program in Ply on a bare CPU.
+    pub fn suits(target: &Target, program: &Program) -> bool {
+        program.engine().is_some() || target.is_bare() && program.internals().code.is_some()
+    }
+
     /// An engine searches behind the harness, so its front end has no cycles.
     pub fn measure(
         &self,
@@ -26,19 +30,17 @@ impl Workload {
         options: &Options,
         program: &Program,
         column: &mut Column,
-    ) -> Outcome {
+    ) -> Result<(), Report> {
         if program.engine().is_some() {
             let build = toolchain.harness(target, options, None)?;
             let search = HarnessImage::profile(&build, &self.position, self.depth, Runner::DEFAULT_LIMIT);
-            charge(&search.map_err(Failure::input)?.2, &build.programs()[0], column);
-        } else if target.is_bare() && program.internals().code.is_some() {
+            charge(&search.map_err(Diagnostic::error)?.2, &build.programs()[0], column);
+        } else {
             charge(
-                &Runner::profile(program, self.input, Runner::DEFAULT_LIMIT).map_err(Failure::input)?,
+                &Runner::profile(program, self.input, Runner::DEFAULT_LIMIT).map_err(Diagnostic::error)?,
                 program,
                 column,
             );
-        } else {
-            return Err(Failure::usage("`--cycles` is for an engine, or for a Ply program on the bare CPUs"));
         }
         Ok(())
     }

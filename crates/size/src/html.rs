@@ -6,8 +6,8 @@ use std::fmt::{self, Formatter};
 use ply8_build::{ItemKind, Origin, Program};
 use ply8_source::Span;
 
-use super::column::{Column, origins};
-use super::sheet::{Module, Row, Sheet, Size};
+use crate::column::{Column, origins};
+use crate::sheet::{Module, Row, Sheet, Size};
 
 /// The style sheet has this many colours; smaller modules share a grey.
 const COLOURS: usize = 8;
