@@ -1,0 +1,62 @@
+// The editing that needs no compiler.
+
+import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
+import { bracketMatching, indentOnInput, indentService, indentUnit } from "@codemirror/language";
+import { lintKeymap } from "@codemirror/lint";
+import { search, searchKeymap } from "@codemirror/search";
+import { EditorState, type Extension } from "@codemirror/state";
+import {
+  highlightActiveLine,
+  highlightActiveLineGutter,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+  tooltips,
+} from "@codemirror/view";
+
+export const basics: Extension = [
+  lineNumbers(),
+  highlightActiveLine(),
+  highlightActiveLineGutter(),
+  highlightSpecialChars(),
+  history(),
+  bracketMatching(),
+  search({ top: true }),
+  tooltips({ position: "fixed" }),
+  indentUnit.of("    "),
+  keymap.of([
+    ...closeBracketsKeymap,
+    ...defaultKeymap,
+    ...historyKeymap,
+    ...searchKeymap,
+    ...lintKeymap,
+    indentWithTab,
+  ]),
+];
+
+const CLOSING = /^\s*[}\])]/;
+
+/** A guess while typing. The formatter has the last word. */
+const byBrackets = indentService.of((context, position) => {
+  const line = context.lineAt(position);
+  const above = context.simulatedBreak === line.from ? line.from : line.from - 1;
+  if (above < 0) return 0;
+  const opens = /[{[(]\s*$/.test(context.lineAt(above, -1).text);
+  const closes = CLOSING.test(context.textAfterPos(position));
+  return Math.max(0, context.lineIndent(above, -1) + (Number(opens) - Number(closes)) * context.unit);
+});
+
+export const plyBasics: Extension = [
+  closeBrackets(),
+  byBrackets,
+  indentOnInput(),
+  EditorState.languageData.of(() => [
+    {
+      commentTokens: { line: "//" },
+      // A lone `'` begins a label.
+      closeBrackets: { brackets: ["(", "[", "{", '"'] },
+      indentOnInput: new RegExp(`${CLOSING.source}$`),
+    },
+  ]),
+];
