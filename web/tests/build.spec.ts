@@ -74,7 +74,7 @@ test("files and choices survive a reload, and reach another tab", async ({ page,
   await press(page, "Rename");
   await page.getByLabel("Name").fill("part.ply");
   await press(page, "OK");
-  await page.getByLabel("Machine", { exact: true }).selectOption("f8");
+  await page.getByRole("combobox", { name: "Machine" }).selectOption("f8");
   await expect(editor(other)).toContainText("ANSWER: u16 = 42");
 
   await page.reload();
@@ -132,7 +132,7 @@ test("the keyboard alone edits, leaves the editor and builds", async ({ page }) 
 
 test("verify fills its table as it goes, and tells what failed", async ({ page }) => {
   await page.goto("#build");
-  await page.getByLabel("Machine", { exact: true }).selectOption("cpm");
+  await page.getByRole("combobox", { name: "Machine" }).selectOption("cpm");
   await page.getByLabel("Optimise for").selectOption("size");
   await press(page, "Verify");
   const panel = page.getByRole("tabpanel", { name: "Verify" });
@@ -165,7 +165,7 @@ test("a build can be cancelled, and a crashed worker loses nothing", async ({ pa
     { times: 1 },
   );
   await replaceText(page, MAIN);
-  await page.getByLabel("Machine", { exact: true }).selectOption("z80");
+  await page.getByRole("combobox", { name: "Machine" }).selectOption("z80");
   await press(page, "Build");
   await expect(failure(page)).toContainText("The compiler crashed: Error: planted");
   await expect(editor(page)).toContainText(MAIN.trim());

@@ -35,7 +35,7 @@ for (const machine of readdirSync(OUT).filter((folder) => folder !== "mame")) {
 test("the downloaded folder builds alike, with its edits, parameters and book", async ({ page }, info) => {
   await page.goto("#build");
   await startFrom(page, "A copy of gambiet");
-  await page.getByLabel("Machine", { exact: true }).selectOption("trs80");
+  await page.getByRole("combobox", { name: "Machine" }).selectOption("trs80");
   await page.getByLabel("Optimise for").selectOption("size");
   await upload(page, "Add a book", "my openings.pgn", "1. h4 a5 *\r\n");
   await expect(page.getByLabel("Opening book")).toHaveValue("my_openings.pgn");

@@ -39,7 +39,7 @@ export function editParameters(workspace: Workspace, known: Parameter[]) {
     for (const it of rows) it.hidden = !it.textContent.toLowerCase().includes(filter.value.toLowerCase());
   };
   const filter = h("input", { type: "text", placeholder: "Filter", "aria-label": "Filter", oninput });
-  const advice = "Values are written as in Ply. An empty one leaves what the source or the machine sets.";
+  const advice = "Values are written as in Ply. An empty field keeps the default.";
   const shown = dialog(
     "Parameters",
     h("p", { class: "muted" }, rows.length > 0 ? advice : "This program declares no `param`."),

@@ -17,7 +17,7 @@ const PAUSE_MS = 150;
 /** How long an outdated check may go on before its worker is ended. */
 const PATIENCE_MS = 1500;
 
-export const KEYS_HINT = "Esc, then Tab, leaves the editor · F1 explains a name · Shift+Alt+F formats";
+export const KEYS_HINT = "Esc, then Tab, leaves the editor · F1 explains a name";
 
 export interface Owner {
   /** The open file. Its text is the editor's, as the owner has heard of each edit. */

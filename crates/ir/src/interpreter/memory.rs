@@ -1,10 +1,8 @@
 //! The interpreter's store: one array of cells for objects, values and constants alike.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
 use index_vec::IndexVec;
-use rustc_hash::FxBuildHasher;
 
 use crate::{ObjectId, Program, Storage, Ty};
 
@@ -27,7 +25,8 @@ impl Memory {
             memory.places.push(start..memory.cells.len());
             if object.storage == Storage::Persistent {
                 // By name, so that the object starts the same whatever others the optimiser removes.
-                memory.noise = FxBuildHasher.hash_one((seed, &object.name));
+                // No `Hasher` is used, as they differ between 32-bit and 64-bit hosts.
+                memory.noise = object.name.bytes().fold(seed, |noise, byte| next(noise ^ u64::from(byte)));
                 memory.scramble(id, object.element);
             }
         }
@@ -49,12 +48,16 @@ impl Memory {
         self.cells.len() as Slot - 1
     }
 
-    /// Fills an object from Knuth's linear congruential generator.
+    /// Fills an object with noise.
     pub(super) fn scramble(&mut self, id: ObjectId, ty: Ty) {
         for cell in &mut self.cells[self.places[id].clone()] {
-            self.noise =
-                self.noise.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            self.noise = next(self.noise);
             *cell = (self.noise >> 32) as u32 & ty.mask();
         }
     }
+}
+
+/// Knuth's linear congruential generator.
+fn next(noise: u64) -> u64 {
+    noise.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407)
 }
