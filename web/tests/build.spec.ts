@@ -12,6 +12,7 @@ import {
   startFrom,
   upload,
 } from "./editing";
+import { Visitor } from "./playing";
 
 const MAIN = "fn main(input: u8) -> u16 { input as u16 }\n";
 
@@ -53,8 +54,11 @@ test("hover, completion and formatting work, by mouse and by keys", async ({ pag
   await editor(page).press("ControlOrMeta+End");
   await page.keyboard.type("const OTHER: u8 = LIM");
   await page.getByRole("option", { name: /^LIMIT/ }).click();
+  await page.keyboard.type(";");
+  await page.keyboard.press("ArrowLeft");
   await page.keyboard.press("F1");
   await expect(page.locator(".hover")).toContainText("const LIMIT: u8 = 6");
+  await page.keyboard.press("Delete");
   await press(page, "Format");
   await expect(page.getByRole("alert")).toContainText("The file cannot be formatted. Expected");
 });
@@ -65,14 +69,14 @@ test("files and choices survive a reload, and reach another tab", async ({ page,
   await other.goto("#build");
   await expect(problems(other)).toContainText("part");
   await press(page, "New file");
-  await page.getByLabel("Name").fill("../part.ply");
+  await page.getByRole("textbox", { name: "Name" }).fill("../part.ply");
   await press(page, "OK");
   await expect(page.getByRole("alert")).toContainText("Use letters");
-  await page.getByLabel("Name").fill("piece.ply");
+  await page.getByRole("textbox", { name: "Name" }).fill("piece.ply");
   await press(page, "OK");
   await replaceText(page, "pub const ANSWER: u16 = 42;\n");
   await press(page, "Rename");
-  await page.getByLabel("Name").fill("part.ply");
+  await page.getByRole("textbox", { name: "Name" }).fill("part.ply");
   await press(page, "OK");
   await page.getByRole("combobox", { name: "Machine" }).selectOption("f8");
   await expect(editor(other)).toContainText("ANSWER: u16 = 42");
@@ -85,6 +89,20 @@ test("files and choices survive a reload, and reach another tab", async ({ page,
   await press(page.getByRole("dialog"), "Delete");
   await expect(page.getByRole("navigation", { name: "Files" })).toHaveText("main.ply");
   await expect(result(page)).toContainText("The project has changed");
+});
+
+test("what was built plays at once, from the visitor's own book", async ({ page }) => {
+  await page.goto("#build");
+  await page.getByRole("combobox", { name: "Machine" }).selectOption("constellation");
+  await page.getByLabel("Optimise for").selectOption("size");
+  await upload(page, "Add a book", "odd.pgn", "1. e4 Nh6 *\n");
+  await expect(page.getByLabel("Opening book")).toHaveValue("odd.pgn");
+  await press(page, "Play");
+  const visitor = new Visitor(page);
+  await visitor.isOn("built");
+  await visitor.press("Flat out");
+  await visitor.drag("e2", "e4");
+  await expect(visitor.moves).toHaveText(["e4", "Nh6"]);
 });
 
 test("every example builds", async ({ page }) => {
@@ -197,7 +215,7 @@ test("a full or damaged store is told of, and the work goes on", async ({ page }
   await page.evaluate(() => localStorage.setItem("ply8.project", '{"project": {"files": 1}}'));
   await page.reload();
   await expect(page.getByRole("alert")).toContainText("could not be restored");
-  await expect(editor(page)).toContainText("fn think");
+  await expect(editor(page)).toContainText("fn new_game");
 });
 
 test("a program past the limits gets a message, and the next is checked again", async ({ page }) => {

@@ -13,7 +13,8 @@ const OUT = join(import.meta.dirname, "../generated/out");
 const PLY8 = process.env.PLY8 ?? join(import.meta.dirname, "../../target/release/ply8");
 
 async function expectSameFiles(page: Page, out: string, machine: string) {
-  const files = await unzipped(page, "Download all, with listings");
+  const { "README.txt": notes, ...files } = await unzipped(page, "Download all, with listings");
+  expect(new TextDecoder().decode(notes)).toContain("On the machine:");
   const own = readdirSync(join(out, machine), { recursive: true, encoding: "utf8" }).map(
     (it) => `${machine}/${it}`,
   );

@@ -10,8 +10,12 @@ use serde_bytes::ByteBuf;
 use crate::project::Project;
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Built {
+    name: String,
     title: String,
+    start_for_real: Vec<String>,
+    start_in_mame: Vec<String>,
     programs: Vec<Usage>,
     images: Vec<File>,
     /// Listings, maps and symbols.
@@ -64,7 +68,11 @@ pub fn build(project: &Project, tell: fn(&str)) -> Result<Built, Report> {
     };
     let mut warnings: Vec<_> = build.programs().iter().map(|it| it.warnings().to_string()).collect();
     warnings.dedup();
+    let start = build.target().description.start.in_folders(build.target().name(), "mame");
     Ok(Built {
+        name: build.target().name().to_owned(),
+        start_for_real: start.machine,
+        start_in_mame: start.mame,
         title: build.target().title().to_owned(),
         programs: usage.collect(),
         images: files(build.images().to_vec()),

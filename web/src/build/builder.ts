@@ -3,6 +3,7 @@
 import { h } from "../shell/dom";
 import { download, downloadZip } from "../shell/files";
 import { playBuilt } from "../shell/handover";
+import { loadingNotes, waysToLoad } from "../shell/loading";
 import { tell } from "../shell/messages";
 import { currentRoute } from "../shell/route";
 import { button } from "../shell/widgets";
@@ -48,7 +49,8 @@ export function builder(workspace: Workspace) {
   return { job, result, build, play };
 }
 
-function summary({ title, programs, images, companions, warnings }: Built, seconds: number): HTMLElement[] {
+function summary(built: Built, seconds: number): HTMLElement[] {
+  const { title, programs, images, companions, warnings } = built;
   const usage = programs.map(({ name, cpu, rom, ram }) =>
     h(
       "div",
@@ -64,15 +66,14 @@ function summary({ title, programs, images, companions, warnings }: Built, secon
     const link = h("button", { class: "link", onclick: () => download(name, bytes) }, name);
     return h("li", {}, link, h("span", { class: "muted" }, `${bytes.length.toLocaleString("en")} bytes`));
   });
-  const archive = `${own[0]?.path.split("/")[0] ?? "images"}.zip`;
+  const notes = loadingNotes(title, waysToLoad(built.startForReal, built.startInMame));
+  const downloadAll = () => downloadZip(`ply8-${built.name}.zip`, [...images, ...companions, notes]);
   return [
     h("h2", { role: "status" }, `Built in ${seconds.toFixed(1)} s`),
     h("b", {}, title),
     ...usage,
     h("ul", { class: "images", "aria-label": "Images" }, ...links),
-    button("Download all, with listings", () => downloadZip(archive, [...images, ...companions]), {
-      icon: "download",
-    }),
+    button("Download all, with listings", downloadAll, { icon: "download" }),
     h("pre", { class: "report", tabindex: 0, hidden: !warnings }, warnings.trimEnd()),
   ];
 }

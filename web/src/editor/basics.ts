@@ -39,12 +39,14 @@ const CLOSING = /^\s*[}\])]/;
 
 /** A guess while typing. The formatter has the last word. */
 const byBrackets = indentService.of((context, position) => {
-  const line = context.lineAt(position);
-  const above = context.simulatedBreak === line.from ? line.from : line.from - 1;
-  if (above < 0) return 0;
-  const opens = /[{[(]\s*$/.test(context.lineAt(above, -1).text);
+  const { state, simulatedBreak, unit } = context;
+  const end = simulatedBreak === position ? position : state.doc.lineAt(position).from - 1;
+  if (end < 0) return 0;
+  const above = state.sliceDoc(state.doc.lineAt(end).from, end);
+  const opens = ["{", "[", "("].includes(above.trimEnd().slice(-1));
   const closes = CLOSING.test(context.textAfterPos(position));
-  return Math.max(0, context.lineIndent(above, -1) + (Number(opens) - Number(closes)) * context.unit);
+  const indent = context.countColumn(above, above.length - above.trimStart().length);
+  return Math.max(0, indent + (Number(opens) - Number(closes)) * unit);
 });
 
 export const plyBasics: Extension = [

@@ -1,33 +1,20 @@
 // A machine's images as one download, with how to load them.
 
-import { strToU8 } from "fflate";
-
 import { h } from "../shell/dom";
 import { downloadZip } from "../shell/files";
+import { loadingNotes, UNCHECKED, waysToLoad } from "../shell/loading";
 import { dialog } from "../shell/widgets";
 import type { Machine } from "./api";
 
-const UNCHECKED = "These images have run only in emulators, and never on real hardware.";
 const SYSTEM_FILES =
   "MAME needs the machine's system files too: your own, or those of `ply8 build --stand-ins`.";
 
 export function downloadImages(machine: Machine) {
   const { title, images, startForReal, startInMame } = machine;
   const name = `ply8-${machine.name}.zip`;
-  const ways: [string, string[]][] = [
-    ["On the machine", startForReal],
-    [
-      "In MAME",
-      [...startInMame, ...(machine.lacksSystemFiles && startInMame.length > 0 ? [SYSTEM_FILES] : [])],
-    ],
-  ];
-  const known = ways.filter(([, lines]) => lines.length > 0);
-  const paragraphs = [
-    title,
-    ...known.map(([heading, lines]) => [`${heading}:`, ...lines].join("\n  ")),
-    UNCHECKED,
-  ];
-  downloadZip(name, [...images, { path: "README.txt", bytes: strToU8(`${paragraphs.join("\n\n")}\n`) }]);
+  const advice = machine.lacksSystemFiles && startInMame.length > 0 ? [SYSTEM_FILES] : [];
+  const known = waysToLoad(startForReal, [...startInMame, ...advice]);
+  downloadZip(name, [...images, loadingNotes(title, known)]);
 
   const own = images.filter(({ path }) => !path.startsWith("mame/"));
   const line = (text: string) => (startInMame.includes(text) ? h("pre", {}, text) : h("p", {}, text));

@@ -70,7 +70,10 @@ export interface Hover {
 export type Usage = [used: number, size: number];
 
 export interface Built {
+  name: string;
   title: string;
+  startForReal: string[];
+  startInMame: string[];
   programs: { name: string; cpu: string; rom: Usage; ram: Usage | null }[];
   images: { path: string; bytes: Uint8Array }[];
   companions: { path: string; bytes: Uint8Array }[];
