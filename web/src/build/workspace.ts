@@ -40,11 +40,7 @@ export class Workspace {
 
   private constructor(document: Document) {
     this.#document = document;
-    // Else this tab's next edit would undo the work done in another.
-    addEventListener("storage", () => {
-      const kept = stored.load();
-      if (kept && JSON.stringify(kept) !== JSON.stringify(this.#document)) this.#show(kept, "other");
-    });
+    stored.follow((kept) => this.#show(kept, "other"));
   }
 
   static async restore(first: () => Promise<Project>): Promise<Workspace> {

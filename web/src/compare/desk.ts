@@ -23,10 +23,7 @@ export class Desk {
     onRoute(({ view, rest }) => {
       if (view === "compare" && rest !== this.#rest) void this.#open(rest).then(onSwitch);
     });
-    // Else this tab's next edit would undo the work done in another.
-    addEventListener("storage", () => {
-      const kept = stored.load();
-      if (!kept || JSON.stringify(kept) === JSON.stringify(this.#own)) return;
+    stored.follow((kept) => {
       this.#own = kept;
       if (!this.#linked) onSwitch();
     });

@@ -12,9 +12,12 @@ import { coloured } from "./tokens";
 /** If the compiler fails here, so does the check of the same text, and that tells the visitor. */
 const nothing = () => null;
 
+/** An answer that comes later is of no use, and holds up the checks. */
+const soon = () => ({ signal: AbortSignal.timeout(5000) });
+
 export function assistance(compiler: Compiler, current: () => Document): Extension {
   async function hover(_: EditorView, offset: number) {
-    const found = await compiler.call("hover", { document: current(), offset }).catch(nothing);
+    const found = await compiler.call("hover", { document: current(), offset }, soon()).catch(nothing);
     if (!found) return null;
     const signature = h("pre", {}, ...coloured(found.signature, found.tokens));
     const dom = h("div", { class: "hover" }, signature, found.comment && h("p", {}, found.comment));
@@ -25,7 +28,7 @@ export function assistance(compiler: Compiler, current: () => Document): Extensi
     if (!context.explicit && !context.matchBefore(/(\w|\.|::)$/)) return null;
     const from = context.matchBefore(/\w+$/)?.from ?? context.pos;
     const found = await compiler
-      .call("complete", { document: current(), offset: context.pos })
+      .call("complete", { document: current(), offset: context.pos }, soon())
       .catch(nothing);
     const options = found?.map((it) => ({ label: it.name, type: it.class, detail: it.signature }));
     return options ? { from, options, validFor: /^\w*$/ } : null;

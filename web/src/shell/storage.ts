@@ -30,6 +30,14 @@ export class Stored<T> {
     return undefined;
   }
 
+  /** Hears what other tabs save, so that this one's next save does not undo their work. */
+  follow(listener: (value: T) => void) {
+    addEventListener("storage", ({ key }) => {
+      const value = key === this.#key ? this.load() : undefined;
+      if (value !== undefined) listener(value);
+    });
+  }
+
   forget() {
     try {
       localStorage.removeItem(this.#key);

@@ -17,6 +17,7 @@ export interface Project {
 export interface Document {
   project: Project;
   path: string;
+  needsMain?: boolean;
 }
 
 export interface Machine {
