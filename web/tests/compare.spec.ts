@@ -99,6 +99,8 @@ test("errors, endless runs and programs too long to share are told of", async ({
   await page.goto("#compare");
   await replaceText(page, "fn main(input: u8) -> u16 { nothing }");
   await expect(page.getByRole("list", { name: "Problems" })).toContainText("nothing");
+  await replaceText(page, "fn other() {}");
+  await expect(page.getByRole("list", { name: "Problems" })).toContainText("has no `main`");
   await replaceText(page, "fn main(input: u8) -> u16 { while input == 5 {} 0 }");
   for (const cpu of CPUS) await expect(column(page, cpu)).toContainText("did not return");
   await replaceText(

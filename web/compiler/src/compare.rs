@@ -4,7 +4,6 @@ use ply8_build::{ItemKind, Program, Purpose, Report};
 use ply8_drive::Runner;
 use ply8_isa::Cpu;
 use ply8_size::{Column, Row, Sheet, html};
-use ply8_source::Diagnostic;
 use serde::Serialize;
 
 use crate::project::{Project, path_of};
@@ -70,10 +69,7 @@ struct Section {
 /// Fails only if no CPU takes the program. `tell` hears of each CPU as its turn comes.
 pub fn compare(project: &Project, input: u8, tell: impl Fn(&str)) -> Result<Comparison, Report> {
     let (toolchain, options) = (project.toolchain(), project.options());
-    if !toolchain.is_program(&options)? {
-        let error = Diagnostic::error("the program has no `main`");
-        return Err(error.help("begin with `fn main(input: u8) -> u16 { 0 }`").into());
-    }
+    project.require_main()?;
     let (mut columns, mut programs, mut failures) = (Vec::new(), Vec::new(), Vec::new());
     for cpu in Cpu::with_back_end().map(Cpu::name) {
         tell(cpu);

@@ -14,9 +14,13 @@ use crate::offsets::Offsets;
 use crate::project::{Project, name_of, path_of};
 
 #[derive(Clone, PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Document {
     project: Project,
     path: String,
+    /// Without one it would be taken for an engine, and told of all that an engine needs.
+    #[serde(default)]
+    needs_main: bool,
 }
 
 #[derive(Serialize)]
@@ -129,8 +133,9 @@ impl Document {
     pub fn check(&self) -> Findings {
         let analyses = self.analyses();
         let mut all = Vec::new();
-        for analysis in analyses.all() {
-            add_problems(&mut all, &analysis.sources, &analysis.diagnostics);
+        match self.needs_main.then(|| self.project.require_main()) {
+            Some(Err(report)) => add_problems(&mut all, report.parts()),
+            _ => analyses.all().for_each(|it| add_problems(&mut all, (&it.sources, &it.diagnostics))),
         }
         // An analysis reads only Ply.
         if analyses.shipped.is_none() || !self.project.assembly.is_empty() {
@@ -138,7 +143,7 @@ impl Document {
             let target = self.project.target(&toolchain);
             let reports = target.and_then(|target| toolchain.check(&target, &self.project.options()));
             for report in reports.unwrap_or_else(|errors| vec![errors]) {
-                add_problems(&mut all, report.parts().0, report.parts().1);
+                add_problems(&mut all, report.parts());
             }
         }
         Findings {
@@ -202,7 +207,7 @@ pub fn tokens(text: &str, analysed: Option<(&Analysis, FileId)>) -> Vec<Token> {
     tokens.map(|(at, class)| (offsets.units(at.start), offsets.units(at.end), class_name(class))).collect()
 }
 
-fn add_problems(all: &mut Vec<Problem>, sources: &Sources, diagnostics: &[Diagnostic]) {
+fn add_problems(all: &mut Vec<Problem>, (sources, diagnostics): (&Sources, &[Diagnostic])) {
     let place = |span: Span| {
         let (at, offsets) = (sources.locate(span)?, Offsets::new(sources.text(span.file)));
         let (from, to) = (offsets.units(span.range().start), offsets.units(span.range().end));

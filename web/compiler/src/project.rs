@@ -88,6 +88,14 @@ impl Project {
         options
     }
 
+    pub fn require_main(&self) -> Result<(), Report> {
+        if self.toolchain().is_program(&self.options())? {
+            return Ok(());
+        }
+        let error = Diagnostic::error("the program has no `main`");
+        Err(error.help("begin with `fn main(input: u8) -> u16 { 0 }`").into())
+    }
+
     /// Builds the same images, from beside the project's folder.
     pub fn command(&self) -> Result<String, Report> {
         let Options { file, engine, opt, assembly, defines, .. } = self.options();

@@ -82,6 +82,7 @@ export async function mount(root: HTMLElement) {
       "header",
       {},
       h("h2", {}, PATH),
+      button("Compile", () => void compare()),
       button("Format", () => void editor.format()),
     ),
     h("div", { class: "editor" }, editor.view.dom),

@@ -55,5 +55,9 @@ export function isSample(value: unknown): value is Sample {
 /** It is checked for the Z80 as it is typed. */
 export function documentOf({ text, opt }: Sample): Document {
   const nothingElse = { engine: null, book: null, assembly: [], defines: {} };
-  return { path: PATH, project: { files: { [PATH]: text }, root: PATH, target: "z80", opt, ...nothingElse } };
+  return {
+    path: PATH,
+    needsMain: true,
+    project: { files: { [PATH]: text }, root: PATH, target: "z80", opt, ...nothingElse },
+  };
 }
