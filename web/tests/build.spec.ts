@@ -222,7 +222,7 @@ test("a program past the limits gets a message, and the next is checked again", 
   await openProgram(page, MAIN);
   const nested = (depth: number) => `fn main(input: u8) -> u16 { ${"(".repeat(depth)}1${")".repeat(depth)} }`;
   await replaceText(page, nested(5000));
-  await expect(problems(page)).toContainText(/nest/);
+  await expect(problems(page)).toContainText("too deeply for this browser's stack");
   await replaceText(page, nested(100));
   await expect(problems(page)).toHaveText("No errors or warnings.");
   await replaceText(

@@ -1,11 +1,18 @@
 // What the tests of Build and Compare share.
 
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 
 import { expect, type Locator, type Page } from "@playwright/test";
 import { unzipSync } from "fflate";
 
 import type { Project } from "../src/toolchain/api";
+
+/** `web/build` has had the command line write every machine's files here. */
+export const OUT = join(import.meta.dirname, "../generated/out");
+export const MACHINES = readdirSync(OUT).filter((folder) => folder !== "mame");
+/** The same that `web/build` runs. */
+export const PLY8 = process.env.PLY8 ?? join(import.meta.dirname, "../../target/release/ply8");
 
 export const press = (within: Page | Locator, name: string) =>
   within.getByRole("button", { name, exact: true }).click();
@@ -29,6 +36,10 @@ export async function openProject(page: Page, given: Partial<Project> & Pick<Pro
   await page.addInitScript((kept) => (localStorage["ply8.project"] ??= kept) as string, kept);
   await page.goto("#build");
 }
+
+/** With no main file, a machine's own engine is built. */
+export const openBundled = (page: Page, target: string) =>
+  openProject(page, { files: { "notes.txt": "" }, target });
 
 export const result = (page: Page) => page.getByRole("region", { name: "Result" });
 

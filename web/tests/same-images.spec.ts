@@ -6,11 +6,18 @@ import { dirname, join } from "node:path";
 
 import { expect, type Page, test } from "@playwright/test";
 
-import { build, openProject, press, replaceText, startFrom, unzipped, upload } from "./editing";
-
-/** `web/build` has had the command line write every machine's files here. */
-const OUT = join(import.meta.dirname, "../generated/out");
-const PLY8 = process.env.PLY8 ?? join(import.meta.dirname, "../../target/release/ply8");
+import {
+  build,
+  MACHINES,
+  openBundled,
+  OUT,
+  PLY8,
+  press,
+  replaceText,
+  startFrom,
+  unzipped,
+  upload,
+} from "./editing";
 
 async function expectSameFiles(page: Page, out: string, machine: string) {
   const { "README.txt": notes, ...files } = await unzipped(page, "Download all, with listings");
@@ -25,9 +32,9 @@ async function expectSameFiles(page: Page, out: string, machine: string) {
   expect({ missing, different: different.map(([path]) => path) }).toEqual({ missing: [], different: [] });
 }
 
-for (const machine of readdirSync(OUT).filter((folder) => folder !== "mame")) {
+for (const machine of MACHINES) {
   test(`${machine} has the command line's images, listings and symbols`, async ({ page }) => {
-    await openProject(page, { files: { "notes.txt": "" }, target: machine });
+    await openBundled(page, machine);
     await build(page);
     await expectSameFiles(page, OUT, machine);
   });

@@ -20,7 +20,7 @@ export function explain(error: unknown): string {
   if (!(error instanceof Crashed)) return sentence(describe(error));
   const elsewhere = "Your files are safe, and the command line has more room.";
   if (/call stack|too much recursion/i.test(error.message))
-    return `The program nests too deeply for this browser's stack. ${elsewhere}`;
+    return `The program nests, or a constant recurses, too deeply for this browser's stack. ${elsewhere}`;
   // When an allocation fails, Rust traps without a panic.
   if (/^RuntimeError: unreachable|out of memory/i.test(error.message))
     return `The compiler ran out of memory. ${elsewhere}`;
