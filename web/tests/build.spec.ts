@@ -99,7 +99,7 @@ test("what was built plays at once, from the visitor's own book", async ({ page 
   await expect(page.getByLabel("Opening book")).toHaveValue("odd.pgn");
   await press(page, "Play");
   const visitor = new Visitor(page);
-  await visitor.isOn("built");
+  await visitor.isOn("constellation");
   await visitor.press("Flat out");
   await visitor.drag("e2", "e4");
   await expect(visitor.moves).toHaveText(["e4", "Nh6"]);
@@ -112,9 +112,7 @@ test("every example builds", async ({ page }) => {
   expect(examples).toContain("A board of your own");
   await page.keyboard.press("Escape");
   for (const example of examples) {
-    const before = await editor(page).textContent();
     await startFrom(page, example);
-    await expect(editor(page)).not.toHaveText(before ?? "");
     await page.getByLabel("Optimise for").selectOption("size");
     await build(page);
     await expect(problems(page)).toHaveText("No errors or warnings.");

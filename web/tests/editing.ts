@@ -27,6 +27,7 @@ export async function replaceText(page: Page, text: string) {
 export async function startFrom(page: Page, template: string) {
   await press(page, "New project");
   await press(page, template);
+  await expect(page.getByRole("dialog")).toBeHidden();
 }
 
 /** Opens Build as a visitor who left this project there. */

@@ -12,12 +12,12 @@ export const STARTER = "starter";
 
 export function chooseTemplate(workspace: Workspace, { engines, examples }: Catalogue) {
   async function start(name: string) {
-    shown.close();
     try {
       workspace.replace(await quickCompiler.call("template", { name }));
     } catch (error) {
       tell(headline(error), "error");
     }
+    shown.close();
   }
 
   const group = (heading: string, choices: Catalogue["examples"]) => [

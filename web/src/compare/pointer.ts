@@ -8,7 +8,7 @@ const light = StateEffect.define<number>();
 const litLine = StateField.define<DecorationSet>({
   create: () => Decoration.none,
   update(lit, { effects, changes, newDoc }) {
-    const line = effects.find((effect) => effect.is(light))?.value as number | undefined;
+    const line = effects.find((effect) => effect.is(light))?.value;
     if (line === undefined) return lit.map(changes);
     return Decoration.set(
       line > newDoc.lines ? [] : Decoration.line({ class: "lit" }).range(newDoc.line(line).from),

@@ -7,6 +7,7 @@ import { lintKeymap } from "@codemirror/lint";
 import { search, searchKeymap } from "@codemirror/search";
 import { EditorState, type Extension } from "@codemirror/state";
 import {
+  EditorView,
   highlightActiveLine,
   highlightActiveLineGutter,
   highlightSpecialChars,
@@ -15,7 +16,15 @@ import {
   tooltips,
 } from "@codemirror/view";
 
+/** Esc lets Tab leave, also when it has just closed a completion that was not yet shown. */
+const wayOut = EditorView.domEventObservers({
+  keydown({ key }, view) {
+    if (key === "Escape") view.setTabFocusMode(2000);
+  },
+});
+
 export const basics: Extension = [
+  wayOut,
   lineNumbers(),
   highlightActiveLine(),
   highlightActiveLineGutter(),

@@ -12,7 +12,7 @@ export const setTokens = StateEffect.define<Token[]>();
 export const tokenColours = StateField.define<DecorationSet>({
   create: () => Decoration.none,
   update(colours, { changes, effects }) {
-    const tokens = effects.find((effect) => effect.is(setTokens))?.value as Token[] | undefined;
+    const tokens = effects.find((effect) => effect.is(setTokens))?.value;
     const mark = ([from, to, kind]: Token) => Decoration.mark({ class: `token-${kind}` }).range(from, to);
     return tokens ? Decoration.set(tokens.map(mark)) : colours.map(changes);
   },
