@@ -22,7 +22,11 @@ export function builder(workspace: Workspace) {
     outdated.hidden = latest?.project === workspace.project;
     result.classList.toggle("outdated", !outdated.hidden);
   };
-  workspace.watch(showAge);
+  workspace.watch((change) => {
+    showAge();
+    // Only while the text is being mended is the reason for a failure still of use.
+    if (change !== "text") job.failure.hidden = true;
+  });
 
   async function build() {
     const [{ project }, start] = [workspace, performance.now()];

@@ -38,10 +38,10 @@ export function settings(workspace: Workspace, { machines, engines }: Catalogue)
     group("Machines", false),
     group("Bare CPUs", true),
   ]);
-  const opt = menu("opt", () => [option("", "Machine's choice"), ...OPTS.map((it) => option(it))]);
+  const opt = menu("opt", () => [option("", "Default"), ...OPTS.map((it) => option(it))]);
   const book = menu("book", () => [option("", "Bundled"), ...files(isBook)]);
   const root = menu("root", () => [option("", "None"), ...files(isSource)]);
-  const engine = menu("engine", () => [option("", "Machine's choice"), ...engines.map((it) => option(it))]);
+  const engine = menu("engine", () => [option("", "Default"), ...engines.map((it) => option(it))]);
 
   async function addBook() {
     const [book] = await addFiles(workspace, ".pgn", false);
