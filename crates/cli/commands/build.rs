@@ -1,12 +1,13 @@
 use std::path::{Path, PathBuf};
 
 use ply8_build::{Build, Output, Program, Report, Target, Toolchain};
+use ply8_drive::kit::Kit;
 use ply8_source::Diagnostic;
 use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::choices::{self, Subject};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::{disk, terminal};
 
 const STAND_INS_NOTE: &str =
@@ -33,6 +34,10 @@ pub struct Args {
     #[arg(long)]
     stand_ins: bool,
 
+    /// Also write each target's kit, from which the web page plays it
+    #[arg(long, hide = true)]
+    kits: bool,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -40,7 +45,7 @@ pub struct Args {
 
 impl Args {
     pub fn new(subject: Subject, target: String, output: PathBuf) -> Self {
-        Self { subject, targets: vec![target], output, stand_ins: false, json: false }
+        Self { subject, targets: vec![target], output, stand_ins: false, kits: false, json: false }
     }
 }
 
@@ -102,6 +107,14 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
         outputs.iter().flatten().map(|output| (args.output.join(&output.path), &output.bytes[..])),
     )?;
 
+    if args.kits {
+        for build in &builds {
+            let mut kit = Kit::of(build).map_err(Failure::input)?;
+            kit.firmware.source_map.forget_lines();
+            disk::write(&args.output.join(format!("{}.kit", build.target().name())), &kit.to_bytes())?;
+        }
+    }
+
     if args.json {
         let entries = builds.iter().zip(&outputs).map(|(build, outputs)| entry(build, outputs, &args.output));
         terminal::print_json(&entries.collect::<Vec<_>>())
@@ -159,13 +172,13 @@ fn summary(build: &Build, args: &Args) -> String {
     for image in build.images().iter().filter(|image| !image.path.starts_with("mame/")) {
         add("image", folder.join(&image.path).display().to_string());
     }
-    let start = &target.description.start;
+    let [dir, mame] = [target.name(), "mame"].map(|name| for_shell(&folder.join(name)));
+    let start = target.description.start.in_folders(&dir, &mame);
     let lacks_files = !args.stand_ins && target.description.images.iter().any(|image| image.stand_in);
     let mame = start.mame.iter().map(String::as_str).chain(lacks_files.then_some(STAND_INS_NOTE));
     let real = start.machine.iter().map(|line| ("for real", line.as_str()));
     for (label, line) in mame.map(|line| ("in MAME", line)).chain(real) {
-        let line = line.replace("{dir}", &for_shell(&folder.join(target.name())));
-        add(label, line.replace("{mame}", &for_shell(&folder.join("mame"))));
+        add(label, line.to_owned());
     }
     lines.join("\n") + "\n"
 }

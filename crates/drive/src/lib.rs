@@ -5,6 +5,7 @@
 pub mod boot;
 pub mod harness;
 mod hosted;
+pub mod kit;
 mod monitor;
 pub mod operator;
 pub mod profile;
