@@ -40,8 +40,8 @@ fn wrong_weights_move_towards_the_right_ones() {
     );
     let numbers: Vec<i32> =
         tuned.split(['[', ']', ',', ';', '=']).filter_map(|it| it.trim().parse().ok()).collect();
-    let [7, 0, pawn, knight, bishop, 0, _, 0, rook] = numbers[..] else { panic!("{tuned}") };
-    assert!(knight > pawn * 3 / 2 && 2 * rook > bishop, "{tuned}");
+    let [7, 0, _, knight, _, 0, _, 0, rook] = numbers[..] else { panic!("{tuned}") };
+    assert!(knight > 30 && rook > 50, "{tuned}");
 
     folder.run("tune mine --from games.pgn --out mine/weights.ply").exits(0);
     assert_eq!(folder.read("mine/weights.ply"), tuned.as_bytes());

@@ -1,4 +1,4 @@
-use ply8_ir::interpreter::{Host, Interpreter, Memory, NoHost, Options, Reply, Stop};
+use ply8_ir::interpreter::{Host, Interpreter, Memory, NoHost, Options, Reply, Stop, Tape};
 use ply8_ir::{FunctionId, Space};
 use ply8_source::{FileId, Span};
 
@@ -134,4 +134,50 @@ fn a_run_can_wait_for_input_and_go_on_a_step_at_a_time() {
     let stops = [(); 4].map(|()| interpreter.run(&mut terminal, 1).unwrap());
     assert_eq!(stops, [Stop::OutOfSteps, Stop::OutOfSteps, Stop::OutOfSteps, Stop::Returned(vec![7])]);
     assert_eq!(terminal.shown, [(1027, 8)]);
+}
+
+#[test]
+fn a_tape_gives_the_derivatives_of_what_is_sent() {
+    struct Sink;
+    impl Host for Sink {
+        fn write(&mut self, _: Space, _: u16, _: u8) -> Reply<()> {
+            Reply::Done(())
+        }
+    }
+    // Sends a³ - b / 2 + (c & 1), with the cube made by recursion.
+    let program = crate::program(
+        "ram w: i8[3]\nport out: i8[1] at 0
+        fn f {
+        b0:
+            v0: i8 = load w[0]
+            v1: i8 = call power(v0, 3)
+            v2: i8 = load w[1]
+            v3: i8 = ushr v2, 1
+            v4: i8 = sub v1, v3
+            v5: i8 = load w[2]
+            v6: i8 = and v5, 1
+            v7: i8 = add v4, v6
+            store out, v7
+            return
+        }
+        fn power -> i8 max_depth 4 {
+        b0(v0: i8, v1: i8):
+            branch eq v1, 0, b1, b2
+        b1:
+            return 1
+        b2:
+            v2: i8 = sub v1, 1
+            v3: i8 = add v0, v2
+            v4: i8 = sub v3, v2
+            v5: i8 = call power(v0, v2)
+            v6: i8 = mul v5, v4
+            return v6
+        }",
+    );
+    let mut interpreter = Interpreter::new(&program, &Options::default());
+    interpreter.memory.object_mut(0.into()).copy_from_slice(&[2, 6, 1]);
+    interpreter.start(FIRST, &[]);
+    let mut tape = Tape::new(&interpreter, &[0, 1, 2].map(|number| (0.into(), number)));
+    assert_eq!(tape.record(&mut interpreter, &mut Sink, 1000), Ok(Stop::Returned(vec![])));
+    assert_eq!(tape.gradient(0), [12.0, -0.5, 0.0]);
 }
