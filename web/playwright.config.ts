@@ -14,6 +14,6 @@ export default defineConfig({
   timeout: 180_000,
   expect: { timeout: 60_000 },
   reporter: "list",
-  use: { baseURL, launchOptions },
+  use: { baseURL, launchOptions, actionTimeout: 60_000 },
   webServer: { command: `./serve --port ${port} --strictPort --base ${folder}`, url: baseURL },
 });
