@@ -146,7 +146,7 @@ test("a mate ends the game, and a new game asks first only while one is open", a
   await visitor.openPgn("1. f3 e5 2. g4");
   await expect(visitor.moves).toHaveCount(3);
   await visitor.press("New game");
-  await visitor.press("Play on");
+  await visitor.press("Cancel");
   await visitor.press("Swap sides");
   await expect(visitor.status).toHaveText("Black wins");
   await visitor.press("New game");

@@ -1,8 +1,9 @@
 // Beside the machine: whose move it is, the controls, and the moves so far.
 
+import { confirm } from "../shell/confirm";
 import { h } from "../shell/dom";
 import { tell } from "../shell/messages";
-import { button, card, dialog, field, select } from "../shell/widgets";
+import { button, card, field, select } from "../shell/widgets";
 import type { Send, State } from "./api";
 import { drawMan } from "./men";
 import { openPgn, savePgn } from "./pgn";
@@ -93,20 +94,10 @@ export function gamePanel(send: Send, above: HTMLElement) {
   const names = h("p", { class: "muted names" });
   const moves = h("ol", { class: "moves", tabindex: 0, "aria-label": "Moves" });
 
-  const newGame = () => {
-    if (!state || state.moves.length < 2 || state.ending) return send({ kind: "newGame" });
-    const giveUp = () => {
-      asking.close();
-      send({ kind: "newGame" });
-    };
-    const yes = button("Start a new game", giveUp, { primary: true });
-    const no = button("Play on", () => asking.close());
-    const asking = dialog(
-      "Give up this game?",
-      h("p", {}, "Its moves are lost, unless you save them as PGN first."),
-      h("div", { class: "row" }, yes, no),
-    );
-    yes.focus();
+  const newGame = async () => {
+    const isOpen = state && state.moves.length >= 2 && !state.ending;
+    const loss = "Its moves are lost, unless you save them as PGN first.";
+    if (!isOpen || (await confirm("Give up this game?", loss, "Start a new game"))) send({ kind: "newGame" });
   };
 
   const turn = h("div", { class: "turn", role: "status" }, king, h("div", {}, headline, detail));
@@ -119,7 +110,7 @@ export function gamePanel(send: Send, above: HTMLElement) {
       field("Level", level),
       field("Opponent", opponent),
     ),
-    button("New game", newGame, { icon: "plus" }),
+    button("New game", () => void newGame(), { icon: "plus" }),
   );
   const record = card(
     "Move list",
