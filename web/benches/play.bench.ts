@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 
-import { expect, test } from "@playwright/test";
+import { test } from "@playwright/test";
 
 import { Visitor } from "../tests/playing";
 
@@ -23,6 +23,23 @@ test("size", () => {
   console.table(Object.entries(kinds).map(([part, bytes]) => ({ part, "bytes with gzip": bytes })));
 });
 
+/** Runs in the page. It compares the machine's clock with the browser's, until the search ends or the time is up. */
+function watchSearch(milliseconds: number): Promise<number> {
+  const text = (selector: string) => document.querySelector(selector)?.textContent ?? "";
+  let first: { machine: number; host: number } | undefined;
+  return new Promise((resolve) => {
+    new MutationObserver(() => {
+      const [, minutes, seconds] = /(\d+):(\d+)/.exec(text(".clock")) ?? [];
+      const now = { machine: 60 * Number(minutes) + Number(seconds), host: performance.now() };
+      const isThinking = text(".turn strong") === "Thinking…";
+      if (isThinking) first ??= now;
+      if (first && (!isThinking || now.host - first.host > milliseconds)) {
+        resolve((1000 * (now.machine - first.machine)) / (now.host - first.host));
+      }
+    }).observe(document.body, { subtree: true, childList: true });
+  });
+}
+
 test("machines", async ({ browser }) => {
   const rows = [];
   for (const machine of readdirSync(join(web, "generated/kits")).map((file) => file.replace(".kit", ""))) {
@@ -34,22 +51,12 @@ test("machines", async ({ browser }) => {
 
     await visitor.press("Flat out");
     await visitor.level.selectOption("7: endless");
+    const speed = page.evaluate(watchSearch, SEARCH_MS);
     await visitor.drag("a2", "a3");
-    await expect(page.locator(".clock")).toContainText("×");
-    const look = () =>
-      page.evaluate(() => {
-        const [, minutes, seconds] =
-          /(\d+):(\d+)/.exec(document.querySelector(".clock")?.textContent ?? "") ?? [];
-        return { machine: 60 * Number(minutes) + Number(seconds), host: performance.now() / 1000 };
-      });
-    const before = await look();
-    await page.waitForTimeout(SEARCH_MS);
-    const after = await look();
-    await expect(visitor.status).toHaveText("Thinking…");
     rows.push({
       machine,
       "ms until ready": Math.round(Number(await ready.jsonValue())),
-      "times true speed": Math.round((after.machine - before.machine) / (after.host - before.host)),
+      "times true speed": Math.round(await speed),
     });
     await page.close();
   }

@@ -192,7 +192,7 @@ test("a bad file is refused with the reason", async ({ page }) => {
   await page.goto("#build");
   const add = "Add files from your computer";
   await upload(page, add, "game.prg", Buffer.from([1, 8, 0, 0, 158, 50]));
-  await expect(page.getByText("`game.prg` is not a text file")).toBeVisible();
+  await expect(page.getByText("“game.prg” is not a text file")).toBeVisible();
   await upload(page, add, "huge.pgn", "1. e4 *\n".repeat(400_000));
   await expect(page.getByText("files of up to 2 MB")).toBeVisible();
   await upload(page, add, "engine.ply", "// another");
