@@ -2,6 +2,7 @@
 
 import { expect } from "@playwright/test";
 
+import { fillStore } from "./editing";
 import { test } from "./playing";
 
 test("a bad game or move is refused, and the game in hand stays", async ({ page, visitor }) => {
@@ -59,15 +60,7 @@ test("a program that is quit can be switched on again", async ({ visitor }) => {
 
 test("a full store is told, and play goes on", async ({ page, visitor }) => {
   await visitor.open("microchess");
-  await page.evaluate(() => {
-    for (let size = 1 << 22, key = 0; size > 0;) {
-      try {
-        localStorage.setItem(String(key++), "x".repeat(size));
-      } catch {
-        size >>= 1;
-      }
-    }
-  });
+  await fillStore(page);
   await visitor.drag("e2", "e4");
   await visitor.isTold("The game could not be saved, because the browser's store is full.");
   await expect(visitor.moves).toHaveCount(2);
