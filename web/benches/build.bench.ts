@@ -2,33 +2,43 @@
 
 import { execFileSync } from "node:child_process";
 
-import { test } from "@playwright/test";
+import { type Page, test } from "@playwright/test";
 
 import { build, MACHINES, openBundled, PLY8, result } from "../tests/editing";
 
-test("builds", async ({ browser }, info) => {
-  const rows: { machine: string; command: number; page: number }[] = [];
-  for (const machine of MACHINES) {
-    const start = performance.now();
-    execFileSync(PLY8, ["build", "--stand-ins", "--target", machine, "--output", info.outputPath()]);
-    const command = (performance.now() - start) / 1000;
+async function secondsInPage(page: Page): Promise<number> {
+  await build(page);
+  return Number(await result(page).getAttribute("data-seconds"));
+}
 
-    // A new visitor's first build, while the browser has yet to optimise the compiler.
+function secondsOnCommandLine(machine: string, output: string): number {
+  const start = performance.now();
+  execFileSync(PLY8, ["build", "--stand-ins", "--target", machine, "--output", output]);
+  return (performance.now() - start) / 1000;
+}
+
+test("builds", async ({ browser }, info) => {
+  const all = { machine: "all", command: 0, first: 0, second: 0 };
+  const rows = [];
+  for (const machine of MACHINES) {
+    // A new visitor, whose browser optimises the compiler while the first build runs.
     const page = await browser.newPage();
     await openBundled(page, machine);
     await page.getByText("No errors or warnings.").waitFor();
-    await build(page);
-    const seconds = Number(/Built in ([\d.]+) s/.exec((await result(page).textContent()) ?? "")?.[1]);
+    const before = secondsOnCommandLine(machine, info.outputPath());
+    const [first, second] = [await secondsInPage(page), await secondsInPage(page)];
+    const command = (before + secondsOnCommandLine(machine, info.outputPath())) / 2;
     await page.close();
-    rows.push({ machine, command, page: seconds });
+    rows.push({ machine, command, first, second });
+    [all.command, all.first, all.second] = [all.command + command, all.first + first, all.second + second];
   }
-  const sum = (side: "command" | "page") => rows.reduce((sum, row) => sum + row[side], 0);
+  const rounded = (value: number) => Number(value.toFixed(2));
   console.table(
-    [...rows, { machine: "all", command: sum("command"), page: sum("page") }].map((row) => ({
-      machine: row.machine,
-      "command line, s": Number(row.command.toFixed(1)),
-      "page, s": Number(row.page.toFixed(1)),
-      ratio: Number((row.page / row.command).toFixed(2)),
+    [...rows, all].map(({ machine, command, first, second }) => ({
+      machine,
+      "command line, s": rounded(command),
+      "first build, times that": rounded(first / command),
+      "second build": rounded(second / command),
     })),
   );
 });

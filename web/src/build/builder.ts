@@ -37,7 +37,9 @@ export function builder(workspace: Workspace) {
     );
     if (!built) return;
     latest = { project, built };
-    result.replaceChildren(...summary(built, (performance.now() - start) / 1000), outdated);
+    const seconds = (performance.now() - start) / 1000;
+    result.dataset.seconds = String(seconds);
+    result.replaceChildren(...summary(built, seconds), outdated);
     result.hidden = false;
     showAge();
   }

@@ -15,6 +15,7 @@ fn a_mark_gives_the_encoding() {
 
 #[test]
 fn a_byte_that_is_not_utf8_spoils_only_itself() {
+    assert_eq!(decode(b"\xff\xfea\0\0\xd8b\0c"), "a\u{fffd}b\u{fffd}");
     assert_eq!(decode(b"\xc3\xa9 \xe9 \xc3\xa9"), "é \u{fffd} é");
 }
 
