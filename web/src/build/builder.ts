@@ -12,6 +12,8 @@ import { startCompiler } from "../toolchain/compiler";
 import { Job } from "../toolchain/job";
 import type { Workspace } from "./workspace";
 
+const WARM_UP_MS = 3000;
+
 export function builder(workspace: Workspace) {
   const [compiler, job] = [startCompiler(), new Job()];
   const result = h("section", { class: "card result", "aria-label": "Result", hidden: true });
@@ -28,7 +30,14 @@ export function builder(workspace: Workspace) {
     if (change !== "text") job.failure.hidden = true;
   });
 
+  // A browser optimises WebAssembly as it runs, and all workers share the result. So a build is begun and thrown
+  // away while the visitor looks round, or the first real one would take up to twice as long.
+  const warmUp = new AbortController();
+  setTimeout(() => warmUp.abort(), WARM_UP_MS);
+  compiler.call("build", { project: workspace.project }, { signal: warmUp.signal }).catch(() => undefined);
+
   async function build() {
+    warmUp.abort();
     const [{ project }, start] = [workspace, performance.now()];
     result.hidden = true;
     latest = undefined;
