@@ -6,17 +6,7 @@ const CTRL_Z: u8 = 0x1a;
 
 /// UTF-8, or UTF-16 by its mark. What is neither becomes U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf_16(rest, u16::from_le_bytes).into(),
-        [0xfe, 0xff, rest @ ..] => utf_16(rest, u16::from_be_bytes).into(),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => String::from_utf8_lossy(rest),
-    }
-}
-
-fn utf_16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let (pairs, odd) = bytes.as_chunks();
-    let units: Vec<_> = pairs.iter().copied().map(unit).collect();
-    String::from_utf16_lossy(&units) + if odd.is_empty() { "" } else { "\u{fffd}" }
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 /// A line ends in LF, CR LF or CR.
