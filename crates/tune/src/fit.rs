@@ -36,9 +36,8 @@ impl WinningChance {
 
     /// The mean square of the difference from the points that were won.
     pub fn error(self, scores_and_points: &[(f32, f32)]) -> f64 {
-        let squares =
-            scores_and_points.iter().map(|&(score, points)| f64::from(self.at(score) - points).powi(2));
-        squares.sum::<f64>() / scores_and_points.len() as f64
+        let misses = scores_and_points.iter().map(|&(score, points)| f64::from(self.at(score) - points));
+        misses.map(|miss| miss * miss).sum::<f64>() / scores_and_points.len() as f64
     }
 
     fn at(self, score: f32) -> f32 {
@@ -99,19 +98,17 @@ fn penalty(weights: &[Weight], units: &[Option<f64>]) -> Vec<(usize, usize, f64)
 fn curvature(records: &[Record], weights: usize, chance: WinningChance) -> (Vec<Vec<f64>>, Vec<Option<f64>>) {
     let (mut hessian, mut squares) = (vec![vec![0.0; weights]; weights], vec![(0.0, 0.0); weights]);
     for Sample { score, slopes } in records.iter().flat_map(|record| &record.samples) {
-        let steepness = chance.slope(chance.at(*score)).powi(2);
+        let steepness = chance.slope(chance.at(*score));
         for (count, &(i, slope)) in slopes.iter().enumerate() {
             let (row, (sum, samples)) = (&mut hessian[usize::from(i)], &mut squares[usize::from(i)]);
-            slopes[..=count]
-                .iter()
-                .for_each(|&(j, other)| row[usize::from(j)] += f64::from(steepness * slope * other));
+            slopes[..=count].iter().for_each(|&(j, other)| {
+                row[usize::from(j)] += f64::from(steepness * steepness * slope * other)
+            });
             (*sum, *samples) = (*sum + f64::from(slope * slope), *samples + 1.0);
         }
     }
-    for i in 0..weights {
-        for j in 0..i {
-            hessian[j][i] = hessian[i][j];
-        }
+    for (i, j) in (0..weights).flat_map(|i| (0..i).map(move |j| (i, j))) {
+        hessian[j][i] = hessian[i][j];
     }
     (
         hessian,

@@ -15,10 +15,8 @@ impl Sensitivity {
     /// length of an array does, the weight has no effect that can be measured.
     pub fn between(program: &Program, varied: &Program, step: i32) -> Sensitivity {
         let (before, after) = (constants(program), constants(varied));
-        let is_alike = |(one, other): (&Option<(Ty, u32)>, &Option<(Ty, u32)>)| {
-            one.map(|it| it.0) == other.map(|it| it.0)
-        };
-        if before.len() != after.len() || !before.iter().zip(&after).all(is_alike) {
+        let type_of = |constant: &Option<(Ty, u32)>| constant.map(|(ty, _)| ty);
+        if before.iter().map(type_of).ne(after.iter().map(type_of)) {
             return Sensitivity::default();
         }
         let changes = before.into_iter().zip(after).enumerate().filter_map(|(place, (before, after))| {

@@ -197,6 +197,8 @@ pub fn mates(builds: &TargetBuilds, seed: u64, record: &epd::Record, moves: u32)
     in_position(solve(), &record.position, format_args!("the search for a mate in {moves}"))
 }
 
+type Search<'a> = dyn Fn(&mut Harness) -> Result<(SearchResult, Cost), String> + 'a;
+
 /// For the search by nodes that goes with a shallow search by depth, and with a deeper one.
 const SELECTIVE_NODES: [u64; 2] = [150, 1200];
 
@@ -219,7 +221,7 @@ pub fn agrees(
     machine.set_up(game.start())?;
     interpreter.set_up(game.start())?;
     for (ply, position) in game.positions().iter().enumerate().take(plies.end) {
-        let mut compare = |search: &dyn Fn(&mut Harness) -> Result<(SearchResult, Cost), String>| {
+        let mut compare = |search: &Search| {
             let (result, spent) = search(&mut machine)?;
             let (expected, reference) = search(&mut interpreter)?;
             let words = |result: &SearchResult, nodes| {
