@@ -142,7 +142,7 @@ async def test_references_and_renaming_reach_every_file_and_the_tests(client, en
     tree = Document(client, engine / "common/tree.ply")
     where = lsp.ReferenceParams(lsp.ReferenceContext(False), tree.id, tree.at("    $beta: i16"))
     files = {path_of(found.uri).name for found in await client.text_document_references_async(where)}
-    assert files == {"game.ply", "hash.ply", "search.ply", "tests.ply"}
+    assert files == {"game.ply", "hash.ply", "pruning.ply", "search.ply", "tests.ply"}
 
     for uri, edits in (await tree.rename("    $from: u8", "origin")).items():
         apply(path_of(uri), edits)
