@@ -1,6 +1,7 @@
 //! The Commodore 128's two ways to start by itself: a disk with a boot sector, and a function ROM as a `.crt`.
 //! Both hold a program that would also load as a `.prg`.
 
+use crate::crt::{PACKET_HEADER, packet_fields};
 use crate::cursor::Cursor;
 use crate::prg::{self, C128};
 use crate::{File, Memory, Result, Segment, d64, malformed, padded, plain_name, unfit};
@@ -49,7 +50,6 @@ const HEADER: [(&[u8], &str); 5] = [
 ];
 const ROM_START: u16 = 0x8000;
 const CHIP: usize = 0x4000;
-const PACKET_HEADER: usize = 16;
 /// With this ID, the KERNAL calls the ROM before it sets anything up.
 const STARTS_FIRST: u8 = 1;
 const MARK: &[u8] = b"CBM";
@@ -97,20 +97,10 @@ pub fn write_cartridge(name: &str, memory: &Memory) -> Result<Vec<u8>> {
     let mut file = HEADER.map(|(bytes, _)| bytes).concat();
     file.extend(padded::<32>(&plain_name(name, 32), 0));
     for (chip, address) in rom.chunks(CHIP).zip([ROM_START, ROM_START + CHIP as u16]) {
-        file.extend(packet_fields(address).into_iter().flat_map(|(bytes, _)| bytes));
+        file.extend(packet_fields(address, CHIP).into_iter().flat_map(|(bytes, _)| bytes));
         file.extend(chip);
     }
     Ok(file)
-}
-
-fn packet_fields(address: u16) -> [(Vec<u8>, &'static str); 5] {
-    [
-        (b"CHIP".to_vec(), "the packet's signature"),
-        (((PACKET_HEADER + CHIP) as u32).to_be_bytes().to_vec(), "the packet's length"),
-        (vec![0; 4], "the chip's type and bank"),
-        (address.to_be_bytes().to_vec(), "the chip's address"),
-        ((CHIP as u16).to_be_bytes().to_vec(), "the chip's size"),
-    ]
 }
 
 /// The function ROM, which is entered at its start.
@@ -123,7 +113,7 @@ pub fn read_cartridge(file: &[u8]) -> Result<Memory> {
     let (mark, mut chips) = (cursor.offset() + PACKET_HEADER + MARK_OFFSET, Vec::new());
     for address in [ROM_START, ROM_START + CHIP as u16] {
         if chips.is_empty() || !cursor.rest().is_empty() {
-            for (bytes, what) in packet_fields(address) {
+            for (bytes, what) in packet_fields(address, CHIP) {
                 cursor.expect(&bytes, what)?;
             }
             chips.push(Segment { address, bytes: cursor.take(CHIP, "the ROM")?.to_vec() });

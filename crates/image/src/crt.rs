@@ -10,7 +10,7 @@ const HEADER: [(&[u8], &str); 4] = [
     (&[1, 0], "the version"),
     (&[0, 0], "the hardware type"),
 ];
-const PACKET_HEADER: usize = 16;
+pub(crate) const PACKET_HEADER: usize = 16;
 /// "CBM80": the KERNAL starts a cartridge only if this follows its two vectors.
 const AUTOSTART: [u8; 5] = [0xc3, 0xc2, 0xcd, 0x38, 0x30];
 
@@ -42,16 +42,6 @@ impl Kind {
         }
     }
 
-    fn packet_fields(self) -> [(Vec<u8>, &'static str); 5] {
-        [
-            (b"CHIP".to_vec(), "the packet's signature"),
-            (((PACKET_HEADER + self.size()) as u32).to_be_bytes().to_vec(), "the packet's length"),
-            (vec![0; 4], "the chip's type and bank"),
-            (self.address().to_be_bytes().to_vec(), "the chip's address"),
-            ((self.size() as u16).to_be_bytes().to_vec(), "the chip's size"),
-        ]
-    }
-
     /// Where the machine would enter `rom`, if at all.
     fn entry(self, rom: &[u8]) -> Option<u16> {
         let vector = |at: usize| u16::from_le_bytes([rom[at], rom[at + 1]]);
@@ -64,6 +54,17 @@ pub struct Cartridge {
     pub kind: Kind,
     /// The whole chip, entered through its own vector.
     pub rom: Memory,
+}
+
+/// The header of one chip's packet, field by field.
+pub(crate) fn packet_fields(address: u16, size: usize) -> [(Vec<u8>, &'static str); 5] {
+    [
+        (b"CHIP".to_vec(), "the packet's signature"),
+        (((PACKET_HEADER + size) as u32).to_be_bytes().to_vec(), "the packet's length"),
+        (vec![0; 4], "the chip's type and bank"),
+        (address.to_be_bytes().to_vec(), "the chip's address"),
+        ((size as u16).to_be_bytes().to_vec(), "the chip's size"),
+    ]
 }
 
 /// Makes the smallest kind of cartridge that holds the program.
@@ -84,7 +85,7 @@ pub fn write(name: &str, memory: &Memory) -> Result<Vec<u8>> {
     file.extend(kind.lines());
     file.extend([0; 6]);
     file.extend(padded::<32>(&plain_name(name, 32), 0));
-    file.extend(kind.packet_fields().into_iter().flat_map(|(bytes, _)| bytes));
+    file.extend(packet_fields(kind.address(), kind.size()).into_iter().flat_map(|(bytes, _)| bytes));
     file.extend(rom);
     Ok(file)
 }
@@ -101,7 +102,7 @@ pub fn read(file: &[u8]) -> Result<Cartridge> {
     };
     cursor.expect(&[0; 6], "the reserved field")?;
     cursor.take(32, "the name")?;
-    for (bytes, what) in kind.packet_fields() {
+    for (bytes, what) in packet_fields(kind.address(), kind.size()) {
         cursor.expect(&bytes, what)?;
     }
     let offset = cursor.offset();

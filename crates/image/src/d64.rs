@@ -153,8 +153,7 @@ pub fn read(disk: &[u8]) -> Result<Vec<File>> {
     }
     let mut used = BTreeSet::from([MAP]);
     let mut files = Vec::new();
-    let directory = follow_chain(disk, &mut used, map)?;
-    for entry in directory.into_iter().flat_map(|sector| (sector..sector + SECTOR).step_by(ENTRY)) {
+    for entry in entries(follow_chain(disk, &mut used, map)?) {
         match disk[entry + 2] {
             0 => {}
             CLOSED_PROGRAM => files.push(read_file(disk, &mut used, entry)?),
@@ -178,11 +177,10 @@ pub fn load(disk: &[u8], name: Option<&[u8]>) -> Result<Vec<u8>> {
     // Some images have further tracks, or a byte of status for each sector.
     expect_size(&disk[..disk.len().min(SIZE)], SIZE)?;
     let directory = follow_chain(disk, &mut BTreeSet::new(), MAP.offset())?;
-    let mut entries = directory.into_iter().flat_map(|sector| (sector..sector + SECTOR).step_by(ENTRY));
     let is_wanted = |&entry: &usize| {
         disk[entry + 2] & !LOCKED == CLOSED_PROGRAM && name.is_none_or(|name| name == name_at(disk, entry))
     };
-    let Some(entry) = entries.find(is_wanted) else {
+    let Some(entry) = entries(directory).find(is_wanted) else {
         let name = name.map(|name| format!(" {:?}", String::from_utf8_lossy(name)));
         return unfit(format!("the disk holds no program{}", name.unwrap_or_default()));
     };
@@ -191,6 +189,11 @@ pub fn load(disk: &[u8], name: Option<&[u8]>) -> Result<Vec<u8>> {
 
 pub(crate) fn boot_sector(disk: &[u8]) -> Option<&[u8]> {
     disk.get(..SECTOR).filter(|sector| sector.starts_with(BOOT_MARK))
+}
+
+/// The offsets of the entries in the directory's sectors.
+fn entries(directory: Vec<usize>) -> impl Iterator<Item = usize> {
+    directory.into_iter().flat_map(|sector| (sector..sector + SECTOR).step_by(ENTRY))
 }
 
 fn name_at(disk: &[u8], entry: usize) -> &[u8] {
