@@ -1,4 +1,4 @@
-//! Bounds on the work that one source can ask for. Passing one ends the run at once.
+//! Bounds on the work that one source can ask for. Those on a [`Budget`] end the run at once.
 
 use ply8_source::{Diagnostic, Span};
 
@@ -28,8 +28,10 @@ pub const IDLE_PASSES: u32 = 64;
 pub const MESSAGES: usize = 1000;
 /// Errors, and warnings, that are reported.
 pub const DIAGNOSTICS: usize = 50;
-/// Names that open `proc`s have declared `local`.
+/// Names that open `proc`s have declared `local`; likewise those of AS's `public`.
 pub const LOCALS: usize = 10_000;
+/// The largest alignment of a section.
+pub const ALIGNMENT: i64 = 0x8000;
 
 /// The work that one pass has done.
 #[derive(Default)]

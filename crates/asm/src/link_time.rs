@@ -15,7 +15,7 @@ type Formula = (Operand, &'static str, Operand);
 /// Each distinct formula has one number, so values still settle from pass to pass.
 #[derive(Default)]
 pub struct LinkTime {
-    pub are_allowed: bool,
+    pub is_allowed: bool,
     /// With the number of its operators.
     formulas: Vec<(Formula, u32)>,
     numbers: FxHashMap<Formula, u32>,
@@ -40,7 +40,7 @@ impl LinkTime {
     }
 
     pub fn binary(&mut self, left: Value, operator: Binary, right: Value) -> Result<Value, &'static str> {
-        let sign = sign(operator).filter(|_| self.are_allowed).ok_or(NOT_LINKABLE)?;
+        let sign = sign(operator).filter(|_| self.is_allowed).ok_or(NOT_LINKABLE)?;
         let operand = |value: Value| match value.base {
             Base::Relocatable(target, part) => (value.number, Some((target, part))),
             _ => (value.number, None),

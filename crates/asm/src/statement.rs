@@ -128,7 +128,7 @@ impl Splitter<'_> {
         let may_be_mras =
             line.at_margin() && self.names.instructions.syntax.other_dialects().contains(&Dialect::Mras);
         let directive = zmac::mras_command(line.text()).filter(|_| may_be_mras)?;
-        Some(if self.names.lexis.has_dotted_operators { directive } else { Directive::MrasCommand })
+        Some(if self.names.lexer_rules.has_dotted_operators { directive } else { Directive::MrasCommand })
     }
 
     /// `name += 1` or `name++`.
@@ -168,16 +168,18 @@ impl Splitter<'_> {
         if !line.at_margin() {
             return false;
         }
-        if self.names.lexis.margin == Margin::EitherUnlessDotted && self.names.text(word).starts_with('.') {
+        if self.names.lexer_rules.margin == Margin::EitherUnlessDotted
+            && self.names.text(word).starts_with('.')
+        {
             return false;
         }
-        if self.names.lexis.margin == Margin::Label {
+        if self.names.lexer_rules.margin == Margin::Label {
             let ends_block = matches!(operation, Operation::Directive(directive) if directive.ends_block());
             let is_dotted = self.names.text(word).starts_with('.');
             return next_operation.is_some() || (next == Kind::End && (is_dotted || !ends_block));
         }
         let is_condition = matches!(operation, Operation::Directive(Directive::If(_)) | Operation::Macro(_));
-        if self.names.lexis.margin == Margin::LabelBeforeOperation
+        if self.names.lexer_rules.margin == Margin::LabelBeforeOperation
             && next_operation.is_some()
             && !is_condition
         {
@@ -205,7 +207,7 @@ impl Splitter<'_> {
 
     /// Tells `neg equ 5` and `push macro` from `jmp set` and `dw macro+1`.
     fn can_define(&self, line: Line) -> bool {
-        if self.names.lexis.margin == Margin::EitherUnlessDotted && line.text().starts_with('.') {
+        if self.names.lexer_rules.margin == Margin::EitherUnlessDotted && line.text().starts_with('.') {
             return false;
         }
         let is_common_word = matches!(

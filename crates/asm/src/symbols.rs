@@ -433,8 +433,8 @@ impl Symbols {
             Key::InScope(_, name)
             | Key::Scope(_, name)
             | Key::AfterLabel(_, name)
-            | Key::InBlock(_, name) => names.text(name).to_owned(),
-            Key::OnlyLocal(name) => names.text(name).to_owned(),
+            | Key::InBlock(_, name)
+            | Key::OnlyLocal(name) => names.text(name).to_owned(),
             Key::Anonymous(_) => ":".to_owned(),
             Key::Signed(sign, _) => char::from(sign).into(),
             Key::BankOf(of) => format!(".bank({})", self.full_name(of, names)),

@@ -8,7 +8,6 @@ use crate::Dialect;
 use crate::dialects::{Layout, ca65};
 use crate::directives::Directive;
 use crate::emitter::Unit;
-use crate::evaluator::Patches;
 use crate::statement::Statement;
 use crate::syntax::{Kind, Line, Operation};
 use crate::{Result, limits};
@@ -24,7 +23,7 @@ impl Assembler<'_, '_> {
             return preprocessor.skipped(eval, preprocessor.split(&eval.names, line));
         }
         eval.here = emitter.output.here();
-        eval.patches.iter_mut().for_each(Patches::forget_last);
+        eval.forbid_patch();
         let rewritten = preprocessor.rewrite(eval, line)?;
         let line = rewritten.as_ref().map_or(line, |text| text.line(0));
         let statement = preprocessor.split(&eval.names, line);
@@ -233,7 +232,7 @@ impl Assembler<'_, '_> {
             match name.as_str() {
                 "org_per_seg" => self.emitter.output.shares_phase = !is_on,
                 "force_range" => self.emitter.truncates = is_on,
-                _ if ca65::set_feature(&mut self.eval.names.lexis, &name, is_on) => {
+                _ if ca65::set_feature(&mut self.eval.names.lexer_rules, &name, is_on) => {
                     self.preprocessor.lex_again(&mut self.eval)?
                 }
                 _ => {}

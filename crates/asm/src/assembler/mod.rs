@@ -52,7 +52,7 @@ fn assemble_as(
         entry: None,
         listing: Vec::new(),
     };
-    assembler.eval.link_time.are_allowed = rules.layout == Layout::Ld65 && !options.whole_program;
+    assembler.eval.link_time.is_allowed = rules.layout == Layout::Ld65 && !options.whole_program;
     assembler.settle(file)?;
     let Assembler { eval, emitter, entry, listing, .. } = assembler;
     assembly::FinalPass { options, eval, entry }.finish(name, emitter.output.sections, &listing)

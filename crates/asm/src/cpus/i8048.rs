@@ -27,7 +27,7 @@ pub struct Banks {
 impl Banks {
     /// `assume mb:0`, `mb:1` or `mb:nothing`.
     pub fn assume(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<()> {
-        if !line.part(0..line.tokens.len().min(1)).text().eq_ignore_ascii_case("mb") {
+        if !line.first().text().eq_ignore_ascii_case("mb") {
             return Err(line.expected("`mb`"));
         }
         line.take(1);

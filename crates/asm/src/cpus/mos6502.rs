@@ -3,7 +3,7 @@
 use ply8_isa::{FieldKind, Form};
 use ply8_link::RelocationKind;
 
-use super::operand::{enclosed_shape, is_enclosed, register_at};
+use super::operand::{enclosed_shape, register_at};
 use super::{DisassemblyStyle, OperandSyntax, Register, Shape, Width};
 use crate::Dialect;
 use crate::dialects::{Expressions, Rival, Rules, TIGHTEST, ca65, dasm};
@@ -51,7 +51,7 @@ impl OperandSyntax for Mos6502 {
         let count = operand.tokens.len();
         match operand.peek() {
             Kind::Mark(b'#') => Shape::Immediate,
-            _ if !is_enclosed(operand, names.lexis.indirect) => Shape::Number,
+            _ if operand.inside(names.lexer_rules.indirect).is_none() => Shape::Number,
             _ if count > 4
                 && operand.peek_at(count - 3) == Kind::Mark(b',')
                 && register_at(operand, count - 2, names) == Some(Register::X) =>

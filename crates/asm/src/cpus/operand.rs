@@ -57,11 +57,6 @@ pub fn register_at(tokens: Line, ahead: usize, names: &Names) -> Option<Register
     names[name].register
 }
 
-/// Whether the operand begins with this bracket and ends with its partner.
-pub fn is_enclosed(tokens: Line, open: u8) -> bool {
-    tokens.peek() == Kind::Mark(open) && tokens.closing_bracket(0) == Some(tokens.tokens.len() - 1)
-}
-
 pub fn enclosed_shape(tokens: Line, names: &Names) -> Shape {
     match register_at(tokens, 1, names) {
         Some(register) if tokens.tokens.len() == 3 => Shape::Indirect(register),

@@ -1,6 +1,6 @@
 //! Zilog's syntax.
 
-use super::operand::{enclosed_shape, is_enclosed};
+use super::operand::enclosed_shape;
 use super::{OperandSyntax, Shape};
 use crate::Dialect;
 use crate::dialects::{Rival, zmac};
@@ -36,7 +36,7 @@ impl OperandSyntax for Z80 {
     }
 
     fn shape(&self, operand: Line, names: &Names) -> Shape {
-        if is_enclosed(operand, b'(') || is_enclosed(operand, b'[') {
+        if operand.inside(b'(').or_else(|| operand.inside(b'[')).is_some() {
             enclosed_shape(operand, names)
         } else {
             Shape::Number

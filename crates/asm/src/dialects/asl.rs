@@ -1,8 +1,5 @@
 //! The reading of Alfred Arnold's AS (`asl`), followed by `p2bin -l 0`.
 
-use nom::Parser;
-use nom::branch::alt;
-
 use super::rules::*;
 use super::{Glance, zilog};
 use crate::directives::Directive;
@@ -16,14 +13,14 @@ pub const RULES: Rules = Rules {
     name: "as",
     is_mark,
     directives: DIRECTIVES,
-    words: Words {
+    lexer: LexerRules {
         name_bytes: name_bytes(b"@$."),
-        quoted: |text| quotes::length(alt((quotes::escaping('"'), quotes::escaping('\''))).parse(text)),
+        quoted: quotes::length_with_escapes,
         unquote: |token| quotes::contents(token, Some(escape)),
         margin: Margin::Label,
         joins_lines: true,
         pairs: &[*b"~~", *b"!!", *b"><"],
-        ..zilog::RULES.words
+        ..zilog::RULES.lexer
     },
     expressions: Expressions {
         precedence,

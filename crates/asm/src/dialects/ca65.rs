@@ -14,14 +14,14 @@ pub const RULES: Rules = Rules {
     name: "ca65",
     is_mark: |line| line.word.starts_with('.') && line.is_any(&MARKS),
     directives: &[(".org", Directive::Phase), (".null", Directive::StandardSegment)],
-    words: Words {
+    lexer: LexerRules {
         name_bytes: name_bytes(b"@$?"),
         has_block_comments: true,
         quoted,
         unquote: |token| quotes::contents(token, None),
         margin: Margin::EitherUnlessDotted,
         joins_lines: true,
-        ..zilog::RULES.words
+        ..zilog::RULES.lexer
     },
     expressions: Expressions {
         precedence,
@@ -48,31 +48,27 @@ pub const RULES: Rules = Rules {
     ..zilog::RULES
 };
 
-/// Changes `words` as a `.feature` asks, and tells whether it is one that does.
-pub fn set_feature(words: &mut Words, feature: &str, is_on: bool) -> bool {
+/// Changes `lexer` as a `.feature` asks, and tells whether it is one that does.
+pub fn set_feature(lexer: &mut LexerRules, feature: &str, is_on: bool) -> bool {
     let source = match feature {
-        _ if !is_on => RULES.words,
-        "string_escapes" => Words {
-            quoted: quoted_with_escapes,
-            unquote: |token| quotes::contents(token, Some(quotes::c_escape)),
-            ..*words
-        },
-        "missing_char_term" => dasm::RULES.words,
-        _ => Words { indirect: b'[', ..*words },
-    };
-    match feature {
-        "string_escapes" | "missing_char_term" => {
-            (words.quoted, words.unquote) = (source.quoted, source.unquote)
+        "bracket_as_indirect" => {
+            lexer.indirect = if is_on { b'[' } else { RULES.lexer.indirect };
+            return true;
         }
-        "bracket_as_indirect" => words.indirect = source.indirect,
+        "string_escapes" | "missing_char_term" if !is_on => &RULES.lexer,
+        "string_escapes" => &WITH_ESCAPES,
+        "missing_char_term" => &dasm::RULES.lexer,
         _ => return false,
-    }
+    };
+    (lexer.quoted, lexer.unquote) = (source.quoted, source.unquote);
     true
 }
 
-fn quoted_with_escapes(text: &str) -> Option<usize> {
-    quotes::length(alt((quotes::escaping('"'), quotes::escaping('\''))).parse(text))
-}
+const WITH_ESCAPES: LexerRules = LexerRules {
+    quoted: quotes::length_with_escapes,
+    unquote: |token| quotes::contents(token, Some(quotes::c_escape)),
+    ..RULES.lexer
+};
 
 const MARKS: [&str; 27] = [
     "addr", "asciiz", "bss", "code", "data", "define", "enum", "export", "exportzp", "feature", "global",

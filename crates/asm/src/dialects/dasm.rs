@@ -27,15 +27,14 @@ pub const RULES: Rules = Rules {
         ("dv.l", Directive::MappedData(Unit::Long)),
         ("setstr", Directive::Assign(Assignment::Text)),
     ],
-    words: Words {
+    lexer: LexerRules {
         name_bytes: name_bytes(b"@$."),
         has_block_comments: true,
         quoted,
-
         unquote,
         leading_zero_radix: 8,
         margin: Margin::Label,
-        ..zilog::RULES.words
+        ..zilog::RULES.lexer
     },
     expressions: Expressions {
         longest_string: usize::MAX,

@@ -14,13 +14,13 @@ use crate::value::Binary;
 
 pub const RULES: Rules = Rules {
     name: "nasm",
-    words: Words {
+    lexer: LexerRules {
         name_bytes: name_bytes(b"$@.?"),
         quoted,
         has_escaped_names: true,
         own_number,
         unquote,
-        ..zilog::RULES.words
+        ..zilog::RULES.lexer
     },
     expressions: Expressions {
         own_operator,

@@ -18,7 +18,7 @@ pub struct Rules {
     pub rivals: &'static [Rival],
     /// Spellings that add to the common ones, or override them.
     pub directives: &'static [(&'static str, Directive)],
-    pub words: Words,
+    pub lexer: LexerRules,
     pub expressions: Expressions,
     pub symbols: SymbolRules,
     pub macros: MacroStyle,
@@ -44,7 +44,7 @@ pub struct Rival {
 
 /// How a line is cut into tokens, and its label found.
 #[derive(Clone, Copy)]
-pub struct Words {
+pub struct LexerRules {
     /// For each byte, whether it continues a name; see [`name_bytes`].
     pub name_bytes: [bool; 256],
     /// `/* */`
@@ -92,7 +92,7 @@ pub struct Expressions {
     pub own_operator: fn(&Line) -> Option<(Binary, usize)>,
     /// Whether `and`, `low` and the like are operators.
     pub has_word_operators: bool,
-    /// The most bytes in a string that is a number, low first.
+    /// The most bytes in a string that is a number.
     pub longest_string: usize,
     /// Higher numbers bind tighter. `None` for an operator that the dialect lacks.
     pub precedence: fn(Binary) -> Option<u8>,
@@ -108,7 +108,7 @@ pub struct Expressions {
     pub is_unsigned: bool,
     /// Whether `#` may stand before any value, and means nothing.
     pub ignores_hash: bool,
-    /// Whether a string of any length is a number, high byte first.
+    /// Whether such a string's first byte is the highest, and not the lowest.
     pub packs_high_first: bool,
     /// Whether `$` in a data list is the item's address, and not the statement's.
     pub here_is_item: bool,

@@ -18,7 +18,7 @@ pub const RULES: Rules = Rules {
     variants: &[],
     rivals: &[],
     directives: &[("dc", Directive::Contested)],
-    words: Words {
+    lexer: LexerRules {
         name_bytes: name_bytes(b"@$.?"),
         has_block_comments: false,
         quoted,
@@ -81,7 +81,7 @@ pub const RULES: Rules = Rules {
     include_extension: None,
 };
 
-pub fn locality(name: &str) -> Locality {
+fn locality(name: &str) -> Locality {
     if name.starts_with(['.', '@']) { Locality::Label } else { Locality::Scope }
 }
 

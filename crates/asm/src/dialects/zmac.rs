@@ -18,13 +18,13 @@ pub const RULES: Rules = Rules {
     variants: &[Dialect::Mras, Dialect::Dri],
     rivals: &[MRAS_SHIFT],
     directives: DIRECTIVES,
-    words: Words {
+    lexer: LexerRules {
         quoted: |text| quotes::length(alt((quotes::doubling('"'), quotes::doubling('\''))).parse(text)),
         unquote: |token| quotes::contents(token, None),
         margin: Margin::LabelBeforeOperation,
         separator: Some(b'\\'),
         has_loose_names: true,
-        ..zilog::RULES.words
+        ..zilog::RULES.lexer
     },
     expressions: Expressions {
         precedence,
@@ -58,7 +58,7 @@ pub const MRAS: Rules = Rules {
     is_mark: is_mras_mark,
     variants: &[],
     rivals: &[],
-    words: Words { has_dotted_operators: true, ..RULES.words },
+    lexer: LexerRules { has_dotted_operators: true, ..RULES.lexer },
     expressions: MRAS_EXPRESSIONS,
     symbols: SymbolRules {
         locality: |name| if name.contains('?') { Locality::Subroutine } else { Locality::Scope },
@@ -73,7 +73,7 @@ pub const DRI: Rules = Rules {
     name: "dri",
     is_mark: |line| line.code.contains(['!', '$']),
     variants: &[],
-    words: Words { separator: Some(b'!'), ..RULES.words },
+    lexer: LexerRules { separator: Some(b'!'), ..RULES.lexer },
     symbols: SymbolRules {
         canonical: Some(|name| {
             name.char_indices()

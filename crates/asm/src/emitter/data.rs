@@ -8,7 +8,7 @@ use crate::Result;
 use crate::dialects::{Layout, Rival};
 use crate::evaluator::Evaluator;
 use crate::limits;
-use crate::syntax::{Kind, Line};
+use crate::syntax::Line;
 use crate::value::{Base, Value};
 
 /// How one value of a list is stored.
@@ -110,9 +110,7 @@ impl Emitter {
     ) -> Result<()> {
         line.take(1);
         let operand = line.take_operand();
-        let is_enclosed = operand.peek() == Kind::Mark(b'(')
-            && operand.closing_bracket(0) == Some(operand.tokens.len() - 1);
-        let list = if is_enclosed { operand.part(1..operand.tokens.len() - 1) } else { operand };
+        let list = operand.inside(b'(').unwrap_or(operand);
         if depth >= limits::EXPRESSION_DEPTH {
             return Err(limits::passed(list.span(), format!("{depth} nested lists")));
         }
@@ -234,7 +232,6 @@ impl Emitter {
         }
         let place = *line;
         let fill = eval.expression(line)?;
-
         for _ in 0..count {
             self.emit_value(eval, unit, fill, line.since(place));
         }

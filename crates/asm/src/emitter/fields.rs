@@ -23,37 +23,22 @@ impl Emitter {
         place: Line,
     ) {
         let here = self.output.here();
+        let address = here.number + offset as i64;
         let is_relative = matches!(kind, RelocationKind::Field(field) if field.is_relative());
         let depends_on_address = is_relative || kind == FieldKind::InPage.into();
         let (kind, target) = match value.base {
             Base::Unknown => {
                 let (section, size) = (self.output.section_number(), self.output.section().size);
-                let address = here.as_constant().map(|here| (here + offset as i64) as u16);
+                let address = (here.base == Base::Constant).then_some(address as u16);
                 if let Some(patches) = &mut eval.patches {
                     patches.answer_by_field(Site { section, offset: size + offset as u32, address }, kind);
                 }
                 return;
             }
             Base::Constant if depends_on_address && here.base != Base::Constant => (kind, None),
+            Base::Constant => return self.store_now(eval, kind, value, address, &mut bytes[offset..], place),
             Base::Relocatable(..) if is_relative && value.base == here.base => {
-                return self.store_now(
-                    eval,
-                    kind,
-                    value,
-                    here.number + offset as i64,
-                    &mut bytes[offset..],
-                    place,
-                );
-            }
-            Base::Constant => {
-                return self.store_now(
-                    eval,
-                    kind,
-                    value,
-                    here.number + offset as i64,
-                    &mut bytes[offset..],
-                    place,
-                );
+                return self.store_now(eval, kind, value, address, &mut bytes[offset..], place);
             }
             Base::Relocatable(target, Part::Whole) => (kind, Some(target)),
             Base::Relocatable(target, part) if kind.size() == 1 && !depends_on_address => {

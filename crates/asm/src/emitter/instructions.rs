@@ -2,13 +2,11 @@
 
 use arrayvec::ArrayVec;
 use ply8_isa::{FieldKind, Form};
-
 use ply8_source::Diagnostic;
 
 use super::Emitter;
 use crate::Result;
 use crate::cpus::{Candidate, MAX_OPERANDS, Mnemonic, Operand, Shape, Slot, Width};
-
 use crate::evaluator::Evaluator;
 use crate::statement::Statement;
 use crate::syntax::{Kind, Line};
@@ -142,12 +140,7 @@ impl Emitter {
         found.unwrap_or(first)
     }
 
-    pub fn no_such_form(
-        &self,
-        eval: &mut Evaluator,
-        mnemonic: Mnemonic,
-        statement: &Statement,
-    ) -> Diagnostic {
+    pub fn no_such_form(&self, eval: &Evaluator, mnemonic: Mnemonic, statement: &Statement) -> Diagnostic {
         let written = format!("{} {}", statement.head.text(), statement.operands.text());
         let written = written[..written.floor_char_boundary(60)].trim_end();
         let error = Diagnostic::error(format!("the {} has no instruction `{written}`", self.cpu));
@@ -166,7 +159,7 @@ fn width_prefix(operands: &mut Line) -> Option<Width> {
     if !matches!(operands.peek_at(1), Kind::Mark(b':')) {
         return None;
     }
-    let width = match operands.part(0..1).text() {
+    let width = match operands.first().text() {
         "a" | "A" => Width::Absolute,
         "z" | "Z" => Width::ZeroPage,
         _ => return None,

@@ -4,15 +4,12 @@ use ply8_link::{Placement, SectionKind};
 use ply8_source::Diagnostic;
 
 use super::{Emitter, Output};
-use crate::Result;
 use crate::dialects::Layout;
 use crate::directives::Directive;
-use crate::evaluator::Evaluator;
-use crate::evaluator::zero_page_suffix;
+use crate::evaluator::{Evaluator, zero_page_suffix};
 use crate::syntax::{Kind, Line};
 use crate::value::{Base, Part, Target};
-
-const MAX_ALIGNMENT: i64 = 0x8000;
+use crate::{Result, limits};
 
 impl Emitter {
     /// A label before `org`, `phase` or `align` gets the new address, except in ca65.
@@ -69,7 +66,7 @@ impl Emitter {
 
     fn align(&mut self, eval: &mut Evaluator, line: &mut Line) -> Result<()> {
         let place = *line;
-        let alignment = eval.bounded(line, "an alignment", 1, MAX_ALIGNMENT)?;
+        let alignment = eval.bounded(line, "an alignment", 1, limits::ALIGNMENT)?;
         let fill = self.fill_byte(eval, line)?;
         let output = &mut self.output;
         // ca65 aligns within the segment, even after `.org`.

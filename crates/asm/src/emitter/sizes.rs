@@ -55,7 +55,9 @@ impl Emitter {
             _ if address.is_absolute || (address.forward && forward == Forward::Long) => true,
             // A label further down is seldom in the zero page, unless the code itself is.
             Base::Unknown
-                if address.forward && (forward == Forward::Shrinks || !self.is_in_zero_page(eval)) =>
+                if address.forward
+                    && (forward == Forward::Shrinks
+                        || eval.here.as_constant().is_none_or(|here| here >= 256)) =>
             {
                 eval.patches.iter_mut().for_each(Patches::guess_long);
                 true
@@ -68,10 +70,6 @@ impl Emitter {
             Base::Relocatable(Target::Section(number), _) => !self.is_zero_page_section(number),
         };
         self.sizes.choose_long(needs_long)
-    }
-
-    fn is_in_zero_page(&self, eval: &mut Evaluator) -> bool {
-        eval.here.as_constant().is_some_and(|address| address < 256)
     }
 
     fn is_zero_page_section(&self, number: u32) -> bool {

@@ -2,8 +2,7 @@
 
 use ply8_source::{Diagnostic, Span};
 
-use super::Evaluator;
-use super::Patches;
+use super::{Evaluator, Patches};
 use crate::emitter::Output;
 use crate::statement::Statement;
 use crate::symbols::{Definition, Key, Published, Role, SymbolId};
@@ -43,12 +42,12 @@ impl Evaluator {
     ) -> Result<()> {
         // TASM and GNU as write `.equ name,value`.
         let (name, span) = if statement.labels.is_empty() && line.peek_at(1) == Kind::Mark(b',') {
-            let span = line.part(0..1).span();
+            let span = line.first().span();
             let name = line.name()?;
             line.take(1);
             (name, span)
         } else {
-            (statement.subject()?, statement.labels.part(0..1).span())
+            (statement.subject()?, statement.labels.first().span())
         };
         let value = match assignment {
             Assignment::Update => self.updated(statement, line)?,
@@ -168,7 +167,7 @@ impl Evaluator {
 
     pub fn linkage(&mut self, linkage: Linkage, zero_page: bool, line: &mut Line) -> Result<()> {
         loop {
-            let span = line.part(0..line.tokens.len().min(1)).span();
+            let span = line.first().span();
             let name = line.name()?;
             let zero_page = zero_page_suffix(line)? || zero_page;
             let id = self.symbols.id(self.context.key(name, &self.names));

@@ -2,7 +2,7 @@
 
 use ply8_source::Diagnostic;
 
-use super::{Evaluator, Patches};
+use super::Evaluator;
 use crate::dialects::MacroStyle;
 use crate::symbols::Key;
 use crate::syntax::{Kind, Line, Name, digits};
@@ -40,7 +40,7 @@ impl Evaluator {
     /// The value that `line` will have when it is read, if that is known. If not, there is another pass.
     pub fn preview(&mut self, line: Line) -> Option<i64> {
         let value = self.tentatively(|this| this.whole_expression(line));
-        self.patches.iter_mut().for_each(Patches::forget_last);
+        self.forbid_patch();
         value.ok()?.as_constant()
     }
 

@@ -101,7 +101,7 @@ impl Evaluator {
         self.symbols.start_pass();
         (self.context, self.characters, self.patches, self.reports, self.unresolved) = Default::default();
         (self.hash_numbers, self.imports_undefined, self.next_enumerated) = Default::default();
-        self.names.lexis = self.rules.words;
+        self.names.lexer_rules = self.rules.lexer;
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {

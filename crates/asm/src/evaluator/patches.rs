@@ -52,11 +52,6 @@ impl Patches {
         self.open_questions += 1;
     }
 
-    /// Leaves the last question open for good.
-    pub fn forget_last(&mut self) {
-        self.pending = None;
-    }
-
     pub fn guess_long(&mut self) {
         self.pending.iter_mut().for_each(|pending| pending.must_be_long = true);
     }
@@ -79,6 +74,11 @@ impl Patches {
 }
 
 impl Evaluator {
+    /// Leaves the question of the last unknown expression open for good.
+    pub fn forbid_patch(&mut self) {
+        self.patches.iter_mut().for_each(|patches| patches.pending = None);
+    }
+
     /// Fills in the fields, and tells whether that makes the pass final.
     pub fn apply_patches(&mut self, cpu: Cpu, sections: &mut [Section]) -> bool {
         let Some(Patches { patches, steps, open_questions: 0, .. }) = self.patches.take() else {

@@ -86,7 +86,7 @@ impl Evaluator {
             return;
         }
         let written = self.names.raw_bytes.restore(token.text());
-        let differs = |rival: &&Rival| rival.only.is_none() && (rival.rules.words.unquote)(&written) != bytes;
+        let differs = |rival: &&Rival| rival.only.is_none() && (rival.rules.lexer.unquote)(&written) != bytes;
         if let Some(rival) = self.rivals.iter().find(differs) {
             self.warn_of_rival(token.span(), rival.assembler, "reads its backslash otherwise");
         }

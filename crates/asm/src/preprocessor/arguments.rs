@@ -40,8 +40,7 @@ impl Preprocessor<'_, '_> {
         while let Some(text) = rest.map(str::trim_start) {
             let (mut argument, after) = first_text_argument(text);
             if text.starts_with('%') {
-                let expression =
-                    self.lex_expansion(eval, argument.split_off(1), &[place.origin()], place.origin())?;
+                let expression = self.lex_like(eval, argument.split_off(1), place)?;
                 let mut expression = expression.line(0);
                 argument = eval.constant(&mut expression)?.unwrap_or(0).to_string();
                 expression.expect_end()?;

@@ -149,7 +149,7 @@ impl Preprocessor<'_, '_> {
             line.take(1);
             self.budget.spend(subject.len(), head.origin())?;
         }
-        let question = self.lex_expansion(eval, question, &[head.origin()], head.origin())?;
+        let question = self.lex_like(eval, question, head)?;
         let question = self.rewrite(eval, question.line(0))?.unwrap_or(question.clone());
         self.test(eval, Test::True, &mut question.line(0))
     }

@@ -54,6 +54,11 @@ impl Preprocessor<'_, '_> {
         Ok(Excerpt::all_of(self.lex_expansion(eval, text, &body.origins, at)?))
     }
 
+    /// Lexes text that was made for the statement `like`, and gives all of it that one's place.
+    pub fn lex_like(&mut self, eval: &mut Evaluator, text: String, like: Line) -> Result<Rc<Text>> {
+        self.lex_expansion(eval, text, &[like.origin()], like.origin())
+    }
+
     pub fn lex_expansion(
         &mut self,
         eval: &mut Evaluator,

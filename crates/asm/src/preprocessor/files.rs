@@ -7,10 +7,9 @@ use ply8_source::FileId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Preprocessor;
+use crate::Result;
 use crate::dialects::{MacroStyle, asl};
 use crate::evaluator::Evaluator;
-
-use crate::Result;
 use crate::syntax::{File, Kind, Line};
 
 /// What the loader gave, by including file and path, so that each file is read once.

@@ -241,8 +241,7 @@ impl Preprocessor<'_, '_> {
                 Box::new((0..count).map(move |round| text(first + round * step)))
             }
             Directive::While => {
-                condition =
-                    Some(self.lex_expansion(eval, format!(" {}", line.take_rest().text()), &[at], at)?);
+                condition = Some(self.lex_like(eval, format!(" {}", line.take_rest().text()), head)?);
                 Box::new(std::iter::repeat_n(String::new(), MAX_WHILE_ROUNDS))
             }
             _ => {

@@ -11,6 +11,7 @@ mod packages;
 mod rewrite;
 mod strings;
 mod substitution;
+mod token_functions;
 
 use std::rc::Rc;
 
@@ -24,7 +25,7 @@ pub use self::files::Inclusion;
 use self::frames::Frame;
 pub use self::macros::Macros;
 use self::rewrite::Replacement;
-pub use self::rewrite::TokenFunction;
+pub use self::token_functions::TokenFunction;
 use crate::Loader;
 use crate::dialects::Rules;
 use crate::limits::Budget;

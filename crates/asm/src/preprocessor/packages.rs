@@ -80,7 +80,7 @@ impl Preprocessor<'_, '_> {
     }
 
     fn read_package(&mut self, eval: &mut Evaluator, text: String, place: Line) -> Result<()> {
-        let text = self.lex_expansion(eval, text, &[place.origin()], place.origin())?;
+        let text = self.lex_like(eval, text, place)?;
         self.enter(eval, Excerpt::all_of(text), FrameKind::File, place.origin())
     }
 }

@@ -43,8 +43,7 @@ impl Preprocessor<'_, '_> {
             if let Some((before, (formula, after))) =
                 text.split_once(r"\{").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
             {
-                let formula =
-                    self.lex_expansion(eval, format!(" {formula}"), &[line.origin()], line.origin())?;
+                let formula = self.lex_like(eval, format!(" {formula}"), line)?;
                 return Ok(Some((
                     at..at + 1,
                     format!("{before}{}{after}", self.shown(eval, formula.line(0))?),

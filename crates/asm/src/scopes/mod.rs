@@ -49,7 +49,7 @@ impl Scopes {
         if line.is_empty() {
             return self.open_scope(eval, output, None, head);
         }
-        let label = line.part(0..1);
+        let label = line.first();
         let name = line.name()?;
         zero_page_suffix(line)?;
         eval.define_labels(label, output);

@@ -32,7 +32,7 @@ pub struct Record {
 
 impl Record {
     fn next_offset(&self) -> i64 {
-        self.start + if self.kind == RecordKind::Union { 0 } else { self.size }
+        if self.kind == RecordKind::Union { self.start } else { self.start.saturating_add(self.size) }
     }
 
     fn add(&mut self, size: i64) {

@@ -42,7 +42,6 @@ pub struct Lexer<'a> {
     source: &'a str,
     pub position: usize,
     names: &'a mut Names,
-
     /// Whether a `/*` is still open.
     pub in_comment: bool,
 }
@@ -73,19 +72,19 @@ impl<'a> Lexer<'a> {
                 [b';', ..] => {
                     (rest.iter().position(|&byte| is_line_end(byte.into())).unwrap_or(rest.len()), Kind::End)
                 }
-                [b'/', b'*', ..] if self.names.lexis.has_block_comments => {
+                [b'/', b'*', ..] if self.names.lexer_rules.has_block_comments => {
                     self.position += 2;
                     self.skip_comment();
                     continue;
                 }
                 [b'\\', ..]
-                    if let Some(length) = line_join(rest).filter(|_| self.names.lexis.joins_lines) =>
+                    if let Some(length) = line_join(rest).filter(|_| self.names.lexer_rules.joins_lines) =>
                 {
                     (length, Kind::End)
                 }
                 // A comment that begins with a star may hold anything.
                 [mark, ..]
-                    if Some(mark) == self.names.lexis.separator
+                    if Some(mark) == self.names.lexer_rules.separator
                         && !rest.starts_with(b"!=")
                         && tokens.get(first).is_none_or(|token| token.kind != Kind::Mark(b'*')) =>
                 {
@@ -119,7 +118,7 @@ impl<'a> Lexer<'a> {
         match rest.get(length) {
             Some(b'\'') if rest[..length].eq_ignore_ascii_case(b"af") => self.word(length + 1),
             Some(b'\'') if let Ok((_, text)) = fairchild_number(rest) => self.number(text.len()),
-            Some(b'\'') if self.names.lexis.has_loose_names && length <= 2 => match self.word(length) {
+            Some(b'\'') if self.names.lexer_rules.has_loose_names && length <= 2 => match self.word(length) {
                 (_, Kind::Name(name)) if self.names[name].register.is_some() => {
                     (length + 1, Kind::Name(name))
                 }
@@ -135,19 +134,19 @@ impl<'a> Lexer<'a> {
     /// The length and kind of any other token that `rest` begins with; `End` for a blank.
     #[inline(never)]
     fn token(&mut self, rest: &[u8]) -> (usize, Kind) {
-        let words = &self.names.lexis;
-        let in_names = &words.name_bytes;
+        let rules = &self.names.lexer_rules;
+        let in_names = &rules.name_bytes;
         match *rest {
-            [b'.', ..] if let Some(length) = dotted_operator(rest).filter(|_| words.has_dotted_operators) => {
+            [b'.', ..] if let Some(length) = dotted_operator(rest).filter(|_| rules.has_dotted_operators) => {
                 self.word(length)
             }
             [b'$', next, ..]
-                if words.has_loose_names && in_names[usize::from(next)] && self.name_length(rest) > 1 =>
+                if rules.has_loose_names && in_names[usize::from(next)] && self.name_length(rest) > 1 =>
             {
                 self.word(self.name_length(rest))
             }
             [b'0'..=b'9', ..] => self.number(run(rest, &NUMBER_BYTES)),
-            [b'$', b'a'..=b'z' | b'A'..=b'Z', ..] if self.names.lexis.has_escaped_names => {
+            [b'$', b'a'..=b'z' | b'A'..=b'Z', ..] if self.names.lexer_rules.has_escaped_names => {
                 self.word(run(rest, in_names))
             }
             [b'$', digit, ..] if digit.is_ascii_hexdigit() => self.number(run(rest, &NUMBER_BYTES)),
@@ -158,14 +157,16 @@ impl<'a> Lexer<'a> {
             {
                 self.word(self.name_length(rest))
             }
-            [b'`', ..] if let Some(length) = (self.names.lexis.quoted)(&self.source[self.position..]) => {
+            [b'`', ..]
+                if let Some(length) = (self.names.lexer_rules.quoted)(&self.source[self.position..]) =>
+            {
                 (length, Kind::Quoted)
             }
-            [b'"' | b'\'', ..] => match (self.names.lexis.quoted)(&self.source[self.position..]) {
+            [b'"' | b'\'', ..] => match (self.names.lexer_rules.quoted)(&self.source[self.position..]) {
                 Some(length) => (length, Kind::Quoted),
                 None => (self.rest_of_line().len(), Kind::OpenQuote),
             },
-            [first, second, ..] if is_pair(first, second) || words.pairs.contains(&[first, second]) => {
+            [first, second, ..] if is_pair(first, second) || rules.pairs.contains(&[first, second]) => {
                 (2, Kind::Pair(first, second))
             }
             [first, ..] if first.is_ascii_punctuation() => (1, Kind::Mark(first)),
@@ -178,8 +179,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn name_length(&self, rest: &[u8]) -> usize {
-        let length = run(rest, &self.names.lexis.name_bytes);
-        if !self.names.lexis.has_dotted_operators {
+        let length = run(rest, &self.names.lexer_rules.name_bytes);
+        if !self.names.lexer_rules.has_dotted_operators {
             return length;
         }
         (1..length).find(|&at| dotted_operator(&rest[at..]).is_some()).unwrap_or(length)
@@ -207,11 +208,13 @@ impl<'a> Lexer<'a> {
         if text.ends_with('$') && (self.names.rules.symbols.locality)(text) == Locality::Label {
             return self.word(length);
         }
-        match number(text, self.names.lexis.leading_zero_radix)
-            .or_else(|| (self.names.lexis.own_number)(text))
+        match number(text, self.names.lexer_rules.leading_zero_radix)
+            .or_else(|| (self.names.lexer_rules.own_number)(text))
         {
             Some(number) => (length, Kind::Number(number)),
-            None if self.names.lexis.has_loose_names && !text.bytes().all(|byte| byte.is_ascii_digit()) => {
+            None if self.names.lexer_rules.has_loose_names
+                && !text.bytes().all(|byte| byte.is_ascii_digit()) =>
+            {
                 self.word(length)
             }
             None => (length, Kind::BadNumber),

@@ -67,6 +67,17 @@ impl<'a> Line<'a> {
         Line { tokens: &self.tokens[range], ..*self }
     }
 
+    /// The next token, if there is one, as a line of its own.
+    pub fn first(&self) -> Line<'a> {
+        self.part(0..self.tokens.len().min(1))
+    }
+
+    /// What lies between the brackets, if the line begins with `open` and ends with its partner.
+    pub fn inside(&self, open: u8) -> Option<Line<'a>> {
+        let last = self.tokens.len().checked_sub(1)?;
+        (self.peek() == Kind::Mark(open) && self.closing_bracket(0) == Some(last)).then(|| self.part(1..last))
+    }
+
     /// Reads the next token if it is this mark.
     pub fn eat(&mut self, mark: u8) -> bool {
         let found = self.peek() == Kind::Mark(mark);
@@ -151,7 +162,7 @@ impl<'a> Line<'a> {
 
     /// The error for finding the next token in place of `wanted`.
     pub fn expected(&self, wanted: &str) -> Diagnostic {
-        let found = self.part(0..self.tokens.len().min(1));
+        let found = self.first();
         let text = &found.text()[..found.text().floor_char_boundary(40)];
         found.error(match self.peek() {
             Kind::End => format!("expected {wanted}, found nothing"),

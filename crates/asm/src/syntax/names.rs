@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::raw_bytes::RawBytes;
 use crate::cpus::{InstructionSet, Mnemonic, Register};
-use crate::dialects::{MacroStyle, Rules, Words};
+use crate::dialects::{LexerRules, MacroStyle, Rules};
 use crate::directives::Directive;
 use crate::preprocessor::TokenFunction;
 use crate::value::Operator;
@@ -66,7 +66,7 @@ impl Word {
 pub struct Names {
     pub rules: &'static Rules,
     /// The dialect's, as far as the source has not changed them.
-    pub lexis: Words,
+    pub lexer_rules: LexerRules,
     pub raw_bytes: RawBytes,
     directives: FxHashMap<&'static str, Directive>,
     pub instructions: &'static InstructionSet,
@@ -85,7 +85,7 @@ impl Names {
             raw_bytes: RawBytes::default(),
             directives: Directive::spellings(rules).collect(),
             instructions,
-            lexis: rules.words,
+            lexer_rules: rules.lexer,
             words: Vec::with_capacity(capacity),
             texts: String::with_capacity(8 * capacity),
             short: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
@@ -160,7 +160,7 @@ impl Names {
 
     /// The bytes that a quoted token stands for.
     pub fn string_bytes(&self, quoted: &str) -> Vec<u8> {
-        (self.lexis.unquote)(&self.raw_bytes.restore(quoted))
+        (self.lexer_rules.unquote)(&self.raw_bytes.restore(quoted))
     }
 
     pub fn text(&self, name: Name) -> &str {

@@ -12,6 +12,11 @@ pub fn length(parsed: IResult<&str, &str, ()>) -> Option<usize> {
     parsed.ok().map(|(_, token)| token.len())
 }
 
+/// The length of a string in either kind of quotes, in which a backslash hides the next character.
+pub fn length_with_escapes(text: &str) -> Option<usize> {
+    length(alt((escaping('"'), escaping('\''))).parse(text))
+}
+
 /// A string that ends at the next quote.
 pub fn plain<'a>(quote: char) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
     recognize((char(quote), take_till(move |c| c == quote || is_line_end(c)), char(quote)))
@@ -26,8 +31,7 @@ pub fn doubling<'a>(quote: char) -> impl Parser<&'a str, Output = &'a str, Error
     recognize((char(quote), many0_count(piece), char(quote)))
 }
 
-/// A string in which a backslash hides the next character.
-pub fn escaping<'a>(quote: char) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
+fn escaping<'a>(quote: char) -> impl Parser<&'a str, Output = &'a str, Error = ()> {
     let hidden = recognize((char('\\'), satisfy(|c| !is_line_end(c))));
     let piece = alt((hidden, recognize(satisfy(move |c| c != quote && !is_line_end(c)))));
     recognize((char(quote), many0_count(piece), char(quote)))
@@ -59,7 +63,7 @@ pub fn code(text: &[u8], radix: u32, longest: usize) -> (u32, &[u8]) {
     (value, &text[count..])
 }
 
-/// The byte that the text after a backslash stands for, and what follows.
+/// An [`Escape`] with most of C's meanings.
 pub fn c_escape(text: &[u8]) -> (u8, &[u8]) {
     let as_byte = |(value, rest)| (value as u8, rest);
     match text[0] {

@@ -30,19 +30,19 @@ const CASES: [(&str, &str, &[u8]); 7] = [
         &[0xad, 7, 0xc0, 0xa2, 3, 5, 3, 0x4c, 0, 3],
     ),
     // The configuration, and not its name, decides whether a segment is stored.
-(
-"MEMORY { M: start=0, size=9, fillval=1; } SEGMENTS { ZEROPAGE: load=M, type=rw; CODE: load=M; }",
-".zeropage\n.byte 0\n.res 1\n.code\nnop",
-&[0, 1, 0xea],
-),
-// Any arithmetic on addresses.
-(
-"MEMORY { M: start=$c040, size=99; } SEGMENTS { CODE: load=M; DATA: load=M, define=yes; }",
-".import __DATA_RUN__, __DATA_SIZE__\nend = __DATA_RUN__ + __DATA_SIZE__\n\
-go: .byte <((tune-$c000)/4), <(end*2), >end+1, <(tune-go), <-go, <(tune > go)\n.word end-1\n.data\ntune: .byte 0",
-&[0x12, 0x92, 0xc1, 8, 0xc0, 1, 0x48, 0xc0, 0],
-),
-// Only a segment that says so is addressed as the zero page.
+    (
+        "MEMORY { M: start=0, size=9, fillval=1; } SEGMENTS { ZEROPAGE: load=M, type=rw; CODE: load=M; }",
+        ".zeropage\n.byte 0\n.res 1\n.code\nnop",
+        &[0, 1, 0xea],
+    ),
+    // Any arithmetic on addresses.
+    (
+        "MEMORY { M: start=$c040, size=99; } SEGMENTS { CODE: load=M; DATA: load=M, define=yes; }",
+        ".import __DATA_RUN__, __DATA_SIZE__\nend = __DATA_RUN__ + __DATA_SIZE__\n\
+         go: .byte <((tune-$c000)/4), <(end*2), >end+1, <(tune-go), <-go, <(tune > go)\n.word end-1\n.data\ntune: .byte 0",
+        &[0x12, 0x92, 0xc1, 8, 0xc0, 1, 0x48, 0xc0, 0],
+    ),
+    // Only a segment that says so is addressed as the zero page.
     (
         "MEMORY { ZP: start=2, size=9, file=\"\"; ROM: start=$c000, size=$100; }
          SEGMENTS { ZEROPAGE: load=ZP, type=zp; BSS: load=ZP, type=bss; CODE: load=ROM; }",
@@ -91,6 +91,17 @@ fn a_label_knows_its_bank() {
     let config =
         "MEMORY { A: start=0, size=9; B: start=0, size=9, bank=5; } SEGMENTS { CODE: load=A; DATA: load=B; }";
     assert_eq!(output(config, ".byte <.bank(far)\n.data\nfar:", true), Ok(vec![5]));
+}
+
+#[test]
+fn symbols_that_use_one_another_often_are_worked_out_once() {
+    let symbol = |n: usize| format!("S{n}: type=export, value={}0;", format!("S{}+", n + 1).repeat(8));
+    let symbols: String = (0..14).map(symbol).collect();
+    let config = format!(
+        "SYMBOLS {{ {symbols} S14: type=export, value=1; }}
+         MEMORY {{ M: start=S0/S1, size=9; }} SEGMENTS {{ CODE: load=M; }}"
+    );
+    assert_eq!(output(&config, ".word *", true), Ok(vec![8, 0]));
 }
 
 #[test]

@@ -62,8 +62,13 @@ impl Arrangement {
 impl Config {
     /// `exports` gives the value of a symbol of the program's.
     pub fn arrange(&self, parts: &[Part], exports: &dyn Fn(&str) -> Option<i64>) -> Arrangement {
-        let mut arranger =
-            Arranger { config: self, exports, done: Arrangement::default(), file_sizes: BTreeMap::new() };
+        let mut arranger = Arranger {
+            config: self,
+            exports,
+            done: Arrangement::default(),
+            file_sizes: BTreeMap::new(),
+            computed: BTreeMap::new(),
+        };
         arranger.measure(parts);
         for (index, area) in self.areas.iter().enumerate() {
             arranger.fill_area(index, area);
@@ -86,6 +91,8 @@ struct Arranger<'a> {
     exports: &'a dyn Fn(&str) -> Option<i64>,
     done: Arrangement,
     file_sizes: BTreeMap<&'a str, u32>,
+    /// The entries of `SYMBOLS` that have been worked out. Doing that at each use takes exponential time.
+    computed: BTreeMap<String, i64>,
 }
 
 impl<'a> Arranger<'a> {
@@ -187,14 +194,18 @@ impl<'a> Arranger<'a> {
         value.map_err(|fault| self.done.faults.push(fault)).unwrap_or(min) as u32
     }
 
-    fn symbol(&self, name: &Name, depth: usize) -> Result<i64> {
-        if let Some(value) = self.done.symbols.get(&name.text).copied().or_else(|| (self.exports)(&name.text))
-        {
+    fn symbol(&mut self, name: &Name, depth: usize) -> Result<i64> {
+        let given = self.done.symbols.get(&name.text).copied().or_else(|| (self.exports)(&name.text));
+        if let Some(value) = given.or_else(|| self.computed.get(&name.text).copied()) {
             return Ok(value);
         }
         let rule = self.config.symbols.iter().find(|symbol| symbol.name.text == name.text);
         match rule.and_then(|rule| rule.value.as_ref()) {
-            Some(value) if depth < MAX_SYMBOL_DEPTH => value.value(name, |name| self.symbol(name, depth + 1)),
+            Some(value) if depth < MAX_SYMBOL_DEPTH => {
+                let value = value.value(name, |name| self.symbol(name, depth + 1))?;
+                self.computed.insert(name.text.clone(), value);
+                Ok(value)
+            }
             Some(_) => Err(name.error(format!("`{}` is defined in terms of itself", name.text))),
             None => Err(name
                 .error(format!("`{}` is not defined above, and the program does not export it", name.text))),

@@ -9,7 +9,7 @@ use crate::programs::{layout, linked_sample, sample};
 
 #[test]
 fn objects_and_programs_come_back_from_their_files() {
-    for cpu in [Cpu::Z80, Cpu::Mos6502, Cpu::F8, Cpu::I8048] {
+    for cpu in Cpu::ALL {
         let read = sample(cpu).map(|object| Object::from_elf(&object.name, &object.to_elf()).unwrap());
         let (linked, again) =
             (linked_sample(cpu), link(&read, &layout(0x8000..0x9000, 0x10..0x200)).unwrap());

@@ -35,11 +35,13 @@ impl Assembler<'_, '_> {
             let times = self.eval.bounded(&mut count, "a count", 0, ADDRESS_SPACE.into())?;
             count.expect_end()?;
             item.take(1);
-            let last = item.tokens.len().saturating_sub(1);
-            let is_list = item.peek() == Kind::Mark(b'(') && item.closing_bracket(0) == Some(last);
+            let list = item.inside(b'(').unwrap_or(item);
             for _ in 0..times {
                 self.preprocessor.budget.spend(1 + item.tokens.len(), item.origin())?;
-                self.data_list(unit, if is_list { item.part(1..last) } else { item }, depth + 1)?;
+                self.data_list(unit, list, depth + 1)?;
+                if self.emitter.output.overflows() {
+                    break;
+                }
             }
             return Ok(());
         }

@@ -11,7 +11,7 @@ pub use self::sections::Sections;
 use super::Assembler;
 use crate::Result;
 use crate::cpus::Mnemonic;
-use crate::evaluator::{Assignment, Linkage, Patches};
+use crate::evaluator::{Assignment, Linkage};
 use crate::statement::Statement;
 use crate::symbols::{Definition, Role};
 use crate::syntax::{Kind, Line, Name, Operation};
@@ -81,7 +81,7 @@ const IGNORED_IN_BRACKETS: [&str; 3] = ["map", "list", "warning"];
 
 impl Assembler<'_, '_> {
     pub(super) fn nasm_statement(&mut self, line: Line) -> Result<()> {
-        self.eval.patches.iter_mut().for_each(Patches::forget_last);
+        self.eval.forbid_patch();
         (self.eval.here, self.eval.section_start) = (self.location(), Some(self.section_start()));
         let (fitted, section) = (!self.emitter.output.overflows(), self.emitter.output.section_number());
         let outcome = self.preprocessor.nasm_line(&mut self.eval, line)?;
@@ -107,10 +107,10 @@ impl Assembler<'_, '_> {
     }
 
     fn labelled(&mut self, mut line: Line) -> Result<()> {
-        let count = line.tokens.len();
-        if line.peek() == Kind::Mark(b'[') && line.closing_bracket(0) == Some(count - 1) {
-            return self.bracketed(line.part(1..count - 1));
+        if let Some(directive) = line.inside(b'[') {
+            return self.bracketed(directive);
         }
+        let count = line.tokens.len();
         let has_colon = line.peek_at(1) == Kind::Mark(b':');
         let after = line.part(count.min(1 + usize::from(has_colon))..count);
         let Kind::Name(name) = line.peek() else { return self.operation(line) };
@@ -124,7 +124,7 @@ impl Assembler<'_, '_> {
             return rest.expect_end();
         }
         if !has_colon && self.word(after).is_none() {
-            let next = after.part(0..after.tokens.len().min(1));
+            let next = after.first();
             if let Some(error) = self.refusal(label).or_else(|| self.refusal(next)) {
                 return Err(error);
             }
@@ -169,7 +169,7 @@ impl Assembler<'_, '_> {
 
     /// `[section .data]` and the like, which unlike the plain forms leave `__SECT__` as it is.
     fn bracketed(&mut self, line: Line) -> Result<()> {
-        let head = line.part(0..line.tokens.len().min(1)).text();
+        let head = line.first().text();
         if IGNORED_IN_BRACKETS.iter().any(|word| word.eq_ignore_ascii_case(head)) {
             return Ok(());
         }
@@ -248,7 +248,7 @@ impl Assembler<'_, '_> {
         ) {
             return Err(statement.error("this cannot be repeated"));
         }
-        self.eval.patches.iter_mut().for_each(Patches::forget_last);
+        self.eval.forbid_patch();
         let errors = self.eval.reports.errors.len();
         for _ in 0..count {
             self.preprocessor.budget.spend(statement.tokens.len(), statement.origin())?;

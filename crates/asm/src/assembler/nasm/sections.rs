@@ -2,15 +2,14 @@
 
 use ply8_link::{ADDRESS_SPACE, Placement, SectionKind};
 
-use crate::Result;
 use crate::assembler::Assembler;
 use crate::symbols::{Definition, Key, Role};
 use crate::syntax::{Kind, Line, Name};
 use crate::value::{Binary, Value};
+use crate::{Result, limits};
 
 /// That of each section but the first, unless it says otherwise.
 const DEFAULT_ALIGNMENT: u16 = 4;
-const MAX_ALIGNMENT: i64 = 0x8000;
 const NOP: u8 = 0x90;
 
 #[derive(Default)]
@@ -74,7 +73,7 @@ impl Assembler<'_, '_> {
 
     fn alignment(&mut self, line: &mut Line) -> Result<u16> {
         let start = *line;
-        let alignment = self.eval.bounded(line, "an alignment", 1, MAX_ALIGNMENT)? as u16;
+        let alignment = self.eval.bounded(line, "an alignment", 1, limits::ALIGNMENT)? as u16;
         match alignment.is_power_of_two() {
             true => Ok(alignment),
             false => Err(line.since(start).error("an alignment must be a power of two")),
@@ -178,7 +177,7 @@ impl Assembler<'_, '_> {
 
     /// `struc name[,offset]`.
     pub(super) fn structure(&mut self, line: &mut Line) -> Result<()> {
-        let place = line.part(0..line.tokens.len().min(1));
+        let place = line.first();
         let name = line.name()?;
         let start = if line.eat(b',') { self.eval.expression(line)? } else { Value::constant(0) };
         self.nasm.enter_absolute(start);

@@ -9,7 +9,7 @@ use ply8_source::Diagnostic;
 
 use super::operand::{Address, Distance, Operand, Size, What};
 use crate::emitter::Emitter;
-use crate::evaluator::{Evaluator, Patches};
+use crate::evaluator::Evaluator;
 use crate::syntax::Line;
 use crate::value::{Base, Binary, Value};
 
@@ -91,7 +91,7 @@ impl Chooser<'_> {
 
     /// While a value is unknown, the short form is assumed.
     fn needs_long(&mut self, value: Value, fits: bool) -> bool {
-        self.eval.patches.iter_mut().for_each(Patches::forget_last);
+        self.eval.forbid_patch();
         self.emitter.sizes.choose_long(value.base != Base::Unknown && !fits)
     }
 
@@ -117,7 +117,7 @@ impl Chooser<'_> {
                     self.address(Address::direct(value), operand.place, values)
                 }
                 What::Number(value) if is_shift(self.mnemonic) && position == 1 => {
-                    self.eval.patches.iter_mut().for_each(Patches::forget_last);
+                    self.eval.forbid_patch();
                     if value.base != Base::Unknown && value.as_constant() != Some(1) {
                         let error = operand.place.error("a shift by a number other than 1 needs an 80186");
                         return Err(Mismatch::Because(

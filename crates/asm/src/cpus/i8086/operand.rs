@@ -3,7 +3,7 @@
 use ply8_isa::i8086::{BYTE_REGISTERS, SEGMENT_REGISTERS, WORD_REGISTERS};
 
 use super::later;
-use crate::evaluator::{Evaluator, Patches};
+use crate::evaluator::Evaluator;
 use crate::syntax::{Kind, Line};
 use crate::value::{Binary, Value};
 use crate::{Result, limits};
@@ -101,7 +101,7 @@ impl<'a> Operand<'a> {
     /// A keyword with nothing after it is a symbol.
     fn read_keywords(&mut self, line: &mut Line) -> Result<()> {
         while matches!(line.peek(), Kind::Name(_)) && line.tokens.len() > 1 {
-            let word = line.part(0..1);
+            let word = line.first();
             match word.text().to_ascii_lowercase().as_str() {
                 "byte" => self.size = Some(Size::Byte),
                 "word" => self.size = Some(Size::Word),
@@ -172,7 +172,7 @@ fn read_segment(line: &mut Line) -> Option<&'static str> {
 fn read_address(eval: &mut Evaluator, mut line: Line, segment: Option<&'static str>) -> Result<Address> {
     let mut address = Address { segment, ..Address::direct(Value::constant(0)) };
     let outside = position_of(b'[', line).unwrap_or(0);
-    let is_one_piece = outside == 0 && line.closing_bracket(0) == Some(line.tokens.len() - 1);
+    let is_one_piece = line.inside(b'[').is_some();
     if outside > 0 {
         add_terms(eval, line.take(outside), Binary::Add, &mut address, 0)?;
     }
@@ -197,7 +197,7 @@ fn read_address(eval: &mut Evaluator, mut line: Line, segment: Option<&'static s
     }
     if !is_one_piece || address.base.or(address.index).is_some() {
         // The displacement is more than the last expression that was read, so that cannot be patched in.
-        eval.patches.iter_mut().for_each(Patches::forget_last);
+        eval.forbid_patch();
     }
     line.expect_end().map(|()| address)
 }
@@ -220,7 +220,6 @@ fn add_terms(
     loop {
         let term = take_term(&mut rest);
         let count = term.tokens.len();
-        let is_bracketed = term.peek() == Kind::Mark(b'(') && term.closing_bracket(0) == Some(count - 1);
         let slot = match register(term).filter(|_| count == 1 && term_sign == Binary::Add) {
             Some((name @ ("bx" | "bp"), _)) => Some((&mut address.base, name)),
             Some((name @ ("si" | "di"), _)) => Some((&mut address.index, name)),
@@ -229,8 +228,8 @@ fn add_terms(
         match slot {
             Some((slot @ None, name)) => *slot = Some(name),
             _ if !has_register(term) => add_terms(eval, term, term_sign, address, depth)?,
-            _ if is_bracketed && depth < limits::EXPRESSION_DEPTH => {
-                add_terms(eval, term.part(1..count - 1), term_sign, address, depth + 1)?
+            _ if let Some(inner) = term.inside(b'(').filter(|_| depth < limits::EXPRESSION_DEPTH) => {
+                add_terms(eval, inner, term_sign, address, depth + 1)?
             }
             _ => {
                 let error = sum.error("the 8086 has no such address");

@@ -143,11 +143,6 @@ impl Preprocessor<'_, '_> {
         })
     }
 
-    /// `text` as a line with the place of `like`.
-    fn lex_like(&mut self, eval: &mut Evaluator, text: String, like: Line) -> Result<Rc<Text>> {
-        self.lex_expansion(eval, text, &[like.origin()], like.origin())
-    }
-
     /// The text with arguments, local names and `%[ ]` replaced.
     fn substituted(&mut self, line: Line) -> Result<String> {
         let text = self.substitute(line)?;

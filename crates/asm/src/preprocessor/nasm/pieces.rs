@@ -14,7 +14,7 @@ pub enum Piece {
 }
 
 pub fn is_name_character(c: char) -> bool {
-    !c.is_ascii() || Dialect::Nasm.rules().words.name_bytes[c as usize]
+    !c.is_ascii() || Dialect::Nasm.rules().lexer.name_bytes[c as usize]
 }
 
 /// The kind of the first piece of `text`, that piece, and the rest.
@@ -23,7 +23,7 @@ pub fn first(text: &str) -> Option<(Piece, &str, &str)> {
     let (kind, length) = match text.chars().next()? {
         c if c.is_whitespace() => (Piece::Blank, run(char::is_whitespace)),
         '0'..='9' => (Piece::Number, run(is_name_character)),
-        '"' | '\'' | '`' if let Some(length) = (Dialect::Nasm.rules().words.quoted)(text) => {
+        '"' | '\'' | '`' if let Some(length) = (Dialect::Nasm.rules().lexer.quoted)(text) => {
             (Piece::Quoted, length)
         }
         c if is_name_character(c) => (Piece::Name, run(is_name_character)),
