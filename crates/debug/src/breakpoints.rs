@@ -7,7 +7,7 @@ use ply8_source::{FileId, Span, closest};
 use crate::expression::{Expression, number};
 use crate::scope::last_segment;
 use crate::stack::Notice;
-use crate::subject::Subject;
+use crate::subject::{NO_ADDRESSES, Subject};
 
 pub struct Point {
     pub number: usize,
@@ -38,6 +38,10 @@ pub enum Location {
     /// The statements that begin on the line, in each file of the name.
     Statements(Vec<Span>),
     Address(u16),
+}
+
+pub fn title(is_temporary: bool) -> &'static str {
+    if is_temporary { "Temporary breakpoint" } else { "Breakpoint" }
 }
 
 /// Those that have code. In optimised code a statement, or a whole function, may have none.
@@ -91,7 +95,7 @@ pub fn lines(
 impl Location {
     pub fn parse(subject: &Subject, text: &str, present: Option<FileId>) -> Result<Location, String> {
         if let Some(address) = text.strip_prefix('*') {
-            subject.program().ok_or("the interpreter has no addresses")?;
+            subject.program().ok_or(NO_ADDRESSES)?;
             let address = number(address.trim()).and_then(|it| it.try_into().ok());
             return address
                 .map(Location::Address)

@@ -2,7 +2,7 @@
 
 use ply8_source::{FileId, Span, closest};
 
-use crate::breakpoints::{Kind, Location, Point, Watch};
+use crate::breakpoints::{Kind, Location, Point, Watch, title};
 use crate::code::{Transfer, decode};
 use crate::control::{Console, Goal, Run, Stopped};
 use crate::expression::Expression;
@@ -42,6 +42,8 @@ const COMMANDS: [(&[&str], &str, &str); 26] = [
     (&["help"], "", "show this"),
     (&["quit", "exit"], "", "leave"),
 ];
+
+pub(crate) const NOT_RUNNING: &str = "the program is not running; `run` or `start` starts it";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reply {
@@ -116,15 +118,14 @@ impl<'a> Debugger<'a> {
         }
         let (word, rest) = line
             .split_at(line.find(|c: char| !c.is_alphanumeric()).filter(|&at| at > 0).unwrap_or(line.len()));
-        let (format, rest) = match rest
-            .trim_start()
-            .strip_prefix('/')
-            .filter(|_| !"tbreak".contains(word) && !"list".starts_with(word))
-        {
+        let name = command_named(word)?;
+        // A path, or text to be typed, may begin with a slash.
+        let may_have_format = !matches!(name, "break" | "tbreak" | "list" | "keys");
+        let (format, rest) = match rest.trim_start().strip_prefix('/').filter(|_| may_have_format) {
             Some(rest) => rest.split_once(char::is_whitespace).unwrap_or((rest, "")),
             None => ("", rest),
         };
-        let (name, rest) = (command_named(word)?, rest.trim());
+        let rest = rest.trim();
         let text = match name {
             "quit" | "exit" => return Ok(Reply::Quit),
             "run" | "start" if !rest.is_empty() => {
@@ -153,8 +154,7 @@ impl<'a> Debugger<'a> {
             "disassemble" | "disas" => self.disassemble(rest)?,
             "x" => self.examine(format, rest)?,
             "keys" => {
-                self.running()?;
-                self.run.iter_mut().try_for_each(|run| run.process.type_text(&rest.replace("\\n", "\n")))?;
+                self.run.as_mut().ok_or(NOT_RUNNING)?.process.type_text(&rest.replace("\\n", "\n"))?;
                 String::new()
             }
             _ => help(),
@@ -164,7 +164,7 @@ impl<'a> Debugger<'a> {
     }
 
     pub(crate) fn running(&self) -> Result<&Run<'a>, String> {
-        self.run.as_ref().ok_or_else(|| "the program is not running; `run` or `start` starts it".to_owned())
+        self.run.as_ref().ok_or_else(|| NOT_RUNNING.to_owned())
     }
 
     /// That of the selected frame, or else that of `main`.
@@ -232,7 +232,7 @@ impl<'a> Debugger<'a> {
         let goal = self.goal(name)?;
         let identity =
             |run: &Run| run.frame(run.selected).map(|frame| (run.selected, frame.serial, frame.name));
-        let Some(mut run) = self.run.take() else { return Ok(String::new()) };
+        let mut run = self.run.take().ok_or(NOT_RUNNING)?;
         let before = identity(&run);
         let stopped = run.resume(goal, &mut self.points, self.limit, console);
         self.listed = None;
@@ -277,10 +277,7 @@ impl<'a> Debugger<'a> {
             None if place.is_empty() => return Err("name a FUNCTION or a FILE:LINE".to_owned()),
             _ => Location::parse(self.subject, place, self.present_file())?,
         };
-        let (title, place) = (
-            if is_temporary { "Temporary breakpoint" } else { "Breakpoint" },
-            location.describe(self.subject),
-        );
+        let (title, place) = (title(is_temporary), location.describe(self.subject));
         Ok(format!("{title} {} at {place}\n", self.add(Kind::Break(location), condition, is_temporary)))
     }
 

@@ -2,7 +2,7 @@
 
 use ply8_source::{FileId, Span};
 
-use crate::breakpoints::{Kind, Location, Point, Watch};
+use crate::breakpoints::{Kind, Location, Point, Watch, title};
 use crate::expression::Expression;
 use crate::process::{End, Process};
 use crate::scope::Scope;
@@ -104,8 +104,7 @@ impl<'a> Run<'a> {
         let memory = &|object, index| self.stack.watched(&self.process, object, index);
         let scope = self.scope(watch.frame.map_or(0, |(depth, _)| depth), watch.file, memory);
         let value = watch.expression.evaluate(&scope).ok()?;
-        Some(value.show_at_most(memory, false, u32::MAX))
-            .filter(|text| !text.contains('<') || text.contains("which is no"))
+        value.is_known(memory).then(|| value.show_at_most(memory, false, u32::MAX))
     }
 
     /// Gives up after `limit` cycles.
@@ -243,7 +242,7 @@ impl<'a> Run<'a> {
                 Kind::Watch(_) => None,
             };
             let Some(depth) = depth else { return true };
-            let title = if point.is_temporary { "Temporary breakpoint" } else { "Breakpoint" };
+            let title = title(point.is_temporary);
             let doubt = match self.holds(point.condition.as_ref(), depth) {
                 Ok(false) => return true,
                 Ok(true) => String::new(),

@@ -5,12 +5,13 @@ use ply8_probe::Home;
 use ply8_source::Span;
 
 use crate::breakpoints::{self, Kind};
-use crate::commands::{Debugger, count};
+use crate::commands::{Debugger, NOT_RUNNING, count};
 use crate::control::Run;
 use crate::expression::{Expression, number};
 use crate::listing;
 use crate::scope::{Scope, global};
 use crate::stack::Local;
+use crate::subject::NO_ADDRESSES;
 use crate::value::{Missing, Place};
 
 /// How many lines `list` shows.
@@ -82,7 +83,7 @@ impl<'a> Debugger<'a> {
         self.look(|scope| {
             let value = expression.evaluate(scope)?;
             if self.run.is_none() && value.show(scope.memory, false) == Missing::NotStarted.to_string() {
-                return Err("the program is not running; `run` or `start` starts it".to_owned());
+                return Err(NOT_RUNNING.to_owned());
             }
             Ok(format!("{}: {} = {}\n", expression.text, value.ty, value.show(scope.memory, format == "x")))
         })
@@ -270,7 +271,7 @@ impl<'a> Debugger<'a> {
 
     /// A number, a symbol, a register or the home of an array. True if it is in the F8's scratchpad.
     fn address(&self, text: &str) -> Result<(bool, u16), String> {
-        let linked = self.subject.program().ok_or("the interpreter has no addresses")?.internals().linked;
+        let linked = self.subject.program().ok_or(NO_ADDRESSES)?.internals().linked;
         let (text, is_wanted) = text.strip_prefix('&').map_or((text, false), |rest| (rest, true));
         let literal = number(text).filter(|_| !text.starts_with('$') || text.len() > 4);
         let evaluated = Expression::parse(text).and_then(|expression| {
@@ -309,7 +310,7 @@ impl<'a> Debugger<'a> {
     /// `x/16 ADDRESS` shows bytes as they are, and `x/8i ADDRESS` instructions.
     pub(crate) fn examine(&self, format: &str, text: &str) -> Answer {
         let (is_scratchpad, address) = self.address(text)?;
-        let processor = self.running()?.process.processor().ok_or("the interpreter has no addresses")?;
+        let processor = self.running()?.process.processor().ok_or(NO_ADDRESSES)?;
         let letters = format.trim_start_matches(|c: char| c.is_ascii_digit());
         let total = count(&format[..format.len() - letters.len()])?.min(MOST_EXAMINED);
         match letters {

@@ -167,13 +167,15 @@ impl<'a> Process<'a> {
             .try_fold(0, |high, at| Some(high << 8 | u32::from(byte(at)?)))
     }
 
+    /// One byte of an element, from its home on a machine.
+    pub fn stored_byte(&self, id: ObjectId, index: u32, byte: u8) -> Option<u32> {
+        let (home, at) = self.subject.code.home(id, byte)?;
+        self.read(home.residence, index * u32::from(home.bytes) + u32::from(at), 1)
+    }
+
     /// What an element's home holds, whether or not that is up to date.
     pub fn stored(&self, id: ObjectId, index: u32) -> Cell {
         let object = &self.subject.symbols().program.objects[id];
-        let byte = |byte: u8| {
-            let (home, at) = self.subject.code.home(id, byte)?;
-            self.read(home.residence, index * u32::from(home.bytes) + u32::from(at), 1)
-        };
         match (&self.core, object.storage) {
             _ if index >= object.len => Err(Missing::OutOfBounds),
             (_, Storage::Rom) => Ok(object.initial_at(index)),
@@ -181,7 +183,7 @@ impl<'a> Process<'a> {
             (Core::Interpreter(interpreter, _), _) => Ok(interpreter.memory.object(id)[index as usize]),
             // Only code that cannot run used it.
             (_, Storage::Shared) if self.subject.code.home(id, 0).is_none() => Ok(object.initial_at(index)),
-            _ => from_bytes(object.element, byte),
+            _ => from_bytes(object.element, |byte| self.stored_byte(id, index, byte)),
         }
     }
 }

@@ -8,6 +8,8 @@ use ply8_source::{Sources, Span};
 
 use crate::code::CodeMap;
 
+pub(crate) const NO_ADDRESSES: &str = "the interpreter has no addresses";
+
 const ON_BARE_CPU: &str = "traced code does not fit this machine, so the engine runs on the bare CPU, with the \
     machine's parameters; `--opt size` or `speed` runs it on the machine, with fewer variables to show";
 const TRACED_FOR_SIZE: &str =

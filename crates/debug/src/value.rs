@@ -140,6 +140,15 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Whether no part of it is missing.
+    pub fn is_known(&self, memory: Memory) -> bool {
+        match self.elements() {
+            Some((_, len)) => len.is_ok_and(|len| (0..len).all(|index| self.element(index).is_known(memory))),
+            None if self.ty.repr().is_some() => self.cell(memory).is_ok(),
+            None => (0..self.ty.fields().len()).all(|number| self.field(number, memory).is_known(memory)),
+        }
+    }
+
     /// As Ply writes it. If no part of it is known, that is said once.
     pub fn show(&self, memory: Memory, in_hex: bool) -> String {
         self.show_at_most(memory, in_hex, MOST_ELEMENTS)

@@ -26,7 +26,7 @@ pub struct Text {
     pub is_recursive: bool,
 }
 
-/// By where each begins.
+/// By the span that the outline has for each.
 pub fn texts(subject: &Subject) -> FxHashMap<Span, Text> {
     let (symbols, mut texts) = (subject.symbols(), FxHashMap::<Span, Text>::default());
     let calls = CallGraph::new(&symbols.program);

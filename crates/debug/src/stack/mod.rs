@@ -87,6 +87,10 @@ pub fn value_of<'a>(variable: &'a Variable, lent: Option<&[u32]>, cell: impl Fn(
     Value::new(variable.ty.clone(), place, lent.and_then(|it| it.get(1).copied()))
 }
 
+fn start_of(span: Span) -> Span {
+    Span { end: span.start, ..span }
+}
+
 /// Whether a statement starts a line afresh, after another in the same frame.
 fn begins_line(subject: &Subject, last: Span, next: Span) -> bool {
     next.start <= last.start || subject.line_of(last) != subject.line_of(next)

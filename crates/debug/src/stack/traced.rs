@@ -5,7 +5,7 @@ use ply8_probe::{Event, Home, Probe, Type};
 use ply8_source::Span;
 use rustc_hash::FxHashMap;
 
-use super::{Frame, Local, Notice, Stack, begins_line, value_of};
+use super::{Frame, Local, Notice, Stack, begins_line, start_of, value_of};
 use crate::process::Process;
 use crate::value::{Cell, Missing};
 
@@ -53,7 +53,7 @@ impl Traced {
         let locals = &subject.symbols().functions[top.function].locals;
         match *probe {
             Probe::Statement(at) => {
-                top.declared.retain(|&(local, _)| locals[local].scope.contains(Span { end: at.start, ..at }));
+                top.declared.retain(|&(local, _)| locals[local].scope.contains(start_of(at)));
                 notices.extend(top.at.is_none().then_some(Notice::Entered { depth, at }));
                 let begins_line = top.at.replace(at).is_none_or(|last| begins_line(subject, last, at));
                 notices.push(Notice::Statement { depth, at, begins_line });

@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use self::values::is_named_in;
 use super::certainty::{Text, texts};
-use super::{Frame, Local, Notice, Stack, begins_line};
+use super::{Frame, Local, Notice, Stack, begins_line, start_of};
 use crate::code::{Level, Transfer, decode};
 use crate::process::Process;
 use crate::subject::Subject;
@@ -108,7 +108,7 @@ impl Activation {
     }
 
     fn start(&self) -> Span {
-        self.text.map_or(Span::NONE, |text| Span { end: text.start, ..text })
+        self.text.map_or(Span::NONE, start_of)
     }
 
     fn level(&self, number: usize) -> Level {
@@ -185,13 +185,11 @@ impl Inferred {
                 let variable = access.part.variable;
                 let is_local = output(process).is_some_and(|it| it.debug.variables[variable].scope.is_some());
                 for (byte, value) in bytes_of(process, access) {
-                    match is_local {
-                        true => drop(
-                            activation
-                                .seen
-                                .insert((None, variable, byte), Sighting { value, access: Access::Read, at }),
-                        ),
-                        false => drop(activation.arrived.insert((variable, byte), value)),
+                    if is_local {
+                        let sighting = Sighting { value, access: Access::Read, at };
+                        activation.seen.insert((None, variable, byte), sighting);
+                    } else {
+                        activation.arrived.insert((variable, byte), value);
                     }
                 }
             }

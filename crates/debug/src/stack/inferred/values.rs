@@ -11,7 +11,7 @@ use super::{Activation, Byte, Inferred, Sighting, bytes_of, line_at, listing, ou
 use crate::code::{Level, Transfer};
 use crate::process::{Process, from_bytes};
 use crate::stack::certainty::{Assigned, Text};
-use crate::stack::{Local, Stack, value_of};
+use crate::stack::{Local, Stack, start_of, value_of};
 use crate::value::{Cell, Missing, Place};
 
 impl Inferred {
@@ -22,7 +22,7 @@ impl Inferred {
         let is_top =
             is_innermost && self.activations.last().is_some_and(|top| top.serial == activation.serial);
         // A caller is somewhere within its statement.
-        let wanted = if is_innermost { Span { end: statement.start, ..statement } } else { statement };
+        let wanted = if is_innermost { start_of(statement) } else { statement };
         let Some((text, _)) = subject.outline().around(statement) else { return Vec::new() };
         let copies: Vec<_> = symbols
             .functions
@@ -35,13 +35,13 @@ impl Inferred {
             let is_parameter = function.is_some_and(|it| number < it.parameters);
             // A `let` is not in scope in its own value.
             let is_unfinished = |it: &Span| {
-                it.contains(Span { end: variable.scope.start, ..variable.scope })
+                it.contains(start_of(variable.scope))
                     && it.contains(statement)
                     && it.end != variable.scope.end
             };
             let declarations = function.iter().flat_map(|it| &it.assignments).map(|(at, _)| at);
             if !is_parameter
-                && (!variable.scope.contains(Span { end: statement.start, ..statement })
+                && (!variable.scope.contains(start_of(statement))
                     || declarations.into_iter().any(is_unfinished))
             {
                 continue;
@@ -141,12 +141,7 @@ impl Inferred {
         let is_in_statement =
             |pc| process.subject.code.instructions.get(&pc).is_some_and(|it| it.path == top.path);
         let same_turn = is_in_statement(top.pc) && is_in_statement(reader);
-        let keeps = self.text_around(process, statement)?.keeps(
-            assigned,
-            at,
-            Span { end: statement.start, ..statement },
-            same_turn,
-        );
+        let keeps = self.text_around(process, statement)?.keeps(assigned, at, start_of(statement), same_turn);
         (keeps && (same_turn || !self.may_repeat(process, top, top.path.len() - 1))).then_some(value)
     }
 
@@ -197,7 +192,7 @@ impl Inferred {
             at = Span { start: declaration.end, ..declaration };
         } else if at == activation.start() {
             // A parameter is assigned at the function's name.
-            at = Span { start: name.start, end: name.start, ..name };
+            at = start_of(name);
         }
         let wanted = if wanted.end < at.start && wanted == activation.start() { at } else { wanted };
         (text.keeps(Assigned::Cell(cell), at, wanted, false) && !self.may_repeat(process, activation, level))
@@ -208,12 +203,9 @@ impl Inferred {
     fn is_at_start(&self, activation: &Activation, object: ObjectId) -> bool {
         let keeps = |text: &Text| match activation.path[..] {
             [] => true,
-            [Level { statement, .. }] => text.keeps(
-                Assigned::Object(object),
-                activation.start(),
-                Span { end: statement.start, ..statement },
-                false,
-            ),
+            [Level { statement, .. }] => {
+                text.keeps(Assigned::Object(object), activation.start(), start_of(statement), false)
+            }
             _ => false,
         };
         !activation.has_run && activation.text.and_then(|it| self.texts.get(&it)).is_some_and(keeps)
@@ -236,13 +228,9 @@ impl Inferred {
         if is_scalar {
             return code.parts(object, byte).find_map(|part| activation.arrived.get(&part).copied());
         }
-        let (home, at) = code.home(object, byte)?;
+        let (home, _) = code.home(object, byte)?;
         let is_intact = home.is_its_own || !activation.has_run && number + 1 == self.activations.len();
-        Some(
-            process
-                .read(home.residence, index * u32::from(home.bytes) + u32::from(at), 1)
-                .filter(|_| is_intact)? as u8,
-        )
+        Some(process.stored_byte(object, index, byte).filter(|_| is_intact)? as u8)
     }
 
     /// The activation and the level in it of the frame at a depth.
