@@ -1,7 +1,7 @@
 //! What to write in Ply for a word of Rust or C. It is given only with an error, so it takes no name from a program.
 
 const INTEGERS: &str = "the integer types are `u8`, `i8`, `u16`, `i16` and `u32`";
-pub const ASSEMBLY: &str =
+const ASSEMBLY: &str =
     "Ply has no inline assembly; declare `extern fn name();`, and write it in a file that `--asm` names";
 pub const CHOICE: &str = "to choose between two values, write `if condition { a } else { b }`";
 pub const FUNCTION_VALUES: &str = "Ply has no function pointers or tables of functions; keep an enum or a number, and `match` on it with a call in each arm";

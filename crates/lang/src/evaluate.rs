@@ -452,7 +452,7 @@ fn not_constant(span: Span) -> Diagnostic {
     Diagnostic::error("this is not known when compiling").at(span)
 }
 
-pub fn assertion_failed(span: Span, message: &Option<String>) -> Diagnostic {
+fn assertion_failed(span: Span, message: &Option<String>) -> Diagnostic {
     let message = message.as_ref().map_or(String::new(), |message| format!(": {message}"));
     Diagnostic::error(format!("assertion failed{message}")).label(span, "this is false")
 }

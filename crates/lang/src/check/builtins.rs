@@ -6,7 +6,6 @@ use ply8_source::{Diagnostic, Span};
 
 use super::expr::Hint;
 use super::names::Definition;
-use super::type_items::MAX_LEN;
 use super::{Checked, Checker, Meaning};
 use crate::evaluate::packed_in;
 use crate::hir::{Expr, ExprKind};
@@ -92,6 +91,11 @@ impl Checker<'_> {
         self.fail(error.at(place.span))
     }
 
+    /// Unlike the others it needs a hint, and so is no [`Builtin`].
+    pub(super) fn is_size_of(&mut self, path: &[ast::Name]) -> bool {
+        matches!(path, [name] if name.text == "size_of" && self.is_undeclared(name))
+    }
+
     pub(super) fn size_of(&mut self, arguments: &[ast::Expr], hint: Hint, span: Span) -> Checked<Expr> {
         let argument = self.only(arguments, span)?;
         match self.measured_type(argument)? {
@@ -109,7 +113,7 @@ impl Checker<'_> {
         match &expr.kind {
             ast::ExprKind::Repeat(element, len) => {
                 let element = self.deeper(expr.span, 1, |this| this.measured_type(element))?;
-                let len = self.number(len, "the length of an array", 0..=MAX_LEN)?;
+                let len = self.array_length(len)?;
                 self.array_type(element, len as usize, expr.span)
             }
             ast::ExprKind::Path(path) if self.names_type(path)? => self.named_type(path),

@@ -27,10 +27,7 @@ impl Checker<'_> {
         {
             return self.integer_method(method, &Vec::from_iter(written), 0, hint, span);
         }
-        if let [name] = path
-            && name.text == "size_of"
-            && self.is_undeclared(name)
-        {
+        if self.is_size_of(path) {
             return self.size_of(written, hint, span);
         }
         if let [name] = path

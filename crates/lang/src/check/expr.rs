@@ -87,9 +87,7 @@ impl Checker<'_> {
     pub(super) fn is_length(&mut self, expr: &ast::Expr) -> bool {
         match &expr.kind {
             Syntax::Method(_, name, _) => name.text == "len",
-            Syntax::Call(path, _) => {
-                matches!(&path[..], [name] if name.text == "size_of" && self.is_undeclared(name))
-            }
+            Syntax::Call(path, _) => self.is_size_of(path),
             _ => false,
         }
     }

@@ -5,7 +5,6 @@ use std::rc::Rc;
 use ply8_source::{Diagnostic, Span};
 
 use super::expr::{Hint, latest};
-use super::type_items::MAX_LEN;
 use super::{Checked, Checker};
 use crate::hir::{Data, Expr, ExprKind};
 use crate::request::ascii;
@@ -88,7 +87,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Expr> {
         let element = self.value(element, hint.and_then(Type::element));
-        let count = self.number(count, "the length of an array", 0..=MAX_LEN)?;
+        let count = self.array_length(count)?;
         let element = element?;
         self.require_storable(&element.ty, element.span)?;
         let (ty, phase) = (self.array_type(element.ty.clone(), count as usize, span)?, element.phase);

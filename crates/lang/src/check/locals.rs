@@ -1,4 +1,4 @@
-//! `let`, `var` and `const` in a block.
+//! `let`, `var` and `const` in a block, and the locals that the checker makes up.
 
 use std::rc::Rc;
 
@@ -7,8 +7,8 @@ use ply8_source::{Diagnostic, Span};
 use super::context::LocalMeaning;
 use super::expr::Leeway;
 use super::{Checked, Checker};
-use crate::hir::{Data, Expr, ExprKind, Mode, Phase};
-use crate::syntax::ast::{self, Binding, ExprKind as Syntax, Local, TypeKind};
+use crate::hir::{Data, Expr, ExprKind, LocalId, Mode, Phase};
+use crate::syntax::ast::{self, Binding, ExprKind as Syntax, Local, Name, TypeKind};
 use crate::types::Type;
 
 impl Checker<'_> {
@@ -81,5 +81,21 @@ impl Checker<'_> {
                 )
             }
         }
+    }
+
+    pub(super) fn declare_unnamed(&mut self, ty: Type, phase: Phase, span: Span) -> LocalId {
+        self.context.declare(&Name { text: "_".into(), span }, ty, Mode::Value, false, phase)
+    }
+
+    /// A `let` without a name.
+    pub(super) fn temporary(&mut self, value: Expr) -> (Expr, LocalId) {
+        let (phase, span) = (value.phase.max(Phase::Lowering), value.span);
+        let id = self.declare_unnamed(value.ty.clone(), phase, span);
+        (Expr::running(ExprKind::Let(id, Box::new(value)), Type::Unit, span), id)
+    }
+
+    pub(super) fn read(&self, id: LocalId) -> Expr {
+        let local = &self.context.locals[id];
+        Expr::new(ExprKind::Local(id), local.ty.clone(), local.phase, local.span)
     }
 }

@@ -6,7 +6,7 @@ use ply8_source::{Diagnostic, Span};
 use super::expr::{Hint, latest};
 use super::{Checked, Checker};
 use crate::advice;
-use crate::hir::{Expr, ExprKind, LocalId, Mode, Phase};
+use crate::hir::{Expr, ExprKind, Phase};
 use crate::syntax::ast::{self, Name};
 use crate::types::{Int, Type};
 
@@ -222,19 +222,6 @@ impl Checker<'_> {
         let rising = limited(Vec::new(), Cond::SLt, highest, inner);
         let (negative, positive) = if op == BinaryOp::Add { (falling, rising) } else { (rising, falling) };
         choice(lets, Cond::SLt, [self.read(b), number(0), negative, positive], phase, span)
-    }
-
-    /// A `let` without a name.
-    pub(super) fn temporary(&mut self, value: Expr) -> (Expr, LocalId) {
-        let name = Name { text: "_".into(), span: value.span };
-        let phase = value.phase.max(Phase::Lowering);
-        let id = self.context.declare(&name, value.ty.clone(), Mode::Value, false, phase);
-        (Expr::running(ExprKind::Let(id, Box::new(value)), Type::Unit, name.span), id)
-    }
-
-    pub(super) fn read(&self, id: LocalId) -> Expr {
-        let local = &self.context.locals[id];
-        Expr::new(ExprKind::Local(id), local.ty.clone(), local.phase, local.span)
     }
 }
 

@@ -6,7 +6,6 @@ use ply8_source::{Diagnostic, Span};
 
 use super::data::is_str;
 use super::names::Definition;
-use super::type_items::MAX_LEN;
 use super::{Checked, Checker, ItemId, Meaning, builtins};
 use crate::hir::{Data, Expr, ExprKind, Strings};
 use crate::syntax::ast::{self, ExprKind as Syntax, TypeKind};
@@ -69,7 +68,7 @@ impl Checker<'_> {
 
     pub(super) fn has_length(&mut self, ty: &ast::Type, count: u32) -> Checked<bool> {
         let TypeKind::Array(_, Some(len)) = &ty.kind else { return Ok(true) };
-        Ok(self.number(len, "the length of an array", 0..=MAX_LEN)? == count)
+        Ok(self.array_length(len)? == count)
     }
 
     /// The table that an expression names, if it names one.

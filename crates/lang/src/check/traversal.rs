@@ -1,6 +1,6 @@
 //! The head of a `for`.
 
-use ply8_source::{Diagnostic, Span};
+use ply8_source::Diagnostic;
 
 use super::expr::{Hint, Leeway};
 use super::strings::one_string;
@@ -71,7 +71,7 @@ impl Checker<'_> {
                     (over.span, if strings.count() <= u8::MAX.into() { Type::U8 } else { Type::U16 });
                 let [start, end] =
                     [0, strings.count()].map(|bound| Expr::scalar(bound.into(), ty.clone(), span));
-                let counter = self.context.declare(&unnamed(span), ty, Mode::Value, false, Phase::Running);
+                let counter = self.declare_unnamed(ty, Phase::Running, span);
                 self.define_loan(name, one_string(strings, self.read(counter), span), false);
                 Ok(Loop::Count { counter, start, end, inclusive: false, reverse, step: Step::ONE })
             }
@@ -135,8 +135,4 @@ impl Checker<'_> {
         let end = self.coerce(end, &start.ty)?;
         Ok((start, end, inclusive || is_one_past))
     }
-}
-
-fn unnamed(span: Span) -> Name {
-    Name { text: "_".into(), span }
 }

@@ -11,7 +11,7 @@ use crate::limits;
 use crate::syntax::ast::{self, ItemKind, Name, TypeKind};
 use crate::types::{Bits, Enum, Field, Int, Named, Size, Struct, Type};
 
-pub const MAX_LEN: u32 = u16::MAX as u32;
+const MAX_LEN: u32 = u16::MAX as u32;
 
 impl Checker<'_> {
     /// The type of something that is stored.
@@ -20,7 +20,7 @@ impl Checker<'_> {
             TypeKind::Named(path) => return self.named_type(path),
             TypeKind::Array(element, Some(len)) => {
                 let element = self.deeper(written.span, 1, |this| this.ty(element));
-                let len = self.number(len, "the length of an array", 0..=MAX_LEN);
+                let len = self.array_length(len);
                 return self.array_type(element?, len? as usize, written.span);
             }
             TypeKind::Array(_, None) => Diagnostic::error("this array needs a length")
@@ -56,6 +56,10 @@ impl Checker<'_> {
             }
         }
         self.fail(Diagnostic::error(format!("`{}` is not a type", self.sources.snippet(span))).at(span))
+    }
+
+    pub(super) fn array_length(&mut self, written: &ast::Expr) -> Checked<u32> {
+        self.number(written, "the length of an array", 0..=MAX_LEN)
     }
 
     pub(super) fn array_type(&mut self, element: Type, len: usize, span: Span) -> Checked<Type> {

@@ -35,6 +35,14 @@ struct Count {
     reverse: bool,
 }
 
+impl Count {
+    /// What holds between the start and the end unless the range is empty.
+    fn has_values(self) -> Cond {
+        let cond = if self.inclusive { Cond::SLe } else { Cond::SLt };
+        if self.signed { cond } else { cond.unsigned() }
+    }
+}
+
 pub fn is_control(expr: &Expr) -> bool {
     use ExprKind::{And, Block, Break, Continue, If, Loop, Match, Or, Return};
     matches!(
@@ -290,14 +298,13 @@ impl Lowering<'_, '_> {
     /// The range is tested once, and the loop then ends by equality at its bottom. That is right
     /// even when the counter wraps past the end of its type.
     fn count(&mut self, count: Count, body: impl FnOnce(&mut Self, Operand, Exits) -> Flow<()>) -> Flow<()> {
-        let Count { start, end, signed, inclusive, reverse } = count;
+        let Count { start, end, inclusive, reverse, .. } = count;
         let done = self.builder.label();
         let past = self.builder.immediate(BinaryOp::Add, end, inclusive.into());
         let (first, stop) = if reverse { (past, start) } else { (start, past) };
         let counter = self.builder.add_variables(&[first]);
         let (top, next) = (self.builder.label(), self.builder.label());
-        let has_values = if inclusive { Cond::SLe } else { Cond::SLt };
-        self.builder.branch(if signed { has_values } else { has_values.unsigned() }, start, end, top, done);
+        self.builder.branch(count.has_values(), start, end, top, done);
         self.path(top, next, |this| {
             let value =
                 this.builder.immediate(BinaryOp::Sub, this.builder.variables[counter], reverse.into());
@@ -316,10 +323,11 @@ impl Lowering<'_, '_> {
     /// The last step may pass the end of the type, so the loop has the cheapest test that this cannot fool.
     fn count_in_steps(
         &mut self,
-        Count { start, end, signed, inclusive, reverse }: Count,
+        count: Count,
         Step { size, from_start }: Step,
         body: impl FnOnce(&mut Self, Operand, Exits) -> Flow<()>,
     ) -> Flow<()> {
+        let Count { start, end, signed, inclusive, reverse } = count;
         let (done, width) = (self.builder.label(), self.builder.width(start));
         let mut last = self.builder.immediate(BinaryOp::Sub, end, (!inclusive).into());
         let cannot_wrap =
@@ -338,8 +346,7 @@ impl Lowering<'_, '_> {
             self.builder.enter(test)?;
             tested = self.builder.variables[counter];
         }
-        let has_values = if inclusive { Cond::SLe } else { Cond::SLt };
-        self.builder.branch(if signed { has_values } else { has_values.unsigned() }, tested, end, top, done);
+        self.builder.branch(count.has_values(), tested, end, top, done);
         self.path(top, next, |this| body(this, this.builder.variables[counter], Exits { done, next }));
         if self.builder.enter(next).is_ok() {
             let value = self.builder.variables[counter];

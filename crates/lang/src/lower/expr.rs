@@ -74,9 +74,8 @@ impl Lowering<'_, '_> {
                 self.arithmetic(*op, left, right)
             }
             ExprKind::Compare(cond, left, right) => {
-                let pairs = self.value(left)?.into_iter().zip(self.value(right)?);
-                let tests = pairs.map(|(left, right)| self.builder.compare(*cond, left, right)).collect();
-                self.combine(if *cond == Cond::Eq { BinaryOp::And } else { BinaryOp::Or }, tests)
+                let (lefts, rights) = (self.value(left)?, self.value(right)?);
+                self.compare_cells(*cond, &lefts, &rights)
             }
             ExprKind::Not(operand) => {
                 let operand = self.scalar(operand)?;
@@ -113,7 +112,14 @@ impl Lowering<'_, '_> {
         Ok(vec![scalar])
     }
 
-    pub(super) fn combine(&mut self, op: BinaryOp, operands: Vec<Operand>) -> Operand {
+    /// Values of several cells are compared only for equality.
+    pub(super) fn compare_cells(&mut self, cond: Cond, lefts: &[Operand], rights: &[Operand]) -> Operand {
+        let pairs = lefts.iter().zip(rights);
+        let tests = pairs.map(|(&left, &right)| self.builder.compare(cond, left, right)).collect();
+        self.combine(if cond == Cond::Eq { BinaryOp::And } else { BinaryOp::Or }, tests)
+    }
+
+    fn combine(&mut self, op: BinaryOp, operands: Vec<Operand>) -> Operand {
         operands.into_iter().reduce(|a, b| self.builder.binary(op, a, b)).expect("there is an operand")
     }
 

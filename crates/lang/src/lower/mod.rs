@@ -12,7 +12,7 @@ mod copy;
 mod expr;
 mod function;
 mod loan_index;
-mod names;
+mod mentions;
 mod place;
 mod pool;
 mod probes;

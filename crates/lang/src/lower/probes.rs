@@ -1,6 +1,6 @@
 //! The probes of `assert` and `debug_print`.
 
-use ply8_ir::{BinaryOp, Cond, Fault, Op, Operand, Ty};
+use ply8_ir::{Cond, Fault, Op, Operand, Ty};
 use ply8_probe::{Failure, Piece, Probe};
 
 use super::Flow;
@@ -29,9 +29,7 @@ impl Lowering<'_, '_> {
             if let ([left], [right]) = (&lefts[..], &rights[..]) {
                 self.builder.branch(*cond, *left, *right, holds, fails);
             } else {
-                let tests =
-                    lefts.iter().zip(&rights).map(|(&a, &b)| self.builder.compare(*cond, a, b)).collect();
-                let all = self.combine(if *cond == Cond::Eq { BinaryOp::And } else { BinaryOp::Or }, tests);
+                let all = self.compare_cells(*cond, &lefts, &rights);
                 self.builder.branch(Cond::Ne, all, zero, holds, fails);
             }
             (compared, sides) = (Some(describe(&left.ty)), [lefts, rights].concat());

@@ -101,13 +101,13 @@ impl Storage {
     /// The count of a recursive function's activations.
     pub fn depth(&mut self, family: &Family, name: &str, width: Ty, span: Span) -> ObjectId {
         let key = (family.function, family.handler);
-        let object = self.depths.get(&key).copied().unwrap_or_else(|| self.scalar(name, width, span));
+        let object = self
+            .depths
+            .get(&key)
+            .copied()
+            .unwrap_or_else(|| self.add(name, width, 1, ir::Storage::Ram, span));
         self.depths.insert(key, object);
         object
-    }
-
-    pub fn scalar(&mut self, name: &str, width: Ty, span: Span) -> ObjectId {
-        self.add(name, width, 1, ir::Storage::Ram, span)
     }
 
     fn add(&mut self, name: &str, element: Ty, len: u32, storage: ir::Storage, span: Span) -> ObjectId {
