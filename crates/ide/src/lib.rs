@@ -15,6 +15,9 @@ mod outline;
 mod problems;
 mod rename;
 
+use ply8_lang::syntax::{Leaf, Node, parse};
+use ply8_source::FileId;
+
 pub use completion::{Completion, complete};
 pub use format::format;
 pub use highlight::{Class, highlight};
@@ -22,8 +25,6 @@ pub use hover::{Hover, hover};
 pub use lines::{Lines, Position};
 pub use navigation::{Place, Reference, definition, file_named, references, symbol_at};
 pub use outline::{Heading, outline};
-use ply8_lang::syntax::{Leaf, Node, parse};
-use ply8_source::FileId;
 pub use problems::{Problem, problem};
 pub use rename::{Edit, keeps_meaning, rename, renamed_word};
 

@@ -53,17 +53,22 @@ pub struct Source {
     pub cycles: Option<u64>,
 }
 
+const ENGINE: &str = "engine";
+const BOOK: &str = "book";
+const FRONT_END: &str = "front end";
+const PROGRAM: &str = "program";
+const RUNTIME: &str = "runtime";
 /// In the order in which they are shown.
-pub const PARTS: [&str; 5] = ["engine", "book", "front end", "program", "runtime"];
+pub const PARTS: [&str; 5] = [ENGINE, BOOK, FRONT_END, PROGRAM, RUNTIME];
 
 /// Where there is no engine, there is no front end either.
-pub fn part_name(part: Part, has_engine: bool) -> &'static str {
+fn part_name(part: Part, has_engine: bool) -> &'static str {
     match part {
-        Part::Engine => PARTS[0],
-        Part::Book => PARTS[1],
-        Part::FrontEnd if has_engine => PARTS[2],
-        Part::FrontEnd => PARTS[3],
-        Part::Runtime => PARTS[4],
+        Part::Engine => ENGINE,
+        Part::Book => BOOK,
+        Part::FrontEnd if has_engine => FRONT_END,
+        Part::FrontEnd => PROGRAM,
+        Part::Runtime => RUNTIME,
     }
 }
 
@@ -76,7 +81,7 @@ pub fn origins(program: &Program) -> Vec<(&'static str, Origin<'_>)> {
 
 /// The root's functions and exported ones have none in their names.
 fn module_of(program: &Program, origin: &Origin) -> String {
-    let file = program.internals().sources.locate(origin.text).map_or(PARTS[4], |place| place.file);
+    let file = program.internals().sources.locate(origin.text).map_or(RUNTIME, |place| place.file);
     let stem = file.rsplit(['/', '\\']).next().unwrap_or(file).trim_end_matches(".ply");
     origin.name.split_once("::").map_or(stem, |(module, _)| module).to_owned()
 }
@@ -97,7 +102,7 @@ impl Column {
         };
         let mut sources: Vec<Source> = origins(program).iter().map(source).collect();
         sources.sort_by_key(|source| std::cmp::Reverse(source.bytes));
-        let (has_engine, tables) = (sources.iter().any(|it| it.part == PARTS[0]), program.tables_by_part());
+        let (has_engine, tables) = (sources.iter().any(|it| it.part == ENGINE), program.tables_by_part());
         let part = |name: &str| {
             let code = sources.iter().filter(|it| it.part == name).map(|it| it.bytes);
             let tables = tables.iter().filter(|it| part_name(it.0, has_engine) == name).map(|it| it.1);

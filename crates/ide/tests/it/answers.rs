@@ -37,7 +37,7 @@ fn program(main: &str) -> Analysis {
 }
 
 fn asked(body: &str) -> (Analysis, u32) {
-    let text = format!("use engine;\nuse tree::{{self, *}};\n{body}").replace("{self, *};", "*;\nuse tree;");
+    let text = format!("use engine;\nuse tree::*;\nuse tree;\n{body}");
     (program(&text.replace('$', "")), text.find('$').unwrap() as u32)
 }
 

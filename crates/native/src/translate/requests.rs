@@ -61,7 +61,7 @@ impl Translator<'_> {
         self.builder.ins().icmp(IntCC::NotEqual, answer, unwind)
     }
 
-    /// Notes a site, and gives the fields of its request.
+    /// Notes a site, and gives the fields of its request. An operand that is not there is filled with any value.
     fn site(&mut self, purpose: Purpose, operands: &[Value]) -> [Value; 4] {
         let number = self.constant(types::I32, self.sites.len() as u32);
         let spans = self.spans.iter().rev().copied().collect();
