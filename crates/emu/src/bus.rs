@@ -48,9 +48,6 @@ pub trait Bus<Address = u16> {
 
     /// The running instruction is the Z80's `HALT` or the 8088's `hlt`.
     fn halt(&mut self) {}
-
-    /// The 8088 has taken the interrupt that was requested of it.
-    fn acknowledge(&mut self, _now: u64) {}
 }
 
 /// A CPU.

@@ -107,12 +107,8 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
 
 impl Parts {
     fn present_tone(&self, now: u64) -> Option<Tone> {
-        let [start, end] = [self.sound_since, now].map(|cycle| cycle as f64 / f64::from(CLOCK_HZ));
-        Some(Tone {
-            start,
-            seconds: end - start,
-            hertz: HERTZ[usize::from(self.latches[ROW_AND_SOUND] >> 6)]?,
-        })
+        let hertz = HERTZ[usize::from(self.latches[ROW_AND_SOUND] >> 6)]?;
+        Some(Tone::between([self.sound_since, now], CLOCK_HZ, hertz))
     }
 
     /// From the top left of what is shown.

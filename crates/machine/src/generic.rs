@@ -85,7 +85,7 @@ pub(crate) fn wire(
         }
     }
     if setup.is_lenient {
-        contents.bytes().for_each(|(address, byte)| memory.bytes[usize::from(address)] = byte);
+        memory.copy_in(&contents);
     }
     for place in serial.iter().flat_map(|serial| [serial.data, serial.status]) {
         memory.make_way_for(place);

@@ -60,6 +60,11 @@ impl Memory {
         self.map(addresses, mapping);
     }
 
+    /// Copies a program to its addresses, whatever is mapped there.
+    pub(crate) fn copy_in(&mut self, program: &ply8_image::Memory) {
+        program.bytes().for_each(|(address, byte)| self.bytes[usize::from(address)] = byte);
+    }
+
     /// Unmaps whatever would hide a device register.
     pub(crate) fn make_way_for(&mut self, register: Place) {
         if let Place::Address(address) = register {

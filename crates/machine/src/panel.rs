@@ -191,3 +191,11 @@ pub struct Tone {
     pub seconds: f64,
     pub hertz: f64,
 }
+
+impl Tone {
+    /// From one count of a clock to another.
+    pub(crate) fn between(cycles: [u64; 2], clock_hz: u32, hertz: f64) -> Self {
+        let [start, end] = cycles.map(|cycle| cycle as f64 / f64::from(clock_hz));
+        Self { start, seconds: end - start, hertz }
+    }
+}

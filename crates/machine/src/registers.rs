@@ -43,9 +43,9 @@ pub trait RegisterFile {
 impl RegisterFile for Z80 {
     fn registers(&self) -> Vec<Register> {
         let mut all = vec![byte("a", z80::A, self.a), Register { flags: "SZ-H-PNC", ..byte("f", 0, self.f) }];
-        all.extend(pair("bc", [("b", z80::B), ("c", z80::C)], u16::from_be_bytes([self.b, self.c])));
-        all.extend(pair("de", [("d", z80::D), ("e", z80::E)], u16::from_be_bytes([self.d, self.e])));
-        all.extend(pair("hl", [("h", z80::H), ("l", z80::L)], u16::from_be_bytes([self.h, self.l])));
+        all.extend(pair("bc", [("b", z80::B), ("c", z80::C)], self.bc()));
+        all.extend(pair("de", [("d", z80::D), ("e", z80::E)], self.de()));
+        all.extend(pair("hl", [("h", z80::H), ("l", z80::L)], self.hl()));
         all.extend([word("ix", z80::IX, self.ix), word("iy", z80::IY, self.iy)]);
         all.extend([word("sp", 0, self.sp), word("pc", 0, self.pc)]);
         all.extend(

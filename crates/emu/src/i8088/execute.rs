@@ -5,7 +5,6 @@ use super::alu::COMPARE;
 use super::*;
 
 const DIVIDE_ERROR: u8 = 0;
-const AH: u8 = 4;
 
 impl I8088 {
     #[inline(always)]

@@ -155,6 +155,8 @@ const ES: usize = I8088::ES;
 const CS: usize = I8088::CS;
 const SS: usize = I8088::SS;
 const DS: usize = I8088::DS;
+/// Its number among the byte registers.
+const AH: u8 = 4;
 
 impl I8088 {
     pub const AX: usize = 0;
@@ -206,7 +208,7 @@ impl I8088 {
     fn between_instructions(&mut self, bus: &mut impl Bus<u32>) -> bool {
         let last = std::mem::replace(&mut self.last, Last::Other);
         if last != Last::Shadow
-            && let Some(vector) = self.accept_interrupt(last, bus)
+            && let Some(vector) = self.accept_interrupt(last)
         {
             if let Last::Unfinished { end, .. } = last {
                 // The chip goes back by two bytes, and so forgets all prefixes but the last.
@@ -230,15 +232,15 @@ impl I8088 {
         true
     }
 
-    fn accept_interrupt(&mut self, last: Last, bus: &mut impl Bus<u32>) -> Option<u8> {
+    fn accept_interrupt(&mut self, last: Last) -> Option<u8> {
         if std::mem::take(&mut self.nmi) {
             return Some(2);
         }
         if self.flag(INTERRUPT)
             && let Some(vector) = self.irq.take()
         {
+            // The two bus cycles that acknowledge it.
             self.transfer(true);
-            bus.acknowledge(self.cycles);
             return Some(vector);
         }
         (matches!(last, Last::Other) && std::mem::take(&mut self.trap)).then_some(1)

@@ -4,8 +4,6 @@
 use super::alu::{mask, top_bit};
 use super::*;
 
-const AH: u8 = 4;
-
 fn bits(wide: bool) -> u32 {
     if wide { 16 } else { 8 }
 }

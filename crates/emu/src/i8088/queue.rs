@@ -206,9 +206,3 @@ impl Queue {
         State { length: 0, full: false, suspended: false, ..State::unpack(self.after(1)) }.pack()
     }
 }
-
-impl Default for Queue {
-    fn default() -> Queue {
-        Queue::EMPTY
-    }
-}

@@ -112,9 +112,7 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         let parts = load(file, format, setup)?;
         commodore::call(cpu, memory, parts[parts.len() - 1].entry(), BASIC);
         cpu.p |= INTERRUPTS_OFF;
-        for (address, byte) in parts.iter().flat_map(ply8_image::Memory::bytes) {
-            memory.bytes[usize::from(address)] = byte;
-        }
+        parts.iter().for_each(|part| memory.copy_in(part));
         (Mmu::new(ALL_ROMS, None, memory, &mut noise), [0x2f, 0x73])
     };
     let has_forty_columns = setup.is_worst_case && setup.seed % 2 == 1 && format != Format::C128Prg;
@@ -156,9 +154,9 @@ impl Parts {
 
     /// Returns to the board afterwards if the access has moved an interrupt line or the chips' next event.
     fn access_chips<T>(&mut self, access: &mut Access, operation: impl FnOnce(&mut Chips, Fetch) -> T) -> T {
-        let (before, base, pins) = (self.chips.outlook(), self.chips.video_base(), self.pins());
+        let (before, base, pins) = (self.chips.interrupt_state(), self.chips.video_base(), self.pins());
         let result = operation(&mut self.chips, &video_memory(base, pins, &self.mmu, access.memory));
-        access.hold = (self.chips.outlook() != before).then_some(0);
+        access.hold = (self.chips.interrupt_state() != before).then_some(0);
         result
     }
 }

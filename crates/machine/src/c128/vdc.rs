@@ -3,6 +3,7 @@
 //! A picture is made on demand, from the memory and registers of that moment.
 
 use crate::commodore::font;
+use crate::rgbi::rgbi;
 use crate::{Cell, FaultKind, Picture};
 
 const RAM: usize = 0x4000;
@@ -181,10 +182,7 @@ impl Vdc {
     }
 }
 
-/// The bits are red, green, blue and bright. Monitors show dark yellow as brown.
+/// This chip has the intensity in its lowest bit.
 fn rgb(colour: u8) -> [u8; 3] {
-    match colour & 15 {
-        0b1100 => [0xaa, 0x55, 0],
-        colour => [3, 2, 1].map(|bit| (colour >> bit & 1) * 0xaa + (colour & 1) * 0x55),
-    }
+    rgbi(colour >> 1 & 7 | (colour & 1) << 3)
 }

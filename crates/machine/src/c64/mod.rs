@@ -61,7 +61,7 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
         chips.cias[0].interrupt_every(kernal::TIMER_PERIOD);
         kernal::set_hooks(memory);
         commodore::call(cpu, memory, program.entry(), kernal::BASIC);
-        program.bytes().for_each(|(address, byte)| memory.bytes[usize::from(address)] = byte);
+        memory.copy_in(&program);
         Banks::new([0x2f, 0x37], None, memory)
     };
     Ok(Box::new(C64 { system, parts: Parts { banks, chips }, clock_hz: CLOCK_HZ }))
@@ -80,9 +80,9 @@ impl Parts {
     /// Returns to the board afterwards if the access has moved an interrupt line or the chips' next event.
     #[inline(never)]
     fn access_chips<T>(&mut self, access: &mut Access, operation: impl FnOnce(&mut Chips, Fetch) -> T) -> T {
-        let (before, base) = (self.chips.outlook(), self.chips.video_base());
+        let (before, base) = (self.chips.interrupt_state(), self.chips.video_base());
         let result = operation(&mut self.chips, &video_memory(base, &self.banks, access.memory));
-        access.hold = (self.chips.outlook() != before).then_some(0);
+        access.hold = (self.chips.interrupt_state() != before).then_some(0);
         result
     }
 }

@@ -3,10 +3,10 @@
 use std::sync::LazyLock;
 
 use crate::Cell;
+use crate::glyph::character_of;
 use crate::sextant::sextant;
 
 static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::c64_font);
-static ASCII: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::ascii_font);
 
 pub(crate) fn character_rom(address: usize) -> u8 {
     FONT[address % FONT.len()]
@@ -14,9 +14,6 @@ pub(crate) fn character_rom(address: usize) -> u8 {
 
 /// What is no character of the ROM, plain or reversed, becomes coarse blocks.
 pub(crate) fn read(dots: [u8; 8], ink: [u8; 3], paper: [u8; 3]) -> Cell {
-    let character_of = |dots: [u8; 8]| {
-        (b' '..=b'z').find(|&code| ASCII.as_chunks().0[usize::from(code)] == dots).map(char::from)
-    };
     if ink == paper {
         return Cell { character: ' ', ink, paper };
     }

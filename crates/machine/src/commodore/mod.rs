@@ -139,8 +139,8 @@ impl Chips {
         self.cias.iter().filter_map(Cia::next_interrupt).fold(self.vic.next_event(), u64::min)
     }
 
-    /// All that a board must look at again if an access changes it.
-    pub fn outlook(&self) -> (u64, bool, bool) {
+    /// The next event, IRQ and NMI. A board must look again if an access changes any.
+    pub fn interrupt_state(&self) -> (u64, bool, bool) {
         (self.next_event(), self.is_irq_low(), self.cias[1].is_interrupting())
     }
 
@@ -160,7 +160,7 @@ impl Chips {
         taken
     }
 
-    /// The reads that a search makes at every node. They cannot change the [outlook](Self::outlook), which is dear.
+    /// The reads that a search makes at every node. They cannot change the costly [`Self::interrupt_state`].
     #[inline]
     pub fn poll(&mut self, address: u16, now: u64) -> Option<u8> {
         match address {

@@ -41,8 +41,7 @@ impl Pc {
             (0x0a, _) => return self.read_line(ds, dx).map(Some),
             (0x0b, _) => u8::from(self.parts.keyboard.peek(now).is_some()) * 0xff,
             (0x40, _) if HANDLES.contains(&registers[I8088::BX]) => {
-                let text = (0..registers[I8088::CX]).map(|index| self.byte(ds, dx.wrapping_add(index)));
-                let text = text.collect::<Result<Vec<_>, _>>()?;
+                let text = self.bytes(ds, dx, registers[I8088::CX])?;
                 self.print(&text);
                 self.system.cpu.registers[I8088::AX] = registers[I8088::CX];
                 return Ok(Some(Service::Flag(CARRY, false)));

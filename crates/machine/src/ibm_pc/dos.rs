@@ -43,8 +43,8 @@ impl Pc {
         bytes[..2].copy_from_slice(&[0xcd, 0x20]);
         bytes[2..4].copy_from_slice(&((self.parts.ram.len() / 16) as u16).to_le_bytes());
         bytes[0x80..0x82].copy_from_slice(&[0, b'\r']);
-        program.bytes().for_each(|(address, byte)| bytes[usize::from(address)] = byte);
-        bytes[0xfffe..].fill(0);
+        self.system.memory.copy_in(program);
+        self.system.memory.bytes[0xfffe..].fill(0);
         let cpu = &mut self.system.cpu;
         (cpu.segments, cpu.ip, cpu.registers[I8088::SP]) = ([segment; 4], com::ORIGIN, 0xfffe);
         cpu.flags |= INTERRUPTS | self.parts.noise.u16(..) & DIRECTION;
@@ -97,8 +97,7 @@ impl Pc {
                 Err(failure) => Err(failure),
             },
             (0x21, 0x40) => {
-                let bytes = (0..registers[I8088::CX]).map(|index| self.byte(ds, dx.wrapping_add(index)));
-                let bytes = bytes.collect::<Result<Vec<_>, _>>()?;
+                let bytes = self.bytes(ds, dx, registers[I8088::CX])?;
                 self.dos().write(registers[I8088::BX], &bytes)
             }
             (0x21, 0x41) => {
@@ -120,13 +119,6 @@ impl Pc {
         let (Ok(result) | Err(Failure::Code(result))) = outcome else { return self.call_handler() };
         self.system.cpu.registers[I8088::AX] = result;
         Ok(Service::Flag(CARRY, outcome.is_err()))
-    }
-
-    pub(super) fn string(&mut self, segment: u16, start: u16, end: u8) -> Result<Vec<u8>, FaultKind> {
-        (start..=u16::MAX)
-            .map(|offset| self.byte(segment, offset))
-            .take_while(|byte| *byte != Ok(end))
-            .collect()
     }
 
     fn file_name(&mut self, segment: u16, start: u16) -> Result<String, FaultKind> {

@@ -1,14 +1,17 @@
 //! The megabyte outside the program's segment, and the ports.
 
-use ply8_emu::I8088;
+use ply8_emu::{Core, I8088};
 
-use super::{Parts, Pc, bios, video};
+use super::{Parts, Pc, bios};
+use crate::glyph::glyph;
 use crate::{Access, Devices, FaultKind};
 
 /// The vectors and the BIOS's variables end here. From there to a `.com`, the memory is DOS's.
 const LOW_MEMORY: u32 = 0x600;
 /// Where the ROM of every PC has the glyphs of the first 128 characters.
 const FONT: std::ops::Range<u32> = 0xf_fa6e..0xf_fe6e;
+/// DOS takes a program's bytes no faster than `rep movsb`, which bounds what a run can print or write.
+const BYTE_CYCLES: u64 = 17;
 
 impl Devices for Parts {
     fn read_far(&mut self, address: u32, access: &mut Access) -> Result<u8, FaultKind> {
@@ -36,7 +39,7 @@ impl Parts {
     fn far_byte(&mut self, address: u32) -> Result<u8, FaultKind> {
         if FONT.contains(&address) {
             let offset = address - FONT.start;
-            return Ok(video::glyph((offset / 8) as u8)[offset as usize % 8]);
+            return Ok(glyph((offset / 8) as u8)[offset as usize % 8]);
         }
         self.cell(address).map(|cell| *cell)
     }
@@ -69,6 +72,21 @@ impl Pc {
 
     pub(super) fn word(&mut self, segment: u16, offset: u16) -> Result<u16, FaultKind> {
         Ok(u16::from_le_bytes([self.byte(segment, offset)?, self.byte(segment, offset.wrapping_add(1))?]))
+    }
+
+    pub(super) fn bytes(&mut self, segment: u16, start: u16, count: u16) -> Result<Vec<u8>, FaultKind> {
+        (0..count).map(|index| self.copy_byte(segment, start.wrapping_add(index))).collect()
+    }
+
+    /// The bytes before `end`.
+    pub(super) fn string(&mut self, segment: u16, start: u16, end: u8) -> Result<Vec<u8>, FaultKind> {
+        let bytes = (start..=u16::MAX).map(|offset| self.copy_byte(segment, offset));
+        bytes.take_while(|byte| *byte != Ok(end)).collect()
+    }
+
+    fn copy_byte(&mut self, segment: u16, offset: u16) -> Result<u8, FaultKind> {
+        self.system.cpu.stall(BYTE_CYCLES);
+        self.byte(segment, offset)
     }
 
     pub(super) fn store(&mut self, segment: u16, offset: u16, bytes: &[u8]) -> Result<(), FaultKind> {

@@ -24,7 +24,7 @@ pub(super) struct Speaker {
 }
 
 fn no_port(port: u16) -> FaultKind {
-    FaultKind::Board(format!("the use of port ${port:02X}, which is not emulated"))
+    FaultKind::not_emulated(&format!("port ${port:02X}"))
 }
 
 impl Speaker {
@@ -37,9 +37,8 @@ impl Speaker {
     }
 
     pub fn present_tone(&self, now: u64) -> Option<Tone> {
-        let [start, end] = [self.since, now].map(|cycle| cycle as f64 / f64::from(CLOCK_HZ));
         let hertz = f64::from(CLOCK_HZ) / 4.0 / (f64::from(self.period.wrapping_sub(1)) + 1.0);
-        self.is_sounding().then_some(Tone { start, seconds: end - start, hertz })
+        self.is_sounding().then_some(Tone::between([self.since, now], CLOCK_HZ, hertz))
     }
 
     pub fn write(&mut self, port: u16, value: u8, now: u64) -> Result<(), FaultKind> {

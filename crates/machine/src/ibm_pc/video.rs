@@ -1,7 +1,7 @@
 //! The MDA's text, and the CGA's text of 80 columns and graphics of four colours.
 
-use std::sync::LazyLock;
-
+use crate::glyph::{character_of, glyph};
+use crate::rgbi::rgbi;
 use crate::sextant::sextant;
 use crate::{Cell, FaultKind, Picture};
 
@@ -53,12 +53,6 @@ impl Dot {
     fn is_on_corner(self, right: isize, down: isize) -> bool {
         self.down == 0 && self.right * right >= 0 || self.right == 0 && self.down * down >= 0
     }
-}
-
-static FONT: LazyLock<Vec<u8>> = LazyLock::new(ply8_image::stand_ins::ascii_font);
-
-pub(super) fn glyph(character: u8) -> [u8; 8] {
-    FONT.as_chunks().0.get(usize::from(character)).copied().unwrap_or_default()
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -182,7 +176,7 @@ impl Video {
         let [code, attribute] = self.memory.as_chunks().0[row * TEXT_COLUMNS + column];
         let shape = || SHAPES.iter().find(|shape| shape.0 == code).map_or(' ', |shape| shape.1);
         let (ink, paper) = match (self.adapter, attribute & 0x77) {
-            (Adapter::Cga, _) => (colour(attribute & 15), colour(attribute >> 4 & 7)),
+            (Adapter::Cga, _) => (rgbi(attribute & 15), rgbi(attribute >> 4 & 7)),
             (Adapter::Mda, 0x00) => (BLACK, BLACK),
             (Adapter::Mda, 0x70) => (BLACK, GREEN[0]),
             (Adapter::Mda, _) => (GREEN[usize::from(attribute >> 3 & 1)], BLACK),
@@ -206,8 +200,8 @@ fn read_dots(pixels: [[u8; 8]; 8]) -> Cell {
     let paper = pixels[7][7];
     let Some(ink) = other_than(paper) else { return cell(' ', paper, paper) };
     let dots = pixels.map(|line| line.iter().fold(0, |bits, &pixel| bits << 1 | u8::from(pixel != paper)));
-    if let Some(character) = (b'!'..=b'z').find(|&character| glyph(character) == dots) {
-        return cell(character.into(), ink, paper);
+    if let Some(character) = character_of(dots) {
+        return cell(character, ink, paper);
     }
     let mut colours = [0, 1, 2, WHITE, GREY];
     colours.sort_by_key(|&colour| pixels.as_flattened().iter().filter(|&&pixel| pixel == colour).count());
@@ -238,11 +232,5 @@ fn shade_enclosed(dots: &mut [u8]) {
 }
 
 fn graphics_colour(pixel: u8) -> [u8; 3] {
-    colour(PALETTE[usize::from(pixel)])
-}
-
-/// From the bits for intensity, red, green and blue. The monitor turns dark yellow into brown.
-fn colour(index: u8) -> [u8; 3] {
-    let [red, green, blue] = [2, 1, 0].map(|bit| (index >> bit & 1) * 0xaa + (index >> 3) * 0x55);
-    [red, if index == 6 { 0x55 } else { green }, blue]
+    rgbi(PALETTE[usize::from(pixel)])
 }

@@ -158,9 +158,7 @@ impl Parts {
         if self.control & BEEPER_ON == 0 {
             self.beeping_since = now;
         } else if control & BEEPER_ON == 0 {
-            let [start, end] =
-                [self.beeping_since, now].map(|cycle| cycle as f64 / f64::from(self.model.clock_hz));
-            self.tones.push(Tone { start, seconds: end - start, hertz: BEEPER_HERTZ });
+            self.tones.push(Tone::between([self.beeping_since, now], self.model.clock_hz, BEEPER_HERTZ));
         }
         self.control = control;
         self.light_lamps(now);

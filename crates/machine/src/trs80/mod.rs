@@ -100,7 +100,7 @@ fn boot(setup: &Setup) -> Result<Box<dyn Machine>, BootError> {
     let mut noise = setup.noise();
     let mut memory = Memory::new(&mut noise);
     memory.map(RAM, Mapping::Ram);
-    program.bytes().for_each(|(address, byte)| memory.bytes[usize::from(address)] = byte);
+    memory.copy_in(&program);
     let mut system = System::<Z80>::new(memory, setup, &mut noise);
     system.cpu.pc = program.entry();
     if setup.is_lenient && format != Format::Jv1 {

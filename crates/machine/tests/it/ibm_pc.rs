@@ -46,6 +46,13 @@ fn a_disk_error_must_be_handled() {
 }
 
 #[test]
+fn a_long_write_takes_its_time() {
+    let mut machine = boot("again: xor dx,dx|mov cx,0FFFFh|mov bx,1|mov ah,40h|int 21h|jmp again");
+    machine.run_seconds(0.1).unwrap();
+    assert_eq!(machine.panel().printed().len(), 0xffff);
+}
+
+#[test]
 fn the_bios_ticks_18_times_a_second() {
     // Counts the changes of the tick in 2000h.
     let count = "mov word [2000h],-1|mov ax,40h|mov es,ax|again: mov al,[es:6Ch]|inc word [2000h]";

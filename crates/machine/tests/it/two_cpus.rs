@@ -1,24 +1,14 @@
 //! The Videopac and the Savant, probed by small programs on both of their CPUs.
 
-use ply8_asm::Options;
 use ply8_isa::Cpu;
-use ply8_link::Layout;
 use ply8_machine::{ImageFile, Machine, Setup};
-use ply8_source::Sources;
+
+use crate::home::assemble;
 
 /// A chip at `origin` with `source` in it, whose lines are parted by `/`.
-fn chip(name: &str, cpu: Cpu, origin: usize, size: usize, source: &str) -> ImageFile {
-    let mut sources = Sources::new();
-    let file =
-        sources.add(name, format!(" org {origin}\n {}\n", source.replace('/', "\n")).as_bytes()).unwrap();
-    let assembly =
-        ply8_asm::assemble(&mut sources, file, &Options::new(cpu), &mut |_: &str, _: &str| unreachable!());
-    let object = assembly.unwrap_or_else(|errors| panic!("{errors:?}")).object;
-    let mut bytes = vec![0; size];
-    for segment in ply8_link::link(&[object], &Layout::all_memory()).unwrap().segments {
-        bytes[usize::from(segment.address) - origin..][..segment.bytes.len()].copy_from_slice(&segment.bytes);
-    }
-    ImageFile { name: name.into(), bytes }
+fn chip(name: &str, cpu: Cpu, origin: u16, size: usize, source: &str) -> ImageFile {
+    let program = assemble(cpu, origin, &source.replace('/', "\n"));
+    ImageFile { name: name.into(), bytes: program.window(origin, size, 0) }
 }
 
 fn boot(board: &str, files: Vec<ImageFile>) -> Box<dyn Machine> {
