@@ -87,7 +87,7 @@ fn a_rom_set_is_run_from_its_folder_and_its_squares_are_pressed() {
         let ran = folder
             .run(&format!("run {file} --target constellation --keys {{e2␣for␣0.3}} --seconds 3"))
             .exits(0);
-        assert!(ran.stdout.contains("e, ") || ran.stdout.contains(", e"), "{}", ran.stdout);
+        assert_eq!(ran.stdout, "Lit: White, 2, e\n");
     }
     folder.run("run out/constellation --target constellation --keys {Turbo}").exits(2).tells(&["New Game"]);
 }

@@ -1,7 +1,6 @@
 //! `asm`, `link` and `disasm`, and assembly in a machine's images.
 
 use std::fs;
-use std::process::Command;
 
 use ply8_image::Format;
 
@@ -134,12 +133,9 @@ fn symbols_load_into_mames_debugger() {
     // Only a debugger with a window reads scripts.
     let options = "nmicro -rompath mame -noreadconfig -video none -sound none -skip_gameinfo -seconds_to_run 5 \
         -debug -debugger qt -debugscript script";
-    let path = format!("{}:/usr/games", std::env::var("PATH").unwrap_or_default());
-    let environment =
-        [("PATH", path.as_str()), ("SDL_VIDEODRIVER", "dummy"), ("QT_QPA_PLATFORM", "offscreen")];
-    Command::new("mame")
+    crate::mame::command("mame")
         .args(options.split(' '))
-        .envs(environment)
+        .env("QT_QPA_PLATFORM", "offscreen")
         .current_dir(folder.path("out"))
         .output()
         .unwrap();

@@ -1,11 +1,11 @@
 //! The Channel F cartridge: its cursor under `play`, and how it fares in MAME.
 
-use ply8_drive::operator::{ChannelFOperator, Operator};
+use ply8_drive::operator::ChannelFOperator;
 use ply8_machine::Picture;
 
 use crate::folder::Folder;
-use crate::home::{build, men};
-use crate::mame::{Driver, Mame, Remote, play_ten_moves, resized};
+use crate::home::build;
+use crate::mame::{Driver, Mame, Remote, play_and_compare, resized};
 
 struct ChannelF {
     controller: &'static str,
@@ -32,8 +32,7 @@ fn the_cartridge_plays_in_mame_on_ntsc_and_pal_with_either_controller() {
     for (console, controller) in [("channelf", ":RIGHT_C"), ("sabavdpl", ":LEFT_C")] {
         let mame = Mame::start(&folder, &[console, "-rompath", "mame", "-cart", "channel-f/chess.bin"]);
         let mut operator = ChannelFOperator::new(Box::new(Remote::new(mame, ChannelF { controller })));
-        let position = play_ten_moves(&mut operator);
-        assert_eq!(operator.read_position().unwrap(), men(position.board()));
+        play_and_compare(&mut operator);
     }
 }
 

@@ -76,7 +76,7 @@ fn battery_ram_keeps_its_position_and_level() {
     for target in ["savant", "super-constellation", "super-sensor-iv"] {
         let battery = Some(stored(&format!("{target}.battery")));
         let mut operator =
-            operator(target, novag::switch_on_with(target, novag::build(target).path(), battery));
+            operator(target, novag::switch_on_with(target, &novag::build(target).path("."), battery));
         let mut game = interrupted();
         operator.wait_until_ready().unwrap();
         assert_eq!(

@@ -2,11 +2,16 @@
 
 use crate::folder::Folder;
 
+/// The bundled `micro`, but for an index that is out of bounds in every search.
+pub const FAILS_TO_THINK: &str = "use \"micro/engine.ply\" as sound;
+    pub use sound::*;
+    var counts: [u8; 2];
+    pub fn think() { counts[sound::side_to_move() as u8 + 9] += 1; sound::think(); }";
+
 #[track_caller]
 fn passes(arguments: &str) {
-    let ran = Folder::with(&[]).run(&format!("test --json --engine {arguments}")).exits(0);
-    let summary: serde_json::Value = serde_json::from_str(&ran.stdout).unwrap();
-    assert_ne!(summary["passed"], 0, "no test ran");
+    let summary = Folder::with(&[]).run(&format!("test --json --engine {arguments}")).exits(0).json();
+    assert!(summary["passed"].as_u64() > Some(0), "no test ran");
 }
 
 #[test]

@@ -1,10 +1,11 @@
-//! An empty folder to run `ply8` in.
+//! An empty folder to run `ply8` in, and the files that lie outside it.
 
 use std::fs;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use ply8_build::Files;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -84,6 +85,20 @@ impl Ran {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+    }
+}
+
+/// The package's own files, as a library for a `Toolchain`.
+pub struct Repository;
+
+impl Files for Repository {
+    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
+        Ok(fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).ok())
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).into_iter().flatten();
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
     }
 }
 

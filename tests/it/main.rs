@@ -2,6 +2,7 @@
 
 mod any_program;
 mod assembly;
+mod book;
 mod c128;
 mod channel_f;
 mod codegen;
@@ -18,9 +19,10 @@ mod mame;
 mod matches;
 #[cfg(feature = "native")]
 mod native;
+mod new;
 mod novag;
-mod own_work;
 mod play;
+mod profile;
 mod size;
 mod stopped;
 mod tune;

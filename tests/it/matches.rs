@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use ply8_chess::{Game, pgn};
 use ply8_source::FileId;
 
+use crate::engines::FAILS_TO_THINK;
 use crate::folder::Folder;
-use crate::own_work::FAILS_TO_THINK;
 
 const MICRO: &str = "interp:micro";
 /// Short games: White mates, whoever that is.

@@ -1,8 +1,8 @@
 //! The target `native`, through the commands.
 
+use crate::engines::FAILS_TO_THINK;
 use crate::folder::Folder;
 use crate::matches::games;
-use crate::own_work::FAILS_TO_THINK;
 
 #[test]
 fn it_plays_the_games_of_the_interpreter_and_of_the_machine_that_it_is_like() {

@@ -1,11 +1,11 @@
 //! The Videopac and Savant programs: what they offer beyond the checks of `verify`, and how they fare in MAME.
 
 use ply8_chess::Square;
-use ply8_drive::operator::{Operator, SavantOperator, VideopacOperator};
+use ply8_drive::operator::{SavantOperator, VideopacOperator};
 use ply8_machine::{InputError, Lamp, Light, Machine, Picture, SavantSegments};
 
 use crate::folder::Folder;
-use crate::mame::{Driver, Mame, Remote, play_ten_moves};
+use crate::mame::{Driver, Mame, Remote, play_and_compare};
 
 fn switch_on(target: &str) -> Box<dyn Machine> {
     let folder = Folder::with(&[]);
@@ -92,11 +92,6 @@ fn the_savant_turns_its_board_and_its_touch_squares_together() {
 fn start_mame(folder: &Folder, target: &str, media: &[&str]) -> Mame {
     folder.run(&format!("build --target {target} --stand-ins")).exits(0);
     Mame::start(&folder.path("."), &[&[target, "-rompath", "out/mame"], media].concat())
-}
-
-fn play_and_compare(operator: &mut dyn Operator) {
-    let position = play_ten_moves(operator);
-    assert_eq!(operator.read_position().unwrap(), Square::ALL.map(|square| position.piece_on(square)));
 }
 
 struct Videopac;

@@ -104,7 +104,7 @@ fn searchmoves_gives_the_best_of_those_moves() {
 
 #[test]
 fn a_fault_is_told_once_and_its_search_answered() {
-    let folder = Folder::with(&[("faulty.ply", crate::own_work::FAILS_TO_THINK)]);
+    let folder = Folder::with(&[("faulty.ply", crate::engines::FAILS_TO_THINK)]);
     let ran = folder.run_with_input("uci faulty.ply --target interp", "go depth 1\n").exits(1);
     assert!(
         ran.stderr.starts_with("error: index 9 is out of bounds") && ran.stderr.contains("faulty.ply:"),

@@ -17,8 +17,8 @@ fn large_match(arms: usize, uses_input: bool) -> String {
 }
 
 fn f8_bytes(source: &str, opt: &str) -> u64 {
-    let (output, _) = ply8("run", source, &["--target", "f8", "--opt", opt, "--json"]);
-    serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["bytes"].as_u64().unwrap()
+    let (ran, _) = ply8("run", source, &format!("--target f8 --opt {opt} --json"));
+    ran.exits(0).json()["bytes"].as_u64().unwrap()
 }
 
 fn assert_agrees(source: &str, target: &str, opt: &str, inputs: &[u8]) {
@@ -67,6 +67,6 @@ fn deeply_nested_branches_run() {
     }
     source += "x as u16\n}\n";
     assert_agrees(&source, "f8", "size", &[0, 65, 200]);
-    let (listing, _) = ply8("build", &source, &["--target", "f8", "--opt", "size", "--emit", "asm"]);
-    assert!(String::from_utf8(listing.stdout).unwrap().contains("lr 9,a"), "the accumulator is spilled");
+    let (listing, _) = ply8("build", &source, "--target f8 --opt size --emit asm");
+    assert!(listing.stdout.contains("lr 9,a"), "the accumulator is spilled");
 }

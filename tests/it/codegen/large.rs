@@ -3,30 +3,15 @@
 #[path = "../../../benches/compile_time/shapes.rs"]
 mod shapes;
 
-use std::path::Path;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ply8_build::{Build, Files, Opt, Options, Report, Stage, Toolchain};
+use ply8_build::{Build, Opt, Options, Report, Stage, Toolchain};
 use shapes::SHAPES;
 
 use super::{CPUS, result};
-
-/// The package's files, and a program as `main.ply`.
-struct WithProgram(String);
-
-impl Files for WithProgram {
-    fn read(&self, path: &str) -> Result<Option<Vec<u8>>, String> {
-        let own = (path == "main.ply").then(|| self.0.clone().into_bytes());
-        Ok(own.or_else(|| std::fs::read(Path::new(env!("CARGO_MANIFEST_DIR")).join(path)).ok()))
-    }
-
-    fn list(&self, folder: &str) -> Vec<String> {
-        let entries =
-            std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).into_iter().flatten();
-        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
-    }
-}
+use crate::folder::Repository;
 
 fn source(shape: &str, size: usize) -> String {
     (SHAPES.iter().find(|each| each.name == shape).unwrap().source)(size)
@@ -34,7 +19,8 @@ fn source(shape: &str, size: usize) -> String {
 
 /// Also gives how often the program was optimised, and how often instructions were chosen for it.
 pub(super) fn build(source: String, target: &str, opt: Opt) -> (Result<Build, Report>, [usize; 2]) {
-    let toolchain = Toolchain::new(WithProgram(String::new()), WithProgram(source));
+    let toolchain =
+        Toolchain::new(Repository, BTreeMap::from([("main.ply".to_owned(), source.into_bytes())]));
     let counts = Arc::new([AtomicUsize::new(0), AtomicUsize::new(0)]);
     let (mut options, shared) = (Options::default(), counts.clone());
     (options.file, options.opt) = (Some("main.ply".into()), Some(opt));

@@ -9,30 +9,26 @@ mod large;
 mod sorting;
 mod variables;
 
-use std::process::{Command, Output};
-
 use kernels::{CPUS, INPUTS, KERNELS, geometric_mean};
 
+use crate::folder::{Folder, Ran};
+
 /// Runs a command of ply8 on a program in a folder of its own.
-fn ply8(command: &str, source: &str, args: &[&str]) -> (Output, tempfile::TempDir) {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("main.ply"), source).unwrap();
-    let mut ply8 = Command::new(env!("CARGO_BIN_EXE_ply8"));
-    (ply8.args([command, "main.ply"]).args(args).current_dir(folder.path()).output().unwrap(), folder)
+fn ply8(command: &str, source: &str, arguments: &str) -> (Ran, Folder) {
+    let folder = Folder::with(&[("main.ply", source)]);
+    (folder.run(&format!("{command} main.ply {arguments}")), folder)
 }
 
 fn refusal(source: &str, target: &str) -> String {
-    let (output, folder) = ply8("build", source, &["--target", target]);
-    assert_eq!(output.status.code(), Some(1));
-    assert!(!folder.path().join("out").exists(), "nothing is written");
-    String::from_utf8(output.stderr).unwrap()
+    let (ran, folder) = ply8("build", source, &format!("--target {target}"));
+    assert!(!folder.path("out").exists(), "nothing is written");
+    ran.exits(1).stderr
 }
 
 fn result(source: &str, target: &str, opt: &str, input: u8) -> u64 {
-    let (output, _) =
-        ply8("run", source, &["--target", target, "--opt", opt, "--input", &input.to_string(), "--json"]);
-    assert!(output.status.success(), "{target} at {opt}: {}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()["result"].as_u64().unwrap()
+    let (ran, _) = ply8("run", source, &format!("--target {target} --opt {opt} --input {input} --json"));
+    assert_eq!(ran.status, 0, "{target} at {opt}: {}", ran.stderr);
+    ran.json()["result"].as_u64().unwrap()
 }
 
 fn assert_everywhere(source: &str, input: u8, expected: u64) {
@@ -228,8 +224,8 @@ fn loops_that_fill_and_copy_become_string_instructions_on_the_8086() {
     let words = (0..300).map(|i| if i == 9 { 2 } else { 0x1234 * u16::from(i < 299) });
     let expected = bytes.chain(words).fold(0_u16, |sum, value| sum.wrapping_mul(3).wrapping_add(value));
     assert_everywhere(source, 9, expected.into());
-    let (output, _) = ply8("build", source, &["--target", "8086", "--opt", "speed", "--emit", "asm"]);
-    let listing = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    let (ran, _) = ply8("build", source, "--target 8086 --opt speed --emit asm");
+    let listing = ran.stdout + &ran.stderr;
     let main = listing.split("ply_init:").next().unwrap();
     for instruction in ["rep stosb", "rep stosw", "rep movsb", "rep movsw"] {
         assert!(main.contains(instruction), "no `{instruction}` in\n{main}");

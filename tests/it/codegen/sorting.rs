@@ -47,8 +47,8 @@ fn program(arms: Arms) -> String {
 
 /// The size and text of each instruction of `sort`.
 fn listing(arms: Arms, cpu: &str, opt: &str) -> Vec<(u32, String)> {
-    let (output, _) = ply8("run", &program(arms), &["--target", cpu, "--opt", opt, "--emit", "asm"]);
-    let text = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap()).concat();
+    let (ran, _) = ply8("run", &program(arms), &format!("--target {cpu} --opt {opt} --emit asm"));
+    let text = ran.stdout + &ran.stderr;
     let lines = text.lines().skip_while(|line| line.trim() != "sort:").take_while(|line| !line.is_empty());
     let instruction = |line: &str| {
         let mut words = line.split(';').next()?.split_whitespace().skip(1);

@@ -6,7 +6,7 @@ use ply8_build::{Opt, Program};
 use ply8_codegen::{Line, Residence};
 use ply8_emu::{Bus, Core, F8, Mos6502, Z80};
 use ply8_ir::Access;
-use ply8_isa::{Places, f8, mos6502, z80};
+use ply8_machine::RegisterFile;
 
 use super::large::build;
 use super::ply8;
@@ -40,44 +40,18 @@ impl Bus for Flat {
     fn output(&mut self, _: u16, _: u8, _: u64) {}
 }
 
-trait Visible: Core {
+trait Start: Core + RegisterFile {
     fn start(&mut self, _: &mut Flat) {}
-
-    fn registers(&self) -> Vec<(Places, u8)>;
-
-    fn scratchpad(&self) -> &[u8] {
-        &[]
-    }
 }
 
-impl Visible for Z80 {
-    fn registers(&self) -> Vec<(Places, u8)> {
-        use z80::{A, B, C, D, E, H, L};
-        [A, B, C, D, E, H, L]
-            .into_iter()
-            .zip([self.a, self.b, self.c, self.d, self.e, self.h, self.l])
-            .collect()
-    }
-}
+impl Start for Z80 {}
 
-impl Visible for Mos6502 {
+impl Start for F8 {}
+
+impl Start for Mos6502 {
     fn start(&mut self, bus: &mut Flat) {
         bus.memory[0x5F02] = INPUT;
         self.reset(&bus.memory);
-    }
-
-    fn registers(&self) -> Vec<(Places, u8)> {
-        vec![(mos6502::A, self.a), (mos6502::X, self.x), (mos6502::Y, self.y)]
-    }
-}
-
-impl Visible for F8 {
-    fn registers(&self) -> Vec<(Places, u8)> {
-        (0..16).map(f8::register).zip(self.scratchpad).chain([(f8::A, self.a)]).collect()
-    }
-
-    fn scratchpad(&self) -> &[u8] {
-        &self.scratchpad
     }
 }
 
@@ -101,7 +75,7 @@ fn tag(line: &str, access: Access, name: &str) -> Option<u8> {
 }
 
 /// Runs `main`, and gives the variables whose values were found where they were said to be.
-fn watch<C: Visible>(program: &Program) -> BTreeSet<String> {
+fn watch<C: Start>(program: &Program) -> BTreeSet<String> {
     let (lines, debug) = (lines_by_address(program), &program.internals().code.unwrap().debug);
     let mut bus = Flat { memory: Box::new([0; 0x1_0000]), deadline: 0 };
     for section in &program.internals().linked.sections {
@@ -125,7 +99,9 @@ fn watch<C: Visible>(program: &Program) -> BTreeSet<String> {
             );
             let Some(wanted) = tag(text, access, name) else { continue };
             let value = match each.residence {
-                Residence::Register(places) => cpu.registers().iter().find(|it| it.0 == places).unwrap().1,
+                Residence::Register(places) => {
+                    cpu.registers().iter().find(|it| it.places == places).unwrap().value as u8
+                }
                 Residence::Memory(address) => bus.memory[usize::from(address)],
                 Residence::Scratchpad(cell) => cpu.scratchpad()[usize::from(cell)],
                 Residence::Port(_) => unreachable!("the program has no ports"),
@@ -184,10 +160,10 @@ fn inlined_code_keeps_its_chain_of_callers() {
 
 #[test]
 fn listings_and_stages_name_locals_and_inlined_functions() {
-    let (output, folder) = ply8("build", SOURCE, &["--target", "z80", "--opt", "size", "--emit", "opt,mir"]);
-    let stages = String::from_utf8(output.stdout).unwrap();
+    let (ran, folder) = ply8("build", SOURCE, "--target z80 --opt size --emit opt,mir");
+    let stages = ran.exits(0).stdout;
     assert!(stages.matches("; reads p; writes q; inlined from twice").count() >= 2, "{stages}");
-    let listing = std::fs::read_to_string(folder.path().join("out/z80/main.lst")).unwrap();
+    let listing = String::from_utf8(folder.read("out/z80/main.lst")).unwrap();
     for wanted in
         ["; reads p; writes q", "in twice, inlined at main.ply:16", "in outer, inlined at main.ply:36"]
     {

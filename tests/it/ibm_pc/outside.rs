@@ -3,13 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use ply8_drive::operator::Operator;
 use ply8_machine::{InputError, Picture};
 
 use super::SHIPPED;
 use super::qemu::Qemu;
-use crate::home::{image, men, read_pgn, screen_operator, tool};
-use crate::mame::{Driver, Mame, Remote, play_ten_moves, resized};
+use crate::home::{image, read_pgn, screen_operator, tool};
+use crate::mame::{Driver, Mame, Remote, play_and_compare, resized};
 
 pub const CGA: (usize, usize) = (640, 400);
 const MDA: (usize, usize) = (720, 350);
@@ -24,11 +23,6 @@ pub fn read_glyphs(picture: &Picture, font: &[u8]) -> Vec<String> {
         (b' '..=b'z').find(|&code| font[8 * usize::from(code)..][..8] == glyph).map_or(' ', char::from)
     };
     (0..25).map(|row| (0..40).map(|column| character(column, row)).collect()).collect()
-}
-
-fn play_and_compare(operator: &mut dyn Operator) {
-    let position = play_ten_moves(operator);
-    assert_eq!(operator.read_position().unwrap(), men(position.board()));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! A short game, the same on every machine.
 
-use ply8_chess::Position;
+use ply8_chess::{Position, Square};
 use ply8_drive::operator::Operator;
 
 /// The machine refuses an illegal move, answers nine legal ones, and on Go makes a tenth move for the other
@@ -24,6 +24,12 @@ pub fn play_ten_moves(operator: &mut dyn Operator) -> Position {
             position.after(reply).unwrap_or_else(|| panic!("{reply} is illegal in {}", position.board()));
     }
     position
+}
+
+/// The same on a machine that shows its board, which must then be the referee's.
+pub fn play_and_compare(operator: &mut dyn Operator) {
+    let position = play_ten_moves(operator);
+    assert_eq!(operator.read_position().unwrap(), Square::ALL.map(|square| position.piece_on(square)));
 }
 
 /// A move that does not promote, and after which the machine has no quick mate.

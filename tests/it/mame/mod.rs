@@ -8,7 +8,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
-pub use game::play_ten_moves;
+pub use game::{play_and_compare, play_ten_moves};
 use ply8_machine::Picture;
 pub use remote::{Driver, Remote};
 
@@ -16,6 +16,14 @@ const OPTIONS: &str =
     "-noreadconfig -video none -sound none -nothrottle -skip_gameinfo -autoboot_script serve.lua";
 /// MAME skips its warning screens only in a run that is limited to less than five minutes.
 const TIME_LIMIT: [&str; 2] = ["-seconds_to_run", "299"];
+
+/// Without a display, and also looked for where Debian puts it.
+pub fn command(program: &str) -> Command {
+    let path = format!("{}:/usr/games", std::env::var("PATH").unwrap_or_default());
+    let mut command = Command::new(program);
+    command.env("PATH", path).env("SDL_VIDEODRIVER", "dummy");
+    command
+}
 
 pub struct Mame {
     process: Child,
@@ -31,11 +39,9 @@ impl Mame {
     /// Another MAME than the one on the path, and with no limit to the run.
     pub fn start_program(program: &str, folder: &Path, arguments: &[&str]) -> Self {
         std::fs::write(folder.join("serve.lua"), include_str!("serve.lua")).unwrap();
-        let path = format!("{}:/usr/games", std::env::var("PATH").unwrap_or_default());
-        let mut process = Command::new(program)
+        let mut process = command(program)
             .args(arguments)
             .args(OPTIONS.split(' '))
-            .envs([("PATH", path.as_str()), ("SDL_VIDEODRIVER", "dummy")])
             .current_dir(folder)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

@@ -33,7 +33,7 @@ fn lit(machine: &dyn Controls) -> BTreeSet<&'static str> {
 fn check(target: &str, script: &str) {
     let folder = super::build(target);
     for dialogue in script.split("\n\n") {
-        let mut machine = super::switch_on(target, folder.path());
+        let mut machine = super::switch_on(target, &folder.path("."));
         machine.run_seconds(REST_SECONDS).unwrap();
         let title = dialogue.lines().next().unwrap();
         for line in dialogue.lines().filter(|line| !line.starts_with('#')) {

@@ -61,7 +61,7 @@ impl Driver for Layout {
 
 fn play(target: &str, machine: &str, layout: Layout) {
     let folder = super::build(target);
-    let mame = Mame::start(folder.path(), &[machine, "-rompath", "mame"]);
+    let mame = Mame::start(&folder.path("."), &[machine, "-rompath", "mame"]);
     // With Force Sensor held, a square is down just as long as it is pressed.
     mame.set_input(":board:UI", 1, true);
     let mut operator = SensoryOperator::new(Box::new(Remote::new(mame, layout)), |_| None);

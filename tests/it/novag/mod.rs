@@ -6,17 +6,15 @@ mod robot;
 
 use std::fs::DirEntry;
 use std::path::Path;
-use std::process::Command;
 
 use ply8_machine::{ImageFile, Machine, Setup};
-use tempfile::TempDir;
 
-/// The output folder of `ply8 build --target TARGET`.
-pub fn build(target: &str) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ply8"));
-    let output = command.args(["build", "--target", target, "-o"]).arg(folder.path()).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+use crate::folder::Folder;
+
+/// A folder that holds what `ply8 build --target TARGET` writes.
+pub fn build(target: &str) -> Folder {
+    let folder = Folder::with(&[]);
+    folder.run(&format!("build --target {target} -o .")).exits(0);
     folder
 }
 

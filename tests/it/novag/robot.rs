@@ -106,7 +106,7 @@ fn the_robot_plays_a_whole_game_and_clears_up_in_a_newer_mame() {
     let program =
         std::env::var("MAME_WITH_ROBOT").expect("MAME_WITH_ROBOT must name a MAME of 0.276 or later");
     let folder = super::build("robot-adversary");
-    let mame = Mame::start_program(&program, folder.path(), &["robotadv", "-rompath", "mame"]);
+    let mame = Mame::start_program(&program, &folder.path("."), &["robotadv", "-rompath", "mame"]);
     let mut operator = RobotOperator::new(Box::new(Remote::new(mame, Robot)));
     operator.wait_until_ready().unwrap();
     operator.set_level(0).unwrap();
