@@ -4,6 +4,7 @@ import {
   build,
   downloaded,
   editor,
+  failure,
   fillStore,
   openProject,
   press,
@@ -19,7 +20,6 @@ const MAIN = "fn main(input: u8) -> u16 { input as u16 }\n";
 const openProgram = (page: Page, text: string) =>
   openProject(page, { files: { "main.ply": text }, root: "main.ply" });
 const problems = (page: Page) => page.getByRole("tabpanel", { name: "Problems" });
-const failure = (page: Page) => page.getByRole("region", { name: "Target" }).getByRole("alert");
 
 test("an error shows in place, in the right file, and goes when it is mended", async ({ page }) => {
   await page.goto("#build");
@@ -89,6 +89,19 @@ test("files and choices survive a reload, and reach another tab", async ({ page,
   await press(page.getByRole("dialog"), "Delete");
   await expect(page.getByRole("navigation", { name: "Files" })).toHaveText("main.ply");
   await expect(result(page)).toContainText("The project has changed");
+});
+
+test("a target file stays the target until it gets another name", async ({ page }) => {
+  await openProject(page, { files: { "target.toml": "" }, target: "target.toml" });
+  for (const [name, target] of [
+    ["target.toml", "target.toml"],
+    ["board.toml", "c64"],
+  ] as const) {
+    await press(page, "Rename");
+    await page.getByRole("textbox", { name: "Name" }).fill(name);
+    await press(page, "OK");
+    await expect(page.getByRole("combobox", { name: "Machine" })).toHaveValue(target);
+  }
 });
 
 test("what was built plays at once, from the visitor's own book", async ({ page }) => {

@@ -43,13 +43,13 @@ export const openBundled = (page: Page, target: string) =>
   openProject(page, { files: { "notes.txt": "" }, target });
 
 export const result = (page: Page) => page.getByRole("region", { name: "Result" });
+export const failure = (page: Page) => page.getByRole("region", { name: "Target" }).getByRole("alert");
 
 /** Fails at once, with the compiler's words, if the build does. */
 export async function build(page: Page) {
   await press(page, "Build");
-  const failure = page.getByRole("region", { name: "Target" }).getByRole("alert");
-  await expect(result(page).or(failure)).toBeVisible({ timeout: 150_000 });
-  expect(await failure.allTextContents()).toEqual([]);
+  await expect(result(page).or(failure(page))).toBeVisible({ timeout: 150_000 });
+  expect(await failure(page).allTextContents()).toEqual([]);
 }
 
 export async function downloaded(page: Page, button: string): Promise<Buffer> {

@@ -3,7 +3,7 @@
 import { h } from "../shell/dom";
 import { download, downloadZip } from "../shell/files";
 import { playBuilt } from "../shell/handover";
-import { loadingNotes, waysToLoad } from "../shell/loading";
+import { forTheMachine, loadingNotes, waysToLoad } from "../shell/loading";
 import { tell } from "../shell/messages";
 import { currentRoute } from "../shell/route";
 import { button } from "../shell/widgets";
@@ -75,8 +75,7 @@ function summary(built: Built, seconds: number): HTMLElement[] {
       ram && gauge("RAM", ram),
     ),
   );
-  const own = images.filter(({ path }) => !path.startsWith("mame/"));
-  const links = own.map(({ path, bytes }) => {
+  const links = forTheMachine(images).map(({ path, bytes }) => {
     const name = path.slice(path.lastIndexOf("/") + 1);
     const link = h("button", { class: "link", onclick: () => download(name, bytes) }, name);
     return h("li", {}, link, h("span", { class: "muted" }, `${bytes.length.toLocaleString("en")} bytes`));

@@ -1,6 +1,6 @@
 // The visitor's project and open file. It lives in the page and the browser's store, never in a worker.
 
-import { isRecord, Stored } from "../shell/storage";
+import { isRecord, isText, Stored } from "../shell/storage";
 import { type Document, OPTS, type Project } from "../toolchain/api";
 
 export const OWN_TARGET = "target.toml";
@@ -9,7 +9,6 @@ const FIRST_MACHINE = "c64";
 /** Paths stay inside the project's folder, and are valid on any system. Only a file's name has a dot. */
 export const PATH = /^(\w[\w-]*\/)*\w[\w.-]*\.\w+$/;
 
-const isText = (value: unknown) => typeof value === "string";
 const isTexts = (value: unknown) => isRecord(value) && Object.values(value).every(isText);
 
 function isDocument(value: unknown): value is Document {
@@ -102,7 +101,7 @@ export class Workspace {
       root: follow(root),
       book: follow(book),
       assembly: assembly.map(follow).filter((it) => it !== null),
-      target: target === old ? FIRST_MACHINE : target,
+      target: follow(target) === target ? target : FIRST_MACHINE,
     };
     this.#change(path === null ? opened(project) : { project, path });
   }

@@ -12,16 +12,16 @@ import type { Comparison, Findings } from "../toolchain/api";
 import { quickCompiler, startCompiler } from "../toolchain/compiler";
 import { Job } from "../toolchain/job";
 import { Column } from "./column";
-import { Desk } from "./desk";
 import { lightLine, pointing } from "./pointer";
 import { documentOf, PATH } from "./sample";
 import { sizeReport } from "./sizes";
+import { SampleStore } from "./store";
 import { toolbar } from "./toolbar";
 
 export async function mount(root: HTMLElement) {
   root.append(h("p", { class: "muted", role: "status" }, "Fetching the compiler…"));
   const catalogue = await quickCompiler.call("catalogue", {});
-  const [desk, compiler, job] = [new Desk(), startCompiler(), new Job()];
+  const [store, compiler, job] = [new SampleStore(), startCompiler(), new Job()];
   const [cpus, remarks, report] = [h("div", { class: "cpus" }), h("div", { class: "remarks" }), h("div")];
   const problems = h("div", { class: "faults", hidden: true });
   let [columns, line]: [Column[], number] = [[], 0];
@@ -42,7 +42,7 @@ export async function mount(root: HTMLElement) {
   }
 
   async function compare() {
-    const params = { project: documentOf(desk.sample).project, input: desk.sample.input };
+    const params = { project: documentOf(store.sample).project, input: store.sample.input };
     const comparison = await job.run((signal, step) =>
       compiler.call("compare", params, {
         signal,
@@ -66,14 +66,14 @@ export async function mount(root: HTMLElement) {
 
   const editor = new Editor(
     {
-      document: () => documentOf(desk.sample),
-      onEdit: (text) => (desk.change({ text }), outdate()),
+      document: () => documentOf(store.sample),
+      onEdit: (text) => (store.change({ text }), outdate()),
       onFindings,
     },
     [pointing(point), keymap.of([{ key: "Mod-Enter", run: () => (void compare(), true) }])],
   );
   const refresh = () => (outdate(), editor.refresh());
-  const tools = toolbar(desk, catalogue, job.status, refresh);
+  const tools = toolbar(store, catalogue, job.status, refresh);
 
   const source = h(
     "section",
@@ -89,7 +89,7 @@ export async function mount(root: HTMLElement) {
     problems,
     h("footer", { class: "keys-hint" }, KEYS_HINT),
   );
-  desk.follow(() => {
+  store.follow(() => {
     if (!source.isConnected)
       root.replaceChildren(
         tools.element,

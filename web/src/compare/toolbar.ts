@@ -6,29 +6,37 @@ import { describe, tell } from "../shell/messages";
 import { go, linkTo } from "../shell/route";
 import { button, dialog, field, select } from "../shell/widgets";
 import { type Catalogue, type Opt, OPTS } from "../toolchain/api";
-import type { Desk } from "./desk";
 import { pack } from "./link";
 import { isInput } from "./sample";
+import type { SampleStore } from "./store";
 
-export function toolbar(desk: Desk, { kernels }: Catalogue, status: HTMLElement, onChange: () => void) {
-  const change = (changes: Parameters<Desk["change"]>[0]) => (desk.change(changes), onChange());
+export function toolbar(
+  store: SampleStore,
+  { kernels }: Catalogue,
+  status: HTMLElement,
+  onChange: () => void,
+) {
+  const change = (changes: Parameters<SampleStore["change"]>[0]) => (store.change(changes), onChange());
   const opt = select(
     OPTS.map((value) => ({ value, label: value })),
     (opt) => change({ opt: opt as Opt }),
   );
   const input = h("input", { type: "number", min: 0, max: 255, required: true });
   input.oninput = () => isInput(input.valueAsNumber) && change({ input: input.valueAsNumber });
-  input.onblur = () => (input.valueAsNumber = desk.sample.input);
+  input.onblur = () => (input.valueAsNumber = store.sample.input);
 
   // An example opens as a link does, and so leaves the visitor's own program alone.
   function chooseExample() {
-    const open = async (text: string) => (shown.close(), go("compare", await pack({ ...desk.sample, text })));
+    const open = async (text: string) => (
+      shown.close(),
+      go("compare", await pack({ ...store.sample, text }))
+    );
     const choices = kernels.map(({ name, text }) => button(name, () => void open(text)));
     const shown = dialog("Examples", h("div", { class: "row" }, ...choices));
   }
 
   async function adopt() {
-    if (await confirm("Keep this program?", "It takes the place of your own.", "Replace mine")) desk.adopt();
+    if (await confirm("Keep this program?", "It takes the place of your own.", "Replace mine")) store.adopt();
   }
 
   const note = h(
@@ -46,23 +54,23 @@ export function toolbar(desk: Desk, { kernels }: Catalogue, status: HTMLElement,
     "div",
     { class: "row toolbar" },
     button("Examples", chooseExample),
-    button("Share", () => void share(desk), { icon: "link" }),
+    button("Share", () => void share(store), { icon: "link" }),
     field("Optimise for", opt),
     field("Input", input),
     status,
   );
 
   function refresh() {
-    [opt.value, input.valueAsNumber, note.hidden] = [desk.sample.opt, desk.sample.input, !desk.isLinked];
+    [opt.value, input.valueAsNumber, note.hidden] = [store.sample.opt, store.sample.input, !store.isLinked];
   }
 
   return { element, note, refresh };
 }
 
-async function share(desk: Desk) {
+async function share(store: SampleStore) {
   let value: string;
   try {
-    value = linkTo("compare", await pack(desk.sample));
+    value = linkTo("compare", await pack(store.sample));
   } catch (error) {
     return tell(describe(error), "error");
   }

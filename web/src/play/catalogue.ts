@@ -3,8 +3,8 @@
 import { deflateSync, inflateSync, strFromU8, strToU8 } from "fflate";
 
 import { fetchBytes } from "../shell/files";
-import { type Kit, takeBuilt } from "../shell/handover";
-import { isRecord, Stored } from "../shell/storage";
+import { BUILT, type Kit, takeBuilt } from "../shell/handover";
+import { isRecord, isText, Stored } from "../shell/storage";
 import type { Saved } from "./api";
 
 /** A row of `ply8 targets --json`. */
@@ -14,8 +14,6 @@ export interface Listed {
   cpu: string;
   clock: number;
 }
-
-export const BUILT = "built";
 
 const KITS = import.meta.glob<string>("../../generated/kits/*.kit", {
   query: "?url",
@@ -30,8 +28,6 @@ export const MACHINES = Object.values(LISTS)
   .flat()
   .filter(({ name }) => kitUrl(name))
   .sort((one, other) => one.title.localeCompare(other.title, "en", { numeric: true }));
-
-const isText = (value: unknown) => typeof value === "string";
 
 /** Deflated, in base 64. */
 const storedBuild = new Stored("play.build", "The machine that you built", isText);

@@ -1,9 +1,10 @@
 // The list of machines: links on a wide page, and a menu on a narrow one.
 
 import { h } from "../shell/dom";
+import { BUILT } from "../shell/handover";
 import { go, linkTo } from "../shell/route";
 import { select } from "../shell/widgets";
-import { BUILT, describeCpu, hasBuilt, MACHINES } from "./catalogue";
+import { describeCpu, hasBuilt, MACHINES } from "./catalogue";
 
 export function chooser() {
   const entries = [

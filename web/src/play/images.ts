@@ -2,7 +2,7 @@
 
 import { h } from "../shell/dom";
 import { downloadZip } from "../shell/files";
-import { loadingNotes, UNCHECKED, waysToLoad } from "../shell/loading";
+import { forTheMachine, loadingNotes, UNCHECKED, waysToLoad } from "../shell/loading";
 import { dialog } from "../shell/widgets";
 import type { Machine } from "./api";
 
@@ -16,7 +16,6 @@ export function downloadImages(machine: Machine) {
   const known = waysToLoad(startForReal, [...startInMame, ...advice]);
   downloadZip(name, [...images, loadingNotes(title, known)]);
 
-  const own = images.filter(({ path }) => !path.startsWith("mame/"));
   const line = (text: string) => (startInMame.includes(text) ? h("pre", {}, text) : h("p", {}, text));
   dialog(
     `Loading the ${title}`,
@@ -24,7 +23,7 @@ export function downloadImages(machine: Machine) {
     h(
       "ul",
       { class: "image-list" },
-      ...own.map(({ path, bytes }) =>
+      ...forTheMachine(images).map(({ path, bytes }) =>
         h(
           "li",
           {},

@@ -5,12 +5,13 @@ import "./board.css";
 import "./machines.css";
 
 import { type Child, h } from "../shell/dom";
+import { BUILT } from "../shell/handover";
 import { describe, sentence, tell } from "../shell/messages";
 import { onRoute, rewrite } from "../shell/route";
 import { button } from "../shell/widgets";
 import { Cancelled, Crashed } from "../shell/worker";
 import type { Machine, Progress, Saved, Send, Update } from "./api";
-import { acceptBuilt, BUILT, hasBuilt, kitOf, lastChosen, MACHINES, storedGame } from "./catalogue";
+import { acceptBuilt, hasBuilt, kitOf, lastChosen, MACHINES, storedGame } from "./catalogue";
 import { chooser } from "./chooser";
 import { gamePanel } from "./game-panel";
 import { heading } from "./heading";

@@ -13,7 +13,7 @@ const greatestLag = () => (document.hidden ? 1.5 : 0.25);
 
 const worker = new WasmWorker<PlayerApi>(playerUrl);
 
-export interface Audience {
+export interface Listener {
   switchedOn(machine: Machine): void;
   progress(progress: Progress): void;
   update(update: Update): void;
@@ -25,7 +25,7 @@ export class Runner {
   readonly #commands: Command[] = [];
   readonly #ended = new AbortController();
 
-  constructor(private readonly audience: Audience) {}
+  constructor(private readonly listener: Listener) {}
 
   send(command: Command) {
     this.#commands.push(command);
@@ -37,25 +37,25 @@ export class Runner {
 
   /** Ends when the machine stops. It throws what `WasmWorker` does: `Cancelled` after `switchOff`. */
   async run(kit: Kit, saved: Saved | undefined): Promise<NonNullable<Update["stop"]>> {
-    const { audience } = this;
+    const { listener } = this;
     const options = {
       signal: this.#ended.signal,
-      onProgress: (progress: Progress) => audience.progress(progress),
+      onProgress: (progress: Progress) => listener.progress(progress),
     };
     const seed = Math.floor(Math.random() * 2 ** 32);
-    audience.switchedOn(await worker.call("switchOn", { kit, seed, saved }, options));
+    listener.switchedOn(await worker.call("switchOn", { kit, seed, saved }, options));
     let [last, stride] = [performance.now(), 0];
     for (;;) {
       const start = performance.now();
       const elapsed = Math.min((start - last) / 1000, greatestLag());
       last = start;
-      if (audience.isPaused() && !options.signal.aborted) {
+      if (listener.isPaused() && !options.signal.aborted) {
         await sleep(4 * TICK_MS);
         continue;
       }
-      const time = { elapsed, flatOut: audience.isFlatOut() ? Math.max(stride, 0.1) : undefined };
+      const time = { elapsed, flatOut: listener.isFlatOut() ? Math.max(stride, 0.1) : undefined };
       const update = await worker.call("tick", { time, commands: this.#commands.splice(0) }, options);
-      audience.update(update);
+      listener.update(update);
       if (update.stop) return update.stop;
       const spent = performance.now() - start;
       stride = update.isHurrying

@@ -8,6 +8,9 @@ export const UNCHECKED = "These images have run only in emulators, and never on 
 
 export type Way = [heading: string, lines: string[]];
 
+/** Without the copies that are laid out for MAME. */
+export const forTheMachine = (images: NamedBytes[]) => images.filter(({ path }) => !path.startsWith("mame/"));
+
 export function waysToLoad(forReal: string[], inMame: string[]): Way[] {
   const ways: Way[] = [
     ["On the machine", forReal],

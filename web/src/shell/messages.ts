@@ -3,23 +3,23 @@
 import { h } from "./dom";
 import { iconButton } from "./widgets";
 
-const SHOWN_MS = 5000;
+const WARNING_MS = 10_000;
 const MOST_SHOWN = 3;
 
 const tray = h("div", { class: "messages" });
 document.body.append(tray);
 
 /** An error stays until it is dismissed. */
-export function tell(text: string, kind: "info" | "warning" | "error" = "info") {
+export function tell(text: string, kind: "warning" | "error") {
   const message = h(
     "div",
-    { class: `notice ${kind}`, role: kind === "info" ? "status" : "alert" },
+    { class: `notice ${kind}`, role: "alert" },
     h("span", {}, text),
     iconButton("close", "Dismiss", () => message.remove()),
   );
   const others = [...tray.children].filter((shown) => shown.textContent !== text);
   tray.replaceChildren(...others.slice(1 - MOST_SHOWN), message);
-  if (kind !== "error") setTimeout(() => message.remove(), kind === "info" ? SHOWN_MS : 2 * SHOWN_MS);
+  if (kind === "warning") setTimeout(() => message.remove(), WARNING_MS);
 }
 
 export function describe(error: unknown): string {

@@ -46,19 +46,17 @@ export class Stored<T> {
     }
   }
 
-  /** False if it could not be saved. The visitor is told once for each run of failures. */
-  save(value: T): boolean {
+  /** The visitor is told once for each run of failures. */
+  save(value: T) {
     try {
       localStorage.setItem(this.#key, JSON.stringify(value));
       this.#hasWarned = false;
-      return true;
     } catch (error) {
       const isFull = error instanceof DOMException && error.name === "QuotaExceededError";
       const text = `${this.what} could not be saved, because the browser's store is ${isFull ? "full" : "switched off"}.`;
       if (!this.#hasWarned)
         tell(`${text} Download what you want to keep before you leave the page.`, "error");
       this.#hasWarned = true;
-      return false;
     }
   }
 }
@@ -74,3 +72,5 @@ function parse(text: string): unknown {
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
+
+export const isText = (value: unknown) => typeof value === "string";

@@ -1,5 +1,7 @@
 // The requests and answers of `web/compiler`, whose Rust types say what each field means.
 
+import type { NamedBytes } from "../shell/files";
+
 export const OPTS = ["size", "speed", "none"] as const;
 export type Opt = (typeof OPTS)[number];
 
@@ -76,8 +78,8 @@ export interface Built {
   startForReal: string[];
   startInMame: string[];
   programs: { name: string; cpu: string; rom: Usage; ram: Usage | null }[];
-  images: { path: string; bytes: Uint8Array }[];
-  companions: { path: string; bytes: Uint8Array }[];
+  images: NamedBytes[];
+  companions: NamedBytes[];
   warnings: string;
   kit: Uint8Array | null;
 }

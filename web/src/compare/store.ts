@@ -12,7 +12,7 @@ const DAMAGED =
 
 const stored = new Stored("compare", "Your program", isSample);
 
-export class Desk {
+export class SampleStore {
   #own = stored.load() ?? FIRST_SAMPLE;
   #linked: Sample | undefined;
   /** The end of the address that is shown, once there has been one. */
