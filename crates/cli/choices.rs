@@ -4,12 +4,18 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use clap::ValueEnum;
-use ply8_build::{Opt, Options, Stage, Target, Toolchain};
+use ply8_build::{Opt, Options, Program, Report, Stage, Target, Toolchain};
+use ply8_chess::Position;
 use ply8_drive::Executor;
 use ply8_source::Diagnostic;
 
 use crate::failure::{Failure, Outcome};
 use crate::terminal;
+
+/// A middlegame with every kind of man, and castling still to come.
+pub const MIDDLEGAME: &str = "r1bqk2r/pp2bppp/2n1pn2/2pp4/2PP4/2N1PN2/PP2BPPP/R1BQK2R w KQkq - 0 7";
+/// Of a search that is debugged or measured.
+pub const DEFAULT_DEPTH: u8 = 3;
 
 /// How to compile.
 #[derive(clap::Args, Clone, Default)]
@@ -113,6 +119,13 @@ fn define(text: &str) -> Result<(String, String), String> {
     }
 }
 
+pub fn require_moves(position: &Position) -> Outcome {
+    if position.legal_moves().is_empty() {
+        return Err(Failure::usage("there is no legal move in this position"));
+    }
+    Ok(())
+}
+
 /// A mistyped name is wrong usage; a faulty `target.toml` is faulty input.
 pub fn target(toolchain: &Toolchain, name: &str) -> Outcome<Target> {
     if let Some(executor) = Executor::named(name) {
@@ -145,16 +158,12 @@ pub fn targets(toolchain: &Toolchain, names: &[String]) -> Outcome<Vec<Target>> 
 }
 
 /// The values, or else every distinct error, since one fault in a source often fails all targets alike.
-pub fn gather<T>(results: Vec<Result<T, ply8_build::Report>>) -> Outcome<Vec<T>> {
-    let mut seen = BTreeSet::new();
-    let errors = results.iter().filter_map(|result| result.as_ref().err());
-    errors.filter(|report| seen.insert(report.to_string())).for_each(terminal::tell);
+pub fn gather<T>(results: Vec<Result<T, Report>>) -> Outcome<Vec<T>> {
+    terminal::tell_distinct(results.iter().filter_map(|result| result.as_ref().err()));
     results.into_iter().collect::<Result<_, _>>().map_err(|_| Failure::Told)
 }
 
 /// Prints each distinct warning of these programs.
-pub fn warn<'a>(programs: impl IntoIterator<Item = &'a ply8_build::Program>) {
-    let mut seen = BTreeSet::new();
-    let reports = programs.into_iter().map(ply8_build::Program::warnings);
-    reports.filter(|report| seen.insert(report.to_string())).for_each(|report| terminal::tell(&report));
+pub fn warn<'a>(programs: impl IntoIterator<Item = &'a Program>) {
+    terminal::tell_distinct(programs.into_iter().map(Program::warnings));
 }

@@ -2,14 +2,18 @@
 
 mod cache;
 mod choices;
+mod collection;
 mod commands;
 mod config;
 mod disk;
 mod failure;
+mod lines;
+mod numbers;
 mod objects;
 mod play;
 mod project;
 mod raw;
+mod screen;
 mod terminal;
 
 use std::path::PathBuf;

@@ -59,12 +59,6 @@ impl Companions {
     }
 }
 
-/// Reads an address on the command line, in any notation of the assembler's.
-pub fn address(text: &str) -> Result<u16, String> {
-    let number = ply8_asm::parse_number(text).and_then(|number| number.try_into().ok());
-    number.ok_or_else(|| format!("`{text}` is not an address from 0 to 0xFFFF"))
-}
-
 pub fn link(objects: &[Object], layout: &Layout) -> Result<Linked, Report> {
     ply8_link::link(objects, layout).map_err(|errors| {
         let errors: Vec<_> = errors.iter().map(|error| Diagnostic::error(error.to_string())).collect();

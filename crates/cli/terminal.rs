@@ -1,7 +1,10 @@
 //! Results go to standard output; diagnostics and progress to standard error.
 
+use std::borrow::Borrow;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -39,9 +42,27 @@ pub fn debug_printer() -> ply8_drive::Printer {
 /// Prints errors or warnings, if there are any.
 pub fn tell(report: &Report) {
     if !report.is_empty() {
-        let has_colour = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-        remark(if has_colour { report.coloured() } else { report.to_string() }.trim_end());
+        let is_coloured = io::stderr().is_terminal() && allows_colour();
+        remark(if is_coloured { report.coloured() } else { report.to_string() }.trim_end());
     }
+}
+
+/// Prints those that differ from all before them.
+pub fn tell_distinct(reports: impl Iterator<Item = impl Borrow<Report>>) {
+    let mut seen = BTreeSet::new();
+    reports
+        .filter(|report| seen.insert(report.borrow().to_string()))
+        .for_each(|report| tell(report.borrow()));
+}
+
+pub fn allows_colour() -> bool {
+    std::env::var_os("NO_COLOR").is_none()
+}
+
+/// A path for a command that is printed to be typed.
+pub fn for_shell(path: &Path) -> String {
+    let text = path.display().to_string();
+    if text.contains(' ') { format!("\"{text}\"") } else { text }
 }
 
 /// Outside a terminal, one line says what begins.

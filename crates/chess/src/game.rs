@@ -102,6 +102,13 @@ impl Game {
         draws.into_iter().filter_map(|(draw, holds)| holds.then_some(draw)).collect()
     }
 
+    /// Sets the `Result` tag, for a game that is adjudicated or forfeited. `None` is a draw.
+    pub fn set_winner(&mut self, winner: Option<Color>) {
+        let result = winner.map_or("1/2-1/2", |side| ["1-0", "0-1"][side as usize]);
+        self.tags.retain(|(name, _)| !name.eq_ignore_ascii_case("Result"));
+        self.tags.push(("Result".to_owned(), result.to_owned()));
+    }
+
     /// The result as PGN writes it: the `Result` tag's, or else the referee's.
     pub fn result(&self) -> &str {
         match (self.tag("Result"), self.ending(), self.position().side_to_move()) {

@@ -172,7 +172,7 @@ fn summary(build: &Build, args: &Args) -> String {
     for image in build.images().iter().filter(|image| !image.path.starts_with("mame/")) {
         add("image", folder.join(&image.path).display().to_string());
     }
-    let [dir, mame] = [target.name(), "mame"].map(|name| for_shell(&folder.join(name)));
+    let [dir, mame] = [target.name(), "mame"].map(|name| terminal::for_shell(&folder.join(name)));
     let start = target.description.start.in_folders(&dir, &mame);
     let lacks_files = !args.stand_ins && target.description.images.iter().any(|image| image.stand_in);
     let mame = start.mame.iter().map(String::as_str).chain(lacks_files.then_some(STAND_INS_NOTE));
@@ -181,9 +181,4 @@ fn summary(build: &Build, args: &Args) -> String {
         add(label, line.to_owned());
     }
     lines.join("\n") + "\n"
-}
-
-pub fn for_shell(path: &Path) -> String {
-    let text = path.display().to_string();
-    if text.contains(' ') { format!("\"{text}\"") } else { text }
 }

@@ -1,4 +1,3 @@
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use ply8_build::{Options, Report, Target, Toolchain};
@@ -46,9 +45,7 @@ pub fn run(args: Args, toolchain: &Toolchain, library: Option<&Path>) -> Outcome
             }
         }
     };
-    let mut seen = BTreeSet::new();
-    let warnings = choices::gather(results)?.into_iter().flatten();
-    warnings.filter(|report| seen.insert(report.to_string())).for_each(|report| terminal::tell(&report));
+    terminal::tell_distinct(choices::gather(results)?.into_iter().flatten());
     Ok(())
 }
 

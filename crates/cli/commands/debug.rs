@@ -9,11 +9,10 @@ use ply8_chess::Position;
 use ply8_debug::{Console, Debugger, Job, Reply};
 use ply8_drive::Runner;
 
-use super::run::byte;
-use super::uci::read_lines;
-use crate::choices::{self, Subject};
+use crate::choices::{self, DEFAULT_DEPTH, Subject};
 use crate::failure::{Failure, Outcome};
-use crate::terminal;
+use crate::numbers::byte;
+use crate::{lines, terminal};
 
 /// Debug a program or an engine's search, on any machine or in the interpreter
 ///
@@ -76,10 +75,13 @@ fn job(args: &Args, is_program: bool, is_bare: bool) -> Outcome<Job> {
         false if args.input.is_some() => {
             "`--input` is for a program with `main`; an engine takes `--fen` and `--depth`"
         }
-        false if args.fen.as_ref().is_some_and(|it| it.legal_moves().is_empty()) => {
-            "there is no legal move in this position"
+        false => {
+            args.fen.iter().try_for_each(choices::require_moves)?;
+            return Ok(Job::Search {
+                position: args.fen.clone(),
+                depth: args.depth.unwrap_or(DEFAULT_DEPTH),
+            });
         }
-        false => return Ok(Job::Search { position: args.fen.clone(), depth: args.depth.unwrap_or(3) }),
     };
     Err(Failure::usage(problem))
 }
@@ -98,7 +100,7 @@ fn converse(mut debugger: Debugger) -> Outcome {
     let parted = |text: String| {
         text.trim_end_matches(['\r', '\n', '\0']).split('\r').map(str::to_owned).collect::<Vec<_>>()
     };
-    for (line, number) in read_lines(BufReader::new(io::stdin())).iter().flat_map(parted).zip(1..) {
+    for (line, number) in lines::in_background(BufReader::new(io::stdin())).iter().flat_map(parted).zip(1..) {
         let line = if is_interactive && line.trim().is_empty() { repeated } else { line };
         console.interrupted.store(false, Ordering::Relaxed);
         // A file may have been saved with a byte order mark, or as UTF-16.

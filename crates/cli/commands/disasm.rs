@@ -4,7 +4,7 @@ use ply8_isa::Cpu;
 use ply8_link::{ADDRESS_SPACE, Layout, Object, Placement, Section, SectionKind};
 
 use crate::failure::{Failure, Outcome};
-use crate::{disk, objects, terminal};
+use crate::{disk, numbers, objects, terminal};
 
 /// Print source that assembles to the bytes of a file
 #[derive(clap::Args)]
@@ -20,7 +20,7 @@ pub struct Args {
     cpu: Option<Cpu>,
 
     /// The address of the first raw byte, or of an object's sections that have none yet
-    #[arg(long, value_name = "N", default_value = "0", value_parser = objects::address)]
+    #[arg(long, value_name = "N", default_value = "0", value_parser = numbers::address)]
     origin: u16,
 }
 

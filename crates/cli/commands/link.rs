@@ -9,9 +9,9 @@ use ply8_source::Diagnostic;
 use super::build;
 use crate::choices::{Compilation, Subject};
 use crate::config::ConfigFile;
-use crate::disk;
 use crate::failure::{Failure, Outcome};
 use crate::objects::{self, Companions, Format};
+use crate::{disk, numbers};
 
 /// Link objects into a program, or with --target into a machine's images
 #[derive(clap::Args)]
@@ -57,7 +57,7 @@ pub struct Args {
     keep: Vec<String>,
 
     /// The byte in the gaps of a bin file [default: 0; $FF on the F8]
-    #[arg(long, value_name = "N", value_parser = byte)]
+    #[arg(long, value_name = "N", value_parser = numbers::byte)]
     fill: Option<u8>,
 
     #[command(flatten)]
@@ -66,13 +66,8 @@ pub struct Args {
 
 fn region(text: &str) -> Result<Range<u32>, String> {
     let (first, last) = text.split_once('-').ok_or("write it as FIRST-LAST, such as 0x8000-0xFFFF")?;
-    let range = objects::address(first)?.into()..u32::from(objects::address(last)?) + 1;
+    let range = numbers::address(first)?.into()..u32::from(numbers::address(last)?) + 1;
     if range.is_empty() { Err("it ends before it starts".to_owned()) } else { Ok(range) }
-}
-
-fn byte(text: &str) -> Result<u8, String> {
-    let number = ply8_asm::parse_number(text).and_then(|number| number.try_into().ok());
-    number.ok_or_else(|| "it must be a number from 0 to 255".to_owned())
 }
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use ply8_build::Toolchain;
 use ply8_library::templates;
 
-use super::build::for_shell;
 use crate::failure::{Failure, Outcome};
 use crate::{disk, terminal};
 
@@ -31,7 +30,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     require_free(&args.name)?;
     disk::write_all(files.iter().map(|(path, text)| (args.name.join(path), text.as_bytes())))?;
 
-    let mut subject = for_shell(&args.name.join(templates::ROOT));
+    let mut subject = terminal::for_shell(&args.name.join(templates::ROOT));
     // A copy needs the sizes that each target gives its original.
     subject.extend(args.from.map(|engine| format!(" --engine {engine}")));
     let listing: String =

@@ -9,15 +9,12 @@ use ply8_drive::raw::profile::{CallProfiler, InstructionCost};
 use ply8_machine::Setup;
 use serde_json::json;
 
-use super::run::byte;
-use crate::choices::{self, Subject};
+use crate::choices::{self, DEFAULT_DEPTH, MIDDLEGAME, Subject};
 use crate::disk;
 use crate::failure::{Failure, Outcome};
+use crate::numbers::byte;
 use crate::raw::{self, Handling, Software};
 use crate::terminal::{self, row};
-
-/// A middlegame with every kind of man, and castling still to come.
-pub const POSITION: &str = "r1bqk2r/pp2bppp/2n1pn2/2pp4/2PP4/2N1PN2/PP2BPPP/R1BQK2R w KQkq - 0 7";
 
 /// Show where the cycles of a search or a program go, by function and by source line
 ///
@@ -68,15 +65,21 @@ pub struct Args {
     handling: Handling,
 }
 
+struct Measured {
+    summary: String,
+    profile: CycleProfile,
+    /// Only for a program that has no source lines.
+    instructions: Vec<InstructionCost>,
+}
+
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     let target = choices::target(toolchain, &args.target)?;
     let options = args.subject.options(toolchain)?;
     let is_program = raw::is_image(&target, options.file.as_deref())
         || toolchain.is_program(&options)?
         || options.file.is_none() && !target.description.main_program().has_engine;
-    let mut instructions = Vec::new();
-    let (summary, profile) = match is_program {
-        true => of_program(&args, toolchain, &target, &options, &mut instructions)?,
+    let Measured { summary, profile, instructions } = match is_program {
+        true => of_program(&args, toolchain, &target, &options)?,
         false => of_engine(&args, toolchain, &target, &options)?,
     };
     if let Some(path) = &args.folded {
@@ -98,14 +101,7 @@ pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
     )
 }
 
-/// Gives `instructions` for a program that has no source lines.
-fn of_program(
-    args: &Args,
-    toolchain: &Toolchain,
-    target: &Target,
-    options: &Options,
-    instructions: &mut Vec<InstructionCost>,
-) -> Outcome<(String, CycleProfile)> {
+fn of_program(args: &Args, toolchain: &Toolchain, target: &Target, options: &Options) -> Outcome<Measured> {
     if args.fen.is_some() || args.depth.is_some() {
         return Err(Failure::usage("`--fen` and `--depth` are for an engine, and this file is a program"));
     }
@@ -113,21 +109,16 @@ fn of_program(
         return Err(Failure::usage("`--input` is for a bare CPU; a machine takes `--keys`"));
     }
     if args.handling != Handling::default() || !raw::is_ply_on_bare_cpu(toolchain, target, options)? {
-        return on_machine(args, target, &Software::open(toolchain, target, options)?, instructions);
+        return on_machine(args, target, &Software::open(toolchain, target, options)?);
     }
     let program = toolchain.program(target, options, Purpose::Ship)?;
     choices::warn([&program]);
     let profile =
         Runner::profile(&program, args.input.unwrap_or(0), args.max_cycles).map_err(Failure::input)?;
-    Ok((format!("{} cycles", profile.cycles), profile))
+    Ok(Measured { summary: format!("{} cycles", profile.cycles), profile, instructions: Vec::new() })
 }
 
-fn on_machine(
-    args: &Args,
-    target: &Target,
-    software: &Software,
-    instructions: &mut Vec<InstructionCost>,
-) -> Outcome<(String, CycleProfile)> {
+fn on_machine(args: &Args, target: &Target, software: &Software) -> Outcome<Measured> {
     let choices = Setup { input: args.input.unwrap_or(0), ..Setup::default() };
     let mut run = software.boot(target, &args.handling, choices)?;
     run.max_cycles = Some(args.max_cycles);
@@ -135,41 +126,33 @@ fn on_machine(
         Software::Built(build) => build.media().first().map(|medium| medium.program),
         Software::Image(_) => None,
     };
-    let (ending, profile) = if let Some(program) = program.filter(|it| it.internals().code.is_some()) {
-        let mut profiler = Profiler::new(program);
-        (run.finish_in_steps(|machine| profiler.step(machine)), profiler.take())
-    } else {
-        let mut profiler = CallProfiler::new(target.description.main_program().cpu, program);
-        let ending = run.finish_in_steps(|machine| profiler.step(machine));
-        *instructions = profiler.instructions(run.machine().processor());
-        (ending, profiler.routines())
-    };
+    let (ending, profile, instructions) =
+        if let Some(program) = program.filter(|it| it.internals().code.is_some()) {
+            let mut profiler = Profiler::new(program);
+            (run.finish_in_steps(|machine| profiler.step(machine)), profiler.take(), Vec::new())
+        } else {
+            let mut profiler = CallProfiler::new(target.description.main_program().cpu, program);
+            let ending = run.finish_in_steps(|machine| profiler.step(machine));
+            (ending, profiler.routines(), profiler.instructions(run.machine().processor()))
+        };
     let ending = ending.map_err(|cause| run.report(cause))?;
-    Ok((
-        format!("{} cycles; {ending} after {:.2} s of emulated time", profile.cycles, run.seconds()),
-        profile,
-    ))
+    let summary =
+        format!("{} cycles; {ending} after {:.2} s of emulated time", profile.cycles, run.seconds());
+    Ok(Measured { summary, profile, instructions })
 }
 
-fn of_engine(
-    args: &Args,
-    toolchain: &Toolchain,
-    target: &Target,
-    options: &Options,
-) -> Outcome<(String, CycleProfile)> {
+fn of_engine(args: &Args, toolchain: &Toolchain, target: &Target, options: &Options) -> Outcome<Measured> {
     if args.input.is_some() || args.handling != Handling::default() {
         return Err(Failure::usage(
             "`--input` and the options for a machine are for a program with `main`; an engine takes `--fen` and `--depth`",
         ));
     }
     let position =
-        args.fen.clone().map_or_else(|| Position::from_fen(POSITION), Ok).map_err(Failure::usage)?;
-    if position.legal_moves().is_empty() {
-        return Err(Failure::usage("there is no legal move in this position"));
-    }
+        args.fen.clone().map_or_else(|| Position::from_fen(MIDDLEGAME), Ok).map_err(Failure::usage)?;
+    choices::require_moves(&position)?;
     let build = toolchain.harness(target, options, None)?;
     choices::warn(build.programs());
-    let depth = args.depth.unwrap_or(3);
+    let depth = args.depth.unwrap_or(DEFAULT_DEPTH);
     let (thought, spent, profile) =
         HarnessImage::profile(&build, &position, depth, args.max_cycles).map_err(Failure::input)?;
     let summary = format!(
@@ -181,7 +164,7 @@ fn of_engine(
         profile.cycles / spent.nodes.max(1),
         spent.seconds,
     );
-    Ok((summary, profile))
+    Ok(Measured { summary, profile, instructions: Vec::new() })
 }
 
 fn tables(profile: &CycleProfile, instructions: &[InstructionCost], top: usize) -> String {

@@ -10,6 +10,7 @@ use serde_json::json;
 
 use crate::choices::{self, Compilation};
 use crate::failure::{Failure, Outcome};
+use crate::numbers::byte;
 use crate::raw::{self, Handling, Software};
 use crate::terminal;
 
@@ -72,12 +73,6 @@ struct Entry {
     /// As for a machine: the same text, and no rows.
     output: String,
     screen: [String; 0],
-}
-
-pub fn byte(text: &str) -> Result<u8, String> {
-    let number =
-        text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u8::from_str_radix(digits, 16));
-    number.map_err(|_| "it must be a number from 0 to 255".to_owned())
 }
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {

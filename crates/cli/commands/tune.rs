@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clap::value_parser;
 use ply8_build::{Lowered, Options, Purpose, Report, Target};
-use ply8_chess::{Color, Game, Position, Problems, pgn};
+use ply8_chess::{Color, Game, Position, pgn};
 use ply8_drive::harness::HarnessImage;
 use ply8_drive::{Executor, Runner, tournament};
 use ply8_source::{FileId, Sources};
@@ -12,6 +12,7 @@ use ply8_tune::{Evaluator, Record, Sensitivity, WeightsFile, WinningChance};
 use rayon::prelude::*;
 
 use crate::choices::{self, Subject};
+use crate::collection::Collection;
 use crate::failure::{Failure, Outcome};
 use crate::project::{Project, absolute};
 use crate::{disk, terminal};
@@ -208,17 +209,13 @@ fn play_games(args: &Args, image: &HarnessImage, mut take: impl FnMut(Vec<Game>)
 }
 
 fn read_games(path: &Path, mut take: impl FnMut(Vec<Game>) -> Outcome) -> Outcome {
-    let (mut sources, mut problems) = (Sources::new(), Problems::default());
-    let file = disk::read_text(&mut sources, path)?;
-    let mut games =
-        pgn::games(sources.text(file), file).filter_map(|game| problems.sift(game).ok()).peekable();
+    let mut collection = Collection::open(path)?;
+    let mut games = collection.games().flatten().peekable();
     while games.peek().is_some() {
         take(games.by_ref().take(BATCH).collect())?;
     }
     drop(games);
-    let has_illegal_moves = problems.has_errors();
-    terminal::tell(&Report::new(&sources, problems.into_diagnostics()));
-    if has_illegal_moves { Err(Failure::Told) } else { Ok(()) }
+    if collection.tell_problems() { Err(Failure::Told) } else { Ok(()) }
 }
 
 impl Data {

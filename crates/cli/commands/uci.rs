@@ -1,6 +1,6 @@
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufReader};
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver, TryRecvError};
+use std::sync::mpsc::{Receiver, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -11,10 +11,7 @@ use ply8_drive::{Executor, Runner};
 
 use crate::choices::{self, Subject};
 use crate::failure::{Failure, Outcome};
-use crate::{cache, terminal};
-
-/// Room for a game of a hundred thousand plies.
-const MAX_LINE_BYTES: u64 = 1 << 20;
+use crate::{cache, lines, terminal};
 
 /// Run an engine on an emulated machine, for a chess GUI or a match runner
 #[derive(clap::Args)]
@@ -51,8 +48,11 @@ pub fn run(args: Args, toolchain: &Toolchain, library: Option<&Path>) -> Outcome
     let name = format!("ply8 {engine} on {}", executor.map_or(target.title(), |it| it.title()));
 
     let settings = Settings { own_book: !args.no_book, real_time: args.real_time, seed: args.seed.into() };
-    let mut pipes =
-        Pipes { lines: read_lines(BufReader::new(io::stdin())), start: Instant::now(), is_closed: false };
+    let mut pipes = Pipes {
+        lines: lines::in_background(BufReader::new(io::stdin())),
+        start: Instant::now(),
+        is_closed: false,
+    };
     let server = Server::open(&name, settings, &mut pipes);
     let image = match executor {
         Some(executor) => HarnessImage::on_host(toolchain, executor, None, &options)?,
@@ -60,27 +60,6 @@ pub fn run(args: Args, toolchain: &Toolchain, library: Option<&Path>) -> Outcome
         None => HarnessImage::emulated(&toolchain.harness(&target, &options, None)?)?,
     };
     server.serve(&image).map_err(Failure::input)
-}
-
-/// The lines of a pipe, read by a thread of its own so that one can look without waiting.
-pub fn read_lines(mut input: impl BufRead + Send + 'static) -> Receiver<String> {
-    let (sender, receiver) = mpsc::sync_channel(256);
-    thread::spawn(move || {
-        let mut line = Vec::new();
-        while (&mut input).take(MAX_LINE_BYTES).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-            if line.len() as u64 == MAX_LINE_BYTES && input.skip_until(b'\n').is_ok() {
-                // The command stays, so that a `go` is answered and a `position` leaves no earlier one in force.
-                let command =
-                    line.trim_ascii_start().split(u8::is_ascii_whitespace).next().unwrap_or_default();
-                line = [&command[..command.len().min(16)], b" (a_line_of_over_1_MiB)"].concat();
-            }
-            if sender.send(String::from_utf8_lossy(&line).into_owned()).is_err() {
-                break;
-            }
-            line.clear();
-        }
-    });
-    receiver
 }
 
 struct Pipes {

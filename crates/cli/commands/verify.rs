@@ -3,14 +3,13 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use ply8_build::{Options, Report, Target, Toolchain};
-use ply8_chess::{Parsed, Problems, epd, pgn};
 use ply8_drive::Executor;
-use ply8_source::{FileId, Sources};
 use ply8_verify::checks::{Check, CheckError, CheckResult, Group, Listed, Suite, TargetBuilds};
 use rayon::iter::Either;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::collection::Collection;
 use crate::failure::{Failure, Outcome};
 use crate::{choices, disk, terminal};
 
@@ -132,8 +131,8 @@ fn suite(args: &Args) -> Outcome<(Suite, bool)> {
     let mut suite = if args.games.is_empty() && args.perft.is_empty() && args.mates.is_empty() {
         Suite::standard()
     } else {
-        let games = |text: &str, file| pgn::games(text, file).collect();
-        let records = |text: &str, file| epd::records(text, file).collect();
+        let games = |file: &mut Collection| file.games().collect();
+        let records = |file: &mut Collection| file.records().collect();
         Suite::of(
             reader.read(&args.games, games, "game with moves", |game| !game.moves().is_empty())?,
             reader.read(&args.perft, records, "position with a count such as `;D1 20`", |it| {
@@ -156,24 +155,21 @@ impl Reader {
     fn read<T>(
         &mut self,
         paths: &[PathBuf],
-        items: fn(&str, FileId) -> Vec<Parsed<T>>,
+        items: fn(&mut Collection) -> Vec<Listed<T>>,
         wanted: &str,
         is_wanted: fn(&T) -> bool,
     ) -> Outcome<Vec<Listed<T>>> {
         let mut all = Vec::new();
         for path in paths {
-            let (mut sources, mut problems) = (Sources::new(), Problems::default());
-            let file = disk::read_text(&mut sources, path)?;
-            let items = items(sources.text(file), file).into_iter();
-            let items: Vec<_> = items
-                .map(|item| problems.sift(item).map_err(|why| format!("{}, {why}", path.display())))
-                .collect();
-            self.has_illegal_moves |= problems.has_errors();
-            terminal::tell(&Report::new(&sources, problems.into_diagnostics()));
+            let mut collection = Collection::open(path)?;
+            let items = items(&mut collection);
+            self.has_illegal_moves |= collection.tell_problems();
             if items.iter().all(|item| item.as_ref().is_ok_and(|item| !is_wanted(item))) {
                 return Err(Failure::input(format!("`{}` holds no {wanted}", path.display())));
             }
-            all.extend(items);
+            all.extend(
+                items.into_iter().map(|item| item.map_err(|why| format!("{}, {why}", path.display()))),
+            );
         }
         Ok(all)
     }

@@ -5,8 +5,10 @@ use ply8_drive::session::scene::{Chessboard, Content, Scene};
 use ply8_machine::Light;
 
 use super::command::HELP;
-use super::paint::{CASE, LED_OFF, LED_ON, Rgb, WOOD, square_colour};
+use super::paint::{CASE, LED_OFF, LED_ON, WOOD, square_colour};
 use super::robot::{BEHIND_THE_TRAYS, Sight};
+use crate::screen::{Rgb, Row, Spot, clock, coloured, cropped, plain, spots};
+use crate::terminal::allows_colour;
 
 /// What the window shows.
 pub struct View {
@@ -24,36 +26,17 @@ pub struct View {
     pub printed: String,
 }
 
-/// A character, in the terminal's own colours unless it has others.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Spot {
-    pub character: char,
-    pub ink: Option<Rgb>,
-    pub paper: Option<Rgb>,
-}
-
-pub type Row = Vec<Spot>;
-
 const FAINT: Rgb = [0x88; 3];
 const GAP: usize = 3;
 const RECORD_ROWS: usize = 18;
 const BLINK_SECONDS: f64 = 0.25;
-
-fn spots(text: &str, ink: Option<Rgb>, paper: Option<Rgb>) -> Row {
-    let printable = text.chars().map(|character| if character.is_control() { ' ' } else { character });
-    printable.map(|character| Spot { character, ink, paper }).collect()
-}
-
-fn plain(text: &str) -> Row {
-    spots(text, None, None)
-}
 
 /// A title, the scene with the moves or the help beside it, a message, and the line being typed. In a
 /// window that is too low, the keys go first, and then rows from the top.
 pub fn window(view: &View, line: &str, width: usize, height: usize) -> Vec<Row> {
     let state = if view.is_thinking { "thinking" } else { "your move" };
     let speed = if view.is_paced { "true speed" } else { "flat out" };
-    let clock = format!("{}:{:02}", view.seconds as u64 / 60, view.seconds as u64 % 60);
+    let clock = clock(view.seconds);
     let title =
         [plain(&view.title), spots(&format!("  {clock} {speed}, {state}"), Some(FAINT), None)].concat();
 
@@ -75,10 +58,7 @@ pub fn window(view: &View, line: &str, width: usize, height: usize) -> Vec<Row> 
     let prompt = [&plain("> "), &typed[typed.len().saturating_sub(width.saturating_sub(3))..]].concat();
     let message =
         [plain(&view.message), spots(format!("  {}", view.printed).trim_end(), Some(FAINT), None)].concat();
-    let mut rows = [vec![title], body, vec![message, prompt]].concat();
-    rows.drain(..rows.len().saturating_sub(height));
-    rows.iter_mut().for_each(|row| row.truncate(width));
-    rows
+    cropped([vec![title], body, vec![message, prompt]].concat(), width, height)
 }
 
 fn widest(rows: &[Row]) -> usize {
@@ -108,7 +88,7 @@ fn record(view: &View, width: usize, height: usize) -> Vec<Row> {
         spots(&format!("{character} "), Some(ink), Some(WOOD[(row + file) % 2]))
     };
     let mut rows = Vec::new();
-    if matches!(view.scene, Scene::Screen { .. }) && has_colour() && width >= 16 && height > 9 {
+    if matches!(view.scene, Scene::Screen { .. }) && allows_colour() && width >= 16 && height > 9 {
         rows.extend((0..8).map(|row| (0..8).flat_map(|file| square(row, file)).collect()));
         rows.push(Row::new());
     }
@@ -130,21 +110,10 @@ fn moves(game: &Game, count: usize) -> Vec<Row> {
     lines[lines.len().saturating_sub(count)..].iter().map(|line| plain(line)).collect()
 }
 
-pub fn has_colour() -> bool {
-    std::env::var_os("NO_COLOR").is_none()
-}
-
 fn scene(view: &View) -> Vec<Row> {
     match &view.scene {
-        Scene::Screen { cells, .. } if has_colour() => {
-            let spot = |cell: &ply8_machine::Cell| Spot {
-                character: cell.character,
-                ink: Some(cell.ink),
-                paper: Some(cell.paper),
-            };
-            cells.iter().map(|row| row.iter().map(spot).collect()).collect()
-        }
-        Scene::Chessboard(board @ Chessboard { table: Some(table), .. }) if has_colour() => {
+        Scene::Screen { cells, .. } if allows_colour() => coloured(cells),
+        Scene::Chessboard(board @ Chessboard { table: Some(table), .. }) if allows_colour() => {
             let lit = board.indicators().filter(|lamp| lamp.light != Light::Off);
             let lamps = lit.map(|lamp| [spots("● ", Some(LED_ON), None), plain(lamp.name)].concat());
             let mut rows = robot_table(&Sight { table, is_turned: board.is_turned, back: BEHIND_THE_TRAYS });
@@ -153,7 +122,7 @@ fn scene(view: &View) -> Vec<Row> {
             rows.push(lamps);
             rows
         }
-        Scene::Chessboard(board) if has_colour() => {
+        Scene::Chessboard(board) if allows_colour() => {
             let blink_is_lit = ((view.seconds / BLINK_SECONDS) as u64).is_multiple_of(2);
             chess_computer(board, view.game.position(), blink_is_lit)
         }

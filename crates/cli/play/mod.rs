@@ -3,7 +3,7 @@
 
 mod command;
 pub mod interactive;
-pub mod layout;
+mod layout;
 mod men;
 pub mod paint;
 mod playback;
@@ -15,7 +15,6 @@ use std::path::Path;
 use ply8_build::Report;
 use ply8_chess::{Game, MoveError, pgn};
 use ply8_drive::session::{Session, SessionError};
-
 use ply8_source::Sources;
 
 use self::command::Command;
@@ -43,16 +42,14 @@ impl Play {
     fn start(&mut self) -> Result<Message, SessionError> {
         self.session.start()?;
         let Some(game) = self.resumed.clone() else { return Ok(Message::None) };
-        let message =
-            self.resume(&game).map_err(|(SessionError::Refused(cause) | SessionError::Broken(cause))| {
-                SessionError::Broken(format!("cannot resume the game: {cause}"))
-            })?;
+        let broken = |cause| SessionError::Broken(format!("cannot resume the game: {cause}"));
+        let message = self.resume(&game).map_err(SessionError::into_cause).map_err(broken)?;
         self.resumed = None;
         Ok(message)
     }
 
     fn resume(&mut self, game: &Game) -> Result<Message, SessionError> {
-        Ok(self.session.resume(game, |_| {})?.map_or_else(|| self.last_move(), untold))
+        Ok(self.session.resume(game, |_| {})?.map_or_else(|| self.last_move(), Message::Warning))
     }
 
     /// Runs the machine, and gives its move if it makes one in that time.
@@ -100,7 +97,9 @@ impl Play {
             Command::Fen => return Ok(Message::Result(position.to_fen())),
             Command::Cursor(keys) => keys.into_iter().try_for_each(|key| session.press_cursor_key(key))?,
             Command::Load(path) => return self.resume(&read_game(&path).map_err(refusal)?),
-            Command::SetUp(position) => return Ok(session.set_up(&position)?.map_or(Message::None, untold)),
+            Command::SetUp(position) => {
+                return Ok(session.set_up(&position)?.map_or(Message::None, Message::Warning));
+            }
             Command::Pgn(path) => return saved(self.save_game(&path), &path),
             Command::Png(path) => return saved(self.save_picture(&path), &path),
             Command::Go => session.go()?,
@@ -148,10 +147,6 @@ pub fn read_game(path: &Path) -> Outcome<Game> {
     let mut sources = Sources::new();
     let file = disk::read_text(&mut sources, path)?;
     pgn::first(&sources, file).map_err(|problem| Report::new(&sources, vec![problem]).into())
-}
-
-fn untold(what: String) -> Message {
-    Message::Warning(format!("the machine cannot be told {what}"))
 }
 
 fn saved(outcome: Outcome, path: &Path) -> Result<Message, SessionError> {

@@ -7,8 +7,7 @@ use ply8_machine::{Light, Picture};
 
 use super::men::{self, Point, Shape};
 use super::robot::{BEHIND_THE_ELBOW, Sight};
-
-pub type Rgb = [u8; 3];
+use crate::screen::Rgb;
 
 pub const LED_ON: Rgb = [0xFF, 0x38, 0x28];
 pub const LED_OFF: Rgb = [0x5C, 0x30, 0x2C];

@@ -4,7 +4,6 @@
 //! has caught up is the command's result shown and the next line taken.
 
 use std::collections::VecDeque;
-use std::io::IsTerminal;
 use std::time::{Duration, Instant};
 
 use ply8_drive::session::{Detail, FRAME_SECONDS, SessionError};
@@ -13,11 +12,8 @@ use super::command::Command;
 use super::layout::View;
 use super::{Message, Play};
 use crate::failure::{Failure, Outcome};
+use crate::screen::{self, GREATEST_LAG, TICK};
 
-/// The real time between two drawings.
-const TICK: Duration = Duration::from_millis(30);
-/// A host that has fallen further behind than this does not try to catch up.
-const GREATEST_LAG_SECONDS: f64 = 0.25;
 const KEYS_AHEAD: usize = 8;
 
 pub struct Playback<'a> {
@@ -64,7 +60,7 @@ impl<'a> Playback<'a> {
     /// Brings the view up to now. Gives how long to pause, or `None` after `quit`.
     pub fn tick(&mut self) -> Outcome<Option<Duration>> {
         let elapsed = std::mem::replace(&mut self.last_tick, Instant::now()).elapsed();
-        let due = self.view.seconds + elapsed.as_secs_f64().min(GREATEST_LAG_SECONDS);
+        let due = self.view.seconds + elapsed.min(GREATEST_LAG).as_secs_f64();
         while (self.is_hurrying() || self.play.session.seconds() <= due) && self.last_tick.elapsed() < TICK {
             self.show_results();
             if !self.step()? {
@@ -141,13 +137,7 @@ impl<'a> Playback<'a> {
     }
 
     fn note(&mut self, result: Result<Message, SessionError>) -> Outcome {
-        for line in self.play.session.transcript.take() {
-            // The terminal is taken, so there only the latest line shows.
-            match std::io::stderr().is_terminal() {
-                true => self.view.printed = line,
-                false => crate::terminal::remark(line),
-            }
-        }
+        screen::pass_on_prints(&self.play.session.transcript, &mut self.view.printed);
         match result {
             Ok(Message::None) => {}
             Ok(Message::Result(text) | Message::Warning(text)) | Err(SessionError::Refused(text)) => {

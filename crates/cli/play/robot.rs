@@ -3,7 +3,8 @@
 use ply8_drive::session::scene::Content;
 use ply8_machine::{Point, Table};
 
-use super::paint::{Rgb, WOOD};
+use super::paint::WOOD;
+use crate::screen::Rgb;
 
 /// The edges of what is shown, in squares from the shoulder. The elbow swings far behind that.
 const LEFT: f64 = -6.5;

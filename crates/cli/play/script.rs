@@ -1,7 +1,7 @@
 //! Play from a pipe or a file. The machine runs only as the commands need, so the same lines give the
 //! same game. A line waits for the machine's reply unless it ends in `&`.
 
-use std::io::{self, BufRead, Read};
+use std::io;
 use std::time::{Duration, Instant};
 
 use ply8_drive::session::SessionError;
@@ -9,10 +9,10 @@ use ply8_drive::session::SessionError;
 use super::command::{Command, HELP};
 use super::{Message, Play};
 use crate::failure::{Failure, Outcome};
+use crate::lines;
 use crate::terminal::{self, row};
 
 const LONGEST_LINE: usize = 4096;
-const MAX_READ: u64 = 1 << 20;
 /// In emulated seconds. One level thinks until it is stopped, and a script must not hang on that.
 const PATIENCE: f64 = 300.0;
 
@@ -20,11 +20,11 @@ pub fn run(play: &mut Play) -> Outcome {
     let mut script = Script { play, line_number: 0, has_failed: false };
     script.tell(Play::start)?;
     let mut input = io::stdin().lock();
-    while let Some(line) = read_line(&mut input)
+    while let Some(line) = lines::read(&mut input)
         .map_err(|error| Failure::input(format!("cannot read standard input: {error}")))?
     {
         // Lines that end in a lone carriage return come all at once.
-        for line in line.trim_end_matches(['\r', '\n']).split('\r') {
+        for line in ply8_source::decode(&line).trim_end_matches(['\r', '\n']).split('\r') {
             script.line_number += 1;
             if !script.follow(line)? {
                 return script.finish();
@@ -32,15 +32,6 @@ pub fn run(play: &mut Play) -> Outcome {
         }
     }
     script.finish()
-}
-
-/// What is past [`MAX_READ`] is dropped, and leaves a line that is too long.
-fn read_line(input: &mut impl BufRead) -> io::Result<Option<String>> {
-    let mut line = Vec::new();
-    if input.take(MAX_READ).read_until(b'\n', &mut line)? as u64 == MAX_READ && !line.ends_with(b"\n") {
-        input.skip_until(b'\n')?;
-    }
-    Ok((!line.is_empty()).then(|| ply8_source::decode(&line).into_owned()))
 }
 
 struct Script<'a> {

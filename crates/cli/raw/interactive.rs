@@ -1,8 +1,8 @@
 //! A machine in the terminal, with each key passed on as it is pressed.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use crossterm::event::{self, Event, KeyCode, KeyEvent, KeyEventKind, KeyModifiers};
 use crossterm::terminal;
@@ -10,14 +10,10 @@ use ply8_drive::raw::keys::{Action, Keys};
 use ply8_drive::raw::{Ending, RawRun};
 use ply8_drive::session::scene::Scene;
 
-use crate::failure::{Failure, Outcome};
-use crate::play::interactive::Screen;
-use crate::play::layout::{Row, Spot, has_colour};
+use crate::failure::Outcome;
+use crate::screen::{self, GREATEST_LAG, Row, Screen, TICK, clock, coloured, cropped, plain};
+use crate::terminal::allows_colour;
 
-/// The real time between two drawings.
-const TICK: Duration = Duration::from_millis(30);
-/// A host that has fallen further behind than this does not try to catch up.
-const GREATEST_LAG: Duration = Duration::from_millis(250);
 const STEP_SECONDS: f64 = 0.01;
 
 struct Window<'a> {
@@ -35,8 +31,7 @@ pub fn run(run: &mut RawRun, title: &str, is_paced: bool) -> Outcome {
     run.limit = run.limit.or(Some(f64::INFINITY));
     let mut window =
         Window { run, title, is_joystick: false, line: None, message: String::new(), ending: None };
-    let outcome = window.converse(is_paced);
-    let outcome = outcome.map_err(|error| Failure::input(format!("cannot use the terminal: {error}")))?;
+    let outcome = window.converse(is_paced).map_err(screen::failure)?;
     Ok(outcome.map_err(|cause| run.report(cause))?)
 }
 
@@ -59,13 +54,7 @@ impl Window<'_> {
                 }
                 self.run.refusal.take().into_iter().for_each(|refusal| self.message = refusal.to_string());
             }
-            for line in self.run.transcript.take() {
-                // The terminal is taken, so there only the latest line shows.
-                match io::stderr().is_terminal() {
-                    true => self.message = line,
-                    false => crate::terminal::remark(line),
-                }
-            }
+            screen::pass_on_prints(&self.run.transcript, &mut self.message);
             let (width, height) = terminal::size()?;
             screen.draw(self.rows(width.into(), height.into()))?;
             while event::poll(TICK.saturating_sub(last_tick.elapsed()))? {
@@ -113,10 +102,9 @@ impl Window<'_> {
             KeyCode::Esc => "Escape".to_owned(),
             other => format!("{other:?}"),
         };
-        let has = |label: &str| {
-            (self.is_joystick || !label.starts_with("JOY")) && self.run.panel().keys().contains(&label)
+        let Some(action) = Action::of_host_key(&name, &self.run.panel().keys(), self.is_joystick) else {
+            return Ok(());
         };
-        let Some(action) = Action::of_host_key(&name, has) else { return Ok(()) };
         // A key that the terminal repeats must not pile up.
         if matches!(action, Action::Press { .. }) && !matches!(code, KeyCode::Char(_)) && self.run.is_typing()
         {
@@ -126,23 +114,11 @@ impl Window<'_> {
     }
 
     fn rows(&self, width: usize, height: usize) -> Vec<Row> {
-        let plain = |text: &str| -> Row {
-            let printable = text.chars().filter(|character| !character.is_control());
-            printable.map(|character| Spot { character, ink: None, paper: None }).collect()
-        };
-        let spot = |it: &ply8_machine::Cell| Spot {
-            character: it.character,
-            ink: Some(it.ink),
-            paper: Some(it.paper),
-        };
-        let mut rows: Vec<Row> = match self.run.scene() {
-            Scene::Screen { cells, .. } if has_colour() => {
-                cells.iter().map(|row| row.iter().map(spot).collect()).collect()
-            }
+        let mut rows = match self.run.scene() {
+            Scene::Screen { cells, .. } if allows_colour() => coloured(&cells),
             Scene::Paper(lines) => lines.iter().map(|line| plain(line)).collect(),
             _ => self.run.screen().iter().map(|line| plain(line)).collect(),
         };
-        let seconds = self.run.seconds() as u64;
         let state = match self.ending {
             Some(ending) => ending.to_string(),
             None if self.message.is_empty() => {
@@ -155,10 +131,8 @@ impl Window<'_> {
         };
         rows.push(plain(&match &self.line {
             Some(line) => format!("{{LABEL}} or text> {line}"),
-            None => format!("{} {}:{:02}  Ctrl-C quit, {state}", self.title, seconds / 60, seconds % 60),
+            None => format!("{} {}  Ctrl-C quit, {state}", self.title, clock(self.run.seconds())),
         }));
-        rows.drain(..rows.len().saturating_sub(height));
-        rows.iter_mut().for_each(|row| row.truncate(width));
-        rows
+        cropped(rows, width, height)
     }
 }

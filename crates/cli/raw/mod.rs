@@ -9,12 +9,14 @@ use std::time::{Duration, Instant};
 
 use ply8_build::{Build, Options, Target, Toolchain};
 use ply8_chess::Position;
+use ply8_drive::boot::Firmware;
 use ply8_drive::raw::keys::{self, Keys};
-use ply8_drive::raw::{self, Ending, RawRun};
+use ply8_drive::raw::{self, RawRun};
 use ply8_machine::sound::SAMPLE_RATE;
 use ply8_machine::{ImageFile, Setup};
 
 use crate::failure::{Failure, Outcome};
+use crate::numbers::address;
 use crate::play::paint;
 use crate::{choices, disk, terminal};
 
@@ -49,12 +51,6 @@ pub struct Handling {
     /// On a bare or generic board: where the CPU starts
     #[arg(long, value_name = "ADDRESS", value_parser = address)]
     pub start: Option<u16>,
-}
-
-fn address(text: &str) -> Result<u16, String> {
-    let digits = text.strip_prefix("0x").or(text.strip_prefix('$'));
-    let number = digits.map_or_else(|| text.parse(), |digits| u16::from_str_radix(digits, 16));
-    number.map_err(|_| "it must be a number from 0 to 0xFFFF".to_owned())
 }
 
 /// What is booted.
@@ -119,10 +115,9 @@ impl Software {
             Self::Built(_) if handling.load.is_some() => {
                 return Err(Failure::usage("`--load` is for an image"));
             }
-            Self::Built(build) => match build.media().first() {
-                Some(medium) => RawRun::of_medium(target, medium, &choices),
-                None => Err(format!("`{}` has no image to start from", target.name())),
-            },
+            Self::Built(build) => {
+                Firmware::first_of(build).and_then(|firmware| RawRun::of_firmware(target, firmware, &choices))
+            }
         };
         let mut run = run.map_err(Failure::input)?;
         run.limit = handling.seconds;
@@ -146,7 +141,7 @@ pub fn piped_keys() -> Outcome<Keys> {
 }
 
 /// Runs to the end, printing the console as it comes and then the screen. After a fault they help to see what led there.
-pub fn run_aloud(run: &mut RawRun, is_paced: bool) -> Outcome<Ending> {
+pub fn run_aloud(run: &mut RawRun, is_paced: bool) -> Outcome {
     // What a machine with a screen prints is seen there.
     let (began, has_screen, mut shown) = (Instant::now(), !run.screen().is_empty(), 0);
     let ending = loop {
@@ -171,7 +166,7 @@ pub fn run_aloud(run: &mut RawRun, is_paced: bool) -> Outcome<Ending> {
     terminal::print(format!("{screen}{}", if is_line_open || !screen.is_empty() { "\n" } else { "" }))?;
     let ending = ending.map_err(|cause| run.report(cause))?;
     terminal::remark(format!("{ending} after {:.2} s of emulated time", run.seconds()));
-    Ok(ending)
+    Ok(())
 }
 
 /// Writes both files or neither.

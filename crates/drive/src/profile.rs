@@ -71,6 +71,31 @@ pub struct LineCost {
     pub cycles: u64,
 }
 
+impl CycleProfile {
+    /// From chains of calls, each with the cycles spent in its last routine. It has no lines.
+    pub(crate) fn of_chains<'a, R: Copy + Ord + 'a>(
+        chains: impl Iterator<Item = (&'a [R], u64)>,
+        name: impl Fn(R) -> String,
+    ) -> CycleProfile {
+        let (mut costs, mut stacks) = (BTreeMap::<R, (u64, u64)>::new(), Vec::new());
+        for (routines, cycles) in chains.filter(|&(_, cycles)| cycles > 0) {
+            routines.iter().for_each(|&routine| costs.entry(routine).or_default().1 += cycles);
+            costs.entry(routines[routines.len() - 1]).or_default().0 += cycles;
+            stacks.push((routines.iter().copied().map(&name).collect(), cycles));
+        }
+        let cost = |(routine, (own, total))| FunctionCost { name: name(routine), own, total };
+        let mut functions: Vec<_> = costs.into_iter().map(cost).collect();
+        functions.sort_by_key(|function| Reverse(function.own));
+        stacks.sort_by_key(|&(_, cycles)| Reverse(cycles));
+        CycleProfile {
+            cycles: stacks.iter().map(|(_, cycles)| cycles).sum(),
+            functions,
+            lines: Vec::new(),
+            stacks,
+        }
+    }
+}
+
 impl<'a> Profiler<'a> {
     pub fn new(program: &'a Program) -> Self {
         let mut routines = vec![Routine { name: "(system)", entry: None }];
@@ -165,23 +190,10 @@ impl<'a> Profiler<'a> {
 
     /// What has been counted since the last time.
     pub fn take(&mut self) -> CycleProfile {
-        let name = |&routine: &RoutineId| self.routines[routine].name.to_owned();
-        let chains = || self.chains.iter().filter(|chain| chain.cycles > 0);
-        let mut costs: BTreeMap<RoutineId, (u64, u64)> = BTreeMap::new();
-        for Chain { routines, cycles, .. } in chains() {
-            routines.iter().for_each(|&routine| costs.entry(routine).or_default().1 += cycles);
-            costs.entry(routines[routines.len() - 1]).or_default().0 += cycles;
-        }
-        let cost = |(routine, &(own, total))| FunctionCost { name: name(routine), own, total };
-        let mut profile = CycleProfile {
-            cycles: chains().map(|chain| chain.cycles).sum(),
-            functions: costs.iter().map(cost).collect(),
-            lines: self.lines(),
-            stacks: chains().map(|chain| (chain.routines.iter().map(name).collect(), chain.cycles)).collect(),
-        };
-        profile.functions.sort_by_key(|function| Reverse(function.own));
+        let chains = self.chains.iter().map(|chain| (&chain.routines[..], chain.cycles));
+        let mut profile = CycleProfile::of_chains(chains, |routine| self.routines[routine].name.to_owned());
+        profile.lines = self.lines();
         profile.lines.sort_by_key(|line| Reverse(line.cycles));
-        profile.stacks.sort_by_key(|&(_, cycles)| Reverse(cycles));
         self.cycles_at.fill(0);
         self.chains.iter_mut().for_each(|chain| chain.cycles = 0);
         profile

@@ -107,10 +107,8 @@ pub fn play_game(
     }
     let is_lost = fault.is_some() || game.position().is_checkmate();
     let winner = is_lost.then(|| !game.position().side_to_move());
-    let result = winner.map_or("1/2-1/2", |side| ["1-0", "0-1"][side as usize]);
     let termination = if fault.is_some() { "rules infraction" } else { "normal" };
-    game.tags.extend(
-        [("Result", result), ("Termination", termination)].map(|(tag, text)| (tag.into(), text.into())),
-    );
+    game.set_winner(winner);
+    game.tags.push(("Termination".into(), termination.into()));
     Some(FinishedGame { game, winner, fault })
 }

@@ -4,9 +4,12 @@
 //!
 //! Internal to ply8: this API may change in any release.
 
+mod script;
 pub mod training;
 
 use ply8_chess::{Color, Ending, Move, Piece, Position, Square};
+
+pub use script::Script;
 
 /// The channel's two registers, counted from its address.
 pub const DATA: u16 = 0;
@@ -70,6 +73,20 @@ pub fn position(position: &Position) -> Vec<u8> {
         position.halfmove_clock().min(100) as u8,
     ];
     Square::ALL.into_iter().map(man).chain(state).collect()
+}
+
+/// The bytes that set up a position, and then give commands that have no arguments.
+pub fn commands_in(start: &Position, commands: &[Opcode]) -> Vec<u8> {
+    [Opcode::SetUp as u8]
+        .into_iter()
+        .chain(position(start))
+        .chain(commands.iter().map(|&it| it as u8))
+        .collect()
+}
+
+/// The answer to [`Opcode::Evaluate`]: `None` from an engine that has no static score.
+pub fn read_evaluation(bytes: [u8; 2]) -> Option<i16> {
+    Some(i16::from_le_bytes(bytes)).filter(|&score| score != i16::MIN)
 }
 
 /// The first way in which an engine's position is not the referee's.

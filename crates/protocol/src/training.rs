@@ -1,12 +1,10 @@
 //! Finds an engine's hot code: behind the harness, it searches a few positions in the interpreter.
 
-use std::collections::VecDeque;
-
 use ply8_chess::Position;
 use ply8_ir::interpreter::{Host, Reply, Trap};
 use ply8_ir::{FunctionId, Program, RunCounts, Space};
 
-use crate::{Opcode, SIGNAL};
+use crate::{Opcode, Script, commands_in};
 
 /// An opening, a middlegame for each side, and an ending.
 const POSITIONS: [&str; 4] = [
@@ -15,7 +13,7 @@ const POSITIONS: [&str; 4] = [
     "2r2rk1/p3qpp1/1pn1p2p/3p4/3P1P2/P1NQP3/1P4PP/2R2RK1 b",
     "8/2r2pk1/1p4p1/p2n3p/P6P/1P1B2P1/4RPK1/8 b",
 ];
-const NODES: u32 = 600;
+const NODES: u64 = 600;
 /// Ends the run of an engine that does not stop when told to.
 const STEPS: u64 = 20_000_000;
 
@@ -23,43 +21,38 @@ const STEPS: u64 = 20_000_000;
 pub fn run(harness: &Program, main: FunctionId) -> Result<RunCounts, Trap> {
     RunCounts::of_run(harness, |interpreter| {
         for fen in POSITIONS {
-            let position = crate::position(&Position::from_fen(fen).expect("these positions are sound"));
-            let commands =
-                [&[Opcode::SetUp as u8][..], &position, &[Opcode::AllowPruning as u8, Opcode::Think as u8]]
-                    .concat();
+            let position = Position::from_fen(fen).expect("these positions are sound");
+            let mut script = Script::new(0, commands_in(&position, &[Opcode::AllowPruning, Opcode::Think]));
+            script.nodes_left = NODES;
             interpreter.start(main, &[]);
-            interpreter.run(&mut Trainer { commands: commands.into(), nodes: 0, answers: 0 }, STEPS)?;
+            interpreter.run(&mut Trainer { script, replies: 0 }, STEPS)?;
         }
         Ok(())
     })
 }
 
-/// The host's end of the channel. It does not read what the engine sends.
+/// Keeps a search going after the script, without reading what the engine sends.
 struct Trainer {
-    commands: VecDeque<u8>,
-    nodes: u32,
-    answers: u32,
+    script: Script,
+    replies: u32,
 }
 
 impl Host for Trainer {
-    fn read(&mut self, _: Space, address: u16) -> Reply<u8> {
-        if address == SIGNAL {
-            self.nodes += 1;
-            return Reply::Done((self.nodes >= NODES).into());
-        }
-        if let Some(byte) = self.commands.pop_front() {
-            return Reply::Done(byte);
+    fn read(&mut self, space: Space, address: u16) -> Reply<u8> {
+        let scripted = self.script.read(space, address);
+        if scripted != Reply::Wait {
+            return scripted;
         }
         // 1 asks for a deeper search and 0 ends it. Once it has ended, both are harmless commands.
-        self.answers += 1;
-        if self.answers > 12 {
+        self.replies += 1;
+        if self.replies > 12 {
             Reply::Wait
         } else {
-            Reply::Done((self.nodes < NODES && self.answers < 10).into())
+            Reply::Done((self.script.nodes_left > 0 && self.replies < 10).into())
         }
     }
 
-    fn write(&mut self, _: Space, _: u16, _: u8) -> Reply<()> {
-        Reply::Done(())
+    fn write(&mut self, space: Space, address: u16, byte: u8) -> Reply<()> {
+        self.script.write(space, address, byte)
     }
 }

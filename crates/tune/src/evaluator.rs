@@ -1,11 +1,11 @@
 //! An engine's static score of a position, with its derivative by each weight.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use ply8_chess::{Color, Position};
-use ply8_ir::interpreter::{Host, Interpreter, Options, Reply, Stop, Tape};
-use ply8_ir::{Element, FunctionId, Inst, Object, ObjectId, Op, Operand, Program, Space, Storage};
-use ply8_protocol::{self as protocol, Opcode};
+use ply8_ir::interpreter::{Interpreter, Options, Stop, Tape};
+use ply8_ir::{Element, FunctionId, Inst, Object, ObjectId, Op, Operand, Program, Storage};
+use ply8_protocol::{self as protocol, Opcode, Script};
 use ply8_source::Span;
 
 use crate::Sensitivity;
@@ -60,21 +60,17 @@ impl Evaluator {
 
     /// The engine starts afresh for each position, so that nothing comes from a table made for an earlier one.
     pub fn sample(&mut self, position: &Position) -> Result<Sample, String> {
-        let commands = [&[Opcode::SetUp as u8][..], &protocol::position(position), &[Opcode::Evaluate as u8]];
-        let mut channel =
-            Channel { at: self.channel, commands: commands.concat().into(), answers: Vec::new() };
+        let mut channel = Script::new(self.channel, protocol::commands_in(position, &[Opcode::Evaluate]));
         self.running.memory.clone_from(&self.fresh.memory);
         self.running.start(self.main, &[]);
         let mut tape = Tape::new(&self.running, &self.inputs);
         let stop = tape.record(&mut self.running, &mut channel, STEPS);
         let fault = |cause: &str| format!("the static score of {} fails: {cause}", position.to_fen());
         let score = match (stop.map_err(|trap| fault(&trap.to_string()))?, &channel.answers[..]) {
-            (Stop::Waiting, &[_, low, high]) => i16::from_le_bytes([low, high]),
+            (Stop::Waiting, &[_, low, high]) => protocol::read_evaluation([low, high]),
             _ => return Err(fault("there is no answer")),
         };
-        if score == i16::MIN {
-            return Err("the engine has no `static_evaluation`, which is what is fitted".into());
-        }
+        let score = score.ok_or("the engine has no `static_evaluation`, which is what is fitted")?;
 
         let sign = if position.side_to_move() == Color::White { 1.0 } else { -1.0 };
         let mut slopes = vec![0.0; self.weights];
@@ -123,25 +119,4 @@ fn make_loadable(program: &mut Program, varies: impl Fn(usize) -> bool) -> Vec<(
         }
     }
     inputs
-}
-
-/// The host's end of the channel. It never asks the engine to stop.
-struct Channel {
-    at: u16,
-    commands: VecDeque<u8>,
-    answers: Vec<u8>,
-}
-
-impl Host for Channel {
-    fn read(&mut self, _: Space, address: u16) -> Reply<u8> {
-        if address == self.at + protocol::SIGNAL {
-            return Reply::Done(0);
-        }
-        self.commands.pop_front().map_or(Reply::Wait, Reply::Done)
-    }
-
-    fn write(&mut self, _: Space, _: u16, byte: u8) -> Reply<()> {
-        self.answers.push(byte);
-        Reply::Done(())
-    }
 }

@@ -37,8 +37,7 @@ pub fn self_play(engine: &mut Harness, opening: &Game, nodes: u64, seed: u64) ->
         game.play(chosen)
             .map_err(|_| format!("the engine plays the illegal move {chosen} in {}", fen(&game)))?;
     };
-    let result = winner.map_or("1/2-1/2", |side| ["1-0", "0-1"][side as usize]);
-    game.tags.push(("Result".into(), result.into()));
+    game.set_winner(winner);
     game.tags.push((UNCHOSEN_PLIES.into(), random_until.to_string()));
     Ok(game)
 }

@@ -94,8 +94,7 @@ impl Command {
             Command::Load { name, bytes } => {
                 let game = read_game(&name, &bytes)?;
                 session.finish_thinking()?;
-                outcome.notice =
-                    resume(session, &game)?.map(|what| format!("the machine cannot be told {what}"));
+                outcome.notice = resume(session, &game)?;
             }
         }
         Ok(outcome)

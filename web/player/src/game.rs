@@ -31,9 +31,8 @@ pub struct Play {
 
 impl Play {
     pub fn start(mut session: Session, saved: Option<Saved>) -> Result<Play, String> {
-        let cause = |(SessionError::Refused(cause) | SessionError::Broken(cause))| cause;
-        session.start().map_err(cause)?;
-        saved.map_or(Ok(()), |saved| saved.restore(&mut session)).map_err(cause)?;
+        session.start().map_err(SessionError::into_cause)?;
+        saved.map_or(Ok(()), |saved| saved.restore(&mut session)).map_err(SessionError::into_cause)?;
         session.take_tones();
         Ok(Play {
             seconds: session.seconds(),

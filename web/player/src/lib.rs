@@ -52,7 +52,7 @@ impl Key {
     fn action(&self, labels: &[&str]) -> Option<Action> {
         match self {
             Key::Label(label) => Some(Action::press(label)),
-            Key::Host(name) => Action::of_host_key(name, |it| !it.starts_with("JOY") && labels.contains(&it)),
+            Key::Host(name) => Action::of_host_key(name, labels, false),
         }
     }
 }

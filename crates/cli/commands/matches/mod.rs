@@ -13,13 +13,14 @@ use std::time::Duration;
 
 use clap::value_parser;
 use indicatif::ProgressBar;
-use ply8_build::{Report, Toolchain};
-use ply8_chess::{Color, Game, Parsed, Problems, epd, pgn};
+use ply8_build::Toolchain;
+use ply8_chess::{Color, Game, pgn};
 use ply8_drive::tournament::{self, FinishedGame, Limit};
-use ply8_source::{FileId, Sources};
+use ply8_source::FileId;
 
 use self::entrant::Entrant;
 use self::score::{Score, first_players_side};
+use crate::collection::Collection;
 use crate::failure::{Failure, Outcome};
 use crate::{disk, terminal};
 
@@ -156,18 +157,15 @@ fn openings(path: Option<&Path>, seed: u64) -> Outcome<Vec<Game>> {
         fastrand::Rng::with_seed(seed).shuffle(&mut bundled);
         return Ok(bundled);
     };
-    let (mut sources, mut problems) = (Sources::new(), Problems::default());
-    let file = disk::read_text(&mut sources, path)?;
-    let items: Box<dyn Iterator<Item = Parsed<Game>>> = match path.extension() {
-        Some(extension) if extension.eq_ignore_ascii_case("epd") => Box::new(
-            epd::records(sources.text(file), file).map(|record| record.map(|it| Game::new(it.position))),
-        ),
-        _ => Box::new(pgn::games(sources.text(file), file)),
+    let mut collection = Collection::open(path)?;
+    let all: Vec<Game> = match path.extension() {
+        Some(extension) if extension.eq_ignore_ascii_case("epd") => {
+            collection.records().flatten().map(|record| Game::new(record.position)).collect()
+        }
+        _ => collection.games().flatten().collect(),
     };
-    let (games, finished): (Vec<_>, Vec<_>) =
-        items.filter_map(|item| problems.sift(item).ok()).partition(|game| game.ending().is_none());
-    let has_illegal_moves = problems.has_errors();
-    terminal::tell(&Report::new(&sources, problems.into_diagnostics()));
+    let has_illegal_moves = collection.tell_problems();
+    let (games, finished): (Vec<_>, Vec<_>) = all.into_iter().partition(|game| game.ending().is_none());
     if !finished.is_empty() {
         terminal::remark(format!(
             "warning: skipped {} of the openings, as their games are over",

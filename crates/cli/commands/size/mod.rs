@@ -9,10 +9,9 @@ use ply8_size::{Column, Sheet, Workload, html};
 use ply8_source::Sources;
 use rayon::prelude::*;
 
-use super::profile::POSITION;
-use super::run::byte;
-use crate::choices::{self, Subject};
+use crate::choices::{self, DEFAULT_DEPTH, MIDDLEGAME, Subject};
 use crate::failure::{Failure, Outcome};
+use crate::numbers::byte;
 use crate::{disk, terminal};
 
 /// Compare one source on each CPU, function by function
@@ -47,11 +46,11 @@ pub struct Args {
     cycles: bool,
 
     /// The position of that search [default: a middlegame]
-    #[arg(long, requires = "cycles", value_parser = Position::from_fen, default_value = POSITION, hide_default_value = true)]
+    #[arg(long, requires = "cycles", value_parser = Position::from_fen, default_value = MIDDLEGAME, hide_default_value = true)]
     fen: Position,
 
     /// Its depth
-    #[arg(long, requires = "cycles", value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
+    #[arg(long, requires = "cycles", value_name = "N", default_value_t = DEFAULT_DEPTH, value_parser = clap::value_parser!(u8).range(1..))]
     depth: u8,
 
     /// The argument of that `main`
@@ -64,9 +63,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, toolchain: &Toolchain) -> Outcome {
-    if args.fen.legal_moves().is_empty() {
-        return Err(Failure::usage("there is no legal move in this position"));
-    }
+    choices::require_moves(&args.fen)?;
     let baseline = args.baseline.as_deref().map(read_baseline).transpose()?;
     let mut options = args.subject.options(toolchain)?;
     let mut names = args.targets.clone();

@@ -197,8 +197,7 @@ impl Harness<'_> {
 
     /// In centipawns, for the side to move, if the engine can tell that without a search.
     pub fn evaluate(&mut self) -> Result<Option<i16>, String> {
-        let score = i16::from_le_bytes(self.ask(Opcode::Evaluate, &[])?);
-        Ok((score != i16::MIN).then_some(score))
+        self.ask(Opcode::Evaluate, &[]).map(protocol::read_evaluation)
     }
 
     /// The engine's own position, as [`protocol::position`] would give it.

@@ -10,8 +10,8 @@ use cozy_chess::{Board, Color, File, Move, Piece, Rank, Square};
 use ply8_machine::{Controls, Picture};
 
 use super::{
-    Activity, BoardArea, CursorKey, Feature, Glance, Men, NO_TAKE_BACK, Operator, OperatorError, Status,
-    as_played,
+    Activity, BoardArea, CursorKey, Feature, GAME_OVER, Glance, Men, NO_TAKE_BACK, Operator, OperatorError,
+    Status, as_played, on_screen, poll, require_picture,
 };
 
 /// Emulated seconds that anything but a search may take.
@@ -89,9 +89,8 @@ fn figure(picture: &Picture, column: usize, row: usize) -> (Shape, Color) {
 
 /// The cursor's square and a picked one have a man's colour.
 fn is_marked(picture: &Picture, square: Square, is_turned: bool) -> bool {
-    let place = if is_turned { square.flip_file() } else { square.flip_rank() };
-    let row = CORNER.1 + place.rank() as usize * CELL;
-    let [_, green, _] = picture.pixels[row * picture.width + CORNER.0 + place.file() as usize * CELL];
+    let (column, row) = on_screen(square, is_turned);
+    let [_, green, _] = picture.pixels[(CORNER.1 + row * CELL) * picture.width + CORNER.0 + column * CELL];
     green < 0x80
 }
 
@@ -155,7 +154,7 @@ impl ChannelFOperator {
         let picture = self.machine.panel().picture();
         let fits =
             |it: &Picture| it.width >= CORNER.0 + GAP + PANEL.end * CELL && it.height >= CORNER.1 + 8 * CELL;
-        picture.filter(fits).ok_or_else(|| OperatorError::Unexpected("the machine has no picture".into()))
+        require_picture(picture.filter(fits))
     }
 
     fn sidebar(&self) -> Result<Sidebar, OperatorError> {
@@ -167,22 +166,16 @@ impl ChannelFOperator {
         Ok(Sidebar(std::array::from_fn(|row| PANEL.map(|column| character(column, row)).collect())))
     }
 
+    fn cursor(&self) -> Result<Square, OperatorError> {
+        self.sidebar()?.cursor().ok_or_else(|| self.unexpected("the cursor's square"))
+    }
+
     fn wait(
         &mut self,
         seconds: f64,
         is_ready: impl Fn(&Sidebar) -> bool,
     ) -> Result<Option<Sidebar>, OperatorError> {
-        let end = self.machine.seconds() + seconds;
-        loop {
-            let sidebar = self.sidebar()?;
-            if is_ready(&sidebar) {
-                return Ok(Some(sidebar));
-            }
-            if self.machine.seconds() >= end {
-                return Ok(None);
-            }
-            self.machine.run_seconds(GLANCE)?;
-        }
+        poll(self, seconds, GLANCE, Self::sidebar, is_ready)
     }
 
     fn expect(&mut self, what: &str, is_ready: impl Fn(&Sidebar) -> bool) -> Result<Sidebar, OperatorError> {
@@ -204,7 +197,7 @@ impl ChannelFOperator {
 
     /// Moves the cursor the shortest way, which may be over an edge.
     fn pick(&mut self, square: Square) -> Result<Sidebar, OperatorError> {
-        let mut cursor = self.sidebar()?.cursor().ok_or_else(|| self.unexpected("the cursor's square"))?;
+        let mut cursor = self.cursor()?;
         let is_turned = self.is_turned(cursor)?;
         while cursor != square {
             let mut labels = Vec::new();
@@ -306,7 +299,7 @@ impl Operator for ChannelFOperator {
     }
 
     fn go(&mut self) -> Result<(), OperatorError> {
-        if self.press(GO)?.is_refusal() { Err(OperatorError::Refused("the game is over")) } else { Ok(()) }
+        if self.press(GO)?.is_refusal() { Err(GAME_OVER) } else { Ok(()) }
     }
 
     fn read_reply(&mut self, position: &Board, seconds: f64) -> Result<Option<Move>, OperatorError> {
@@ -349,10 +342,10 @@ impl Operator for ChannelFOperator {
         if !self.has_hint {
             return Err(OperatorError::Unsupported(Feature::Hint));
         }
-        let cursor = self.sidebar()?.cursor().ok_or_else(|| self.unexpected("the cursor's square"))?;
+        let cursor = self.cursor()?;
         let (is_turned, sidebar) = (self.is_turned(cursor)?, self.press(HINT_BUTTON)?);
         if sidebar.is_refusal() {
-            return Err(OperatorError::Refused("the game is over"));
+            return Err(GAME_OVER);
         }
         let (picture, to) = (self.picture()?, sidebar.cursor());
         let from = Square::ALL.into_iter().find(|&it| Some(it) != to && is_marked(&picture, it, is_turned));
@@ -424,12 +417,12 @@ impl Operator for ChannelFOperator {
     }
 
     fn read_position(&mut self) -> Result<Men, OperatorError> {
-        let cursor = self.sidebar()?.cursor().ok_or_else(|| self.unexpected("the cursor's square"))?;
+        let cursor = self.cursor()?;
         let (is_turned, picture) = (self.is_turned(cursor)?, self.picture()?);
         let mut men = [None; Square::NUM];
         for square in Square::ALL {
-            let place = if is_turned { square.flip_file() } else { square.flip_rank() };
-            let (shape, side) = figure(&picture, place.file() as usize, place.rank() as usize);
+            let (column, row) = on_screen(square, is_turned);
+            let (shape, side) = figure(&picture, column, row);
             if shape != 0 {
                 let piece =
                     self.men.get(&shape).ok_or_else(|| self.unexpected(&format!("a man on {square}")))?;

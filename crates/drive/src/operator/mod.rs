@@ -17,7 +17,7 @@ use std::fmt;
 use cozy_chess::{Board, Color, Move, Piece, Rank, Square};
 use ply8_build::Target;
 use ply8_chess::Position;
-use ply8_machine::{BootError, Controls, Fault, InputError, Stop};
+use ply8_machine::{BootError, Controls, Fault, InputError, Picture, Stop};
 use ply8_target::FrontEnd;
 
 use crate::boot::Firmware;
@@ -63,10 +63,50 @@ pub(crate) fn pass(machine: &mut dyn Controls, seconds: f64) -> Result<(), Opera
     }
 }
 
+/// Holds a key down for `seconds`, and then rests as long.
+fn tap(machine: &mut dyn Controls, label: &str, seconds: f64) -> Result<(), OperatorError> {
+    for down in [true, false] {
+        machine.panel_mut().set_key(label, down)?;
+        machine.run_seconds(seconds)?;
+    }
+    Ok(())
+}
+
+/// Looks every `interval`, and gives the first view that is `wanted`, if one comes within `seconds`.
+fn poll<O: Operator, View>(
+    operator: &mut O,
+    seconds: f64,
+    interval: f64,
+    look: fn(&O) -> Result<View, OperatorError>,
+    wanted: impl Fn(&View) -> bool,
+) -> Result<Option<View>, OperatorError> {
+    let end = operator.machine().seconds() + seconds;
+    loop {
+        let view = look(operator)?;
+        if wanted(&view) {
+            return Ok(Some(view));
+        }
+        if operator.machine().seconds() >= end {
+            return Ok(None);
+        }
+        operator.machine().run_seconds(interval)?;
+    }
+}
+
+fn require_picture(picture: Option<Picture>) -> Result<Picture, OperatorError> {
+    picture.ok_or_else(|| OperatorError::Unexpected("the machine has no picture".into()))
+}
+
+/// The column and the row at which a screen shows a square, counted from the top left.
+fn on_screen(square: Square, is_turned: bool) -> (usize, usize) {
+    let place = if is_turned { square.flip_file() } else { square.flip_rank() };
+    (place.file() as usize, place.rank() as usize)
+}
+
 /// Works the keys without looking at what they do.
 fn perform(machine: &mut dyn Controls, action: &Action) -> Result<(), OperatorError> {
     const STEP: f64 = 0.02;
-    let no_such_key = |_| OperatorError::Refused("this machine has no such key");
+    let no_such_key = |_| NO_SUCH_KEY;
     match action {
         Action::Press { label, seconds } => [true, false].into_iter().try_for_each(|down| {
             machine.panel_mut().set_key(label, down).map_err(no_such_key)?;
@@ -96,7 +136,7 @@ pub fn men_of(position: &Board) -> Men {
 }
 
 /// From a man's letter in FEN.
-fn man(letter: char) -> Option<(Color, Piece)> {
+pub(crate) fn man(letter: char) -> Option<(Color, Piece)> {
     let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
     Some((side, letter.to_ascii_lowercase().try_into().ok()?))
 }
@@ -197,6 +237,14 @@ pub enum Status {
     Draw,
 }
 
+impl Status {
+    /// From lamps that bear these words.
+    fn of_lamps(is_lit: impl Fn(&str) -> bool) -> Status {
+        let lamps = [("Mate", Status::Mate), ("Draw", Status::Draw), ("Check", Status::Check)];
+        lamps.into_iter().find(|(word, _)| is_lit(word)).map_or(Status::Playing, |(_, status)| status)
+    }
+}
+
 /// The men on the squares a1, b1 and so on to h8.
 pub type Men = [Option<(Color, Piece)>; Square::NUM];
 
@@ -210,6 +258,8 @@ pub enum OperatorError {
     Refused(&'static str),
 }
 
+const NO_SUCH_KEY: OperatorError = OperatorError::Refused("this machine has no such key");
+const GAME_OVER: OperatorError = OperatorError::Refused("the game is over");
 const NO_TAKE_BACK: OperatorError = OperatorError::Refused("the machine cannot take back this move");
 const NO_REDO: OperatorError = OperatorError::Refused("the machine has no move to play again");
 

@@ -230,11 +230,7 @@ impl Operator for SavantOperator {
         if self.shows("Error") {
             self.press("Return")?;
         }
-        let states = [("Mate", Status::Mate), ("Draw", Status::Draw), ("Check", Status::Check)];
-        Ok(states
-            .into_iter()
-            .find(|(name, _)| self.shows(name))
-            .map_or(Status::Playing, |(_, status)| status))
+        Ok(Status::of_lamps(|word| self.shows(word)))
     }
 
     fn move_now(&mut self) -> Result<(), OperatorError> {

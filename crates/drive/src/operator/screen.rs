@@ -15,7 +15,7 @@ use self::figures::{Figure, Figures};
 use self::sidebar::Sidebar;
 use super::{
     Activity, BoardArea, CursorKey, Extra, Extras, Feature, Glance, Men, NO_REDO, NO_TAKE_BACK, Operator,
-    OperatorError, Solution, Status, as_played, lacks, notation, read_move,
+    OperatorError, Solution, Status, as_played, lacks, notation, poll, read_move, require_picture, tap,
 };
 
 /// Emulated seconds that anything but a search may take.
@@ -63,10 +63,7 @@ impl ScreenOperator {
     }
 
     fn picture(&self) -> Result<Picture, OperatorError> {
-        self.machine
-            .panel()
-            .picture()
-            .ok_or_else(|| OperatorError::Unexpected("the machine has no picture".into()))
+        require_picture(self.machine.panel().picture())
     }
 
     fn sidebar(&self) -> Result<Sidebar, OperatorError> {
@@ -82,17 +79,7 @@ impl ScreenOperator {
         while self.machine.panel().is_typing() {
             self.machine.run_seconds(GLANCE)?;
         }
-        let end = self.machine.seconds() + seconds;
-        loop {
-            let sidebar = self.sidebar()?;
-            if is_ready(&sidebar) {
-                return Ok(Some(sidebar));
-            }
-            if self.machine.seconds() >= end {
-                return Ok(None);
-            }
-            self.machine.run_seconds(GLANCE)?;
-        }
+        poll(self, seconds, GLANCE, Self::sidebar, is_ready)
     }
 
     /// Types `keys`, and waits until the sidebar satisfies `is_ready`.
@@ -337,11 +324,7 @@ impl Operator for ScreenOperator {
 
     fn press_cursor_key(&mut self, key: CursorKey) -> Result<(), OperatorError> {
         let label = ["UP", "DOWN", "LEFT", "RIGHT", "SPACE"][key as usize];
-        for down in [true, false] {
-            self.machine.panel_mut().set_key(label, down)?;
-            self.machine.run_seconds(STROKE)?;
-        }
-        Ok(())
+        tap(self.machine(), label, STROKE)
     }
 
     fn glance(&mut self) -> Result<Glance, OperatorError> {

@@ -7,8 +7,8 @@ use ply8_image::stand_ins::{VIDEOPAC_CHARACTERS, videopac_font};
 use ply8_machine::{Controls, Picture};
 
 use super::{
-    Activity, BoardArea, Extra, Feature, Glance, Men, NO_TAKE_BACK, Operator, OperatorError, Solution,
-    Status, as_played,
+    Activity, BoardArea, Extra, Feature, GAME_OVER, Glance, Men, NO_TAKE_BACK, Operator, OperatorError,
+    Solution, Status, as_played, on_screen, require_picture,
 };
 
 /// Emulated seconds that anything but a search may take.
@@ -73,11 +73,8 @@ impl Screen {
         let is_turned = side_below(picture)? == Color::Black;
         let mut men = [None; Square::NUM];
         for square in Square::ALL {
-            let place = if is_turned { square.flip_file() } else { square.flip_rank() };
-            let corner = (
-                FIRST_MAN.0 + place.file() as usize * SQUARE.0,
-                FIRST_MAN.1 + place.rank() as usize * SQUARE.1,
-            );
+            let (column, row) = on_screen(square, is_turned);
+            let corner = (FIRST_MAN.0 + column * SQUARE.0, FIRST_MAN.1 + row * SQUARE.1);
             let (character, is_black) = read_character(picture, corner)?;
             let piece = match character {
                 ' ' | '.' => continue,
@@ -133,10 +130,7 @@ impl VideopacOperator {
     }
 
     fn look(&self) -> Result<Screen, OperatorError> {
-        let picture = self.machine.panel().picture();
-        Ok(Screen::read(
-            &picture.ok_or_else(|| OperatorError::Unexpected("the machine has no picture".into()))?,
-        ))
+        Ok(Screen::read(&require_picture(self.machine.panel().picture())?))
     }
 
     /// The screen, if within `seconds` it satisfies `is_ready` and stays so for a glance. A single
@@ -305,7 +299,7 @@ impl Operator for VideopacOperator {
             None => self.press("\n", "the solver's answer", is_answer)?,
         };
         if screen.is_refusal() {
-            return Err(OperatorError::Refused("the game is over"));
+            return Err(GAME_OVER);
         }
         let Some(answer) = screen.message().strip_prefix("MATE") else { return Ok(None) };
         let read = |(moves, key): (&str, &str)| Some((moves.parse().ok()?, parse_move(key)?));

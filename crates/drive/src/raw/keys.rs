@@ -21,9 +21,9 @@ impl Action {
         Self::Press { label: label.to_owned(), seconds: STROKE_SECONDS }
     }
 
-    /// What a key of the host's keyboard does on a machine that `has` some labels. It is given as its character, or
-    /// by its name in a browser, such as `ArrowUp`.
-    pub fn of_host_key(key: &str, has: impl Fn(&str) -> bool) -> Option<Self> {
+    /// What a key of the host's keyboard does on a machine whose own keys have these labels. It is given as its
+    /// character, or by its name in a browser, such as `ArrowUp`. With `is_joystick`, the arrows and the space bar work one.
+    pub fn of_host_key(key: &str, own_keys: &[&str], is_joystick: bool) -> Option<Self> {
         let labels: &[&str] = match key {
             "ArrowUp" => &["JOY2 UP", "UP"],
             "ArrowDown" => &["JOY2 DOWN", "DOWN"],
@@ -36,7 +36,8 @@ impl Action {
             "Home" => &["HOME"],
             _ => &[],
         };
-        if let Some(label) = labels.iter().find(|label| has(label)) {
+        let has = |label: &&&str| own_keys.contains(label) && (is_joystick || !label.starts_with("JOY"));
+        if let Some(label) = labels.iter().find(has) {
             return Some(Self::press(label));
         }
         let text = match key {

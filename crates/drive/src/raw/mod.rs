@@ -6,17 +6,16 @@ pub mod profile;
 use std::collections::VecDeque;
 use std::fmt;
 
-use ply8_build::{Medium, Report, Target};
+use ply8_build::{Report, Target};
 use ply8_chess::Square;
 use ply8_machine::{
-    Board, CallError, Fault, FaultKind, InputError, Light, Machine, Panel, PanelKind, Setup, Stop, Tone,
-    Wiring,
+    Board, CallError, Fault, FaultKind, InputError, Machine, Panel, PanelKind, Setup, Stop, Tone, Wiring,
 };
 use ply8_source::Diagnostic;
 
 use self::keys::{Action, Keys};
 use crate::boot::Firmware;
-use crate::session::scene::Scene;
+use crate::session::scene::{Scene, lamps_text};
 use crate::{Monitor, SourceMap, Transcript};
 
 /// The time between two looks at the machine.
@@ -78,10 +77,6 @@ impl fmt::Display for Ending {
 
 impl RawRun {
     /// Boots what ply8 has built. `choices` has all but what follows from that.
-    pub fn of_medium(target: &Target, medium: &Medium, choices: &Setup) -> Result<Self, String> {
-        Self::of_firmware(target, Firmware::of(medium), choices)
-    }
-
     pub fn of_firmware(target: &Target, firmware: Firmware, choices: &Setup) -> Result<Self, String> {
         let Setup { files, stack, .. } = firmware.setup(choices.seed);
         let Firmware { is_assembly, end, .. } = firmware;
@@ -135,7 +130,6 @@ impl RawRun {
 
     fn new(target: &Target, machine: Box<dyn Machine>) -> Result<Self, String> {
         let kind = Board::named(&target.description.board).map_err(|error| error.to_string())?.panel;
-        let actions = VecDeque::new();
         Ok(Self {
             machine,
             kind,
@@ -145,7 +139,7 @@ impl RawRun {
             end: None,
             limit: None,
             max_cycles: None,
-            actions,
+            actions: VecDeque::new(),
             held: None,
             refusal: None,
             busy_until: 0.0,
@@ -335,11 +329,8 @@ impl RawRun {
 
     /// The rows of the screen, and then the lamps that are lit. A terminal has neither.
     pub fn screen(&self) -> Vec<String> {
-        let (mut rows, lamps) = (self.panel().screen_text().unwrap_or_default(), self.panel().lamps());
-        for (word, light) in [("Lit", Light::On), ("Blinking", Light::Blinking)] {
-            let names: Vec<_> = lamps.iter().filter(|it| it.light == light).map(|it| it.name).collect();
-            rows.extend((!names.is_empty()).then(|| format!("{word}: {}", names.join(", "))));
-        }
+        let mut rows = self.panel().screen_text().unwrap_or_default();
+        rows.extend(lamps_text(&self.panel().lamps()));
         rows
     }
 

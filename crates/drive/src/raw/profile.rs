@@ -10,7 +10,7 @@ use ply8_build::Program;
 use ply8_isa::{Cpu, Decoded, MAX_SIZE};
 use ply8_machine::{Fault, Machine, Processor, Stop};
 
-use crate::profile::{CycleProfile, FunctionCost};
+use crate::profile::CycleProfile;
 
 const CALLS: [&str; 4] = ["call", "rst", "jsr", "pi"];
 /// Calls that never return are forgotten beyond this depth.
@@ -102,23 +102,8 @@ impl CallProfiler {
     }
 
     pub fn routines(&self) -> CycleProfile {
-        let chains = || self.chains.iter().filter(|(_, cycles)| *cycles > 0);
-        let mut costs: BTreeMap<u16, (u64, u64)> = BTreeMap::new();
-        for (routines, cycles) in chains() {
-            routines.iter().for_each(|&routine| costs.entry(routine).or_default().1 += cycles);
-            costs.entry(routines[routines.len() - 1]).or_default().0 += cycles;
-        }
-        let cost = |(routine, (own, total))| FunctionCost { name: self.name(routine), own, total };
-        let names = |routines: &[u16]| routines.iter().map(|&routine| self.name(routine)).collect();
-        let mut profile = CycleProfile {
-            cycles: chains().map(|(_, cycles)| cycles).sum(),
-            functions: costs.into_iter().map(cost).collect(),
-            lines: Vec::new(),
-            stacks: chains().map(|(routines, cycles)| (names(routines), *cycles)).collect(),
-        };
-        profile.functions.sort_by_key(|function| Reverse(function.own));
-        profile.stacks.sort_by_key(|&(_, cycles)| Reverse(cycles));
-        profile
+        let chains = self.chains.iter().map(|(routines, cycles)| (&routines[..], *cycles));
+        CycleProfile::of_chains(chains, |routine| self.name(routine))
     }
 
     /// The costliest first, as they stand in memory now.

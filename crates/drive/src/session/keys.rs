@@ -73,7 +73,7 @@ impl Session {
     }
 
     /// Whether the squares are asked for one at a time, and not as moves.
-    pub fn takes_touches(&self) -> bool {
+    fn takes_touches(&self) -> bool {
         matches!(self.activity(), Some(Activity::SettingUp | Activity::Verifying))
     }
 

@@ -56,6 +56,13 @@ pub enum SessionError {
     Broken(String),
 }
 
+impl SessionError {
+    pub fn into_cause(self) -> String {
+        let (Self::Refused(cause) | Self::Broken(cause)) = self;
+        cause
+    }
+}
+
 fn refuse<T>(reason: impl ToString) -> Result<T, SessionError> {
     Err(SessionError::Refused(reason.to_string()))
 }
@@ -179,7 +186,7 @@ impl Session {
         self.enter_for_both_sides(&[next], |_| {})
     }
 
-    /// Enters a game in place of the one in hand. Gives what the machine cannot be told of its first position.
+    /// Enters a game in place of the one in hand. Gives the warning of [`Session::set_up`], if any.
     /// `progress` is told how many moves have been entered.
     pub fn resume(
         &mut self,
@@ -231,7 +238,7 @@ impl Session {
         Ok(())
     }
 
-    /// Gives what the machine cannot be told of the position, if anything.
+    /// Gives a warning if the machine cannot be told all of the position.
     pub fn set_up(&mut self, position: &Position) -> Result<Option<String>, SessionError> {
         self.when_idle(|operator, _| operator.set_up(position.board()))?;
         self.begin(position.as_set_up());
@@ -437,5 +444,5 @@ fn untold(position: &Position) -> Option<String> {
     if position.halfmove_clock() > 0 {
         lost.push("the halfmove clock, so it counts the fifty moves from here".to_owned());
     }
-    (!lost.is_empty()).then(|| lost.join("; nor "))
+    (!lost.is_empty()).then(|| format!("the machine cannot be told {}", lost.join("; nor ")))
 }

@@ -3,6 +3,8 @@
 use ply8_chess::{Color, Piece, Position, Square};
 use ply8_machine::{Cell, Lamp, Light, Panel, PanelKind, Table};
 
+use crate::operator::{letter, man};
+
 /// The lines of a terminal that stay in view.
 pub const PAPER_LINES: usize = 24;
 
@@ -47,11 +49,10 @@ impl Content {
 
     /// From a man's letter in FEN, or a dot.
     pub fn lettered(letter: char) -> Self {
-        let side = if letter.is_ascii_uppercase() { Color::White } else { Color::Black };
-        match Piece::try_from(letter.to_ascii_lowercase()) {
-            Ok(piece) => Self::Man(side, piece),
-            Err(_) if letter == '.' => Self::Empty,
-            Err(_) => Self::Mark,
+        match man(letter) {
+            Some((side, piece)) => Self::Man(side, piece),
+            None if letter == '.' => Self::Empty,
+            None => Self::Mark,
         }
     }
 }
@@ -148,30 +149,31 @@ impl Chessboard {
     }
 
     fn text(&self, position: &Position) -> Vec<String> {
-        let letter = |row, file| match self.content(row, file, position) {
-            Content::Empty => " .".to_owned(),
-            Content::Mark => " *".to_owned(),
-            Content::Man(Color::White, piece) => format!(" {piece}").to_uppercase(),
-            Content::Man(Color::Black, piece) => format!(" {piece}"),
+        let square = |row, file| match self.content(row, file, position) {
+            Content::Empty => [' ', '.'],
+            Content::Mark => [' ', '*'],
+            Content::Man(side, piece) => [' ', letter((side, piece))],
         };
         let rank = |(row, (label, _))| {
-            format!("{label} {}", (0..8).map(|file| letter(row, file)).collect::<String>())
+            format!("{label} {}", (0..8).flat_map(|file| square(row, file)).collect::<String>())
         };
         let files: String = self.files().map(|(label, _)| format!(" {label}")).collect();
-        let lamps =
-            [("Lit", Light::On), ("Blinking", Light::Blinking)].into_iter().filter_map(|(word, light)| {
-                let names: Vec<_> =
-                    self.lamps.iter().filter(|it| it.light == light).map(|it| it.name).collect();
-                (!names.is_empty()).then(|| format!("{word}: {}", names.join(", ")))
-            });
         self.ranks()
             .enumerate()
             .map(rank)
             .chain([format!("  {files}")])
             .chain(self.table.as_deref().into_iter().flat_map(arm_text))
-            .chain(lamps)
+            .chain(lamps_text(&self.lamps))
             .collect()
     }
+}
+
+/// A line for those that are lit and one for those that blink, if there are any.
+pub(crate) fn lamps_text(lamps: &[Lamp]) -> impl Iterator<Item = String> {
+    [("Lit", Light::On), ("Blinking", Light::Blinking)].into_iter().filter_map(|(word, light)| {
+        let names: Vec<_> = lamps.iter().filter(|it| it.light == light).map(|it| it.name).collect();
+        (!names.is_empty()).then(|| format!("{word}: {}", names.join(", ")))
+    })
 }
 
 /// What is in the trays, and what the claw is doing.

@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use ply8_chess::{Ending, Game, Move, Piece, Position, Rank, Square, epd};
+use ply8_drive::harness::{Cost, Harness, Nodes, SearchResult, Until};
 
 use super::{CheckError, TargetBuilds, Verdict, describe, games, in_position, require};
-use ply8_drive::harness::{Cost, Harness, Nodes, SearchResult, Until};
 
 /// After each move, the engine has the referee's position and verdict. Where the game has illegal
 /// moves to try, every other illegal move of a man is tried too.

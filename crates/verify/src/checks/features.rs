@@ -1,10 +1,10 @@
 //! What an owner does with a machine, each done once through its keys and display.
 
 use ply8_chess::{Game, Move, Position};
+use ply8_drive::operator::Feature;
 
 use super::tester::Tester;
 use super::{CheckError, TargetBuilds, Verdict, games, require};
-use ply8_drive::operator::Feature;
 
 // The levels of `level.ply`.
 pub const QUICKEST: u8 = 0;

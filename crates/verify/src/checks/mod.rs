@@ -16,9 +16,9 @@ mod timing;
 use std::fmt;
 
 use ply8_build::{Build, Options, Report, Target, Toolchain};
-
 use ply8_drive::Executor;
 use ply8_drive::harness::{Capabilities, Harness, HarnessImage};
+
 pub use suite::{Listed, Suite};
 
 /// One target's builds, ready to be checked.

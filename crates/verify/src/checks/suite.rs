@@ -2,14 +2,14 @@
 
 use ply8_build::Build;
 use ply8_chess::{Game, Position, epd};
+use ply8_drive::harness::Capabilities;
+use ply8_drive::operator::{Extra, Feature, Operator};
 
 use super::tester::{Fixture, Tester, can_be_set_up};
 use super::{
     Check, CheckError, Group, TargetBuilds, Verdict, arm, engine, extras, features, games, has_engine,
     program, timing,
 };
-use ply8_drive::harness::Capabilities;
-use ply8_drive::operator::{Extra, Feature, Operator};
 
 /// Each image is started with this many different noises in its RAM and registers.
 const NOISES: usize = 3;
@@ -73,7 +73,7 @@ impl Suite {
         }
         if self.is_standard {
             list.first_tester = list.fixture(0, 0).and_then(|fixture| fixture.switch_on(None).ok());
-            list.ownership();
+            list.standard();
         }
         for (index, game) in self.games.iter().enumerate() {
             let Some(game) = list.usable(Group::Games, "game", index, game) else { continue };
@@ -98,20 +98,18 @@ impl Suite {
             list.rule(game);
         }
         if self.is_standard && capabilities.is_some_and(|capabilities| capabilities.takes_back) {
-            list.engine(Group::Rules, "taking back", |seed| engine::takes_back(builds, seed, &self.rules));
+            list.add(Group::Rules, "taking back", |seed| engine::takes_back(builds, seed, &self.rules));
         }
         for (index, record) in self.perft.iter().enumerate() {
             let Some(record) = list.usable(Group::Perft, "position", index, record) else { continue };
-            list.engine(Group::Perft, record_name(index, record), move |seed| {
-                match record.perft.is_empty() {
-                    true => Err(CheckError::Skipped("it has no count within the depth".into())),
-                    false => engine::perft(builds, seed, &record.position, &record.perft),
-                }
+            list.add(Group::Perft, record_name(index, record), move |seed| match record.perft.is_empty() {
+                true => Err(CheckError::Skipped("it has no count within the depth".into())),
+                false => engine::perft(builds, seed, &record.position, &record.perft),
             });
         }
         for (index, record) in self.mates.iter().enumerate() {
             let Some(record) = list.usable(Group::Mates, "position", index, record) else { continue };
-            list.engine(Group::Mates, record_name(index, record), move |seed| match record.mate_in {
+            list.add(Group::Mates, record_name(index, record), move |seed| match record.mate_in {
                 Some(moves) => engine::mates(builds, seed, record, moves),
                 None => Err(CheckError::Skipped("it has no `dm` or `bm #`".into())),
             });
@@ -140,7 +138,7 @@ struct List<'a> {
 }
 
 impl<'a> List<'a> {
-    fn engine(
+    fn add(
         &mut self,
         group: Group,
         name: impl Into<String>,
@@ -158,7 +156,7 @@ impl<'a> List<'a> {
     /// What cannot be used counts as a skipped check.
     fn usable<T>(&mut self, group: Group, kind: &str, index: usize, item: &'a Listed<T>) -> Option<&'a T> {
         if let Err(reason) = item {
-            self.engine(group, format!("{kind} {}", index + 1), move |_| {
+            self.add(group, format!("{kind} {}", index + 1), move |_| {
                 Err(CheckError::Skipped(reason.clone()))
             });
         }
@@ -174,6 +172,7 @@ impl<'a> List<'a> {
         })
     }
 
+    /// Adds a check of a shipped image, if there is one.
     fn image(
         &mut self,
         group: Group,
@@ -182,7 +181,7 @@ impl<'a> List<'a> {
         run: impl Fn(&mut Tester<'a>) -> Verdict + Send + Sync + 'a,
     ) {
         if let Some(fixture) = self.fixture(medium.unwrap_or(self.checks.len()), 0) {
-            self.engine(group, name, move |seed| Fixture { seed, ..fixture }.check(&run));
+            self.add(group, name, move |seed| Fixture { seed, ..fixture }.check(&run));
         }
     }
 
@@ -199,18 +198,18 @@ impl<'a> List<'a> {
     fn program(&mut self, build: &'a Build, is_standard: bool) {
         if !is_standard {
             return self
-                .engine(Group::Games, "the games", |_| Err(CheckError::Skipped("it has no engine".into())));
+                .add(Group::Games, "the games", |_| Err(CheckError::Skipped("it has no engine".into())));
         }
         for (index, medium) in build.media().iter().enumerate() {
             for noise in 1..=NOISES {
                 let name = format!("{}, noise {noise}", medium.name);
-                self.engine(Group::Images, name, move |seed| program::runs(build, index, seed));
+                self.add(Group::Images, name, move |seed| program::runs(build, index, seed));
             }
         }
     }
 
     /// Every image starts, whole games are played, and each feature works.
-    fn ownership(&mut self) {
+    fn standard(&mut self) {
         let builds = self.builds;
         let media = builds.shipped.iter().flat_map(|build| build.media());
         for (index, medium) in media.enumerate() {
@@ -236,7 +235,7 @@ impl<'a> List<'a> {
             });
         }
         if builds.shipped.is_some() {
-            self.engine(Group::Search, "stopping in crowded positions", |seed| {
+            self.add(Group::Search, "stopping in crowded positions", |seed| {
                 timing::stops_at_once(builds, seed)
             });
         }
@@ -292,7 +291,7 @@ impl<'a> List<'a> {
         self.image(Group::Games, name, None, move |tester| {
             tester.replay(game).and_then(|()| tester.expect_men())
         });
-        self.engine(Group::Rules, name, move |seed| engine::follows(builds, seed, game));
+        self.add(Group::Rules, name, move |seed| engine::follows(builds, seed, game));
     }
 
     /// A game that only the harness can set up is left to it.
@@ -302,7 +301,7 @@ impl<'a> List<'a> {
         {
             self.replay(name, game);
         } else {
-            self.engine(Group::Rules, name, move |seed| engine::follows(builds, seed, game));
+            self.add(Group::Rules, name, move |seed| engine::follows(builds, seed, game));
         }
     }
 
@@ -317,7 +316,7 @@ impl<'a> List<'a> {
         let builds = self.builds;
         if builds.shipped.is_some() || builds.reference.is_some() {
             let name = format!("{name}: plies {} to {} at depth {depth}", plies.start, plies.end - 1);
-            self.engine(Group::Search, name, move |seed| {
+            self.add(Group::Search, name, move |seed| {
                 engine::agrees(builds, seed, game, plies.clone(), step, depth)
             });
         }

@@ -2,12 +2,12 @@
 
 use ply8_build::Build;
 use ply8_chess::{Color, Ending, Game, Move, Piece, Position, Square};
-use ply8_machine::Setup;
-
-use super::{CheckError, Verdict, describe, games, in_position, require};
 use ply8_drive::SourceMap;
 use ply8_drive::boot::Firmware;
 use ply8_drive::operator::{self, Feature, Operator, OperatorError, Status};
+use ply8_machine::Setup;
+
+use super::{CheckError, Verdict, describe, games, in_position, require};
 
 /// Which image to boot, and how.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use ply8_build::Opt;
 use ply8_chess::Position;
-use ply8_drive::harness::{Cost, SearchControl, SearchResult};
+use ply8_drive::harness::{Cost, Nodes};
 
 use super::features::{ENDLESS, FIVE_SECONDS, expect_any_mate, mate_in_one};
 use super::tester::Tester;
@@ -68,29 +68,13 @@ pub fn keeps_time(tester: &mut Tester, builds: &TargetBuilds) -> Verdict {
     Ok(())
 }
 
-struct NoTime;
-
-impl SearchControl for NoTime {
-    fn allowance(&mut self, _: Cost) -> Cost {
-        Cost::default()
-    }
-
-    fn deepen(&mut self, _: &SearchResult, _: Cost) -> bool {
-        false
-    }
-
-    fn may_prune(&self) -> bool {
-        true
-    }
-}
-
 /// In the harness, a search that is stopped before it begins soon gives a legal move, and any mate in one.
 pub fn stops_at_once(builds: &TargetBuilds, seed: u64) -> Verdict {
     let mut engine = builds.start_engine(seed)?;
     for (position, slack) in cases(builds)? {
         let mut search = || {
             engine.set_up(&position)?;
-            let (result, Cost { seconds, .. }) = engine.think(&mut NoTime)?;
+            let (result, Cost { seconds, .. }) = engine.think(&mut Nodes(0))?;
             let best = result.best();
             require!(
                 seconds <= slack,

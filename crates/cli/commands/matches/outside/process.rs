@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use ply8_drive::tournament::Cancelled;
 
-use crate::commands::uci::read_lines;
+use crate::lines;
 
 /// How often a wait looks whether it is still wanted.
 const GLANCE: Duration = Duration::from_millis(50);
@@ -34,7 +34,7 @@ impl Process {
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         let mut child = command.spawn().map_err(|error| format!("cannot start `{}`: {error}", words[0]))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        Ok(Self { child, input, output: read_lines(BufReader::new(output)), farewell, timeout })
+        Ok(Self { child, input, output: lines::in_background(BufReader::new(output)), farewell, timeout })
     }
 
     /// Sends lines, and gives the first that comes back and `is_answer`. Errors call that one `answer`.

@@ -11,7 +11,7 @@ use ply8_machine::Controls;
 use self::view::View;
 use super::{
     Activity, Extra, Extras, Feature, Glance, LEVELS, Men, NO_REDO, NO_TAKE_BACK, Operator, OperatorError,
-    Solution, Status, as_played, letter, man, perform,
+    Solution, Status, as_played, letter, perform, poll, tap,
 };
 use crate::raw::keys::Action;
 
@@ -51,17 +51,7 @@ impl RobotOperator {
 
     /// Waits up to `seconds` for a view that is `wanted`.
     fn watch(&mut self, seconds: f64, wanted: impl Fn(&View) -> bool) -> Result<Option<View>, OperatorError> {
-        let end = self.machine.seconds() + seconds;
-        loop {
-            let view = self.view()?;
-            if wanted(&view) {
-                return Ok(Some(view));
-            }
-            if self.machine.seconds() >= end {
-                return Ok(None);
-            }
-            self.machine.run_seconds(GLANCE)?;
-        }
+        poll(self, seconds, GLANCE, Self::view, wanted)
     }
 
     /// The same for one that lasts, since lamps glow on for a moment.
@@ -103,11 +93,7 @@ impl RobotOperator {
     }
 
     fn tap(&mut self, key: &str) -> Result<(), OperatorError> {
-        for down in [true, false] {
-            self.machine.panel_mut().set_key(key, down)?;
-            self.machine.run_seconds(STROKE)?;
-        }
-        Ok(())
+        tap(self.machine(), key, STROKE)
     }
 
     fn press(&mut self, key: &str) -> Result<View, OperatorError> {
@@ -167,7 +153,7 @@ impl RobotOperator {
     /// The move that has left the men as they stand.
     fn read_move(&mut self, position: &Board, view: &View) -> Result<Move, OperatorError> {
         let before = Position::from_fen(&position.to_string()).map_err(OperatorError::Unexpected)?;
-        let mut men: Men = Square::ALL.map(|square| view.table.men[square as usize].and_then(man));
+        let mut men = view.men();
         let fits = |after: Position| {
             Square::ALL.into_iter().all(|square| match (men[square as usize], after.piece_on(square)) {
                 (Some((side, Piece::Pawn)), Some((owner, _))) => side == owner,
@@ -399,10 +385,9 @@ impl Operator for RobotOperator {
         } else {
             Activity::Asking
         };
-        let men = Square::ALL.map(|square| view.table.men[square as usize].and_then(man));
         Ok(Glance {
             activity,
-            men: view.table.held.is_none().then_some(men),
+            men: view.table.held.is_none().then(|| view.men()),
             two_players: Some(view.shows("Two Players")),
             level: (0..LEVELS).find(|level| view.shows(&format!("Level {}", level + 1))),
         })
@@ -464,8 +449,7 @@ impl Operator for RobotOperator {
 
     /// The men that stand there, and for a pawn, the piece that he may stand in for.
     fn read_position(&mut self) -> Result<Men, OperatorError> {
-        let table = self.await_turn()?.table;
-        let mut men: Men = Square::ALL.map(|square| table.men[square as usize].and_then(man));
+        let mut men = self.await_turn()?.men();
         let is_pawn = |square: &Square| matches!(men[*square as usize], Some((_, Piece::Pawn)));
         let pawns: Vec<_> = Square::ALL.into_iter().filter(is_pawn).collect();
         self.identify(&pawns, &mut men)?;

@@ -3,7 +3,7 @@
 use cozy_chess::{Color, Piece};
 use ply8_machine::{Light, Panel, Table};
 
-use crate::operator::{Status, is_named};
+use crate::operator::{Men, Status, is_named, man};
 
 /// How near to its place at home the claw is when it is parked.
 const PARKED_WITHIN: f64 = 0.1;
@@ -53,8 +53,12 @@ impl View {
     }
 
     pub fn status(&self) -> Status {
-        let states = [("Mate", Status::Mate), ("Draw", Status::Draw), ("Check", Status::Check)];
-        states.into_iter().find(|(name, _)| self.shows(name)).map_or(Status::Playing, |(_, status)| status)
+        Status::of_lamps(|word| self.shows(word))
+    }
+
+    /// Those that stand on the board.
+    pub fn men(&self) -> Men {
+        std::array::from_fn(|square| self.table.men[square].and_then(man))
     }
 
     /// The places in his side's tray where such a man belongs, from the player's end.

@@ -6,6 +6,8 @@ use cozy_chess::{Color, Piece, Square};
 use ply8_machine::Picture;
 use ply8_target::ScreenLayout;
 
+use crate::operator::on_screen;
+
 type Man = Option<(Color, Piece)>;
 
 /// What stands on a square, by rows: its pixels of the layout's ink, or else all but those of the colour in its corner.
@@ -14,10 +16,10 @@ pub(super) struct Figure(Vec<Vec<Option<[u8; 3]>>>);
 
 impl Figure {
     pub fn on(layout: &ScreenLayout, picture: &Picture, square: Square, is_turned: bool) -> Self {
-        let place = if is_turned { square.flip_file() } else { square.flip_rank() };
+        let (column, row) = on_screen(square, is_turned);
         let [width, height, margin] = [layout.square.0, layout.square.1, layout.margin].map(usize::from);
-        let left = usize::from(layout.corner.0) + place.file() as usize * width;
-        let top = usize::from(layout.corner.1) + place.rank() as usize * height;
+        let left = usize::from(layout.corner.0) + column * width;
+        let top = usize::from(layout.corner.1) + row * height;
         let row = |y: usize| &picture.pixels[(top + y) * picture.width + left..][margin..width - margin];
         let ground = row(0)[0];
         let is_figure = |pixel: &[u8; 3]| layout.ink.map_or(*pixel != ground, |ink| *pixel == ink);

@@ -4,7 +4,7 @@ use cozy_chess::Square;
 use ply8_machine::Controls;
 
 use super::lamps::Lamps;
-use crate::operator::OperatorError;
+use crate::operator::{OperatorError, tap};
 
 const HOLD_SECONDS: f64 = 0.12;
 const GLANCE_SECONDS: f64 = 0.025;
@@ -20,10 +20,7 @@ pub(super) struct Hands {
 impl Hands {
     /// Presses a key, and returns what the machine shows next.
     pub(super) fn key(&mut self, label: &str) -> Result<Lamps, OperatorError> {
-        for down in [true, false] {
-            self.machine.panel_mut().set_key(label, down)?;
-            self.machine.run_seconds(HOLD_SECONDS)?;
-        }
+        tap(self.machine.as_mut(), label, HOLD_SECONDS)?;
         self.look()
     }
 

@@ -7,8 +7,8 @@ use cozy_chess::{BitBoard, Board, Color, Move, Piece, Square};
 use ply8_machine::Controls;
 
 use super::{
-    Activity, Extra, Extras, Feature, Glance, LEVELS, Men, NO_TAKE_BACK, Operator, OperatorError, Solution,
-    Status, as_played, is_named, men_of,
+    Activity, Extra, Extras, Feature, Glance, LEVELS, Men, NO_SUCH_KEY, NO_TAKE_BACK, Operator,
+    OperatorError, Solution, Status, as_played, is_named, men_of,
 };
 use crate::raw::keys::Action;
 use hands::Hands;
@@ -313,7 +313,7 @@ impl Operator for SensoryOperator {
 
     fn strike(&mut self, position: &Board, action: &Action) -> Result<(), OperatorError> {
         let Action::Press { label, .. } = action else {
-            return Err(OperatorError::Refused("this machine has no such key"));
+            return Err(NO_SUCH_KEY);
         };
         let was_setting_up = self.hands.look()?.shows("Set Up");
         let lamps = self.hands.key(label)?;
