@@ -25,6 +25,7 @@ mod play;
 mod profile;
 mod size;
 mod stopped;
+mod training_with_assembly;
 mod tune;
 mod two_cpus;
 mod uci;

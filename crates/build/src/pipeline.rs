@@ -29,7 +29,7 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
         return Program::new(recipe, Effort::None, linked, None, sources, warnings);
     };
     if recipe.opt == Opt::Speed {
-        compiled.warnings.extend(training::annotate(recipe, &mut compiled.program, sources));
+        compiled.warnings.extend(training::annotate(recipe, &objects, &mut compiled.program, sources));
     }
     if recipe.is_checked {
         ply8_probe::add_checks(&mut compiled.program, &mut compiled.probes);
@@ -97,7 +97,7 @@ pub(crate) fn with_request<T>(recipe: &Recipe, work: impl FnOnce(&Request) -> T)
     }))
 }
 
-fn assemble(
+pub(crate) fn assemble(
     recipe: &Recipe,
     files: &[File],
     sources: &mut Sources,

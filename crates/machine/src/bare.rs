@@ -4,6 +4,7 @@
 use ply8_target::{FrontEnd, Target};
 use thiserror::Error;
 
+use self::bare_registers::{CALLING, DATA, INPUT, RESULT_HIGH, RESULT_LOW, STATUS};
 use crate::generic::{self, Generic, Serial};
 use crate::{Access, Board, BootError, Fault, Machine, PanelKind, Place, Setup, Stop, Wiring};
 
@@ -19,14 +20,17 @@ pub(crate) const BOARD: Board = Board {
 const FIRST_PORT: Place = Place::Port(0x10);
 const FIRST_ADDRESS: Place = Place::Address(0x5F00);
 
-const DATA: u8 = 0;
-const STATUS: u8 = 1;
-const INPUT: u8 = 2;
-/// Written by the instruction just before the call of `main`.
-const CALLING: u8 = 3;
-const RESULT_LOW: u8 = 4;
-/// A write here ends the program.
-const RESULT_HIGH: u8 = 5;
+/// The registers, counted from the first.
+pub mod bare_registers {
+    pub const DATA: u8 = 0;
+    pub const STATUS: u8 = 1;
+    pub const INPUT: u8 = 2;
+    /// Written by the instruction just before the call of `main`.
+    pub const CALLING: u8 = 3;
+    pub const RESULT_LOW: u8 = 4;
+    /// A write here ends the program.
+    pub const RESULT_HIGH: u8 = 5;
+}
 
 /// The size of a call instruction on every CPU.
 const CALL_BYTES: u16 = 3;

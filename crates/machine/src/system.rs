@@ -147,6 +147,11 @@ impl<A: Address, C: Core<A>> System<C, A> {
         bus.outcome.map_err(|kind| Fault { kind, pc: bus.instruction, cycle: self.cpu.cycles() })
     }
 
+    /// For a CPU that has been moved on from a breakpoint, which the next run must then not pass.
+    pub(crate) fn forget_stop(&mut self) {
+        self.monitor.resume_at = None;
+    }
+
     /// A fault that the board finds between instructions.
     pub fn fault(&self, kind: FaultKind) -> Fault {
         Fault { kind, pc: self.cpu.pc(), cycle: self.cpu.cycles() }

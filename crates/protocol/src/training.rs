@@ -1,7 +1,7 @@
 //! Finds an engine's hot code: behind the harness, it searches a few positions in the interpreter.
 
 use ply8_chess::Position;
-use ply8_ir::interpreter::{Host, Reply, Trap};
+use ply8_ir::interpreter::{Host, Memory, Reply, Trap};
 use ply8_ir::{FunctionId, Program, RunCounts, Space};
 
 use crate::{Opcode, Script, commands_in};
@@ -17,27 +17,28 @@ const NODES: u64 = 600;
 /// Ends the run of an engine that does not stop when told to.
 const STEPS: u64 = 20_000_000;
 
-/// `harness` has its channel at address 0.
-pub fn run(harness: &Program, main: FunctionId) -> Result<RunCounts, Trap> {
+/// `harness` has its channel at address 0. `externs` serves its calls of extern functions.
+pub fn run(harness: &Program, main: FunctionId, externs: &mut dyn Host) -> Result<RunCounts, Trap> {
     RunCounts::of_run(harness, |interpreter| {
         for fen in POSITIONS {
             let position = Position::from_fen(fen).expect("these positions are sound");
             let mut script = Script::new(0, commands_in(&position, &[Opcode::AllowPruning, Opcode::Think]));
             script.nodes_left = NODES;
             interpreter.start(main, &[]);
-            interpreter.run(&mut Trainer { script, replies: 0 }, STEPS)?;
+            interpreter.run(&mut Trainer { script, replies: 0, externs }, STEPS)?;
         }
         Ok(())
     })
 }
 
 /// Keeps a search going after the script, without reading what the engine sends.
-struct Trainer {
+struct Trainer<'a> {
     script: Script,
     replies: u32,
+    externs: &'a mut dyn Host,
 }
 
-impl Host for Trainer {
+impl Host for Trainer<'_> {
     fn read(&mut self, space: Space, address: u16) -> Reply<u8> {
         let scripted = self.script.read(space, address);
         if scripted != Reply::Wait {
@@ -54,5 +55,9 @@ impl Host for Trainer {
 
     fn write(&mut self, space: Space, address: u16, byte: u8) -> Reply<()> {
         self.script.write(space, address, byte)
+    }
+
+    fn call(&mut self, name: &str, args: &[u32], memory: &mut Memory) -> Reply<Vec<u32>> {
+        self.externs.call(name, args, memory)
     }
 }

@@ -3,6 +3,7 @@
 use fastrand::Rng;
 use ply8_build::Program;
 use ply8_emu::Core;
+use ply8_machine::bare_registers::{CALLING, DATA, INPUT, RESULT_HIGH, RESULT_LOW, STATUS};
 use ply8_machine::{Access, Address, Devices, FaultKind, Mapping, Memory, Setup, System};
 
 /// `set_line` raises or drops the CPU's interrupt request.
@@ -49,13 +50,6 @@ struct Registers {
     printed: Vec<u8>,
     result: Vec<u8>,
 }
-
-const DATA: u8 = 0;
-const STATUS: u8 = 1;
-const INPUT: u8 = 2;
-const CALLING: u8 = 3;
-const RESULT_LOW: u8 = 4;
-const RESULT_HIGH: u8 = 5;
 
 impl Devices for Registers {
     fn read(&mut self, address: u16, _: &mut Access) -> Result<u8, FaultKind> {
