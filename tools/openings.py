@@ -7,6 +7,7 @@ No two end in the same position. The same arguments and Stockfish give the same 
 
 import argparse
 import random
+import shutil
 
 import chess
 import chess.engine
@@ -20,7 +21,7 @@ BALANCED = 50
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--count", type=int, default=2000)
-    parser.add_argument("--stockfish", default="stockfish")
+    parser.add_argument("--stockfish", default=shutil.which("stockfish") or "/usr/games/stockfish")
     arguments = parser.parse_args()
     dice = random.Random(1)
     choices: dict[str, list[chess.Move]] = {}

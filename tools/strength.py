@@ -11,6 +11,7 @@ without a repetition. `tactics` counts the best moves found, and the nodes searc
 import argparse
 import random
 import shlex
+import shutil
 import sys
 
 import chess
@@ -76,7 +77,7 @@ def main() -> int:
     measures = parser.add_subparsers(dest="measure", required=True)
     endings_parser = measures.add_parser("endings")
     endings_parser.add_argument("--men", nargs="+", default=["Q", "R"], help="such as P, BB or BN")
-    endings_parser.add_argument("--stockfish", default="/usr/games/stockfish")
+    endings_parser.add_argument("--stockfish", default=shutil.which("stockfish") or "/usr/games/stockfish")
     measures.add_parser("tactics").add_argument("epd")
     args = parser.parse_args()
     limit = Limit(time=args.seconds, nodes=args.nodes)

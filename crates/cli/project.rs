@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use ply8_build::{Files, Toolchain};
+use ply8_build::{BUNDLED, Files, Toolchain};
 
 use crate::disk::{self, HostFiles};
 
-const BUNDLED: &str = "ply8:";
 const LIBRARY_FOLDERS: [&str; 2] = ["targets", "engine-src"];
 
 /// Texts that take the place of the files at these paths.

@@ -192,6 +192,28 @@ fn a_failure_can_be_looked_at_and_bad_commands_are_explained() {
 }
 
 #[test]
+fn text_to_be_typed_may_begin_with_a_slash() {
+    let folder = Folder::with(&[("p.ply", "fn main() -> ! { loop {} }")]);
+    for keys in ["€", "/€"] {
+        let ran = folder.run_with_input("debug p.ply --target c64", &format!("start\nkeys {keys}\n"));
+        ran.exits(1).tells(&["this machine cannot type '€'"]);
+    }
+}
+
+#[test]
+fn structs_are_examined_at_their_first_field_that_is_used() {
+    let source = "struct S { idle: u8, used: [u8; 2] }
+        var s: [S; 3];
+        fn main(input: u8) -> u16 {
+            for i in 0..3 { for j in 0..2 { s[i].used[j] = 0xA0 + 16 * i + j; } }
+            s[input].used[input] as u16
+        }";
+    let script = "break 5\nrun\nx/2 &s\nx/2 &s[2]\n";
+    let ran = Folder::with(&[("p.ply", source)]).run_with_input("debug p.ply --target z80", script).exits(0);
+    shows(&ran, &["A0 A1", "C0 C1"]);
+}
+
+#[test]
 fn an_engine_is_stopped_in_its_search() {
     let script = "break search::search if ply == 1\nrun\nprint side\nprint node[ply].alpha\nprint node[0].alpha == -node[1].beta\n\
         backtrace\ndelete\ncontinue\n";

@@ -45,6 +45,13 @@ fn wrong_weights_move_towards_the_right_ones() {
 
     folder.run("tune mine --from games.pgn --out mine/weights.ply").exits(0);
     assert_eq!(folder.read("mine/weights.ply"), tuned.as_bytes());
+
+    // No 500 games in a row have ten results.
+    let games = String::from_utf8(folder.read("games.pgn")).unwrap();
+    let unfinished = "[Result \"*\"]\n\n1. e4 *\n\n".repeat(99);
+    let sparse = games.split("[Event ").skip(1).take(30).map(|game| format!("[Event {game}{unfinished}"));
+    folder.write("sparse.pgn", sparse.collect::<String>());
+    folder.run("tune mine --from sparse.pgn").exits(0).tells(&["fitted to"]);
 }
 
 #[test]

@@ -31,8 +31,10 @@ impl Files for BTreeMap<String, Vec<u8>> {
 }
 
 const SEPARATORS: [char; 2] = ['/', '\\'];
-pub(crate) const BUNDLED: &str = "ply8:";
-pub(crate) const ENGINE_SOURCES: &str = "ply8:engine-src";
+/// How the name of a file of the library begins.
+pub const BUNDLED: &str = "ply8:";
+/// The library's folder of engines and front ends.
+pub const ENGINE_SOURCES: &str = "ply8:engine-src";
 pub(crate) const TARGETS: &str = "ply8:targets";
 
 /// The library and the user's files under one set of names.

@@ -8,6 +8,8 @@ use ply8_target::{Format, Image};
 use crate::files::Tree;
 use crate::{Build, Options, Program, Report, Target, listing};
 
+const MAME_FOLDER: &str = "mame/";
+
 /// A file to write.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,6 +18,20 @@ pub struct Output {
     pub path: String,
     /// The contents.
     pub bytes: Vec<u8>,
+}
+
+impl Output {
+    /// What follows MAME's folder in the path of one of its files.
+    #[doc(hidden)]
+    pub fn name_in_mame(path: &str) -> Option<&str> {
+        path.strip_prefix(MAME_FOLDER)
+    }
+
+    /// Whether it is in MAME's folder.
+    #[doc(hidden)]
+    pub fn is_for_mame(&self) -> bool {
+        Self::name_in_mame(&self.path).is_some()
+    }
 }
 
 /// One way to start a machine: a disk, a tape, a cartridge, or all the chips of a ROM set.
@@ -54,7 +70,7 @@ pub(crate) fn pack(
     for image in target.description.images.iter().filter(|image| options.stand_ins || !image.stand_in) {
         let Some(program) = programs.iter().find(|program| program.name() == image.program) else { continue };
         let own = image.file.iter().map(|file| format!("{}/{file}", target.name()));
-        let paths: Vec<_> = own.chain(image.mame.iter().map(|path| format!("mame/{path}"))).collect();
+        let paths: Vec<_> = own.chain(image.mame.iter().map(|path| format!("{MAME_FOLDER}{path}"))).collect();
         let bytes = match image.format {
             Format::Copy => {
                 let source = image.source.as_deref().expect("a copy has been checked to have a source");

@@ -58,7 +58,11 @@ pub use attribution::{Origin, Part};
 pub use context::Context;
 pub use files::Files;
 use files::Tree;
+#[doc(hidden)]
+pub use files::{BUNDLED, ENGINE_SOURCES};
 pub use images::{Medium, Output};
+#[doc(hidden)]
+pub use listing::instruction_text;
 pub use options::{Observer, Options, Stage};
 #[doc(hidden)]
 pub use pipeline::Lowered;

@@ -5,6 +5,7 @@ use std::fmt::{self, Display, Write};
 
 use ply8_codegen::{FunctionCode, Line, Output, Residence};
 use ply8_ir::{DebugInfo, Location};
+use ply8_isa::Decoded;
 use ply8_link::{PlacedSection, SectionKind};
 use ply8_source::{Sources, Span};
 
@@ -71,9 +72,7 @@ fn section(
         offset += match program.linked.cpu.decode((start + offset) as u16, rest) {
             Some(decoded) if placed.kind == SectionKind::Code => {
                 let size = decoded.form.size.into();
-                let number =
-                    |&value: &i64| if value < 10 { value.to_string() } else { format!("${value:02X}") };
-                let text = decoded.form.display(&decoded.operands.iter().map(number).collect::<Vec<_>>());
+                let text = instruction_text(&decoded);
                 writeln!(out, "{}       {text}", columns(offset, size, &decoded.form.cycles))?;
                 size
             }
@@ -85,6 +84,12 @@ fn section(
         };
     }
     Ok(())
+}
+
+/// An instruction with numbers for its operands.
+pub fn instruction_text(Decoded { form, operands }: &Decoded) -> String {
+    let number = |&value: &i64| if value < 10 { value.to_string() } else { format!("${value:02X}") };
+    form.display(&operands.iter().map(number).collect::<Vec<_>>())
 }
 
 fn function(

@@ -2,7 +2,7 @@
 
 use ply8_lang::{Define, File, Instrumentation};
 use ply8_source::Diagnostic;
-use ply8_target::{Opt, Param, Program, Settings, Space};
+use ply8_target::{Opt, Param, Program, Settings, Space, size_of};
 
 use crate::files::{ENGINE_SOURCES, TARGETS, Tree, file_name, folder_of};
 use crate::{Options, Report, Target, Toolchain};
@@ -277,15 +277,20 @@ fn no_harness(target: &Target) -> Diagnostic {
     )
 }
 
+/// The parameters that tell how much memory there is. They have their module, so that they set none of the user's.
+pub(crate) fn room(program: &Program) -> [(&'static str, u32); 2] {
+    [("room::ROM_BYTES", size_of(&program.rom)), ("room::RAM_BYTES", size_of(&program.ram))]
+}
+
 /// What follows from the rest of the description.
 fn automatic_settings(target: &Target, program: &Program) -> Settings {
     let mut settings = Settings::default();
     let mut set =
         |name: &str, value: u32| settings.params.insert(name.to_owned(), Param::Integer(value.into()));
     set("CLOCK", program.clock);
-    // With their module, so that they set no parameter of the user's.
-    set("room::ROM_BYTES", program.rom.iter().map(|region| region.end - region.start).sum());
-    set("room::RAM_BYTES", program.ram.iter().map(|region| region.end - region.start).sum());
+    for (name, bytes) in room(program) {
+        set(name, bytes);
+    }
     if let Some(serial) = &target.description.serial {
         set("SERIAL_DATA", serial.data.into());
         set("SERIAL_STATUS", serial.status.into());

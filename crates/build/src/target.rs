@@ -7,6 +7,7 @@ use ply8_target::{Param, Settings};
 
 use crate::Report;
 use crate::files::{ENGINE_SOURCES, TARGETS, Tree, folder_of};
+use crate::recipe::room;
 
 /// A machine to build for.
 #[derive(Clone, Debug)]
@@ -61,11 +62,8 @@ impl Target {
     #[doc(hidden)]
     pub fn on_bare_cpu(&self, mut bare: Target) -> Target {
         let (own, roomy) = (self.description.main_program(), &mut bare.description.programs[0]);
-        for (name, regions) in [("room::ROM_BYTES", &own.rom), ("room::RAM_BYTES", &own.ram)] {
-            roomy
-                .common
-                .params
-                .insert(name.to_owned(), Param::Integer(regions.iter().map(|it| it.len() as i64).sum()));
+        for (name, bytes) in room(own) {
+            roomy.common.params.insert(name.to_owned(), Param::Integer(bytes.into()));
         }
         roomy.common.params.extend(own.common.params.clone());
         let only_params =

@@ -169,7 +169,7 @@ fn summary(build: &Build, args: &Args) -> String {
         }
         add(program.name(), text);
     }
-    for image in build.images().iter().filter(|image| !image.path.starts_with("mame/")) {
+    for image in build.images().iter().filter(|image| !image.is_for_mame()) {
         add("image", folder.join(&image.path).display().to_string());
     }
     let [dir, mame] = [target.name(), "mame"].map(|name| terminal::for_shell(&folder.join(name)));

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use ply8_build::{Options, Purpose, Target, Toolchain};
+use ply8_build::{ENGINE_SOURCES, Options, Purpose, Target, Toolchain};
 use ply8_chess::Position;
 use ply8_drive::Runner;
 use ply8_drive::harness::HarnessImage;
@@ -179,7 +179,7 @@ fn tables(profile: &CycleProfile, instructions: &[InstructionCost], top: usize) 
         lines.push(row![cycles, share(*cycles), format!("${address:04X} {place}").trim_end(), text]);
     }
     for line in profile.lines.iter().take(top) {
-        let place = format!("{}:{}", line.file.trim_start_matches("ply8:engine-src/"), line.line);
+        let place = format!("{}:{}", line.file.trim_start_matches(&format!("{ENGINE_SOURCES}/")), line.line);
         lines.push(row![line.cycles, share(line.cycles), place, format!("{:.80}", line.text)]);
     }
     format!("{}\n{}", terminal::table(">>><", &functions), terminal::table(">><<", &lines))

@@ -89,6 +89,8 @@ struct Tunable {
 /// The games, split in two.
 #[derive(Default)]
 struct Data {
+    /// How many had a result.
+    finished: usize,
     fitted: Vec<Record>,
     /// Each with White's points.
     tested: Vec<(Position, f32)>,
@@ -220,9 +222,10 @@ fn read_games(path: &Path, mut take: impl FnMut(Vec<Game>) -> Outcome) -> Outcom
 
 impl Data {
     fn add(&mut self, games: Vec<Game>, evaluator: &Evaluator) -> Outcome {
-        let decided = games.iter().filter_map(|game| Some((game, ply8_tune::points(game)?))).enumerate();
+        let decided = games.iter().filter_map(|game| Some((game, ply8_tune::points(game)?)));
         let (tested, fitted): (Vec<_>, Vec<_>) =
-            decided.partition(|(number, _)| number % TEST_SHARE == TEST_SHARE - 1);
+            (self.finished..).zip(decided).partition(|(number, _)| number % TEST_SHARE == TEST_SHARE - 1);
+        self.finished += tested.len() + fitted.len();
         for (_, (game, points)) in tested {
             self.tested.extend(ply8_tune::quiet_positions(game).map(|position| (position.clone(), points)));
         }

@@ -183,7 +183,7 @@ fn builds(
 ) -> Result<TargetBuilds, Report> {
     let mut builds = TargetBuilds::build(toolchain, target, options)?;
     if let Some((folder, build)) = images.zip(builds.shipped.as_mut()) {
-        for image in build.images_mut().iter_mut().filter(|image| !image.path.starts_with("mame/")) {
+        for image in build.images_mut().iter_mut().filter(|image| !image.is_for_mame()) {
             image.bytes = disk::read(&folder.join(&image.path))?;
         }
     }

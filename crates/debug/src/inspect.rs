@@ -277,11 +277,14 @@ impl<'a> Debugger<'a> {
         let evaluated = Expression::parse(text).and_then(|expression| {
             self.look(|scope| {
                 let value = expression.evaluate(scope)?;
-                let first = if value.elements().is_some() { value.element(0) } else { value.clone() };
-                match first.place {
-                    Place::Objects { objects, position, .. } if is_wanted || value.ty.repr().is_none() => {
-                        let home = objects.first().and_then(|&object| self.subject.code.home(object, 0));
-                        let (home, _) = home.ok_or_else(|| format!("`{text}` has no place in RAM"))?;
+                match value.place {
+                    Place::Objects { .. } if is_wanted || value.ty.repr().is_none() => {
+                        // Each field is an object, and one that is never used has no home.
+                        let home = value.first_cells(scope.memory).into_iter().find_map(|cell| {
+                            let Place::Objects { objects, position, .. } = cell.place else { return None };
+                            Some((self.subject.code.home(*objects.first()?, 0)?.0, position))
+                        });
+                        let (home, position) = home.ok_or_else(|| format!("`{text}` has no place in RAM"))?;
                         let offset = (position * u32::from(home.bytes)) as u16;
                         match home.residence {
                             Residence::Memory(address) => Ok((false, address.wrapping_add(offset))),

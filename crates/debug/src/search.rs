@@ -3,7 +3,7 @@
 use ply8_chess::Position;
 use ply8_ir::Space;
 use ply8_ir::interpreter::{Host, Reply};
-use ply8_protocol::{DATA, Opcode, SIGNAL};
+use ply8_protocol::{DATA, Finding, Opcode, SIGNAL, commands_in, read_finding};
 
 /// It is also the interpreter's channel.
 pub struct Search {
@@ -20,42 +20,33 @@ pub struct Search {
 
 impl Search {
     pub fn new(position: Option<&Position>, depth: u8, address: u16) -> Search {
-        let set_up = position.map(|it| [&[Opcode::SetUp as u8][..], &ply8_protocol::position(it)].concat());
+        let commands = position.map_or(vec![Opcode::Think as u8], |it| commands_in(it, &[Opcode::Think]));
         Search {
             position: position.cloned().unwrap_or_else(Position::start),
             depth,
             address,
-            preamble: set_up.is_some().into(),
-            outgoing: set_up.into_iter().flatten().chain([Opcode::Think as u8]).collect(),
+            preamble: position.is_some().into(),
+            outgoing: commands.into(),
             incoming: Vec::new(),
         }
     }
 
     /// Answers a whole report. That of the end gives the result.
     pub fn answer(&mut self) -> Option<String> {
-        let &[is_iteration, depth, low, high, length, ref line @ ..] = self.incoming.get(self.preamble..)?
-        else {
-            return None;
-        };
-        if line.len() < 3 * usize::from(length) {
-            return None;
-        }
+        let (&is_iteration, rest) = self.incoming.get(self.preamble..)?.split_first()?;
+        let mut bytes = rest.iter().copied();
+        let Finding { depth, score, line } = read_finding(|| bytes.next().ok_or(())).ok()?;
         if is_iteration != 0 {
             self.outgoing.push_back((depth < self.depth).into());
             self.incoming.truncate(self.preamble);
             return None;
         }
-        let best =
-            line.first_chunk().ok_or("no move".to_owned()).and_then(|&bytes| ply8_protocol::read_move(bytes));
-        let best = match best {
+        let best = match line.into_iter().next().unwrap_or(Err("no move".to_owned())) {
             Ok(best) if self.position.legal_moves().contains(&best) => self.position.san(best),
             Ok(best) => format!("the illegal move {best}"),
             Err(cause) => cause,
         };
-        Some(format!(
-            "The search has ended at depth {depth}, with the score {}: {best}.",
-            i16::from_le_bytes([low, high])
-        ))
+        Some(format!("The search has ended at depth {depth}, with the score {score}: {best}."))
     }
 }
 

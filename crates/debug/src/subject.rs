@@ -1,6 +1,8 @@
 //! What is debugged: a build, and the work that it is given.
 
-use ply8_build::{Build, Debugging, Lowered, Opt, Options, Program, Purpose, Report, Target, Toolchain};
+use ply8_build::{
+    BUNDLED, Build, Debugging, Lowered, Opt, Options, Program, Purpose, Report, Target, Toolchain,
+};
 use ply8_chess::Position;
 use ply8_drive::ProbeMap;
 use ply8_probe::{Outline, Probes, Symbols};
@@ -168,7 +170,7 @@ impl Subject {
     /// As `file:line`. A bundled file goes without its folder in the library.
     pub(crate) fn place(&self, span: Span) -> Option<String> {
         let place = self.sources().locate(span)?;
-        let file = place.file.strip_prefix("ply8:").and_then(|path| Some(path.split_once('/')?.1));
+        let file = place.file.strip_prefix(BUNDLED).and_then(|path| Some(path.split_once('/')?.1));
         Some(format!("{}:{}", file.unwrap_or(place.file), place.line))
     }
 }

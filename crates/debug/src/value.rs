@@ -126,6 +126,17 @@ impl<'a> Value<'a> {
         Value::new(element.clone(), place, None)
     }
 
+    /// Its cells in order, with only the first element of each array.
+    pub fn first_cells(&self, memory: Memory) -> Vec<Value<'a>> {
+        match self.elements() {
+            Some(_) => self.element(0).first_cells(memory),
+            None if self.ty.repr().is_some() => vec![self.clone()],
+            None => (0..self.ty.fields().len())
+                .flat_map(|it| self.field(it, memory).first_cells(memory))
+                .collect(),
+        }
+    }
+
     /// So many elements from one on.
     pub fn slice(&self, start: u32, len: u32) -> Value<'a> {
         let first = self.element(start);

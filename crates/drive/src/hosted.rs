@@ -1,7 +1,7 @@
 //! Runs the SSA form on the host itself: in the interpreter, or as native code with the same meaning.
 
 use ply8_build::{Lowered, Report};
-use ply8_ir::interpreter::{self, Host, Interpreter, Stop, Trap};
+use ply8_ir::interpreter::{self, Execution, Interpreter};
 use ply8_source::Diagnostic;
 
 use crate::ProbeMap;
@@ -40,15 +40,10 @@ impl Executor {
 pub struct Hosted {
     pub lowered: Lowered,
     pub probes: ProbeMap,
+    pub(crate) executor: Executor,
     main: ply8_ir::FunctionId,
     #[cfg(feature = "native")]
     code: Option<ply8_native::Executable>,
-}
-
-pub(crate) enum Run<'a> {
-    Interpreted(Box<Interpreter>, std::marker::PhantomData<&'a Hosted>),
-    #[cfg(feature = "native")]
-    Native(Box<ply8_native::Run<'a>>),
 }
 
 impl Hosted {
@@ -67,45 +62,20 @@ impl Hosted {
             code: code.transpose().map_err(Diagnostic::error)?,
             probes: ProbeMap::interpreted(&lowered),
             lowered,
+            executor,
             main,
         })
     }
 
     /// Makes ready to run `main`, with the noise of `seed` in persistent memory.
-    pub(crate) fn start(&self, args: &[u32], seed: u64) -> Result<Run<'_>, String> {
+    pub(crate) fn start(&self, args: &[u32], seed: u64) -> Result<Box<dyn Execution + Send + '_>, String> {
         #[cfg(feature = "native")]
         if let Some(code) = &self.code {
-            return Ok(Run::Native(Box::new(code.start(args, seed)?)));
+            return Ok(Box::new(code.start(args, seed)?));
         }
         let options = interpreter::Options { seed, count_blocks: false };
         let mut interpreter = Interpreter::new(&self.lowered.compiled.program, &options);
         interpreter.start(self.main, args);
-        Ok(Run::Interpreted(Box::new(interpreter), std::marker::PhantomData))
-    }
-}
-
-impl Run<'_> {
-    pub fn run(&mut self, host: &mut dyn Host, steps: u64) -> Result<Stop, Trap> {
-        match self {
-            Run::Interpreted(interpreter, _) => interpreter.run(host, steps),
-            #[cfg(feature = "native")]
-            Run::Native(run) => run.run(host, steps),
-        }
-    }
-
-    pub fn finish(&mut self, host: &mut dyn Host, steps: u64) -> Result<Vec<u32>, Trap> {
-        match self {
-            Run::Interpreted(interpreter, _) => interpreter.finish(host, steps),
-            #[cfg(feature = "native")]
-            Run::Native(run) => run.finish(host, steps),
-        }
-    }
-
-    pub fn steps(&self) -> u64 {
-        match self {
-            Run::Interpreted(interpreter, _) => interpreter.steps(),
-            #[cfg(feature = "native")]
-            Run::Native(run) => run.steps(),
-        }
+        Ok(Box::new(interpreter))
     }
 }

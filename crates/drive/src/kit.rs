@@ -1,6 +1,6 @@
 //! A build as one file, from which it can be played where there is no compiler.
 
-use ply8_build::{Build, Program, Target};
+use ply8_build::{Build, Output, Program, Target};
 use serde::{Deserialize, Serialize};
 
 use crate::boot::Firmware;
@@ -25,6 +25,13 @@ pub struct Image {
     pub path: String,
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
+}
+
+impl Image {
+    /// Its path inside MAME's folder, if it is there.
+    pub fn name_in_mame(&self) -> Option<&str> {
+        Output::name_in_mame(&self.path)
+    }
 }
 
 impl Kit {

@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use ply8_build::{Opt, Options, Purpose, Toolchain, TrainingProfile};
 use ply8_drive::Runner;
-use ply8_ir::interpreter::{Host, Interpreter, Reply};
+use ply8_ir::interpreter::{Execution, Host, Interpreter, Reply};
 use ply8_ir::{Goal, Program, RunCounts, Space};
 use ply8_native::Executable;
 

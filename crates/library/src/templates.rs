@@ -3,12 +3,11 @@
 use std::collections::BTreeMap;
 
 use include_dir::{Dir, include_dir};
-use ply8_build::{Options, Purpose, Report, Toolchain};
+use ply8_build::{ENGINE_SOURCES, Options, Purpose, Report, Toolchain};
 use ply8_isa::Cpu;
 
 static STARTER: Dir = include_dir!("$CARGO_MANIFEST_DIR/starter");
 
-const LIBRARY: &str = "ply8:engine-src/";
 /// The library's folder of parts that its engines share.
 const SHARED: &str = "common/";
 
@@ -31,7 +30,7 @@ pub fn copy_of(toolchain: &Toolchain, engine: &str) -> Result<Template, Report> 
     let sources = toolchain.lower(&toolchain.target(Cpu::Z80.name())?, &options, Purpose::ListTests)?.sources;
     let own = format!("{engine}/");
     let copy = |file| {
-        let path = sources.name(file).strip_prefix(LIBRARY)?;
+        let path = sources.name(file).strip_prefix(ENGINE_SOURCES)?.strip_prefix('/')?;
         let path = path.strip_prefix(&own).or(path.starts_with(SHARED).then_some(path))?;
         Some((path.to_owned(), sources.text(file).to_owned()))
     };

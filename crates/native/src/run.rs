@@ -5,7 +5,7 @@
 
 use corosensei::Coroutine;
 use corosensei::stack::DefaultStack;
-use ply8_ir::interpreter::{Host, Memory, Reply, Stop, Trap, TrapKind};
+use ply8_ir::interpreter::{Execution, Host, Memory, Reply, Stop, Trap, TrapKind};
 use ply8_ir::{FunctionId, ObjectId, Ty};
 
 use crate::Executable;
@@ -50,44 +50,6 @@ impl<'a> Run<'a> {
         run.block.write(layout.depths[*main], Ty::I32, 1);
         run.exchange(args, program.functions[*main].params().len());
         Ok(run)
-    }
-
-    /// Goes on for at most so many of the interpreter's steps.
-    pub fn run(&mut self, host: &mut dyn Host, steps: u64) -> Result<Stop, Trap> {
-        let deadline = self.steps.saturating_add(steps);
-        self.block.set_deadline(deadline);
-        if !self.coroutine.started() {
-            self.answer(0);
-        }
-        while let Some(request) = self.request {
-            let site = &self.executable.sites[request.site as usize];
-            let made = request.steps + u64::from(site.uncounted);
-            self.steps = made.min(deadline);
-            if made + u64::from(!matches!(site.purpose, Purpose::End)) > deadline {
-                return Ok(Stop::OutOfSteps);
-            }
-            match self.serve(host, site.purpose, request.operands) {
-                Ok(Some(answer)) => self.answer(answer),
-                Ok(None) => return Ok(Stop::Waiting),
-                Err(kind) => return Err(self.trap(kind)),
-            }
-        }
-        self.end.clone().expect("the code ends by a trap or a last request").map(Stop::Returned)
-    }
-
-    /// Runs to the end. To wait or to run out of steps is a trap, whose place is the loop or function under way.
-    pub fn finish(&mut self, host: &mut dyn Host, steps: u64) -> Result<Vec<u32>, Trap> {
-        let before = self.steps;
-        match self.run(host, steps)? {
-            Stop::Returned(results) => Ok(results),
-            Stop::Waiting | Stop::OutOfSteps => {
-                Err(self.trap(TrapKind::Unfinished { steps: self.steps - before }))
-            }
-        }
-    }
-
-    pub fn steps(&self) -> u64 {
-        self.steps
     }
 
     fn answer(&mut self, answer: u64) {
@@ -140,18 +102,6 @@ impl<'a> Run<'a> {
         reply
     }
 
-    /// Ends the run. Each function names its place as it unwinds.
-    fn trap(&mut self, kind: TrapKind) -> Trap {
-        let mut callers = Vec::new();
-        while let Some(request) = self.request {
-            callers.extend(&self.executable.sites[request.site as usize].spans);
-            self.answer(UNWIND);
-        }
-        let trap = Trap { kind, span: callers.remove(0), callers };
-        self.end = Some(Err(trap.clone()));
-        trap
-    }
-
     /// Missing values are zero.
     fn exchange(&mut self, values: &[u32], count: usize) {
         for number in 0..count {
@@ -177,6 +127,46 @@ impl<'a> Run<'a> {
     fn copy_out(&mut self, id: ObjectId) {
         let (ty, offsets) = self.elements(id);
         offsets.zip(self.shown.object_mut(id)).for_each(|(offset, bits)| *bits = self.block.read(offset, ty));
+    }
+}
+
+impl Execution for Run<'_> {
+    fn run(&mut self, host: &mut dyn Host, steps: u64) -> Result<Stop, Trap> {
+        let deadline = self.steps.saturating_add(steps);
+        self.block.set_deadline(deadline);
+        if !self.coroutine.started() {
+            self.answer(0);
+        }
+        while let Some(request) = self.request {
+            let site = &self.executable.sites[request.site as usize];
+            let made = request.steps + u64::from(site.uncounted);
+            self.steps = made.min(deadline);
+            if made + u64::from(!matches!(site.purpose, Purpose::End)) > deadline {
+                return Ok(Stop::OutOfSteps);
+            }
+            match self.serve(host, site.purpose, request.operands) {
+                Ok(Some(answer)) => self.answer(answer),
+                Ok(None) => return Ok(Stop::Waiting),
+                Err(kind) => return Err(self.abort(kind)),
+            }
+        }
+        self.end.clone().expect("the code ends by a trap or a last request").map(Stop::Returned)
+    }
+
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    /// Each function names its place as it unwinds.
+    fn abort(&mut self, kind: TrapKind) -> Trap {
+        let mut callers = Vec::new();
+        while let Some(request) = self.request {
+            callers.extend(&self.executable.sites[request.site as usize].spans);
+            self.answer(UNWIND);
+        }
+        let trap = Trap { kind, span: callers.remove(0), callers };
+        self.end = Some(Err(trap.clone()));
+        trap
     }
 }
 

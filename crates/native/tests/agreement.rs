@@ -1,6 +1,8 @@
 //! Native code beside the interpreter, on programs in the text form. `ply8-fuzz` adds random programs and each operator.
 
-use ply8_ir::interpreter::{Host, Interpreter, Memory, NoHost, Options, Reply, Stop, Trap, TrapKind};
+use ply8_ir::interpreter::{
+    Execution, Host, Interpreter, Memory, NoHost, Options, Reply, Stop, Trap, TrapKind,
+};
 use ply8_ir::{FunctionId, ObjectId, Program, Space};
 use ply8_native::Executable;
 use ply8_source::{FileId, Span};

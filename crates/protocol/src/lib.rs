@@ -55,11 +55,26 @@ pub fn chess_move(played: Move) -> [u8; 3] {
     [square(played.from), square(played.to), kind(played.promotion)]
 }
 
-pub fn read_move([from, to, promotion]: [u8; 3]) -> Result<Move, String> {
+fn read_move([from, to, promotion]: [u8; 3]) -> Result<Move, String> {
     let squares = read_square(from).zip(read_square(to));
     let (from, to) = squares
         .ok_or_else(|| format!("the engine's move goes from {from:#04x} to {to:#04x}, off the board"))?;
     Ok(Move { from, to, promotion: read_kind(promotion) })
+}
+
+/// What a search has found, or the book.
+pub struct Finding {
+    pub depth: u8,
+    pub score: i16,
+    /// Each move, or why its bytes are none.
+    pub line: Vec<Result<Move, String>>,
+}
+
+/// Takes from `next` just the bytes that it needs.
+pub fn read_finding<E>(mut next: impl FnMut() -> Result<u8, E>) -> Result<Finding, E> {
+    let (depth, score, length) = (next()?, i16::from_le_bytes([next()?, next()?]), next()?);
+    let line = (0..length).map(|_| Ok(read_move([next()?, next()?, next()?])));
+    Ok(Finding { depth, score, line: line.collect::<Result<_, _>>()? })
 }
 
 pub fn position(position: &Position) -> Vec<u8> {

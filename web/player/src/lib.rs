@@ -144,7 +144,7 @@ fn switch_on(kit: Kit, seed: u64, saved: Option<Saved>) -> Result<(Running, Mach
     };
     let (description, program) = (&target.description, target.description.main_program());
     let start = description.start.in_folders(target.name(), "mame");
-    let is_there = |name: &String| kit.images.iter().any(|image| image.path == format!("mame/{name}"));
+    let is_there = |name: &String| kit.images.iter().any(|image| image.name_in_mame() == Some(name));
     let machine = Machine {
         name: description.name.clone(),
         title: description.title.clone(),

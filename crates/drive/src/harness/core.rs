@@ -2,14 +2,13 @@
 
 use ply8_build::{Program, Target};
 use ply8_ir::Space;
-use ply8_ir::interpreter::{self, Host, Reply};
+use ply8_ir::interpreter::{self, Execution, Host, Reply};
 use ply8_machine::{Channel, Fault, Machine, Place, Setup, Stop};
 use ply8_protocol::{DATA, SIGNAL};
 
 use crate::boot::Firmware;
-use crate::hosted::Run;
 use crate::profile::{CycleProfile, Profiler};
-use crate::{Hosted, Monitor, Printer};
+use crate::{Executor, Hosted, Monitor, Printer};
 
 /// The interpreter has no clock, so its steps stand in for cycles at this rate.
 const STEPS_PER_SECOND: u32 = 1_000_000;
@@ -114,7 +113,8 @@ impl Core for Emulated<'_> {
 }
 
 pub struct OnHost<'a> {
-    run: Run<'a>,
+    run: Box<dyn Execution + Send + 'a>,
+    executor: Executor,
     registers: ChannelDevice,
     monitor: Monitor,
 }
@@ -131,7 +131,12 @@ impl<'a> OnHost<'a> {
             channel: Channel::new(Place::Address(place.at)),
             has_sent: false,
         };
-        Ok(Self { run: hosted.start(&[], seed)?, registers, monitor: Monitor::new(&hosted.probes, printer) })
+        Ok(Self {
+            run: hosted.start(&[], seed)?,
+            executor: hosted.executor,
+            registers,
+            monitor: Monitor::new(&hosted.probes, printer),
+        })
     }
 }
 
@@ -159,10 +164,9 @@ impl Core for OnHost<'_> {
     }
 
     fn whereabouts(&self) -> String {
-        match self.run {
-            Run::Interpreted(..) => "in the interpreter".into(),
-            #[cfg(feature = "native")]
-            Run::Native(_) => "in native code".into(),
+        match self.executor {
+            Executor::Interpreter => "in the interpreter".into(),
+            Executor::Native => "in native code".into(),
         }
     }
 }

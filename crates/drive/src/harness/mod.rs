@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use ply8_build::{Build, Lowered, Options, Purpose, Report, Target, Toolchain};
 use ply8_chess::{Ending, Game, Move, Position};
-use ply8_protocol::{self as protocol, Opcode};
+use ply8_protocol::{self as protocol, Finding, Opcode};
 use ply8_source::Diagnostic;
 
 use self::core::{Core, Emulated, OnHost};
@@ -243,11 +243,10 @@ impl Harness<'_> {
     }
 
     fn receive_result(&mut self) -> Result<SearchResult, String> {
-        let [depth, low, high, length] = self.receive()?;
-        let line: Result<Vec<_>, _> = (0..length).map(|_| protocol::read_move(self.receive()?)).collect();
-        match line? {
+        let Finding { depth, score, line } = protocol::read_finding(|| self.receive().map(|[byte]| byte))?;
+        match line.into_iter().collect::<Result<Vec<_>, _>>()? {
             line if line.is_empty() => Err("the engine reports no move".into()),
-            line => Ok(SearchResult { depth, score: i16::from_le_bytes([low, high]), line }),
+            line => Ok(SearchResult { depth, score, line }),
         }
     }
 

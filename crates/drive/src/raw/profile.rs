@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use ply8_build::Program;
+use ply8_build::{Program, instruction_text};
 use ply8_isa::{Cpu, Decoded, MAX_SIZE};
 use ply8_machine::{Fault, Machine, Processor, Stop};
 
@@ -111,10 +111,7 @@ impl CallProfiler {
         let cost = |(address, &cycles)| {
             let label = self.labels.range(..=address).next_back().filter(|_| processor.is_memory(address));
             let place = label.map(|(start, name)| format!("{name}+{}", address - start)).unwrap_or_default();
-            let number = |&value: &i64| if value < 10 { value.to_string() } else { format!("${value:X}") };
-            let text = self.decode(processor, address).map(|Decoded { form, operands }| {
-                form.display(&operands.iter().map(number).collect::<Vec<_>>())
-            });
+            let text = self.decode(processor, address).as_ref().map(instruction_text);
             InstructionCost { address, place, text: text.unwrap_or_else(|| "(system)".into()), cycles }
         };
         let spent = (0..=u16::MAX).zip(&self.cycles_at).filter(|(_, cycles)| **cycles > 0);

@@ -79,6 +79,29 @@ impl TrapKind {
     }
 }
 
+/// A run that has been started: of the interpreter, or of code with the same meaning.
+pub trait Execution {
+    /// Goes on for at most so many of the interpreter's steps.
+    fn run(&mut self, host: &mut dyn Host, steps: u64) -> Result<Stop, Trap>;
+
+    /// The steps so far.
+    fn steps(&self) -> u64;
+
+    /// Ends the run where it stands.
+    fn abort(&mut self, kind: TrapKind) -> Trap;
+
+    /// Runs to the end. To wait or to run out of steps is a trap.
+    fn finish(&mut self, host: &mut dyn Host, steps: u64) -> Result<Vec<u32>, Trap> {
+        let before = self.steps();
+        match self.run(host, steps)? {
+            Stop::Returned(results) => Ok(results),
+            Stop::Waiting | Stop::OutOfSteps => {
+                Err(self.abort(TrapKind::Unfinished { steps: self.steps() - before }))
+            }
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Activation {
     function: FunctionId,
@@ -142,17 +165,6 @@ impl Interpreter {
     ) -> Result<Vec<u32>, Trap> {
         self.start(function, args);
         self.finish(host, steps)
-    }
-
-    /// The same for a run that has been started.
-    pub fn finish(&mut self, host: &mut dyn Host, steps: u64) -> Result<Vec<u32>, Trap> {
-        let before = self.steps;
-        match self.run(host, steps)? {
-            Stop::Returned(results) => Ok(results),
-            Stop::Waiting | Stop::OutOfSteps => {
-                Err(self.trap(TrapKind::Unfinished { steps: self.steps - before }))
-            }
-        }
     }
 
     /// Goes on for at most so many steps. A step is about one instruction.
@@ -333,6 +345,20 @@ impl Interpreter {
             _ => return Err(TrapKind::Unreachable),
         };
         Ok(done.is_some())
+    }
+}
+
+impl Execution for Interpreter {
+    fn run(&mut self, host: &mut dyn Host, steps: u64) -> Result<Stop, Trap> {
+        Interpreter::run(self, host, steps)
+    }
+
+    fn steps(&self) -> u64 {
+        self.steps
+    }
+
+    fn abort(&mut self, kind: TrapKind) -> Trap {
+        self.trap(kind)
     }
 }
 
