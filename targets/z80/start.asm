@@ -9,7 +9,10 @@ RESULT_HIGH equ $15             ; ends the run
 
         org     0
 start:  ld      sp,ply_stack_top
-        call    ply_init
+        jp      run             ; and leave the restart addresses to the compiler
+
+        section run
+run:    call    ply_init
         in      a,(INPUT)
         ld      l,a
         out     (CALLING),a

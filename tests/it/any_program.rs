@@ -19,7 +19,11 @@ fn pixels(png: Vec<u8>) -> (usize, Vec<[u8; 3]>) {
 #[test]
 fn a_raster_demo_gives_text_picture_and_sound_as_source_and_as_image() {
     let folder = Folder::with(&[("raster.asm", RASTER)]);
-    folder.run("build raster.asm --target c64").exits(0);
+    let told = folder.run("build raster.asm --target c64").exits(0).stdout;
+    assert!(
+        told.contains("chess.d64, or copy") && !told.contains("chess.crt") && !told.contains("chess.80"),
+        "{told}"
+    );
     for file in ["raster.asm", "out/c64/chess.prg", "out/c64/chess.d64"] {
         let ran = folder.run(&format!("run {file} --target c64 --seconds 1 --png a.png --wav a.wav --json"));
         let ran = ran.exits(0).json();
@@ -165,5 +169,30 @@ fn prints_and_failed_checks_are_shown_from_a_machine() {
             "index.ply:5",
             "n = a[n];",
         ]);
+    }
+}
+
+#[test]
+fn a_main_that_returns_nothing_has_the_result_zero_everywhere() {
+    let folder = Folder::with(&[("quiet.ply", "use sys;\nfn main() { sys::put('x'); }")]);
+    for target in ["interp", "z80", "6502", "f8", "8086"] {
+        assert_eq!(
+            folder.run(&format!("run quiet.ply --target {target} --json")).exits(0).json()["result"],
+            0
+        );
+    }
+}
+
+#[test]
+fn a_program_has_the_ram_that_the_chess_program_takes_for_code() {
+    for (target, bytes) in [("c64", 27_000), ("cpm", 21_000)] {
+        let source = format!(
+            "var big: [u8; {bytes}];\nfn main() -> ! {{ loop {{ for i: u16 in 1..{bytes} {{ big[i] += big[i - 1] + 1; }} }} }}"
+        );
+        let built = Folder::with(&[("big.ply", &source)])
+            .run(&format!("build big.ply --target {target} --json"))
+            .exits(0)
+            .json();
+        assert!(built[0]["ram_used"].as_u64().unwrap() > bytes, "{built}");
     }
 }

@@ -30,7 +30,7 @@ pub(crate) struct BackEnd<'a> {
 }
 
 struct Optimised {
-    effort: Effort,
+    options: ply8_opt::Options,
     program: Program,
     size: Size,
     sites: Sites,
@@ -59,7 +59,7 @@ impl<'a> BackEnd<'a> {
     pub fn best_that_fits(mut self, limit: Option<Effort>) -> Result<(Effort, Built), Vec<Diagnostic>> {
         let target = ply8_codegen::describe(self.recipe.program.cpu)?;
         let efforts: &[Effort] = match (self.recipe.opt, limit.unwrap_or(Effort::MOST)) {
-            (Opt::Speed, most @ Effort::Speed { level }) => {
+            (Opt::Speed, Effort::Speed(most)) => {
                 // The build for size is the one that can tell at once that nothing will fit.
                 if is_far_too_large(rough_bytes(self.program), &self.rom)
                     && let Err(Error { diagnostics, is_far_too_large: true }) =
@@ -67,14 +67,17 @@ impl<'a> BackEnd<'a> {
                 {
                     return Err(diagnostics);
                 }
-                let model = SizeModel::new(self.optimise(most, &target).size, target.bytes_for_estimate);
+                let model = SizeModel::new(
+                    &self.optimise(Effort::Speed(most), &target).size,
+                    target.bytes_for_estimate,
+                );
                 let assembly = self.objects.iter().flat_map(|object| &object.sections);
                 let room = self
                     .recipe
                     .program
                     .rom_size()
                     .saturating_sub(assembly.map(|each| each.bytes.len() as u32).sum());
-                return fastest_that_fits(level, room, model, limit.is_some(), |effort| {
+                return fastest_that_fits(limit.and(Some(most)), room, model, |effort| {
                     self.attempt(effort, &target)
                 });
             }
@@ -85,10 +88,10 @@ impl<'a> BackEnd<'a> {
     }
 
     fn optimise(&mut self, effort: Effort, target: &Description) -> Rc<Optimised> {
-        self.optimised.take_if(|last| last.effort != effort);
+        let options =
+            ply8_opt::Options { legality: target.legality, costs: target.costs, ..effort.options() };
+        self.optimised.take_if(|last| last.options != options);
         let make = || {
-            let options =
-                ply8_opt::Options { legality: target.legality, costs: target.costs, ..effort.options() };
             let mut program = self.program.clone();
             let size = ply8_opt::optimise(&mut program, &options);
             self.recipe.options.show(Stage::Optimised, &format_args!("{program:#}"));
@@ -97,7 +100,7 @@ impl<'a> BackEnd<'a> {
             let sites = ply8_probe::place(&mut program, self.probes, largest.map_or(0, |region| region.end));
             ply8_opt::legalise(&mut program, &options);
             self.recipe.options.show(Stage::Legal, &format_args!("{program:#}"));
-            Rc::new(Optimised { effort, program, size, sites })
+            Rc::new(Optimised { options, program, size, sites })
         };
         self.optimised.get_or_insert_with(make).clone()
     }
@@ -105,40 +108,44 @@ impl<'a> BackEnd<'a> {
     fn attempt(&mut self, effort: Effort, target: &Description) -> Attempt<Built> {
         let optimised = self.optimise(effort, target);
         if let Some((same, error)) = &self.failed
-            && (same.effort.goal(), &same.program) == (effort.goal(), &optimised.program)
+            && (same.options.goal, &same.program) == (effort.goal(), &optimised.program)
             && effort.goal() != Goal::Speed
         {
-            return Attempt { result: Err(error.clone()), bytes: None };
+            return Attempt { result: Err(error.clone()), bytes: None, growth: 0 };
         }
-        let code = self.generate(&optimised);
+        let code = self.generate(&optimised.program, effort);
         let bytes = code.as_ref().ok().map(Output::rom_bytes);
         let result = code.and_then(|code| {
             let is_far_too_large = is_far_too_large(code.rom_bytes(), &self.rom);
             let linked = link(self.recipe, self.objects, Some(&code));
             let linked = linked.map_err(|diagnostics| Error { diagnostics, is_far_too_large })?;
-            let (Size { code: plain, growth, .. }, functions) = (optimised.size, code.functions.iter());
+            let (Size { code: plain, growth, .. }, functions) = (&optimised.size, code.functions.iter());
             let all = functions.map(|function| u64::from(function.bytes)).sum::<u64>();
             Ok(Built {
                 linked,
                 code,
                 sites: optimised.sites.clone(),
-                speed_bytes: (all * u64::from(growth) / u64::from(plain + growth).max(1)) as u32,
+                speed_bytes: (all * u64::from(*growth) / u64::from(plain + growth).max(1)) as u32,
             })
         });
+        let growth = optimised.size.growth;
         self.failed = result.as_ref().err().map(|error| (optimised, error.clone()));
-        Attempt { result, bytes }
+        Attempt { result, bytes, growth }
     }
 
-    fn generate(&self, Optimised { effort, program, .. }: &Optimised) -> Result<Output, Error> {
+    fn generate(&self, program: &Program, effort: Effort) -> Result<Output, Error> {
         let machine = self.recipe.program;
         let options = ply8_codegen::Options {
             cpu: machine.cpu,
             goal: effort.goal(),
             time_worth: effort.time_worth(),
+            has_rom_to_spare: effort.is_lavish(),
             rom: self.rom.clone(),
             ram: free(&machine.ram, self.objects),
             battery: free(&machine.battery, self.objects),
             stack_reserve: machine.stack_reserve,
+            // The target has not spoken for the user's own assembly.
+            restarts: machine.restarts && self.recipe.options.assembly.is_empty(),
         };
         let code = ply8_codegen::generate(program, &options)?;
         self.recipe.options.show(Stage::MachineIr, &code.machine_ir);

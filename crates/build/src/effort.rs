@@ -12,37 +12,48 @@ use ply8_target::Opt;
 /// At the top level, a kilobyte must save a hundredth of the time. Every two levels down halve that worth.
 const TOP_WORTH: f64 = 100_000.0;
 const TOP_LEVEL: u32 = 18;
-/// What is spent on speed grows by this factor with each level.
-const GROWTH_PER_LEVEL: f64 = 1.22;
-/// What the code generator adds at the top level, as a share of the plain code.
-const SELECTION_GROWTH: f64 = 0.12;
+/// One level more has the same worth, but takes no time over making cold code short.
+const LAVISH_LEVEL: u32 = TOP_LEVEL + 1;
+/// What the code generator adds at those two levels, as a share of the plain code.
+const TOP_SELECTION_GROWTH: f64 = 0.12;
+const LAVISH_SELECTION_GROWTH: f64 = 0.36;
+/// That shrinks by this factor with each level down.
+const GROWTH_PER_LEVEL: f64 = 1.17;
 /// The share of the ROM that is aimed at, since sections leave gaps.
 const FILL: f64 = 0.99;
-/// A build that fits is made again only to go up by so many levels.
-const LEVELS_WORTH_A_BUILD: u32 = 3;
+/// Each build that fails lowers the aim by this share more than the one before.
+const CAUTION: f64 = 0.004;
+/// A build that fits is made again only to use so much more of the ROM.
+const SHARE_WORTH_A_BUILD: f64 = 0.03;
 /// How far to go down from a build that has too little RAM, or fails in some other way that gives no size.
 const BLIND_STEP: u32 = 5;
+const MOST_ATTEMPTS: u32 = 6;
 
 /// How much ROM the compiler may trade for speed, from least to most.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Effort {
     None,
     /// Nothing but inlining, for a program whose chains of calls are too long for the stack.
     Inlining,
     Size,
-    Speed {
-        level: u32,
-    },
+    Speed(Spending),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Spending {
+    level: u32,
+    /// See [`Options::most_growth`].
+    most_growth: u32,
 }
 
 impl Effort {
-    pub const MOST: Effort = Effort::Speed { level: TOP_LEVEL };
+    pub const MOST: Effort = Effort::Speed(Spending { level: LAVISH_LEVEL, most_growth: u32::MAX });
 
     pub fn opt(self) -> Opt {
         match self {
             Effort::None | Effort::Inlining => Opt::None,
             Effort::Size => Opt::Size,
-            Effort::Speed { .. } => Opt::Speed,
+            Effort::Speed(_) => Opt::Speed,
         }
     }
 
@@ -50,19 +61,30 @@ impl Effort {
         match self {
             Effort::None | Effort::Inlining => Goal::None,
             Effort::Size => Goal::Size,
-            Effort::Speed { .. } => Goal::Speed,
+            Effort::Speed(_) => Goal::Speed,
         }
     }
 
     pub fn time_worth(self) -> f64 {
-        let Effort::Speed { level } = self else { return 0.0 };
-        (level..TOP_LEVEL).fold(TOP_WORTH, |worth, _| worth / std::f64::consts::SQRT_2)
+        if let Effort::Speed(spending) = self { worth_at(spending.level) } else { 0.0 }
+    }
+
+    pub fn is_lavish(self) -> bool {
+        matches!(self, Effort::Speed(Spending { level: LAVISH_LEVEL, .. }))
     }
 
     pub fn options(self) -> Options {
-        let always_inlines = self == Effort::Inlining;
-        Options { always_inlines, time_worth: self.time_worth(), ..Options::new(self.goal()) }
+        Options {
+            always_inlines: self == Effort::Inlining,
+            time_worth: self.time_worth(),
+            most_growth: if let Effort::Speed(spending) = self { spending.most_growth } else { 0 },
+            ..Options::new(self.goal())
+        }
     }
+}
+
+fn worth_at(level: u32) -> f64 {
+    (level..TOP_LEVEL).fold(TOP_WORTH, |worth, _| worth / std::f64::consts::SQRT_2)
 }
 
 /// What came of building with one effort.
@@ -70,66 +92,109 @@ pub(crate) struct Attempt<T> {
     pub result: Result<T, Error>,
     /// Its code and tables, if it got so far.
     pub bytes: Option<u32>,
+    /// See [`Size::growth`].
+    pub growth: u32,
 }
 
-/// Tells the bytes at each level, from the optimiser's estimate and then from the builds.
+/// Tells the bytes of a build, from the optimiser's estimate and then from the builds.
 pub(crate) struct SizeModel {
+    /// The CPU's bytes for each of the estimate.
+    scale: f64,
+    code: f64,
+    /// With nothing spent on speed.
     plain: f64,
-    top_growth: f64,
+    /// What the optimiser buys at the top level, the best first: each with the least worth at which it pays, and its
+    /// part in the growth.
+    purchases: Vec<(f64, f64)>,
 }
 
 impl SizeModel {
-    /// From the optimiser's estimate at the top level. `scale` is the CPU's bytes for each of that.
-    pub fn new(size: Size, scale: f64) -> SizeModel {
-        let code = f64::from(size.code) * scale;
-        let top_growth = f64::from(size.growth) * scale + code * SELECTION_GROWTH;
-        SizeModel { plain: code + f64::from(size.tables), top_growth }
+    /// From the optimiser's estimate at the top level.
+    pub fn new(size: &Size, scale: f64) -> SizeModel {
+        let (code, expected) = (
+            f64::from(size.code) * scale,
+            size.purchases.iter().map(|each| f64::from(each.bytes)).sum::<f64>(),
+        );
+        let part = |bytes: u32| f64::from(bytes) * f64::from(size.growth) / expected.max(1.0);
+        let mut purchases: Vec<_> =
+            size.purchases.iter().map(|each| (worth_at(TOP_LEVEL) / each.rate, part(each.bytes))).collect();
+        purchases.sort_by(|one, other| one.0.total_cmp(&other.0));
+        SizeModel { scale, code, plain: code + f64::from(size.tables), purchases }
     }
 
-    fn bytes(&self, level: u32) -> f64 {
-        self.plain + (level..TOP_LEVEL).fold(self.top_growth, |growth, _| growth / GROWTH_PER_LEVEL)
+    fn bytes(&self, level: u32, growth: f64) -> f64 {
+        let selection = match level {
+            LAVISH_LEVEL => LAVISH_SELECTION_GROWTH,
+            _ => (level..TOP_LEVEL).fold(TOP_SELECTION_GROWTH, |share, _| share / GROWTH_PER_LEVEL),
+        };
+        self.plain + self.code * selection + self.scale * growth
     }
 
-    fn highest_within(&self, room: u32) -> u32 {
-        (0..=TOP_LEVEL).rfind(|&level| self.bytes(level) <= FILL * f64::from(room)).unwrap_or(0)
+    /// Goes up the levels, and passes over any purchase that there is no room for. Also gives the bytes.
+    fn best_within(&self, room: f64, highest: u32) -> (Spending, f64) {
+        let (mut level, mut growth, mut has_passed_over) = (0, 0.0, false);
+        let mut purchases = self.purchases.iter().peekable();
+        for next in 0..=highest {
+            if self.bytes(next, growth) > room || next == LAVISH_LEVEL && has_passed_over {
+                break;
+            }
+            level = next;
+            while let Some(&(_, more)) = purchases.next_if(|purchase| purchase.0 <= worth_at(level)) {
+                match self.bytes(level, growth + more) <= room {
+                    true => growth += more,
+                    false => has_passed_over = true,
+                }
+            }
+        }
+        let has_all = level >= TOP_LEVEL && !has_passed_over;
+        let most_growth =
+            if has_all { u32::MAX } else { ((room - self.bytes(level, 0.0)) / self.scale) as u32 };
+        (Spending { level, most_growth }, self.bytes(level, growth))
     }
 }
 
-/// The fastest build that fits in `room` bytes, at about the highest level and at last for size. It starts at
-/// the `limit` if told to, and else where the `model` says.
+/// About the fastest build that fits in `room` bytes, and at last one for size. It starts with the `given`
+/// spending, and else with what the `model` says.
 pub(crate) fn fastest_that_fits<T>(
-    limit: u32,
+    given: Option<Spending>,
     room: u32,
     mut model: SizeModel,
-    starts_at_limit: bool,
     mut attempt: impl FnMut(Effort) -> Attempt<T>,
 ) -> Result<(Effort, T), Vec<Diagnostic>> {
-    let mut level = if starts_at_limit { limit } else { model.highest_within(room).min(limit) };
-    let (mut best, mut too_high) = (None, limit + 1);
-    loop {
-        let Attempt { result, bytes } = attempt(Effort::Speed { level });
-        model.plain += bytes.map_or(0.0, |bytes| f64::from(bytes) - model.bytes(level));
-        let next = match result {
-            Ok(built) => {
-                best = Some((level, built));
-                model.highest_within(room)
+    let (mut aim, mut highest) = (FILL * f64::from(room), given.map_or(LAVISH_LEVEL, |given| given.level));
+    let (mut spending, mut best) = (given.unwrap_or_else(|| model.best_within(aim, highest).0), None);
+    for number in 1..=MOST_ATTEMPTS {
+        let (effort, level) = (Effort::Speed(spending), spending.level);
+        let Attempt { result, bytes, growth } = attempt(effort);
+        model.plain += bytes.map_or(0.0, |bytes| f64::from(bytes) - model.bytes(level, growth.into()));
+        let size = model.bytes(level, growth.into());
+        match result {
+            Ok(built) => best = Some((effort, built)),
+            Err(Error { diagnostics, .. }) if !diagnostics.iter().any(|each| each.is_lack_of_room) => {
+                return Err(diagnostics);
             }
             Err(_) => {
-                too_high = level;
-                // Each failure that the model did not foresee takes it further down.
-                let step = if bytes.is_some() { 1 + (limit - level) / 6 } else { BLIND_STEP };
-                model.highest_within(room).min(level.saturating_sub(step))
+                aim = aim.min(size) * (1.0 - CAUTION * f64::from(number));
+                highest = if bytes.is_some() { level } else { level.saturating_sub(BLIND_STEP) };
             }
+        }
+        let (next, next_size) = model.best_within(aim, highest);
+        let is_done = match best {
+            // Bytes that only spare the time of the build gain nothing.
+            Some(_) => {
+                number > 1
+                    || given.is_some()
+                    || level >= TOP_LEVEL && spending.most_growth == u32::MAX
+                    || next_size - size < SHARE_WORTH_A_BUILD * aim
+            }
+            None => level == 0 && growth == 0 || next == spending,
         };
-        level = next.min(too_high.saturating_sub(1));
-        if too_high == 0 || best.as_ref().is_some_and(|(fits, _)| level < fits + LEVELS_WORTH_A_BUILD) {
+        if is_done {
             break;
         }
+        spending = next;
     }
-    match best {
-        Some((level, built)) => Ok((Effort::Speed { level }, built)),
-        None => first_that_fits(&[Effort::Size], attempt),
-    }
+    best.map_or_else(|| first_that_fits(&[Effort::Size], attempt), Ok)
 }
 
 pub(crate) fn first_that_fits<T>(

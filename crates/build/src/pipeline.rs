@@ -18,6 +18,14 @@ use crate::{Notes, Program, Report, Stage, attribution, training};
 /// Compiles with the greatest effort that fits the machine, up to `limit`.
 pub(crate) fn compile(recipe: &Recipe, limit: Option<Effort>) -> Result<Program, Report> {
     let mut sources = Sources::new();
+    // A user's program or assembly may count on the regions as the target gives them.
+    let may_borrow = recipe.engine.is_some() && recipe.options.assembly.is_empty();
+    if let Some(program) = recipe.program.with_ram_for_code().filter(|_| may_borrow) {
+        match stages(&recipe.for_program(&program), limit, &mut sources) {
+            Err(errors) if errors.iter().any(|error| error.is_lack_of_room) => sources = Sources::new(),
+            result => return result.map_err(|errors| Report::new(&sources, errors)),
+        }
+    }
     let result = stages(recipe, limit, &mut sources);
     result.map_err(|errors| Report::new(&sources, errors))
 }
@@ -41,8 +49,18 @@ fn stages(recipe: &Recipe, limit: Option<Effort>, sources: &mut Sources) -> Resu
     let (effort, Built { linked, code, sites, speed_bytes }) =
         back_end.best_that_fits(limit).map_err(|errors| blame_probes(errors, &compiled.probes))?;
     let program = Program::new(recipe, effort, linked, Some(code), sources, warnings)?;
-    let Compiled { outline, probes, symbols, .. } = compiled;
-    Ok(program.with_notes(Notes { outline, probes, sites, symbols, engine_files, speed_bytes }))
+    let Compiled { program: ir, outline, probes, symbols, .. } = compiled;
+    let main_has_result =
+        ir.function_named("main").is_some_and(|main| !ir.functions[main].results.is_empty());
+    Ok(program.with_notes(Notes {
+        outline,
+        probes,
+        sites,
+        symbols,
+        engine_files,
+        speed_bytes,
+        main_has_result,
+    }))
 }
 
 pub(crate) fn check(recipe: &Recipe) -> Result<Report, Report> {

@@ -44,6 +44,7 @@ pub struct Internals<'a> {
 pub struct Notes {
     /// See [`Program::speed_bytes`].
     pub speed_bytes: u32,
+    pub main_has_result: bool,
     pub outline: Outline,
     pub probes: Probes,
     pub sites: Sites,

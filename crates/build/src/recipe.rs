@@ -209,6 +209,10 @@ impl<'a> Recipe<'a> {
         }
     }
 
+    pub fn for_program(&self, program: &'a Program) -> Recipe<'a> {
+        Recipe { program, ..self.clone() }
+    }
+
     /// The same engine in a harness whose channel is at address 0, or `None` if there is no engine.
     pub fn for_training(&self) -> Option<Recipe<'a>> {
         self.engine.as_ref().filter(|_| matches!(self.purpose, Purpose::Ship | Purpose::Harness))?;

@@ -173,8 +173,13 @@ fn summary(build: &Build, args: &Args) -> String {
         add("image", folder.join(&image.path).display().to_string());
     }
     let [dir, mame] = [target.name(), "mame"].map(|name| terminal::for_shell(&folder.join(name)));
-    let start = target.description.start.in_folders(&dir, &mame);
-    let lacks_files = !args.stand_ins && target.description.images.iter().any(|image| image.stand_in);
+    let is_built = |name: &str| build.programs().iter().any(|program| program.name() == name);
+    let left_out =
+        target.description.images.iter().filter(|image| !image.stand_in && !is_built(&image.program));
+    let start = target.description.start.without(left_out).in_folders(&dir, &mame);
+    let lacks_files = !args.stand_ins
+        && !start.mame.is_empty()
+        && target.description.images.iter().any(|image| image.stand_in);
     let mame = start.mame.iter().map(String::as_str).chain(lacks_files.then_some(STAND_INS_NOTE));
     let real = start.machine.iter().map(|line| ("for real", line.as_str()));
     for (label, line) in mame.map(|line| ("in MAME", line)).chain(real) {

@@ -15,7 +15,7 @@ use crate::terminal;
 /// Run `#[test]` functions in the interpreter and on each CPU
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  ply8 test mine.ply\n  ply8 test --engine micro --target f8 --filter castling"
+    after_help = "Examples:\n  ply8 test mine.ply\n  ply8 test --engine micro --target f8 --filter battery"
 )]
 pub struct Args {
     #[command(flatten)]

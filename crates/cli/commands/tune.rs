@@ -7,7 +7,7 @@ use ply8_build::{Lowered, Options, Purpose, Report, Target};
 use ply8_chess::{Color, Game, Position, pgn};
 use ply8_drive::harness::HarnessImage;
 use ply8_drive::{Executor, Runner, tournament};
-use ply8_source::{FileId, Sources};
+use ply8_source::{Diagnostic, FileId, Sources};
 use ply8_tune::{Evaluator, Record, Sensitivity, WeightsFile, WinningChance};
 use rayon::prelude::*;
 
@@ -99,6 +99,12 @@ struct Data {
 pub fn run(args: Args, library: Option<&Path>) -> Outcome {
     let engine = Tunable::new(&args, library)?;
     [&args.out, &args.pgn].into_iter().flatten().try_for_each(|path| disk::check_writable(path))?;
+    if args.weights.is_none() && !engine.weights.exists() {
+        let error = Diagnostic::error(format!("the engine has no `{}`", engine.weights.display()));
+        return Err(error
+            .help("name the file with the constants of its evaluation: `--weights FILE`")
+            .into());
+    }
     let mut sources = Sources::new();
     let file = disk::read_text(&mut sources, &engine.weights)?;
     let (old, weights) = (sources.text(file), WeightsFile::new(sources.text(file)));

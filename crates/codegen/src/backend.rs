@@ -11,9 +11,10 @@ use ply8_isa::{Cpu, Form, Places};
 
 use crate::check::Claim;
 use crate::code::Line;
+use crate::lower::Dispatch;
 use crate::mir::{Address, Alu, Condition, Element, Op, Src, Test, Var, Width};
 use crate::select::{Emitter, Reg, Regs, Tracked, Try};
-use crate::storage::{Layout, Plan};
+use crate::storage::{Layout, Plan, Reached};
 
 pub fn for_cpu(cpu: Cpu) -> Option<&'static dyn Backend> {
     match cpu {
@@ -24,6 +25,8 @@ pub fn for_cpu(cpu: Cpu) -> Option<&'static dyn Backend> {
         Cpu::I8048 => None,
     }
 }
+
+pub const RESTART_BYTES: u32 = 8;
 
 pub trait Backend: Sync {
     fn facts(&self) -> &Facts;
@@ -65,6 +68,11 @@ pub trait Backend: Sync {
     /// Sets the flags, and returns the condition that holds if the test does.
     fn test(&self, m: &mut Emitter, test: &Test) -> Try<Condition>;
 
+    /// Jumps to the address. Needed with [`Facts::dispatch`].
+    fn jump_to(&self, _m: &mut Emitter, _address: &[Src]) -> Try {
+        None
+    }
+
     /// A chance to move several registers at once on the way to a contract.
     fn shuffle(&self, _m: &mut Emitter, _wanted: &[(Reg, Src)]) -> Try {
         Some(())
@@ -72,6 +80,21 @@ pub trait Backend: Sync {
 
     fn set_carry(&self, _m: &mut Emitter, _carry: bool) -> Try {
         None
+    }
+
+    /// The push and the pop that keep one of [`Facts::pairs`] during a call.
+    fn push_and_pop(&self, _pair: Reg) -> Option<[Insn; 2]> {
+        None
+    }
+
+    /// The number of the address register that reaches a home, if the cost of that depends on where it pointed last.
+    fn address_register(&self, _home: Reached) -> Option<usize> {
+        None
+    }
+
+    /// About the bytes that take that register from one home to another.
+    fn readdressing_bytes(&self, _from: Reached, _to: Reached) -> f64 {
+        0.0
     }
 
     /// The instruction that returns through `link`, the home of a saved return address.
@@ -97,8 +120,13 @@ pub trait Backend: Sync {
         None
     }
 
-    /// Carries out the patches in one block's lines; see [`Emitter::patch`].
-    fn apply_patches(&self, _lines: &mut Vec<Line>) {}
+    /// The addresses that a call of one byte reaches, in order and [`RESTART_BYTES`] apart, each with that call.
+    fn restarts(&self) -> &[(Address, &'static Form)] {
+        &[]
+    }
+
+    /// Last changes to one block's lines, before they are checked. It must carry out each [`Emitter::patch`].
+    fn tidy_lines(&self, _lines: &mut Vec<Line>) {}
 
     /// Registers and flags that have one value wherever compiled code runs.
     fn fixed_registers(&self, _plan: &Plan) -> Vec<Claim> {
@@ -138,6 +166,10 @@ pub struct Facts {
     /// Off, and on.
     pub switch_interrupts: [Insn; 2],
     pub jump: Reach,
+    /// If it can jump through a table.
+    pub dispatch: Option<Dispatch>,
+    /// It adds an index to a pointer in memory; see [`crate::mir::Index::Based`].
+    pub has_based_indices: bool,
     /// It subtracts with a borrow, and so compares words and signed values in one go.
     pub subtracts: bool,
     pub shifts_words: bool,
@@ -149,6 +181,8 @@ pub struct Facts {
     pub changes_in_place: fn(Alu, Src) -> bool,
     /// Addressing an element takes instructions of its own, which may need the accumulator.
     pub sets_up_addresses: bool,
+    /// Only the accumulator can be loaded from a home.
+    pub loads_through_accumulator: bool,
     /// A spare register is much cheaper than a home, so that is tried first.
     pub prefers_registers: bool,
     /// Registers that may hold the page of an array for a whole loop.

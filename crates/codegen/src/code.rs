@@ -5,7 +5,7 @@ use ply8_ir::{FunctionId, Location};
 use ply8_isa::Form;
 
 use crate::check::Invariants;
-use crate::mir::{Condition, Var};
+use crate::mir::{Condition, TableSplit, Var};
 use crate::weights::Weight;
 
 define_index_type! { pub struct Label = u32; }
@@ -18,6 +18,8 @@ pub enum Arg {
     Function(FunctionId),
     /// An offset in the code that outlining has shared.
     Shared(u16),
+    /// The number of a subroutine that a call of one byte reaches. The call has no field for it.
+    Restart(u8),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -112,6 +114,13 @@ pub struct Code {
 /// Empty for the functions that are not emitted.
 pub type Codes = IndexVec<FunctionId, Code>;
 
+impl Block {
+    /// It only tells the entries of a jump table apart.
+    pub fn is_within_table(&self) -> bool {
+        self.lines.is_empty() && matches!(self.exit, Exit::Table { .. })
+    }
+}
+
 pub const START: Label = Label::from_raw_unchecked(0);
 
 #[derive(Clone)]
@@ -133,6 +142,12 @@ pub enum Exit {
         otherwise: Label,
         chance: f64,
     },
+    /// The last line jumps through a table. A block without lines goes on telling its entries apart.
+    Table {
+        split: TableSplit,
+        then: Label,
+        otherwise: Label,
+    },
     /// The last line returns or jumps away, or the end is never reached.
     Stop,
 }
@@ -141,7 +156,9 @@ impl Exit {
     pub fn successors(self) -> impl Iterator<Item = Label> {
         let both = match self {
             Exit::Jump(to) => [Some(to), None],
-            Exit::Branch { then, otherwise, .. } => [Some(then), Some(otherwise)],
+            Exit::Branch { then, otherwise, .. } | Exit::Table { then, otherwise, .. } => {
+                [Some(then), Some(otherwise)]
+            }
             Exit::Stop => [None, None],
         };
         both.into_iter().flatten()
@@ -150,13 +167,22 @@ impl Exit {
     pub fn retarget(&mut self, mut map: impl FnMut(Label) -> Label) {
         match self {
             Exit::Jump(to) => *to = map(*to),
-            Exit::Branch { then, otherwise, .. } => (*then, *otherwise) = (map(*then), map(*otherwise)),
+            Exit::Branch { then, otherwise, .. } | Exit::Table { then, otherwise, .. } => {
+                (*then, *otherwise) = (map(*then), map(*otherwise))
+            }
             Exit::Stop => {}
         }
     }
 }
 
 impl Code {
+    /// Where this entry leads, of the table that the block jumps through.
+    pub fn table_target(&self, block: Label, entry: u8) -> Label {
+        let Exit::Table { split, then, otherwise } = self.blocks[block].exit else { return block };
+        let side = if entry < split.below { then } else { otherwise };
+        if self.blocks[side].is_within_table() { self.table_target(side, entry) } else { side }
+    }
+
     pub fn lines(&self) -> impl Iterator<Item = &Line> {
         self.blocks.iter().flat_map(|block| &block.lines)
     }

@@ -62,6 +62,8 @@ pub struct Options {
     pub goal: Goal,
     /// How many bytes the program's whole running time is worth, for [`Goal::Speed`].
     pub time_worth: f64,
+    /// Then no time is taken over making cold code short.
+    pub has_rom_to_spare: bool,
     /// Free addresses: the target's regions, less the fixed sections of its assembly.
     pub rom: Vec<Range<u32>>,
     pub ram: Vec<Range<u32>>,
@@ -69,6 +71,8 @@ pub struct Options {
     pub battery: Vec<Range<u32>>,
     /// Stack that start-up code or firmware may use on top of the program's own.
     pub stack_reserve: u32,
+    /// Whether shared code may go at the addresses that one-byte calls reach, where those are in `rom`.
+    pub restarts: bool,
 }
 
 fn backend_for(cpu: Cpu) -> Result<&'static dyn Backend, Diagnostic> {
@@ -154,13 +158,13 @@ fn lower_and_prepare(
             Width::Word => words::keep_words(&mut program),
         }
         abi::connect(&mut program, backend)?;
-        prepare::prepare(&mut program, backend, options.goal, saving);
+        prepare::prepare(&mut program, backend, options, saving);
         Ok(program)
     };
     let facts = backend.facts();
     let program = with(if facts.links.is_some() { Saving::InArray } else { Saving::OnStack })?;
     match facts.longest_stack {
-        Some(most) if storage::stack_bound(&program, facts) + options.stack_reserve > most => {
+        Some(most) if storage::stack_bound(&program, facts, false) + options.stack_reserve > most => {
             with(Saving::InArray)
         }
         _ => Ok(program),
@@ -172,13 +176,12 @@ fn lower_and_prepare(
 fn plan_and_select(analyses: &Analyses) -> Result<(Plan, Codes, VarSet), Error> {
     let (program, facts, planner) = (analyses.program, analyses.backend.facts(), analyses.planner());
     let passes = if analyses.options.goal == Goal::None { 0 } else { PASSES };
-    let guess = planner.plan(&account::guess_usage(program, &analyses.weights, facts), &[]);
+    let guess = planner.plan(&account::guess_usage(program, &analyses.weights, facts), None);
     let draft = select(&analyses.context(&guess), 0);
-    let (mut usage, sizes) =
-        (account::measure_usage(program, &draft, facts), account::function_sizes(&draft));
+    let mut usage = account::measure_usage(program, &draft, facts);
     let mut replans = 0;
     loop {
-        let plan = planner.plan(&usage, &sizes);
+        let plan = planner.plan(&usage, Some(&draft));
         assert_eq!(storage::check::check(program, &analyses.graph, &plan), Ok(()));
         let hopeless = plan.is_hopeless(program);
         let codes = select(&analyses.context(&plan), if hopeless { 0 } else { passes });

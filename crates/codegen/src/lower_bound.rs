@@ -77,7 +77,7 @@ fn branch_bytes(function: &Function, backend: &dyn Backend) -> u32 {
     for &id in &order {
         let Exit::Branch { test, then, otherwise, .. } = &function.blocks[id].exit else { continue };
         let rejoins = sides_differ(function, *then, *otherwise);
-        if classes.equiv(then.index(), otherwise.index()) && !rejoins {
+        if classes.equiv(then.index(), otherwise.index()) && !rejoins || matches!(test, Test::Table { .. }) {
             continue;
         }
         let just_returns = |side: &BlockId| {

@@ -47,8 +47,10 @@ pub struct Weights {
     pub flows: IndexVec<FunctionId, Flow>,
     /// The weight of a block that runs once for each call.
     pub per_call: IndexVec<FunctionId, Weight>,
-    /// A gain that is not worth searching for. Where time is dear, bytes are cheap, and so is all cold code.
+    /// A gain that is not worth searching for. With ROM to spare, that is all gain in cold code.
     pub negligible: Cost,
+    /// They come from a profile.
+    pub is_counted: bool,
 }
 
 impl Weights {
@@ -62,14 +64,12 @@ impl Weights {
             Goal::None | Goal::Size => guessed_worth(program, &flows, SIZE),
         };
         bytes_per_call.iter_mut().for_each(|worth| *worth *= BYTE as f64 / facts.cycles_per_byte);
-        let negligible = if options.goal == Goal::Speed && has_profile {
-            options.time_worth * NEGLIGIBLE_SHARE
-        } else {
-            0.0
-        };
+        let negligible =
+            if options.has_rom_to_spare && has_profile { options.time_worth * NEGLIGIBLE_SHARE } else { 0.0 };
         Weights {
             per_call: bytes_per_call.into_iter().map(Weight).collect(),
             flows,
+            is_counted: options.goal == Goal::Speed && has_profile,
             negligible: (negligible * BYTE as f64) as Cost,
         }
     }

@@ -15,6 +15,7 @@ pub enum Runner {
 }
 
 pub struct RunResult {
+    /// 0 if `main` returns nothing.
     pub result: u16,
     /// From the first instruction of `main` through its return. The interpreter has none.
     pub cycles: Option<u64>,
@@ -147,7 +148,8 @@ fn emulate(
     let call = board.call_main(input, limit);
     printed.extend(board.machine().panel().printed());
     let call = call.map_err(|error| explain(error, program))?;
-    Ok(RunResult { result: call.result, cycles: Some(call.cycles) })
+    let result = if program.internals().notes.main_has_result { call.result } else { 0 };
+    Ok(RunResult { result, cycles: Some(call.cycles) })
 }
 
 fn run_on_host(

@@ -24,6 +24,7 @@ mod whole;
 pub use legalise::check_legal;
 pub use pipeline::{Size, legalise, optimise};
 use ply8_ir::{Costs, Goal, Legality};
+pub use whole::Purchase;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Options {
@@ -33,6 +34,8 @@ pub struct Options {
     /// How many bytes the program's whole running time is worth, for [`Goal::Speed`]. A byte is spent wherever
     /// it saves more than its share.
     pub time_worth: f64,
+    /// The most bytes that may be spent so, by [`Options::costs`].
+    pub most_growth: u32,
     /// Whether even [`Goal::None`] inlines what gets no bigger by it, which shortens the stack.
     pub always_inlines: bool,
     /// Runs the checker after each pass, and panics if the pass broke a rule. For tests.
@@ -46,6 +49,7 @@ impl Options {
             legality: Legality::BASIC,
             costs: Costs::BYTEWISE,
             time_worth: 20_000.0,
+            most_growth: u32::MAX,
             always_inlines: false,
             check: false,
         }

@@ -4,6 +4,7 @@ use ply8_ir::{Function, Goal, Object, Program, Storage};
 
 use crate::local::{self, Context, Knowledge};
 use crate::promises::Promises;
+use crate::whole::Purchase;
 use crate::{Options, legalise as legal, whole};
 
 /// Bounds the time spent on passes that keep enabling each other.
@@ -15,11 +16,13 @@ const MOST_GROWING_ROUNDS: usize = 20;
 const SMALL_PROGRAM_GROWTH: u32 = 2000;
 
 /// An estimate, by [`Options::costs`].
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Size {
     pub code: u32,
     /// The code that has been added to that for speed.
     pub growth: u32,
+    /// What that went to. Their bytes are those expected before the code was cleaned up.
+    pub purchases: Vec<Purchase>,
     pub tables: u32,
 }
 
@@ -45,10 +48,8 @@ pub fn optimise(program: &mut Program, options: &Options) -> Size {
     run.local(LOOPS);
     run.simplify();
     let plain = run.size();
-    if options.goal == Goal::Speed {
-        run.grow();
-    }
-    Size { growth: run.size().code.saturating_sub(plain.code), ..plain }
+    let purchases = if options.goal == Goal::Speed { run.grow(plain.code) } else { Vec::new() };
+    Size { growth: run.size().code.saturating_sub(plain.code), purchases, ..plain }
 }
 
 /// Leaves only what [`check_legal`](crate::check_legal) allows.
@@ -63,6 +64,9 @@ pub fn legalise(program: &mut Program, options: &Options) {
     run.whole("interrupts", whole::separate_interrupts);
     if options.goal != Goal::None {
         run.simplify();
+        if run.whole("predicates", whole::predicates) {
+            run.simplify();
+        }
         run.local(&[("branches", local::branches), FLOW, FOLD, DEAD]);
         run.local(&[("partial", local::partial), DEAD]);
         run.once(SINK);
@@ -118,7 +122,7 @@ impl Runner<'_> {
     fn size(&self) -> Size {
         let tables = self.program.objects.iter().filter(|object| object.storage == Storage::Rom);
         let tables = tables.map(Object::bytes).fold(0, u32::saturating_add);
-        Size { code: self.options.costs.of_program(self.program), growth: 0, tables }
+        Size { code: self.options.costs.of_program(self.program), tables, ..Size::default() }
     }
 
     fn inline(&mut self) -> bool {
@@ -127,21 +131,23 @@ impl Runner<'_> {
     }
 
     /// Spends the bytes that the options allow on speed.
-    fn grow(&mut self) {
-        let options = self.options;
-        let limit =
-            options.costs.of_program(self.program).saturating_mul(2).saturating_add(SMALL_PROGRAM_GROWTH);
+    fn grow(&mut self, plain: u32) -> Vec<Purchase> {
+        let (options, mut purchases) = (self.options, Vec::new());
+        let limit = plain.saturating_add(plain.saturating_add(SMALL_PROGRAM_GROWTH).min(options.most_growth));
         if self.whole("base cases", |program| whole::split_base_cases(program, options)) {
             self.simplify();
         }
         for _ in 0..MOST_GROWING_ROUNDS {
             let knowledge = Knowledge::new(self.program, options, &self.promises);
-            if !self.whole("grow", |program| whole::grow(program, &knowledge, &options.costs, limit)) {
+            if !self.whole("grow", |program| {
+                whole::grow(program, &knowledge, &options.costs, limit, &mut purchases)
+            }) {
                 break;
             }
             self.simplify();
             self.local(LOOPS);
         }
+        purchases
     }
 
     fn whole(&mut self, name: &str, pass: impl FnOnce(&mut Program) -> bool) -> bool {

@@ -172,6 +172,7 @@ impl Checker {
         self.memory(&mut program, &written, &place);
 
         program.stack_reserve = written.stack_reserve.map_or(program.stack_reserve, u32::from);
+        program.restarts = written.restarts.unwrap_or(program.restarts);
         program.entry = written.entry.or(program.entry);
         program.asm = written.asm.unwrap_or(program.asm);
         program.root = written.root.or(program.root);
@@ -225,6 +226,12 @@ impl Checker {
                 let message = format!("battery RAM {} must be listed in `ram` too", show(region));
                 self.refuse(place_of(&written.battery, index), message);
             }
+        }
+        program.ram_for_code = written.ram_for_code.as_ref().map_or(0, |bytes| (*bytes.get_ref()).into());
+        if let Some(bytes) = written.ram_for_code.as_ref().filter(|_| program.with_ram_for_code().is_none()) {
+            let message =
+                "`ram_for_code` must be a part of a region of `ram` that starts where one of `rom` ends";
+            self.refuse(bytes.span(), message);
         }
     }
 
@@ -316,7 +323,9 @@ fn blank_program(cpu: Cpu, has_engine: bool) -> Program {
         rom: Vec::new(),
         ram: Vec::new(),
         battery: Vec::new(),
+        ram_for_code: 0,
         stack_reserve: 0,
+        restarts: false,
         entry: None,
         asm: Vec::new(),
         root: None,

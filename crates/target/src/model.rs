@@ -59,6 +59,16 @@ pub struct Start {
 }
 
 impl Start {
+    /// Without the lines that name a file of these images.
+    pub fn without<'a>(&self, images: impl Iterator<Item = &'a Image>) -> Start {
+        let mut start = self.clone();
+        for file in images.flat_map(|image| image.file.iter().chain(&image.mame)) {
+            start.mame.retain(|line| !line.contains(file));
+            start.machine.retain(|line| !line.contains(file));
+        }
+        start
+    }
+
     /// With the two folders named.
     pub fn in_folders(&self, dir: &str, mame: &str) -> Start {
         let fill = |lines: &[String]| {
@@ -125,8 +135,12 @@ pub struct Program {
     pub ram: Vec<Range<u32>>,
     /// The part of `ram` that keeps its contents without power.
     pub battery: Vec<Range<u32>>,
+    /// See [`Program::with_ram_for_code`].
+    pub ram_for_code: u32,
     /// Stack that start-up code or firmware uses on top of the program's own.
     pub stack_reserve: u32,
+    /// The Z80's restart addresses are the compiler's, where they lie in `rom` and hold no assembly.
+    pub restarts: bool,
     /// The symbol at which a loader starts the program.
     pub entry: Option<String>,
     pub asm: Vec<String>,
@@ -151,6 +165,17 @@ impl Program {
             settings.overlay(own);
         }
         settings
+    }
+
+    /// With the first `ram_for_code` bytes of the RAM that follows a region of `rom` moved into that region.
+    pub fn with_ram_for_code(&self) -> Option<Program> {
+        let mut program = self.clone();
+        let follows_rom = |ram: &&mut Range<u32>| self.rom.iter().any(|rom| rom.end == ram.start);
+        let ram = program.ram.iter_mut().find(follows_rom)?;
+        let rom = program.rom.iter_mut().find(|rom| rom.end == ram.start)?;
+        rom.end += self.ram_for_code;
+        ram.start = rom.end;
+        (self.ram_for_code > 0 && ram.start < ram.end).then_some(program)
     }
 
     pub fn rom_size(&self) -> u32 {

@@ -58,11 +58,25 @@ fn a_function_of_2000_branching_statements_runs() {
 #[test]
 fn deeply_nested_branches_run() {
     let mut source = String::from("fn main(input: u8) -> u16 {\nvar x = input;\n");
-    for level in 0..140 {
-        writeln!(source, "x = (x ^ {}) + 77; if x > {} {{", level + 20, level % 5 + 2).unwrap();
+    let filler = |level: u32, factors: [u32; 2]| -> String {
+        let step = |n: u32| {
+            format!("x = (x ^ {}) + {};", (level * factors[0] + n) % 256, (level + n * factors[1]) % 250 + 1)
+        };
+        (0..2).map(step).collect()
+    };
+    for level in 0..200 {
+        writeln!(
+            source,
+            "x = (x ^ {}) + 77; {} if x > {} {{",
+            level + 20,
+            filler(level, [7, 3]),
+            level % 5 + 2
+        )
+        .unwrap();
     }
-    for level in 0..140 {
-        writeln!(source, "}} else {{ x = (x + {}) ^ 41; }} x = (x + {}) ^ 43;", level + 3, level + 5)
+    for level in 0..200 {
+        let after = filler(level, [5, 9]);
+        writeln!(source, "}} else {{ x = (x + {}) ^ 41; }} x = (x + {}) ^ 43; {after}", level + 3, level + 5)
             .unwrap();
     }
     source += "x as u16\n}\n";

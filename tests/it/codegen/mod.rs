@@ -6,6 +6,7 @@ mod engines;
 #[path = "../../../benches/codegen/kernels.rs"]
 mod kernels;
 mod large;
+mod methods;
 mod sorting;
 mod variables;
 

@@ -5,12 +5,15 @@
 //! for every value of the flags, both sides must come to the same next instruction. What the final
 //! code overwrites on the way, as the F8's long jump does A, is *spoiled* and must not be read.
 
+use std::collections::BTreeMap;
+
 use ply8_ir::FunctionId;
 use ply8_isa::places::{PC, STACK};
 use ply8_isa::semantics::{Action, Target};
 use ply8_isa::{Form, Places};
 use ply8_source::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::{SmallVec, smallvec};
 
 use super::{Claim, Fault, Invariant, Semantics};
 use crate::backend::JumpSpill;
@@ -28,13 +31,22 @@ pub fn finishing(
 ) -> Result<(), Fault> {
     let offsets =
         finished.shared.iter().scan(0, |offset, item| Some(std::mem::replace(offset, *offset + item.size())));
+    let shared = [finished.shared.clone(), finished.restarts.concat()].concat();
+    let restart_positions = finished
+        .restarts
+        .iter()
+        .scan(finished.shared.len(), |at, items| Some(std::mem::replace(at, *at + items.len())));
+    let restarts =
+        context.backend.restarts().iter().filter(|restart| context.plan.restarts.contains(&restart.0));
     let mut walk = Walk {
         context,
         codes,
         spill,
         semantics: Semantics::new(context.backend.facts().cpu),
-        shared: &finished.shared,
+        shared: &shared,
+        restarts: restarts.map(|restart| restart.1).zip(restart_positions).collect(),
         shared_positions: offsets.zip(0..).collect(),
+        jump_tables: &finished.jump_tables,
         id: context.program.init,
         items: &[],
         positions: FxHashMap::default(),
@@ -58,9 +70,13 @@ struct Walk<'a> {
     codes: &'a Codes,
     spill: Option<JumpSpill>,
     semantics: Semantics,
+    /// With that at the restart addresses.
     shared: &'a [Item],
+    /// Each call of one byte, and the position that it leads to.
+    restarts: Vec<(&'static Form, usize)>,
     /// By offset.
     shared_positions: FxHashMap<u32, usize>,
+    jump_tables: &'a BTreeMap<u32, (FunctionId, Vec<Label>)>,
     id: FunctionId,
     items: &'a [Item],
     positions: FxHashMap<Label, usize>,
@@ -126,10 +142,12 @@ impl<'a> Walk<'a> {
         let (mut waiting, mut seen) = (vec![(start, Flags::default())], FxHashSet::default());
         while let Some((point, flags)) = waiting.pop() {
             match self.step(point, flags) {
-                Ok(next) => waiting.extend(
-                    next.filter(|next| next.line > 1 || seen.insert(*next))
-                        .map(|next| (next, Flags::default())),
-                ),
+                Ok(None) => {}
+                Ok(Some(next)) => {
+                    let onward = self.through_table(next)?.unwrap_or_else(|| smallvec![next]);
+                    let fresh = onward.into_iter().filter(|next| next.line > 1 || seen.insert(*next));
+                    waiting.extend(fresh.map(|next| (next, Flags::default())));
+                }
                 Err(Halt::Depends(flag)) => {
                     waiting.extend(
                         [0, flag].map(|value| {
@@ -142,6 +160,24 @@ impl<'a> Walk<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Where both sides get by each entry, if they have just jumped through a table.
+    fn through_table(&self, point: Point) -> Result<Option<SmallVec<[Point; 1]>>, String> {
+        let (code, block) = (&self.codes[self.id], &self.codes[self.id].blocks[point.block]);
+        let (Exit::Table { split, .. }, true) = (block.exit, point.line == block.lines.len()) else {
+            return Ok(None);
+        };
+        let table = self.jump_tables.get(&split.table).filter(|table| table.0 == self.id);
+        let by_entry = |(entry, label): (u8, &Label)| {
+            let cursor = Cursor::At(*self.positions.get(label).ok_or("a jump table leads nowhere")?);
+            Ok(Point { block: code.table_target(point.block, entry), line: 0, cursor, ..point })
+        };
+        (0..=u8::MAX)
+            .zip(&table.ok_or("a jump table is missing")?.1)
+            .map(by_entry)
+            .collect::<Result<_, _>>()
+            .map(Some)
     }
 
     /// Takes both sides past their next instruction. `None` if they go round an endless loop with none.
@@ -179,7 +215,7 @@ impl<'a> Walk<'a> {
                 return Ok(Some(line));
             }
             let next = match block.exit {
-                Exit::Stop => None,
+                Exit::Stop | Exit::Table { .. } => None,
                 Exit::Jump(to) => {
                     block.known_condition.map_or(Ok(true), |known| self.holds(known, flags))?.then_some(to)
                 }
@@ -203,7 +239,7 @@ impl<'a> Walk<'a> {
         let (call, plain_return) = (backend.facts().call.form, Line::new(backend.return_form(None), &[]));
         let (link, mut is_saved) =
             (backend.facts().links.as_ref().map_or(STACK, |_| plain_return.form.reads), false);
-        for _ in 0..2 * self.items.len() + 2 {
+        for _ in 0..2 * self.items.len() + 4 {
             let (item, after) = match point.cursor {
                 Cursor::At(at) => (self.items.get(at), Cursor::At(at + 1)),
                 Cursor::Shared(at, back) => (self.shared.get(at), Cursor::Shared(at + 1, back)),
@@ -256,9 +292,14 @@ impl<'a> Walk<'a> {
             match (self.added_jump(line.form, flags, point, wanted)?, line.args[0], back, after) {
                 (None, ..) => {}
                 (Some(Target::Call), Arg::Shared(offset), None, Cursor::At(next)) => {
-                    let at =
-                        self.shared_positions.get(&offset.into()).ok_or("a call misses the shared code")?;
-                    point.cursor = Cursor::Shared(*at, next);
+                    point.cursor = Cursor::Shared(self.shared_position(offset)?, next);
+                }
+                (Some(Target::Call), Arg::Restart(_), None, Cursor::At(next)) => {
+                    let restart = self.restarts.iter().find(|restart| line.is(restart.0));
+                    point.cursor = Cursor::Shared(restart.ok_or("a restart leads nowhere")?.1, next);
+                }
+                (Some(Target::Field), Arg::Shared(offset), _, Cursor::Shared(_, next)) => {
+                    point.cursor = Cursor::Shared(self.shared_position(offset)?, next);
                 }
                 (Some(Target::Call), Arg::Function(_), None, _) => {
                     return Ok(Some(Line { form: call, ..line }));
@@ -306,7 +347,7 @@ impl<'a> Walk<'a> {
     /// Where the instruction goes with these flags, by its register transfers. `None` if it goes on.
     fn destination(&mut self, form: &Form, flags: Flags) -> Result<Option<Target>, Halt> {
         let steps = self.semantics.of(form)?;
-        let mut values: smallvec::SmallVec<[Option<u32>; 16]> = smallvec::SmallVec::new();
+        let mut values: SmallVec<[Option<u32>; 16]> = SmallVec::new();
         for step in steps.iter() {
             let value = match step.action {
                 Action::Compute(expr) => {
@@ -330,6 +371,10 @@ impl<'a> Walk<'a> {
     /// What the instruction writes, and the fused branch at this position does not.
     fn fused_away(&self, at: usize, line: &Line) -> Places {
         line.form.writes & !self.items[at].form().map_or(0, |form| form.writes)
+    }
+
+    fn shared_position(&self, offset: u16) -> Result<usize, Halt> {
+        Ok(*self.shared_positions.get(&offset.into()).ok_or("a call misses the shared code")?)
     }
 
     fn cursor_at(&self, label: Label) -> Result<Cursor, Halt> {

@@ -164,6 +164,7 @@ impl<'a> Meaning<'a, '_> {
                 self.variables.flags = Some(Flags::Probe { byte: self.source(src), probe, operand });
                 self.flag(condition).ok_or("a probe does not set the flag that is tested")?
             }
+            Test::Table { .. } => return Err("a branch stands for a jump through a table".into()),
             Test::Flag(condition) => {
                 self.flag(*condition).ok_or("nothing has set the flag that is tested")?
             }
@@ -234,6 +235,7 @@ impl<'a> Meaning<'a, '_> {
             Index::None => self.terms.constant(8, 0),
             Index::Var(var) => self.variable(var),
             Index::Pair(low, high) => self.variable(low).concat(self.variable(high)),
+            Index::Based { index, .. } => self.variable(index),
         };
         let (array, home) =
             (&self.context.program.vars[element.array], self.context.plan.homes[element.array]);
@@ -246,11 +248,21 @@ impl<'a> Meaning<'a, '_> {
             Ok(limit) if limit >> index.bits == 0 => index.below(limit),
             _ => self.terms.constant(1, (limit > 0).into()),
         };
+        let (address, in_bounds) = match element.index {
+            Index::Based { pointer, .. } => {
+                let byte = |offset| Src::Element(Element { array: pointer, index: Index::None, offset });
+                (self.value(&[byte(0), byte(1)]) + index.resize(16), self.terms.constant(1, 1))
+            }
+            _ => (
+                index.resize(16) + start.wrapping_add_signed(element.offset),
+                !below(-element.offset) & below(array.size() as i32 - element.offset),
+            ),
+        };
         self.accesses.push_mut(Access {
             element,
             space,
-            address: index.resize(16) + start.wrapping_add_signed(element.offset),
-            in_bounds: !below(-element.offset) & below(array.size() as i32 - element.offset),
+            address,
+            in_bounds,
             contents: self.terms.unknown(8),
             wanted: None,
             asked: [0; 2],

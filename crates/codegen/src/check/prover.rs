@@ -15,6 +15,8 @@ use super::terms::Terms;
 
 /// How many cut points one proof may open.
 const MOST_OPENED: usize = 12;
+/// How many of the latest assumptions are searched for a contradiction.
+const MOST_DOUBTED: usize = 8;
 /// How many steps the BDDs of one attempt may take. A sum of words takes about a thousand.
 const FUEL: u32 = 2_000_000;
 
@@ -80,6 +82,15 @@ impl<'a> Prover<'a> {
                 .any(|order| self.equal_if_opened(one, other, order))
     }
 
+    /// Whether the assumptions cannot all hold, so that no run takes the present path.
+    pub fn is_contradictory(&mut self) -> bool {
+        let (terms, count) = (self.terms, self.facts.len());
+        (0..count)
+            .rev()
+            .take(MOST_DOUBTED)
+            .any(|position| self.equal(terms.value(self.facts[position].bit), terms.constant(1, 0)))
+    }
+
     fn equal_if_opened(&mut self, one: Value, other: Value, order: Opening) -> bool {
         let (mut opened, mut seen) = (Ids::new(), Ids::new());
         loop {
@@ -115,13 +126,12 @@ impl<'a> Prover<'a> {
 
     fn leaves(&self, root: Id, opened: &[Id]) -> Ids {
         let (mut leaves, mut next) = (Ids::new(), 0);
-        let mut found: SmallVec<[Id; 32]> = [root].into_iter().collect();
-        while let Some(&id) = found.get(next) {
+        let mut found: SmallVec<[(Id, u8); 32]> = [(root, self.terms.value(root).bits)].into_iter().collect();
+        while let Some(&(id, count)) = found.get(next) {
             match inside(self.terms, id, opened) {
-                Some(expr) => {
-                    expr.operands().for_each(|id| found.extend((!found.contains(&id)).then_some(id)))
-                }
-                None => leaves.push(id),
+                Some(expr) => sources(self.terms, expr, count)
+                    .for_each(|part| found.extend((!found.contains(&part)).then_some(part))),
+                None => leaves.extend((!leaves.contains(&id)).then_some(id)),
             }
             next += 1;
         }
@@ -151,6 +161,22 @@ fn inside(terms: &Terms, id: Id, opened: &[Id]) -> Option<Expr> {
     terms.expr(id).filter(|_| !terms.is_cut_point(id) || opened.contains(&id))
 }
 
+/// The operands on which the low `count` bits depend, each with how many of its own low bits matter. So a byte
+/// that an instruction for words has made does not bring in all that ever happened to the high byte.
+fn sources(terms: &Terms, expr: Expr, count: u8) -> impl Iterator<Item = (Id, u8)> {
+    expr.operands().filter_map(move |id| match expr {
+        Expr::Extract { low, .. } => Some((id, low + count)),
+        Expr::Concat { low, .. } if count <= terms.value(low).bits => (id == low).then_some((id, count)),
+        Expr::Binary(operator, ..) if works_upward(operator) => Some((id, count)),
+        _ => Some((id, terms.value(id).bits)),
+    })
+}
+
+/// Whether no bit of the result depends on a higher bit of an operand.
+fn works_upward(operator: Operator) -> bool {
+    matches!(operator, Operator::Add | Operator::Sub | Operator::And | Operator::Or | Operator::Xor)
+}
+
 /// The bits of terms, low first.
 struct Circuit<'a> {
     terms: &'a Terms,
@@ -176,7 +202,9 @@ impl Circuit<'_> {
             Some(Expr::Constant(value)) => {
                 (0..width).map(|bit| if value >> bit & 1 == 1 { TRUE } else { FALSE }).collect()
             }
-            Some(Expr::Extract { from, low }) => self.bits(from)[low.into()..][..width].into(),
+            Some(Expr::Extract { from, low }) => {
+                self.low_bits(from, usize::from(low) + width)[low.into()..].into()
+            }
             Some(Expr::Concat { low, high }) => self.bits(low).into_iter().chain(self.bits(high)).collect(),
             Some(Expr::Binary(operator, left, right)) => {
                 let (left, right) = (self.bits(left), self.bits(right));
@@ -190,6 +218,21 @@ impl Circuit<'_> {
         };
         self.known.insert(id, bits.clone());
         bits
+    }
+
+    /// Looks at no more than [`sources`] gives.
+    fn low_bits(&mut self, id: Id, count: usize) -> Bits {
+        let width = |id| usize::from(self.terms.value(id).bits);
+        match inside(self.terms, id, self.opened)
+            .filter(|_| count < width(id) && !self.known.contains_key(&id))
+        {
+            Some(Expr::Concat { low, .. }) if count <= width(low) => self.low_bits(low, count),
+            Some(Expr::Binary(operator, left, right)) if works_upward(operator) => {
+                let (left, right) = (self.low_bits(left, count), self.low_bits(right, count));
+                self.binary(operator, &left, &right)
+            }
+            _ => self.bits(id)[..count].into(),
+        }
     }
 
     /// The bytes are interleaved, high bits first, which keeps sums and comparisons small. Unknowns

@@ -22,7 +22,7 @@ use super::meaning::{Meaning, Variables};
 use super::terms::Terms;
 use super::{Claim, Fault, Invariant, Join};
 use crate::code::{self, Codes, Label, Line};
-use crate::mir::{Block, BlockId, ENTRY, Exit, Op, Src, Var, VarSet};
+use crate::mir::{Block, BlockId, ENTRY, Exit, Op, Src, Test, Var, VarSet};
 use crate::select::Context;
 use crate::storage::OVERFLOW;
 
@@ -86,8 +86,7 @@ struct Side<'a> {
     /// How many of the prover's assumptions held before the branch.
     assumptions: usize,
     /// The test and the machine's condition, which are equal, and their value on this side.
-    bits: [Value<'a>; 2],
-    holds: bool,
+    outcome: Option<([Value<'a>; 2], bool)>,
 }
 
 /// What liveness says of one operation.
@@ -121,7 +120,8 @@ impl<'a> Walk<'a> {
             let mut sides = Vec::new();
             self.block(join.block, join.label, &mut sides)?;
             while let Some(side) = sides.pop() {
-                self.side(side, &mut sides)?;
+                self.side(side, &mut sides)
+                    .or_else(|reason| self.executor.prover.is_contradictory().then_some(()).ok_or(reason))?;
             }
         }
         Ok(())
@@ -132,7 +132,9 @@ impl<'a> Walk<'a> {
         (self.executor.contents, self.variables) = (side.contents, side.variables);
         self.variables.values.retain(|var, _| live.contains(var.index()));
         self.executor.prover.backtrack(side.assumptions);
-        side.bits.into_iter().for_each(|bit| self.learn(bit, side.holds));
+        if let Some((bits, holds)) = side.outcome {
+            bits.into_iter().for_each(|bit| self.learn(bit, holds));
+        }
         if !self.joins.contains_key(&side.block) {
             return self.block(side.block, side.label, sides);
         }
@@ -234,6 +236,15 @@ impl<'a> Walk<'a> {
             (Exit::Unreachable, _) => Ok(()),
             (&Exit::Jump(to), _) => self.run(lines).and_then(|()| self.jump(code, to)),
             (Exit::Return { link }, code::Exit::Stop) => self.leave(link, lines),
+            (
+                Exit::Branch { test: Test::Table { address, split }, then, otherwise, .. },
+                code::Exit::Table { split: made, .. },
+            ) if made == *split => {
+                self.jump_through_table(address, lines)?;
+                let ways = [*then, *otherwise].into_iter().zip(code.exit.successors());
+                sides.extend(ways.map(|(block, label)| self.side_to(block, label, None)));
+                Ok(())
+            }
             (Exit::Branch { test, then, otherwise, .. }, code::Exit::Branch { condition, .. }) => {
                 let passes = self.meaning().test(test)?;
                 if !self.assume_bounds() {
@@ -248,13 +259,33 @@ impl<'a> Walk<'a> {
                     bits.iter().find_map(|bit| self.terms.constant_of(bit.id)).map(|value| value == 1);
                 let ways = [(*then, true), (*otherwise, false)].into_iter().zip(code.exit.successors());
                 for ((block, holds), label) in ways.filter(|((_, holds), _)| settled != Some(!holds)) {
-                    let (contents, variables) = (self.executor.contents.clone(), self.variables.clone());
-                    let assumptions = self.executor.prover.assumptions();
-                    sides.push(Side { block, label, contents, variables, assumptions, bits, holds });
+                    sides.push(self.side_to(block, label, Some((bits, holds))));
                 }
                 Ok(())
             }
             _ => Err("a block ends in the wrong way".into()),
+        }
+    }
+
+    fn side_to(&self, block: BlockId, label: Label, outcome: Option<([Value<'a>; 2], bool)>) -> Side<'a> {
+        let (contents, variables) = (self.executor.contents.clone(), self.variables.clone());
+        Side { block, label, contents, variables, assumptions: self.executor.prover.assumptions(), outcome }
+    }
+
+    /// That each entry holds the address of its side is left to the check of the final code.
+    fn jump_through_table(&mut self, address: &[Src], lines: &[Line]) -> Result<(), String> {
+        match (address, lines.split_last()) {
+            ([], None) => Ok(()),
+            ([_, ..], Some((last, lines))) => {
+                let wanted = self.meaning().value(address);
+                self.assume_bounds();
+                self.run(lines)?;
+                let Target::Address(target) = self.leap(last)? else {
+                    return Err("a jump is missing".into());
+                };
+                self.require(self.terms.value(target), wanted, "a jump does not go where its table says")
+            }
+            _ => Err("a jump through a table is missing or misplaced".into()),
         }
     }
 
@@ -286,12 +317,9 @@ impl<'a> Walk<'a> {
         after: &VarSet,
     ) -> Result<(), String> {
         let (liveness, invariants) = (self.context.liveness, &self.codes[callee].invariants);
-        let (call, lines) = lines
-            .split_last()
-            .filter(|(last, _)| last.callee() == Some(callee))
-            .ok_or("a call is missing")?;
-        self.run(lines)?;
-        if self.leap(call)? != Target::Call {
+        let call = lines.iter().position(|line| line.callee() == Some(callee)).ok_or("a call is missing")?;
+        self.run(&lines[..call])?;
+        if self.leap(&lines[call])? != Target::Call {
             return Err("a call is missing".into());
         }
         let summary = &liveness.summaries[callee];
@@ -318,7 +346,7 @@ impl<'a> Walk<'a> {
             .values
             .retain(|var, _| after.contains(var.index()) && !summary.writes.contains(var.index()));
         self.assume(&invariants.exit, &(&liveness.exit[callee] & after));
-        Ok(())
+        self.run(&lines[call + 1..])
     }
 
     fn leave(&mut self, link: &[Var], lines: &[Line]) -> Result<(), String> {

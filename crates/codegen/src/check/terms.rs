@@ -87,7 +87,15 @@ impl Terms {
                 [low, high].into_iter().for_each(|part| self.cut(part));
             }
             Some(Expr::Extract { from, .. }) if self.open(from).is_none() => {}
-            Some(_) => self.terms.borrow_mut()[id as usize].is_cut_point = true,
+            Some(expr) => {
+                self.terms.borrow_mut()[id as usize].is_cut_point = true;
+                // An instruction for words may have made the byte. What it left beside it must not pile up.
+                if let Expr::Extract { from, low: 0 } = expr
+                    && [id, from].map(|id| self.term(id).bits) == [8, 16]
+                {
+                    self.cut(self.value(from).extract(8, 8).id);
+                }
+            }
         }
     }
 

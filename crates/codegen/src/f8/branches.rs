@@ -42,7 +42,7 @@ impl F8 {
                 m.probe(&self.probes[*probe], *src, *operand).map(|()| *condition)
             }
             Test::Flag(condition) => Some(*condition),
-            Test::Less(..) => None,
+            Test::Less(..) | Test::Table { .. } => None,
         }
     }
 

@@ -6,8 +6,8 @@ use crate::backend::Insn;
 use crate::mir::{Address, Element, Index, SCRATCHPAD, Src, Var};
 use crate::select::{Emitter, Pointer, Reg, Regs, Try};
 
-const DC: usize = 0;
-const ISAR: usize = 1;
+pub const DC: usize = 0;
+pub const ISAR: usize = 1;
 
 /// A one-byte instruction, and what it makes of A.
 type Tweak = (Insn, fn(u8) -> u8);
@@ -179,6 +179,7 @@ impl F8 {
         let index = match element.index {
             Index::None => return self.reach(m, base, array),
             Index::Var(index) => index,
+            Index::Based { .. } => return None,
             Index::Pair(low, high) => {
                 return self
                     .word_address(m, base, low, high)
@@ -325,7 +326,7 @@ impl F8 {
                 m.emit(forms.h_to_dc)?;
                 self.apply(m, &forms.store, Operand::AtDc(element.array))
             }
-            Index::Var(_) => {
+            Index::Var(_) | Index::Based { .. } => {
                 let aside = self.set_aside(m, src)?;
                 let operand = m.keeping(aside, |m| self.set_up_address(m, element))?;
                 m.keeping(operand.regs(), |m| m.load(A, src))?;

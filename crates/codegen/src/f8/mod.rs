@@ -20,7 +20,7 @@ use crate::backend::{Backend, Facts, JumpSpill, Links, Passing, Probe, Reach, Ro
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Alu, Condition, Element, Index, Op, Place, SCRATCHPAD, Src, Test, Var, Width};
 use crate::select::{Emitter, Reg, Try};
-use crate::storage::{ArrayBlock, Layout, Plan, Space};
+use crate::storage::{ArrayBlock, Layout, Plan, Reached, Space};
 use forms::{Forms, TABLE};
 
 const A: Reg = Reg::unit(0);
@@ -68,12 +68,16 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         switch_interrupts: [TABLE.get("di"), TABLE.get("ei")],
         call: TABLE.get("pi {nn}"),
         jump: Reach { near: Some(TABLE.get("br {rel}").form), far: Some(TABLE.get("jmp {nn}").form) },
+        // Its only computed jumps go through K and Q, which hold return addresses.
+        dispatch: None,
+        has_based_indices: false,
         subtracts: false,
         shifts_words: false,
         moves_blocks: false,
         element_operands: 0,
         changes_in_place: |alu, right| alu != Alu::Sub && (alu != Alu::Or || right.constant().is_some()),
         sets_up_addresses: true,
+        loads_through_accumulator: true,
         prefers_registers: false,
         pages: &[HU],
         tables: TablePlacement::Anywhere,
@@ -223,6 +227,27 @@ impl Backend for F8 {
         self.set_flags(m, test)
     }
 
+    fn address_register(&self, home: Reached) -> Option<usize> {
+        match home.address {
+            ..SCRATCHPAD => Some(memory::DC),
+            address => BEHIND_ISAR.contains(&address).then_some(memory::ISAR),
+        }
+    }
+
+    fn readdressing_bytes(&self, from: Reached, to: Reached) -> f64 {
+        let step = (!from.is_array && !to.is_array).then(|| to.address.wrapping_sub(from.address));
+        if to.address < SCRATCHPAD {
+            return if step == Some(1) { 0.0 } else { 3.0 };
+        }
+        let column = match step.map(|step| step % 8) {
+            Some(0) => 0.0,
+            // Folded into the access before, unless a branch lies between.
+            Some(1 | 7) => 0.4,
+            _ => 1.0,
+        };
+        column + f64::from(from.address / 8 != to.address / 8)
+    }
+
     fn return_form(&self, link: Option<Address>) -> &'static Form {
         match link {
             None => self.forms.pop.form,
@@ -240,7 +265,7 @@ impl Backend for F8 {
         Some(JumpSpill { cell: SCRATCHPAD + 9, store, load })
     }
 
-    fn apply_patches(&self, lines: &mut Vec<Line>) {
+    fn tidy_lines(&self, lines: &mut Vec<Line>) {
         while let Some(position) = lines.iter().position(|line| line.is_patch) {
             let up = lines.remove(position).is(self.forms.load.stepping[1].form);
             let stepping = |line: &Line| {

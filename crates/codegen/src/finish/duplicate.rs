@@ -1,17 +1,17 @@
 //! A hot jump to a short block is replaced by a copy of that block. Above all, this turns a loop
 //! that tests at the top into one that tests at the bottom.
 
-use super::order::{Order, order};
+use super::order;
 use crate::backend::Backend;
 use crate::code::{Code, Exit, Label, size_of};
 use crate::weights::{BYTE, Cost};
 
-/// Each try costs a search for an order, so only the hottest jumps get one.
-const MOST_TRIES: usize = 12;
+/// Each try takes time for the whole function, so only the hottest jumps get one.
+const MOST_TRIES: usize = 24;
 
 /// Returns the order of the blocks, old and new.
 pub fn duplicate_and_order(code: &mut Code, backend: &dyn Backend) -> Vec<Label> {
-    let mut best = order(code, backend, None);
+    let mut best = order::best(code, backend);
     let jump = backend.facts().jump.shortest();
     let growth = |code: &Code, to: Label| Cost::from(size_of(&code.blocks[to].lines)) * BYTE;
     let mut jumps: Vec<(Cost, Label, Label)> = Vec::new();
@@ -36,7 +36,7 @@ pub fn duplicate_and_order(code: &mut Code, backend: &dyn Backend) -> Vec<Label>
         (block.exit, block.location, block.known_condition) =
             (copy.exit, copy.location, copy.known_condition);
         code.blocks[to].weight.0 = f64::max(copy.weight.0 - before[0].weight.0, 0.0);
-        let found: Order = order(code, backend, Some(&best));
+        let found = order::adjust(code, backend, &best, [from, to]);
         if found.cost + growth(code, to) < best.cost {
             best = found;
             entrances = super::flow::entrances(code);

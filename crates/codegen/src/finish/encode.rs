@@ -3,17 +3,21 @@
 use index_vec::IndexVec;
 use ply8_ir::{FunctionId, Linkage, Location};
 use ply8_isa::Form;
-use ply8_link::{Definition, Object, Placement, Relocation, Section, SectionKind, Symbol, SymbolKind};
+use ply8_link::{
+    Definition, Object, Placement, Relocation, RelocationKind, Section, SectionKind, Symbol, SymbolKind,
+};
+use rustc_hash::FxHashMap;
 
 use super::accesses::accesses;
 use super::{Finished, Item};
+use crate::backend::RESTART_BYTES;
 use crate::code::{Arg, Label};
 use crate::mir::names::Names;
 use crate::mir::{Memory, SCRATCHPAD, Var, VarSet};
 use crate::select::Context;
 use crate::{FunctionCode, Line};
 
-/// The name of the subroutines that outlining has made.
+/// The name of the subroutines that outlining has made. One at a restart address has that after a dot.
 const SHARED: &str = "ply_shared";
 
 /// Where an instruction is taken to be while it is encoded; only distances matter.
@@ -21,6 +25,7 @@ const NOMINAL_ADDRESS: i64 = 0x100;
 
 struct Encoder<'a> {
     context: &'a Context<'a>,
+    finished: &'a Finished,
     object: Object,
     /// The symbol of each function.
     symbols: IndexVec<FunctionId, usize>,
@@ -38,12 +43,18 @@ pub fn encode(context: &Context, finished: &Finished, used: &VarSet) -> (Object,
         .map(|(_, function)| object.add_symbol(Symbol::import(&function.name)))
         .collect();
     let shared = if finished.shared.is_empty() { 0 } else { object.add_symbol(Symbol::import(SHARED)) };
-    let mut encoder = Encoder { context, object, symbols, shared };
+    let mut encoder = Encoder { context, finished, object, symbols, shared };
     let mut listings = Vec::new();
     listings.extend(
         (!finished.shared.is_empty())
             .then(|| encoder.function(shared, false, &finished.shared, &Names::default())),
     );
+    for (at, items) in context.plan.restarts.clone().step_by(RESTART_BYTES as usize).zip(&finished.restarts) {
+        let symbol = encoder.object.add_symbol(Symbol::import(&format!("{SHARED}.{at}")));
+        listings.push(encoder.function(symbol, false, items, &Names::default()));
+        let section = encoder.object.sections.last_mut().expect("the function has been added");
+        (section.placement, section.keep) = (Placement::Fixed(at as u16), true);
+    }
     for (id, items) in finished.functions.iter_enumerated().filter(|(id, _)| program.is_emitted(*id)) {
         listings.push(encoder.function(
             encoder.symbols[id],
@@ -59,22 +70,16 @@ pub fn encode(context: &Context, finished: &Finished, used: &VarSet) -> (Object,
 impl Encoder<'_> {
     fn function(&mut self, symbol: usize, global: bool, items: &[Item], names: &Names) -> FunctionCode {
         let name = self.object.symbols[symbol].name.clone();
-        let mut labels: IndexVec<Label, Option<u32>> = IndexVec::new();
-        let mut size = 0;
-        for item in items {
-            if let Item::Label(label) = *item {
-                labels.resize(labels.len().max(label.index() + 1), None);
-                labels[label] = Some(size);
-            }
-            size += item.size();
-        }
-        let target = |label: Label| labels[label].expect("every label is placed");
+        let (labels, size) = (label_offsets(items), items.iter().map(Item::size).sum::<u32>());
+        let target = |label: Label| labels[&label];
         let mut is_target = vec![false; size as usize + 1];
         for item in items {
             if let Item::Jump { to, .. } = *item {
                 is_target[target(to) as usize] = true;
             }
         }
+        let own_tables = self.finished.jump_tables.values().filter(|table| self.symbols[table.0] == symbol);
+        own_tables.flat_map(|table| &table.1).for_each(|&to| is_target[target(to) as usize] = true);
 
         let mut section =
             Section::new(format!(".text.{name}"), SectionKind::Code, Vec::new(), Placement::ANYWHERE);
@@ -94,6 +99,7 @@ impl Encoder<'_> {
                         }
                         Arg::Function(callee) => Operand::Symbol(self.symbols[callee], 0),
                         Arg::Shared(offset) => Operand::Symbol(self.shared, offset.into()),
+                        Arg::Restart(_) => unreachable!("a restart has no field"),
                     };
                     (
                         line.form,
@@ -143,6 +149,17 @@ impl Encoder<'_> {
         }
     }
 
+    /// The low or the high bytes of a jump table.
+    fn entries(&self, table: u32, half: u8) -> Vec<Relocation> {
+        let Some((function, labels)) = self.finished.jump_tables.get(&table) else { return Vec::new() };
+        let (offsets, symbol) = (label_offsets(&self.finished.functions[*function]), self.symbols[*function]);
+        let kind = [RelocationKind::Low, RelocationKind::High][usize::from(half)];
+        (0..)
+            .zip(labels)
+            .map(|(offset, label)| Relocation { offset, kind, symbol, addend: offsets[label] as i32 })
+            .collect()
+    }
+
     fn data(&mut self, used: &VarSet) {
         let Context { program, plan, .. } = *self.context;
         let mut ram = vec![plan.stack.clone(), plan.reserved.clone()];
@@ -157,8 +174,11 @@ impl Encoder<'_> {
                     let placement =
                         u16::try_from(home).map_or(Placement::Floating { align }, Placement::Fixed);
                     let name = format!(".rodata.{}", variable.name);
+                    let relocations =
+                        variable.jump_table.map_or(Vec::new(), |(table, half)| self.entries(table, half));
                     let section = Section {
                         keep: true,
+                        relocations,
                         ..Section::new(name, SectionKind::Data, bytes.clone(), placement)
                     };
                     Definition::InSection { section: self.object.add_section(section), offset: 0 }
@@ -189,6 +209,11 @@ impl Encoder<'_> {
             ));
         }
     }
+}
+
+fn label_offsets(items: &[Item]) -> FxHashMap<Label, u32> {
+    let offsets = items.iter().scan(0, |offset, item| Some(std::mem::replace(offset, *offset + item.size())));
+    items.iter().zip(offsets).filter_map(|(item, offset)| Some((item.label()?, offset))).collect()
 }
 
 #[derive(Clone, Copy)]

@@ -4,13 +4,16 @@
 //! needs at most one return address, and the stack bound allows for that.
 
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
-use ply8_ir::{FunctionId, Location};
+use ply8_ir::FunctionId;
+use ply8_isa::Form;
 use ply8_isa::places::{PC, STACK};
 use rustc_hash::FxHashMap;
 
-use crate::backend::Backend;
+use crate::backend::{Backend, RESTART_BYTES};
 use crate::code::{Arg, Codes, Label, Line, START, size_of};
+use crate::mir::Address;
 use crate::weights::{BYTE, Cost, Weight};
 
 /// The longest run that is looked for, in instructions.
@@ -28,51 +31,96 @@ struct Token {
     taken: bool,
 }
 
+/// A run that has been chosen for sharing.
+struct Subroutine {
+    body: Vec<Line>,
+    length: usize,
+    starts: Vec<usize>,
+}
+
+/// How shared runs are called, and what their bodies cost.
+#[derive(Clone, Copy)]
+struct Calling {
+    form: &'static Form,
+    /// If each body has a slot of one size.
+    slot: Option<u32>,
+}
+
 /// Replaces recurring runs by calls, and returns the subroutines, one after the other.
 pub fn outline(codes: &mut Codes, backend: &dyn Backend) -> Vec<Line> {
-    let mut tokens = tokens(codes, backend);
-    let groups = recurring(&tokens, backend);
+    let (tokens, form) = (&mut tokens(codes, backend), backend.facts().call.form);
+    let chosen = choose(tokens, Calling { form, slot: None }, usize::MAX, backend);
+    let offsets =
+        chosen.iter().scan(0, |offset, each| Some(std::mem::replace(offset, *offset + size_of(&each.body))));
+    let calls: Vec<Line> = offsets.map(|offset| Line::new(form, &[Arg::Shared(offset as u16)])).collect();
+    replace(codes, tokens, &chosen, &calls);
+    chosen.into_iter().flat_map(|each| each.body).collect()
+}
+
+/// The same with calls of one byte, for the short runs and the calls that recur most. Each body is for one of the
+/// restart addresses in `free`.
+pub fn outline_at_restarts(
+    codes: &mut Codes,
+    backend: &dyn Backend,
+    free: &Range<Address>,
+) -> Vec<Vec<Line>> {
+    let restarts = backend.restarts().iter().filter(|restart| free.contains(&restart.0));
+    let call =
+        |(number, &(_, form))| Line { args: [Arg::Restart(number), Arg::Number(0)], ..Line::new(form, &[]) };
+    let calls: Vec<Line> = (0..).zip(restarts).map(call).collect();
+    let Some(first) = calls.first() else { return Vec::new() };
+    let tokens = &mut tokens(codes, backend);
+    let chosen =
+        choose(tokens, Calling { form: first.form, slot: Some(RESTART_BYTES) }, calls.len(), backend);
+    replace(codes, tokens, &chosen, &calls);
+    chosen.into_iter().map(|each| each.body).collect()
+}
+
+/// The best first.
+fn choose(tokens: &mut [Token], calling: Calling, most: usize, backend: &dyn Backend) -> Vec<Subroutine> {
+    let groups = recurring(tokens, calling.form, backend);
     let mut queue: BinaryHeap<(Cost, usize)> = (0..groups.len()).map(|group| (Cost::MAX, group)).collect();
-    let (mut shared, mut shared_bytes, mut calls) = (Vec::new(), 0, Vec::new());
+    let mut chosen = Vec::new();
     // Taking one run can only make the others worth less, so a gain is worked out anew when it is next.
-    while let Some((promised, group)) = queue.pop() {
-        let (length, starts) = &groups[group];
-        let (gain, starts) = best_use(&tokens, starts, *length, backend);
+    while let Some((promised, group)) = queue.pop().filter(|_| chosen.len() < most) {
+        let (length, starts) = (groups[group].0, &groups[group].1);
+        let (gain, starts) = best_use(tokens, starts, length, calling, backend);
         if gain <= 0 {
             continue;
         } else if gain < promised {
             queue.push((gain, group));
             continue;
         }
-        let (entry, body) = (shared_bytes as u16, subroutine(&tokens[starts[0]..][..*length], backend));
-        shared_bytes += size_of(&body);
-        shared.extend(
-            body.into_iter()
-                .map(|line| Line { location: Location { is_shared: true, ..line.location }, ..line }),
-        );
-        for start in starts {
-            tokens[start..][..*length].iter_mut().for_each(|token| token.taken = true);
-            calls.push((start, *length, entry));
+        let mut body = subroutine(&tokens[starts[0]..][..length], backend);
+        body.iter_mut().for_each(|line| line.location.is_shared = true);
+        for &start in &starts {
+            tokens[start..][..length].iter_mut().for_each(|token| token.taken = true);
         }
+        chosen.push(Subroutine { body, length, starts });
     }
-    calls.sort_unstable();
+    chosen
+}
+
+/// `calls` has one for each subroutine.
+fn replace(codes: &mut Codes, tokens: &[Token], chosen: &[Subroutine], calls: &[Line]) {
+    let mut uses = Vec::new();
+    for (subroutine, call) in chosen.iter().zip(calls) {
+        uses.extend(subroutine.starts.iter().map(|&start| (start, subroutine.length, call)));
+    }
+    uses.sort_unstable_by_key(|&(start, ..)| start);
     let block_of = |start: usize| (tokens[start].function, tokens[start].block);
-    for calls in calls.chunk_by(|one, next| block_of(one.0) == block_of(next.0)) {
-        let (function, block) = block_of(calls[0].0);
+    for uses in uses.chunk_by(|one, next| block_of(one.0) == block_of(next.0)) {
+        let (function, block) = block_of(uses[0].0);
         let lines = &mut codes[function].blocks[block].lines;
         let (old, mut copied) = (std::mem::take(lines), 0);
-        for &(start, length, entry) in calls {
+        for &(start, length, &call) in uses {
             let Token { position, line, .. } = tokens[start];
             lines.extend(&old[copied..position]);
-            lines.push(Line {
-                location: line.location,
-                ..Line::new(backend.facts().call.form, &[Arg::Shared(entry)])
-            });
+            lines.push(Line { location: line.location, ..call });
             copied = position + length;
         }
         lines.extend(&old[copied..]);
     }
-    shared
 }
 
 fn tokens(codes: &Codes, backend: &dyn Backend) -> Vec<Token> {
@@ -112,8 +160,7 @@ fn tokens(codes: &Codes, backend: &dyn Backend) -> Vec<Token> {
 }
 
 /// Each run that occurs more than once: its length, and where it starts.
-fn recurring(tokens: &[Token], backend: &dyn Backend) -> Vec<(usize, Vec<usize>)> {
-    let call = backend.facts().call.form;
+fn recurring(tokens: &[Token], call: &Form, backend: &dyn Backend) -> Vec<(usize, Vec<usize>)> {
     let lost = call.writes & backend.facts().tracked.places(backend.facts().registers[0].into());
     let survives_call = |start: usize| {
         let run = tokens[start..].iter().take(tokens[start].room).map(|token| token.line.form);
@@ -164,12 +211,23 @@ fn subroutine(run: &[Token], backend: &dyn Backend) -> Vec<Line> {
 }
 
 /// The gain from sharing the run, and the places where a call pays.
-fn best_use(tokens: &[Token], starts: &[usize], length: usize, backend: &dyn Backend) -> (Cost, Vec<usize>) {
+fn best_use(
+    tokens: &[Token],
+    starts: &[usize],
+    length: usize,
+    calling: Calling,
+    backend: &dyn Backend,
+) -> (Cost, Vec<usize>) {
     let Some(&first) = starts.first() else { return (0, Vec::new()) };
-    let (call, body) = (backend.facts().call.form, subroutine(&tokens[first..][..length], backend));
+    let (call, body) = (calling.form, subroutine(&tokens[first..][..length], backend));
+    let slot = calling.slot.unwrap_or(size_of(&body));
+    if size_of(&body) > slot {
+        return (0, Vec::new());
+    }
     let bytes: Cost = tokens[first..][..length].iter().map(|token| Cost::from(token.line.form.size)).sum();
-    let delay = body[body.len() - 1].form.cycles + if body.len() > length { call.cycles } else { 0 };
-    let (mut gain, mut chosen) = (-Cost::from(size_of(&body)) * BYTE, Vec::new());
+    let replaced = if body.len() > length { 0 } else { backend.facts().call.form.cycles };
+    let delay = call.cycles + body[body.len() - 1].form.cycles - replaced;
+    let (mut gain, mut chosen) = (-Cost::from(slot) * BYTE, Vec::new());
     for &start in starts {
         let saving = bytes * BYTE - tokens[start].weight.cost(call.size, delay);
         let free = chosen.last().is_none_or(|last| last + length <= start)

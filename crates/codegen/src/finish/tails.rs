@@ -69,6 +69,8 @@ fn pairs(code: &Code, backend: &dyn Backend) -> Vec<Pair> {
             (2 + condition.flag as usize, otherwise.index(), then.index())
         }
         Exit::Stop => (1, 0, 0),
+        // The jump stays with its table.
+        Exit::Table { .. } => (1, 1, label.index()),
     };
     // The address of a form may differ from run to run; its encoding does not.
     let backwards =
@@ -100,7 +102,7 @@ fn pair(code: &Code, labels: [Label; 2], backend: &dyn Backend) -> Option<Pair> 
         // One of the two needed a jump anyway.
         Exit::Jump(_) => (0, if whole { 0 } else { cooler.cost(0, jump.cycles) + BYTE / 2 }),
         Exit::Branch { .. } => (2 * jump.size, cooler.cost(jump.size, jump.cycles) + BYTE / 2),
-        Exit::Stop => (0, if whole { 0 } else { cooler.cost(jump.size, jump.cycles) }),
+        Exit::Stop | Exit::Table { .. } => (0, if whole { 0 } else { cooler.cost(jump.size, jump.cycles) }),
     };
     let gain = Cost::from(size_of(tail) + u32::from(exit_bytes)) * BYTE - jump_cost;
     (length > 0 && gain > 0).then_some(Pair { gain, labels, length })

@@ -49,6 +49,7 @@ impl I8086 {
                 m.probe(&self.probes[probe], src, operand).map(|()| condition)
             }
             Test::Flag(condition) => Some(condition),
+            Test::Table { .. } => None,
         }
     }
 

@@ -123,6 +123,11 @@ pub struct Forms {
 }
 
 impl Forms {
+    pub fn jump_to(&self, reg: Reg) -> Insn {
+        let position = REGISTERS.iter().position(|&each| each == reg).expect("it is one of the registers");
+        TABLE.get(format!("jmp {}", REGISTER_NAMES[position]))
+    }
+
     pub fn new() -> Self {
         let get = |syntax| TABLE.get(syntax);
         // In the order of `Flag`.

@@ -20,6 +20,7 @@ use ply8_isa::{Cpu, Form, Places, i8086 as isa};
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
 use crate::check::Claim;
 use crate::code::{Arg, Line};
+use crate::lower::Dispatch;
 use crate::mir::{Address, Condition, Element, Flag, Op, Src, Test, Var, Width};
 use crate::select::{Emitter, Reg, Try};
 use crate::storage::{Layout, Plan};
@@ -54,7 +55,7 @@ fn registers(width: Width) -> &'static [Reg] {
 
 /// What BP holds.
 fn frame_pointer(plan: &Plan) -> u16 {
-    (plan.first_scalar + SHORT_REACH) as u16
+    (plan.scalars.start + SHORT_REACH) as u16
 }
 
 pub struct I8086 {
@@ -96,12 +97,15 @@ pub static BACKEND: LazyLock<I8086> = LazyLock::new(|| I8086 {
             near: Some(TABLE.get("jmp short {rel}").form),
             far: Some(TABLE.get("jmp {rel16}").form),
         },
+        dispatch: Some(Dispatch { bytes: 12, comparisons: 3.0 }),
+        has_based_indices: false,
         subtracts: true,
         shifts_words: true,
         moves_blocks: true,
         element_operands: 1,
         changes_in_place: |_, _| true,
         sets_up_addresses: false,
+        loads_through_accumulator: false,
         prefers_registers: true,
         pages: &[],
         tables: TablePlacement::Anywhere,
@@ -222,6 +226,12 @@ impl Backend for I8086 {
 
     fn shuffle(&self, m: &mut Emitter, wanted: &[(Reg, Src)]) -> Try {
         wanted.iter().try_for_each(|&(reg, src)| self.try_exchange(m, reg, src))
+    }
+
+    fn jump_to(&self, m: &mut Emitter, address: &[Src]) -> Try {
+        let reg = m.workplace(None, address[0], registers(Width::Word))?;
+        m.load(reg, address[0])?;
+        m.emit(self.forms.jump_to(reg))
     }
 
     fn return_form(&self, _link: Option<Address>) -> &'static Form {

@@ -121,7 +121,7 @@ impl I8086 {
                 m.vacate(DX)?;
                 self.apply(m, Mnemonic::Add, Operand::Register(DX), Operand::Immediate(Width::Word, first))?;
             }
-            Index::Pair(..) => return None,
+            Index::Pair(..) | Index::Based { .. } => return None,
         }
         m.keeping(DX, prepare)?;
         m.access(forms[1], &[], element.array)

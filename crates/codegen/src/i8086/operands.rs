@@ -183,7 +183,7 @@ impl I8086 {
                 m.consume(src);
                 Some(reg)
             }
-            Index::Pair(..) => return None,
+            Index::Pair(..) | Index::Based { .. } => return None,
         };
         let (width, address) = (m.width(Src::Element(element)), m.base(element) as u16);
         Some(Operand::Memory { width, address, index, about: element.array })

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod function;
+mod jump_table;
 mod names;
 mod objects;
 mod switch;
@@ -13,6 +14,8 @@ use ply8_ir::{FunctionId, Linkage};
 
 use crate::backend::Backend;
 use crate::mir::{self, Variable, Width};
+
+pub use jump_table::Dispatch;
 
 pub fn lower(source: &ir::Program, backend: &dyn Backend, goal: ir::Goal) -> mir::Program {
     let is_handler = |function: &ir::Function| function.linkage == Linkage::Interrupt;

@@ -1,6 +1,6 @@
-//! A switch becomes a tree of comparisons, or one instruction and a run of branches on its flags.
+//! A switch becomes a tree of comparisons, a jump through a table, or one instruction and a run of branches on its flags.
 //!
-//! For the second, every probe that the back end offers is tried on every value that can occur. A
+//! For the last, every probe that the back end offers is tried on every value that can occur. A
 //! probe serves if the flags peel the arms off one by one: at each step, all the values that are
 //! left with some flag set (or clear) go to the same place.
 
@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use ply8_ir::{Cond, Goal};
 
 use super::function::Lowering;
+use super::jump_table::JumpTable;
 use crate::backend::Backend;
 use crate::mir::{BlockId, Condition, Exit, Flag, Src, Test, Width};
 
@@ -21,15 +22,17 @@ const MOST_IN_A_ROW: usize = 5;
 const HOT_RUNS: f64 = 200.0;
 /// A value with this share of the runs gets a test of its own.
 const LIKELY: f64 = 0.35;
+/// Zero is taken to be as common as so many other values of its arm.
+const ZERO_WEIGHT: f64 = 64.0;
 
 /// Values from `first` to `last` go to `target`, or cannot occur.
 #[derive(Clone, Copy)]
-struct Run {
-    first: u8,
-    last: u8,
-    target: BlockId,
+pub struct Run {
+    pub first: u8,
+    pub last: u8,
+    pub target: BlockId,
     /// Its part in the runs of the switch, or zero if there is no profile.
-    share: f64,
+    pub share: f64,
 }
 
 enum Tree {
@@ -87,8 +90,23 @@ impl Lowering<'_> {
             .then(|| best_peeling(cases, self.backend, is_hot.then_some(&share)));
         match peeling.flatten().filter(|peeling| peeling.cost < tree.cost(None, branch_bytes, is_hot)) {
             Some(peeling) => self.peel(value, &peeling),
-            None => self.walk(value, &tree),
+            None => match value.var().zip(self.jump_table(&runs, &tree, is_hot)) {
+                Some((index, table)) => self.jump_through(index, &table),
+                None => self.walk(value, &tree),
+            },
         }
+    }
+
+    /// A table is taken if it is shorter than the tree, and for speed if it is faster and not much longer.
+    fn jump_table<'r>(&self, runs: &'r [Run], tree: &Tree, is_hot: bool) -> Option<JumpTable<'r>> {
+        let dispatch = self.backend.facts().dispatch.filter(|_| self.goal != Goal::None)?;
+        let (table, branch) =
+            (JumpTable::of(runs)?, self.backend.branch(Flag::Zero.is(true)).shortest().size.into());
+        let comparison = COMPARE_BYTES + branch;
+        let (bytes, tree_bytes) =
+            (f64::from(table.bytes(dispatch, comparison)), tree.cost(None, branch, false));
+        let is_faster = table.comparisons(dispatch) * f64::from(comparison) < tree.cost(None, branch, true);
+        (if is_hot { is_faster && bytes < 2.0 * tree_bytes } else { bytes < tree_bytes }).then_some(table)
     }
 
     fn word_switch(&mut self, value: Src, arms: &[(&[u32], BlockId)], default: Option<BlockId>) {
@@ -147,11 +165,12 @@ impl Lowering<'_> {
     }
 }
 
-/// The cases of one target are taken to be alike in their `share`.
+/// The cases of one target are taken to be alike in their `share`, but for zero, which is mostly the commonest.
 fn runs(cases: &[(u8, BlockId)], share: impl Fn(BlockId) -> f64) -> Vec<Run> {
-    let alike = |target| cases.iter().filter(|case| case.1 == target).count() as f64;
+    let weight = |case: &(u8, BlockId)| if case.0 == 0 { ZERO_WEIGHT } else { 1.0 };
+    let alike = |target| cases.iter().filter(|case| case.1 == target).map(weight).sum::<f64>();
     let run = |cases: &[(u8, BlockId)]| Run {
-        share: share(cases[0].1) * cases.len() as f64 / alike(cases[0].1),
+        share: share(cases[0].1) * cases.iter().map(weight).sum::<f64>() / alike(cases[0].1),
         first: cases[0].0,
         last: cases[cases.len() - 1].0,
         target: cases[0].1,

@@ -19,7 +19,9 @@ use ply8_ir::{FunctionId, Linkage, Space};
 use ply8_isa::{Places, f8, places};
 use ply8_source::Span;
 
-pub use op::{Alu, Condition, Element, Flag, Index, Op, Parts, Place, Shift, Src, Test, WideOp, Width, one};
+pub use op::{
+    Alu, Condition, Element, Flag, Index, Op, Parts, Place, Shift, Src, TableSplit, Test, WideOp, Width, one,
+};
 
 define_index_type! { pub struct Var = u32; }
 define_index_type! { pub struct BlockId = u32; }
@@ -61,6 +63,8 @@ pub struct Variable {
     pub global: bool,
     /// For a global or an array, what it is in the source. A scalar may hold other values at times.
     pub source: Option<VariablePart>,
+    /// For the low or the high bytes of a jump table: its number, and 0 or 1. They are filled in when it is linked.
+    pub jump_table: Option<(u32, u8)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -117,6 +121,7 @@ impl Variable {
             exclusive: false,
             global: false,
             source: None,
+            jump_table: None,
         }
     }
 
@@ -198,6 +203,10 @@ pub enum Exit {
 }
 
 impl Exit {
+    pub fn test(&self) -> Option<&Test> {
+        if let Exit::Branch { test, .. } = self { Some(test) } else { None }
+    }
+
     pub fn successors(&self) -> Parts<BlockId> {
         match *self {
             Exit::Jump(to) => [to].into_iter().collect(),

@@ -62,6 +62,11 @@ pub enum Index {
     Var(Var),
     /// The low and the high byte of a word.
     Pair(Var, Var),
+    /// A byte that is added to the address in `pointer`, an array of two bytes. That stands for the array's own.
+    Based {
+        pointer: Var,
+        index: Var,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -174,6 +179,20 @@ pub enum Test {
     },
     /// Tests a flag that the probe or shift just before has left.
     Flag(Condition),
+    /// A jump through a table is a tree of these, so that every block has at most two successors. Only the root has
+    /// an `address`, which has been loaded from the table, and only the root has code.
+    Table {
+        address: Parts<Src>,
+        split: TableSplit,
+    },
+}
+
+/// Whether the entry that a jump goes through is among the first so many of its table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TableSplit {
+    /// See [`super::Variable::jump_table`].
+    pub table: u32,
+    pub below: u8,
 }
 
 /// A flag, or a function of several that the CPU can branch on.
@@ -232,7 +251,9 @@ impl Index {
         match self {
             Index::None => {}
             Index::Var(var) => visit(var),
-            Index::Pair(low, high) => [low, high].into_iter().for_each(visit),
+            Index::Pair(one, other) | Index::Based { pointer: one, index: other } => {
+                [one, other].into_iter().for_each(visit)
+            }
         }
     }
 }
@@ -244,6 +265,7 @@ impl Element {
             Index::None => Index::None,
             Index::Var(var) => Index::Var(map(var)),
             Index::Pair(low, high) => Index::Pair(map(low), map(high)),
+            Index::Based { pointer, index } => Index::Based { pointer: map(pointer), index: map(index) },
         };
     }
 }
@@ -440,6 +462,14 @@ impl Op {
 }
 
 impl Test {
+    /// It depends on what the branch before it has done, so nothing may come between them.
+    pub fn continues_branch(&self) -> bool {
+        match self {
+            Test::Table { address, .. } => address.is_empty(),
+            _ => matches!(self, Test::Flag(_)),
+        }
+    }
+
     pub fn sources(&self) -> SmallVec<[Src; 4]> {
         let mut sources = SmallVec::new();
         self.clone().each_source_mut(|src| sources.push(*src));
@@ -455,6 +485,7 @@ impl Test {
                 left.iter_mut().chain(right).for_each(visit)
             }
             Test::Negative(src) | Test::Probe { src, .. } => visit(src),
+            Test::Table { address, .. } => address.iter_mut().for_each(visit),
             Test::Flag(_) => {}
         }
     }

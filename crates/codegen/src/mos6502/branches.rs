@@ -42,6 +42,7 @@ impl Mos6502 {
                 m.probe(&self.probes[*probe], *src, *operand).map(|()| *condition)
             }
             Test::Flag(condition) => Some(*condition),
+            Test::Table { .. } => None,
         }
     }
 

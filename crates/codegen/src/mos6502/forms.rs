@@ -60,6 +60,7 @@ pub struct Forms {
     pub pha: Insn,
     pub pla: Insn,
     pub rts: Insn,
+    pub jump_indirect: Insn,
 }
 
 impl Forms {
@@ -91,6 +92,7 @@ impl Forms {
             pha: get("pha"),
             pla: get("pla"),
             rts: get("rts"),
+            jump_indirect: get("jmp ({abs})"),
         }
     }
 

@@ -17,8 +17,15 @@ pub enum Operand {
         zero_page: bool,
         about: Option<Var>,
     },
-    /// Through the back end's pointer, and Y.
-    Indirect(Var),
+    /// Through a pointer in zero page, and Y.
+    Indirect {
+        pointer: Address,
+        about: Var,
+    },
+}
+
+pub fn scratch_pointer(m: &Emitter) -> Address {
+    m.plan().reserved.start + 2 * m.site.thread
 }
 
 impl Operand {
@@ -33,15 +40,14 @@ impl Operand {
 
     /// A byte of the back end's pointer, which is free between operations.
     pub fn scratch(m: &Emitter, byte: u32) -> Operand {
-        let base = m.plan().reserved.start + 2 * m.site.thread + byte;
-        Operand::Memory { base, index: None, zero_page: true, about: None }
+        Operand::Memory { base: scratch_pointer(m) + byte, index: None, zero_page: true, about: None }
     }
 
     /// The registers that must stay as they are until it is used.
     pub fn regs(self) -> Regs {
         match self {
             Operand::Memory { index: Some(reg), .. } => reg.into(),
-            Operand::Indirect(_) => Y.into(),
+            Operand::Indirect { .. } => Y.into(),
             Operand::Accumulator => A.into(),
             Operand::Immediate(_) | Operand::Memory { .. } => Regs::NONE,
         }
@@ -64,9 +70,8 @@ impl Mos6502 {
                     None => m.emit_with(insn, &[address]),
                 }
             }
-            Operand::Indirect(array) => {
-                let Operand::Memory { base, .. } = Operand::scratch(m, 0) else { return None };
-                m.access(family.indirect?, &[base as i32 & 0xff], array)
+            Operand::Indirect { pointer, about } => {
+                m.access(family.indirect?, &[pointer as i32 & 0xff], about)
             }
         }
     }
@@ -107,11 +112,32 @@ impl Mos6502 {
                     m.load(A, Src::Const(base as u8))?;
                     self.apply(m, &self.forms.store[0], Operand::scratch(m, 0))
                 })?;
-                return Some(Operand::Indirect(element.array));
+                return Some(Operand::Indirect { pointer: scratch_pointer(m), about: element.array });
+            }
+            Index::Based { pointer, index } => {
+                let is_in_zero_page = m.home(pointer) + 2 <= ZERO_PAGE_END;
+                if !is_in_zero_page {
+                    let byte = |offset| Src::Element(Element { array: pointer, index: Index::None, offset });
+                    self.fill_scratch(m, &[byte(0), byte(1)])?;
+                }
+                m.load(Y, Src::Var(index))?;
+                m.consume(Src::Var(index));
+                let pointer = if is_in_zero_page { m.home(pointer) } else { scratch_pointer(m) };
+                return Some(Operand::Indirect { pointer, about: element.array });
             }
         };
         let zero_page = m.home(element.array) + m.array_len(element) <= ZERO_PAGE_END;
         Some(Operand::Memory { base, index, zero_page, about: Some(element.array) })
+    }
+
+    /// Stores an address in the back end's pointer, and consumes it.
+    pub(super) fn fill_scratch(&self, m: &mut Emitter, address: &[Src]) -> Try {
+        (0..).zip(address).try_for_each(|(half, &byte)| {
+            let reg = m.regs_of(byte).first().or_else(|| m.workplace(None, byte, &REGISTERS))?;
+            m.load(reg, byte)?;
+            m.release(byte);
+            self.apply(m, &self.forms.store[reg.index()], Operand::scratch(m, half))
+        })
     }
 
     pub(super) fn read(&self, m: &mut Emitter, to: Reg, element: Element) -> Try {

@@ -18,6 +18,7 @@ use ply8_isa::{Cpu, Form, Places, mos6502 as isa};
 use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
 use crate::check::Claim;
 use crate::code::{Arg, Line};
+use crate::lower::Dispatch;
 use crate::mir::{Address, Alu, Condition, Element, Op, Place, Src, Test, Var, Width};
 use crate::select::{Emitter, Reg, Try};
 use crate::storage::{Layout, Plan, within_page};
@@ -45,7 +46,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         widest: Width::Byte,
         legality: Legality::BASIC,
         costs: Costs { hold: 3, ..Costs::BYTEWISE },
-        bytes_for_estimate: 0.9,
+        bytes_for_estimate: 1.0,
         registers: &REGISTERS,
         pairs: &[],
         passing: REGISTERS.map(Passing::Register).into(),
@@ -55,12 +56,15 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         switch_interrupts: [TABLE.get("sei"), TABLE.get("cli")],
         call: TABLE.get("jsr {abs}"),
         jump: Reach { near: None, far: Some(TABLE.get("jmp {abs}").form) },
+        dispatch: Some(Dispatch { bytes: 14, comparisons: 4.7 }),
+        has_based_indices: true,
         subtracts: true,
         shifts_words: true,
         moves_blocks: false,
         element_operands: 2,
         changes_in_place: |alu, right| alu == Alu::Add && matches!(right, Src::Const(1 | 0xff)),
         sets_up_addresses: false,
+        loads_through_accumulator: false,
         prefers_registers: false,
         pages: &[],
         tables: TablePlacement::FasterInPage,
@@ -208,6 +212,11 @@ impl Backend for Mos6502 {
 
     fn test(&self, m: &mut Emitter, test: &Test) -> Try<Condition> {
         self.set_flags(m, test)
+    }
+
+    fn jump_to(&self, m: &mut Emitter, address: &[Src]) -> Try {
+        self.fill_scratch(m, address)?;
+        m.emit_with(self.forms.jump_indirect, &[memory::scratch_pointer(m) as i32 & 0xff])
     }
 
     fn set_carry(&self, m: &mut Emitter, carry: bool) -> Try {

@@ -10,7 +10,7 @@ use super::tidy::tidy;
 use crate::mir::flow::Flow;
 use crate::mir::interference::Interference;
 use crate::mir::liveness::Liveness;
-use crate::mir::{Op, Program, Var};
+use crate::mir::{ENTRY, Op, Program, Var};
 
 pub fn coalesce(program: &mut Program) {
     // Two copies of one variable seem to interfere until the first has been merged with it.
@@ -84,7 +84,8 @@ fn leader(leaders: &mut IndexVec<Var, Var>, mut var: Var) -> Var {
     var
 }
 
-/// The two sides of every copy, those that run most first.
+/// The two sides of every copy, those that run most first. A function's copies of its parameters go before all: while
+/// one is left, the function seems to write a variable, and that cannot share with a caller's that outlives the call.
 fn copies(program: &Program) -> Vec<(Var, Var)> {
     let (mut copies, has_profile) = (Vec::new(), program.has_profile());
     for function in &program.functions {
@@ -93,7 +94,11 @@ fn copies(program: &Program) -> Vec<(Var, Var)> {
             for inst in &block.insts {
                 if let Op::Move { dst, src } = &inst.op {
                     let pairs = dst.iter().zip(src).filter_map(|(dst, src)| Some((dst.var()?, src.var()?)));
-                    copies.extend(pairs.map(|pair| (calls * flow.frequency[id], pair)));
+                    let runs = |pair: (Var, Var)| match id == ENTRY && function.params.contains(&pair.1) {
+                        true => f64::INFINITY,
+                        false => calls * flow.frequency[id],
+                    };
+                    copies.extend(pairs.map(|pair| (runs(pair), pair)));
                 }
             }
         }

@@ -194,13 +194,28 @@ impl Joiner<'_> {
                 }
                 _ => continue,
             }
-            // All of an instruction's elements share one index, and each byte has at most one.
+            // All of an instruction's elements share one index, and each byte has at most one. But one at a fixed
+            // address can be loaded while an address register waits for another, if the two may change places.
+            let commutes = match (self.block.insts.get(reader).map(|inst| &inst.op), self.block.exit.test()) {
+                (Some(op), _) => {
+                    matches!(op, Op::Binary { alu, dst, .. } if alu.commutes() && dst[0].var().is_some())
+                }
+                (None, test) => matches!(test, Some(Test::Equal(..) | Test::Disjoint(..))),
+            };
+            let goes_with = |other: Element| {
+                facts.sets_up_addresses
+                    && commutes
+                    && other.index == Index::None
+                    && element.index != Index::None
+            };
             let Some(&(byte, _)) = sources.iter().find(|source| source.1 == Src::Var(loaded)) else {
                 continue;
             };
             let clashes = |&(other_byte, src): &(usize, Src)| {
                 other_byte >= facts.element_operands
-                    || src.element().is_some_and(|other| other_byte == byte || other.index != element.index)
+                    || src.element().is_some_and(|other| {
+                        !goes_with(other) && (other_byte == byte || other.index != element.index)
+                    })
             };
             if sources.iter().any(clashes) {
                 continue;

@@ -4,6 +4,7 @@ pub mod address_hints;
 pub mod block_moves;
 pub mod coalesce;
 pub mod combine;
+pub mod differences;
 pub mod links;
 pub mod recursion;
 pub mod shifted_bits;
@@ -11,11 +12,14 @@ pub mod tidy;
 
 use ply8_ir::Goal;
 
+use crate::Options;
 use crate::backend::Backend;
 use crate::mir::Program;
+use crate::weights::Weights;
 pub use recursion::Saving;
 
-pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal, saving: Saving) {
+pub fn prepare(program: &mut Program, backend: &dyn Backend, options: &Options, saving: Saving) {
+    let goal = options.goal;
     // Until frames are saved, a recursive call seems to overwrite its caller's locals.
     program.functions.iter_mut().for_each(tidy::simplify_flow);
     // That may have dropped a recursive call that no path reaches.
@@ -26,6 +30,9 @@ pub fn prepare(program: &mut Program, backend: &dyn Backend, goal: Goal, saving:
             .functions
             .iter_mut()
             .for_each(|function| shifted_bits::branch_on_carry(function, &program.vars));
+    }
+    if goal == Goal::Speed {
+        differences::improve(program, backend.facts(), &Weights::of(program, backend.facts(), options));
     }
     coalesce::coalesce(program);
     if let Some(links) = &backend.facts().links {

@@ -97,7 +97,7 @@ pub fn simplify_flow(function: &mut Function) {
         exit.retarget(|to| beyond_empty_blocks(function, to));
         if let Exit::Branch { then, otherwise, .. } = exit
             && then == otherwise
-            && !matches!(function.blocks[then].exit, Exit::Branch { test: Test::Flag(_), .. })
+            && !function.blocks[then].exit.test().is_some_and(Test::continues_branch)
         {
             exit = Exit::Jump(then);
         }

@@ -7,22 +7,36 @@ use super::moves::Candidates;
 use super::registers::{Reg, Regs};
 use super::state::{Entry, State};
 use super::{Convention, Try};
+use crate::backend::Insn;
 use crate::code::{Arg, Line};
 use crate::mir::{Src, Test, Var, VarSet};
+
+/// A pair of registers that waits on the stack, and what was in it.
+struct Pushed {
+    pop: Insn,
+    pair: Reg,
+    entries: Candidates<Entry>,
+}
 
 impl Emitter<'_> {
     /// Puts the machine into the state `contract`. The variables of `present` that it does not keep
     /// stale end up in their homes. Returns the registers that it has settled.
     pub fn conform(&mut self, contract: &State, present: &VarSet) -> Try<Regs> {
+        self.conform_after(&[], contract, present)
+    }
+
+    /// The same as if these copies had been made, which the contract must keep in registers alone.
+    pub fn conform_after(&mut self, copies: &[(Var, Src)], contract: &State, present: &VarSet) -> Try<Regs> {
         let backend = self.site.context.backend;
+        let value = |var: Var| copies.iter().find(|copy| copy.0 == var).map_or(Src::Var(var), |copy| copy.1);
         let mut wanted: SmallVec<[(Reg, Src); 8]> = SmallVec::new();
         for entry in contract.entries() {
-            wanted.extend(entry.registers().map(|reg| (reg, Src::Var(entry.var()))));
+            wanted.extend(entry.registers().map(|reg| (reg, value(entry.var()))));
         }
         for reg in contract.constant_regs().iter() {
             wanted.extend(contract.constant(reg).map(|value| (reg, Src::Const(value))));
         }
-        self.pending_uses.extend(contract.entries().iter().map(|entry| entry.var()));
+        self.pending_uses.extend(contract.entries().iter().filter_map(|entry| value(entry.var()).var()));
         backend.shuffle(self, &wanted)?;
         self.flush(|var| present.contains(var.index()) && !contract.entry(var).is_some_and(Entry::is_stale))?;
 
@@ -90,6 +104,7 @@ impl Emitter<'_> {
             self.state.entries().iter().map(|entry| entry.var()).filter(|var| writes.contains(var.index()));
         self.pending_definitions.extend(overwritten.collect::<Candidates<Var>>());
 
+        let pushed = self.push_for_call(convention, writes);
         let settled = self.conform(&convention.entry, &convention.reads)?;
         self.pending_uses.clear();
         self.pending_definitions.extend(
@@ -113,6 +128,34 @@ impl Emitter<'_> {
             self.state.set_constant(reg, exit.constant(reg));
         }
         self.state.carry = exit.carry.or(self.state.carry);
-        Some(())
+        let Some(Pushed { pop, pair, entries }) = pushed else { return Some(()) };
+        self.pending_definitions.extend(entries.iter().map(|entry| entry.var()));
+        self.emit(pop)?;
+        self.pending_definitions.clear();
+        entries.iter().try_for_each(|entry| self.state.put(entry.with_places(entry.regs() & pair)))
+    }
+
+    /// Perhaps pushes a pair whose values the call would overwrite. Until the pop, nothing else has to save them.
+    fn push_for_call(&mut self, convention: &Convention, writes: &VarSet) -> Option<Pushed> {
+        (self.plan().pushes_round_calls && !convention.fixed).then_some(())?;
+        let outlives = |entry: &Entry| {
+            self.site.live.contains(entry.var().index()) && !writes.contains(entry.var().index())
+        };
+        let is_lost = |entry: Entry| outlives(&entry) && (entry.regs() - convention.clobbers).is_empty();
+        let is_worth_it = |&pair: &Reg| {
+            !convention.exit.occupied_regs().meets(pair) && self.state.occupants(pair).any(is_lost)
+        };
+        let pairs = self.site.facts.pairs.iter().copied().filter(is_worth_it);
+        let ways: Candidates<Option<Reg>> = [None].into_iter().chain(pairs.map(Some)).collect();
+        let way = self.choices.choose(ways.len());
+        let pair = ways[way]?;
+        let outlives = |entry: &Entry| {
+            self.site.live.contains(entry.var().index()) && !writes.contains(entry.var().index())
+        };
+        let entries: Candidates<Entry> = self.state.occupants(pair).filter(outlives).collect();
+        let [push, pop] = self.site.context.backend.push_and_pop(pair)?;
+        self.record(Line::new(push.form, &[]));
+        self.pending_definitions.extend(entries.iter().map(|entry| entry.var()));
+        Some(Pushed { pop, pair, entries })
     }
 }

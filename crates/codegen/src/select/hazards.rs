@@ -64,10 +64,14 @@ impl Emitter<'_> {
 
     /// Succeeds if the flags behind the condition are as the pattern left them.
     pub(super) fn check_condition(&self, condition: Condition) -> Try {
-        self.hazards.check_read(match condition.flag {
-            Flag::Carry => Regs::CARRY,
-            Flag::Zero | Flag::Negative => Regs::SIGNS,
-            Flag::Overflow | Flag::CarryOrZero | Flag::Less | Flag::LessOrZero => Regs::SIGNS | Regs::CARRY,
-        })
+        self.hazards.check_read(flags_behind(condition))
+    }
+}
+
+pub fn flags_behind(condition: Condition) -> Regs {
+    match condition.flag {
+        Flag::Carry => Regs::CARRY,
+        Flag::Zero | Flag::Negative => Regs::SIGNS,
+        Flag::Overflow | Flag::CarryOrZero | Flag::Less | Flag::LessOrZero => Regs::SIGNS | Regs::CARRY,
     }
 }

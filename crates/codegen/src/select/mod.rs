@@ -38,7 +38,7 @@ pub use emitter::Emitter;
 use invariants::invariant;
 pub use moves::Candidates;
 pub use registers::{Reg, Regs, Tracked};
-use solver::{End, Solved, Solver};
+use solver::{Choice, End, Solved, Solver};
 pub use state::Pointer;
 use state::{Entry, State};
 use tuner::{Trees, Tuner};
@@ -61,6 +61,13 @@ pub struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// How many ordinary accesses one to this variable's home is worth.
+    fn access_factor(&self, var: Var) -> f64 {
+        let (facts, home) = (self.backend.facts(), self.plan.homes[var]);
+        let bytes = facts.cells.iter().find(|cell| cell.0 == home).map_or(facts.beyond_cells, |cell| cell.1);
+        bytes / f64::from(facts.access.0)
+    }
+
     /// Replaces an address by the number that it is.
     fn resolve(&self, src: Src) -> Src {
         match src {
@@ -245,16 +252,16 @@ fn block_of(
     };
     let exit = match &solved.end {
         End::Border { border, .. } => labels[*border].map_or(code::Exit::Stop, code::Exit::Jump),
-        End::Branch { condition, chance, then, otherwise } => code::Exit::Branch {
-            condition: *condition,
-            then: add(then),
-            otherwise: add(otherwise),
-            chance: *chance,
+        End::Branch { choice, then, otherwise } => match (*choice, add(then), add(otherwise)) {
+            (Choice::Flags { condition, chance }, then, otherwise) => {
+                code::Exit::Branch { condition, then, otherwise, chance }
+            }
+            (Choice::Table(split), then, otherwise) => code::Exit::Table { split, then, otherwise },
         },
         End::Never => code::Exit::Stop,
     };
     let mut lines = solved.lines.clone();
-    backend.apply_patches(&mut lines);
+    backend.tidy_lines(&mut lines);
     let known_condition =
         if let End::Border { met, .. } = &solved.end { met.known_condition() } else { None };
     code::Block { lines, exit, known_condition, weight: solved.weight, location: solved.location }

@@ -5,12 +5,15 @@
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::FunctionId;
+use rustc_hash::FxHashMap;
 
 use super::Context;
-use crate::mir::{BlockId, ENTRY, Exit, Op, Test, VarSet};
+use crate::mir::{BlockId, ENTRY, Exit, Function, Op, Src, Test, Var, VarSet};
 
 /// A tree is cut at this depth, which bounds both the search and its recursion.
 const DEEPEST: usize = 12;
+/// In a [`Shortcut`].
+const MOST_COPIES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stop {
@@ -30,8 +33,18 @@ pub struct Point {
     pub arriving: VarSet,
 }
 
+/// A way from the start of a block to a border, with nothing on it but copies.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Shortcut {
+    pub border: BlockId,
+    /// None of them reads what another writes.
+    pub copies: Vec<(Var, Src)>,
+}
+
 pub struct Outlook {
     pub is_join: IndexVec<BlockId, bool>,
+    /// A join is its own border.
+    pub shortcuts: IndexVec<BlockId, Option<Shortcut>>,
     /// How many branches lie between the block and the root of its tree.
     pub depth: IndexVec<BlockId, usize>,
     /// The join from which the block inherits its state.
@@ -48,6 +61,7 @@ impl Outlook {
         let count = function.blocks.len();
         let mut outlook = Outlook {
             is_join: index_vec![true; count],
+            shortcuts: IndexVec::new(),
             depth: index_vec![0; count],
             root: function.blocks.indices().collect(),
             sources: flow.predecessors.clone(),
@@ -56,12 +70,12 @@ impl Outlook {
         let returns = |block: &BlockId| matches!(function.blocks[*block].exit, Exit::Return { .. });
         outlook.sources.push(flow.order.iter().copied().filter(returns).collect());
         for &block in flow.order.iter().filter(|&&block| block != ENTRY) {
-            let continues_probe =
-                matches!(function.blocks[block].exit, Exit::Branch { test: Test::Flag(_), .. })
-                    && function.blocks[block].insts.is_empty();
+            let contents = &function.blocks[block];
+            let continues_branch =
+                contents.exit.test().is_some_and(Test::continues_branch) && contents.insts.is_empty();
             if let [parent] = flow.predecessors[block][..]
                 && matches!(function.blocks[parent].exit, Exit::Branch { .. })
-                && (outlook.depth[parent] < DEEPEST || continues_probe)
+                && (outlook.depth[parent] < DEEPEST || continues_branch)
             {
                 (outlook.is_join[block], outlook.depth[block]) = (false, outlook.depth[parent] + 1);
                 outlook.root[block] = outlook.root[parent];
@@ -69,6 +83,21 @@ impl Outlook {
         }
         for &block in flow.order.iter().rev() {
             outlook.points[block] = outlook.points_of(context, id, block);
+        }
+        let shortcut = |block| match outlook.is_join[block] {
+            true => Some(Shortcut { border: block, copies: Vec::new() }),
+            false => shortcut(function, block),
+        };
+        outlook.shortcuts = function.blocks.indices().map(shortcut).collect();
+        // Several equal sides that make more than one copy are shorter as one shared tail.
+        let mut counts: FxHashMap<Shortcut, u32> = FxHashMap::default();
+        outlook
+            .shortcuts
+            .iter()
+            .flatten()
+            .for_each(|shortcut| *counts.entry(shortcut.clone()).or_default() += 1);
+        for shortcut in &mut outlook.shortcuts {
+            shortcut.take_if(|shortcut| shortcut.copies.len() > 1 && counts[shortcut] > 1);
         }
         outlook
     }
@@ -121,4 +150,22 @@ impl Outlook {
         points.reverse();
         points
     }
+}
+
+fn shortcut(function: &Function, block: BlockId) -> Option<Shortcut> {
+    let border = match &function.blocks[block].exit {
+        Exit::Jump(join) => *join,
+        Exit::Return { link } if link.is_empty() => function.blocks.next_idx(),
+        _ => return None,
+    };
+    let mut copies: Vec<(Var, Src)> = Vec::new();
+    for inst in &function.blocks[block].insts {
+        let Op::Move { dst, src } = &inst.op else { return None };
+        for (dst, &src) in dst.iter().zip(src) {
+            let is_plain =
+                src.value().is_some() || src.var().is_some_and(|var| copies.iter().all(|copy| copy.0 != var));
+            copies.push((dst.var().filter(|_| is_plain && copies.len() < MOST_COPIES)?, src));
+        }
+    }
+    Some(Shortcut { border, copies })
 }

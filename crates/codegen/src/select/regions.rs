@@ -21,6 +21,8 @@ pub struct Region {
     pub borders: Vec<BlockId>,
     pub role: Role,
     pub written: bool,
+    /// The page of an array that begins at one, and that the variable indexes in the hottest block where it indexes any.
+    pub page: Option<(Cost, u8)>,
     /// The cost of all its accesses, if each went to its home.
     worth: Cost,
     /// For each register, the cost of saving it round the calls that overwrite it.
@@ -150,7 +152,8 @@ fn describe(solver: &Solver, vars: Vec<Var>, blocks: &[BlockId], borders: Vec<Bl
         facts.cells.iter().find(|cell| cell.0 == context.plan.homes[var]).is_none_or(|cell| cell.1 > 1.0);
     let role =
         Role { width: context.program.vars[var].width, brief: borders.len() <= 3, far, ..Role::default() };
-    let mut region = Region { vars, borders, role, written: false, worth: 0, calls: [0; Regs::MOST_UNITS] };
+    let mut region =
+        Region { vars, borders, role, written: false, page: None, worth: 0, calls: [0; Regs::MOST_UNITS] };
     for (id, block) in blocks.iter().filter_map(|&id| Some((id, solver.function.blocks.get(id)?))) {
         let access = context.weights.block(solver.id, id).cost(facts.access.0, facts.access.1);
         for (inst, after) in block.insts.iter().zip(&solver.outlook.points[id][1..]) {
@@ -170,7 +173,11 @@ fn describe(solver: &Solver, vars: Vec<Var>, blocks: &[BlockId], borders: Vec<Bl
         }
         for src in block.sources() {
             src.each_var(|used| region.worth += access * Cost::from(region.vars.contains(&used)));
-            region.role.index |= src.element().is_some_and(|element| element.index == Index::Var(var));
+            if let Some(element) = src.element().filter(|element| element.index == Index::Var(var)) {
+                let base = context.plan.homes[element.array].wrapping_add_signed(element.offset);
+                region.role.index = true;
+                region.page = region.page.max((base & !0xff00 == 0).then_some((access, (base >> 8) as u8)));
+            }
         }
     }
     region

@@ -15,7 +15,8 @@ use super::regions::{Region, busiest_page, regions};
 use super::registers::{Reg, Regs};
 use super::solver::{Solved, Solver};
 use super::state::{Entry, State};
-use crate::mir::{BlockId, ENTRY, Var};
+use crate::backend::Role;
+use crate::mir::{BlockId, ENTRY, Var, members};
 use crate::weights::Cost;
 
 /// How many contracts may be tried for each border, in each pass.
@@ -23,6 +24,8 @@ const CONTRACTS_IN_A_PASS: u64 = 10;
 
 /// Up to so many blocks, a page is tried for the whole function too: it may be an unrolled loop.
 const SMALL_FUNCTION: usize = 150;
+/// No CPU has registers for more.
+const MOST_ARGUMENTS: usize = 7;
 
 pub type Trees = IndexVec<BlockId, Option<Rc<Solved>>>;
 
@@ -109,9 +112,10 @@ impl<'s, 'a> Tuner<'s, 'a> {
         open.retain(|&border| self.solver.matters(border));
         // The search may stop before it has been everywhere.
         open.sort_by_key(|&border| self.rank.get(border).copied());
+        let open_ends = [ENTRY, self.solver.exit()];
         let [mut pages_at, mut promoted_at, mut adopted_at] =
             [flow.loops.len(), regions.len(), open.len()].map(|count| vec![0; count]);
-        let mut whole_at = 0;
+        let (mut whole_at, mut convention_at) = (0, 0);
         loop {
             for (body, tried_at) in flow.loops.iter().zip(&mut pages_at).rev() {
                 if self.solver.matters(body[0]) && self.is_due(&self.in_loop[&body[0]], tried_at) {
@@ -125,7 +129,11 @@ impl<'s, 'a> Tuner<'s, 'a> {
             for (region, tried_at) in regions.iter().zip(&mut promoted_at) {
                 if self.is_due(&region.borders, tried_at) {
                     self.promote(region);
+                    self.promote_to_pointer(region);
                 }
+            }
+            if self.solver.owns_convention() && self.is_due(&open_ends, &mut convention_at) {
+                self.improve_convention(callers);
             }
             for (border, tried_at) in open.iter().zip(&mut adopted_at) {
                 if self.is_due(
@@ -218,7 +226,7 @@ impl<'s, 'a> Tuner<'s, 'a> {
                 (lost & Regs::UNITS).iter().for_each(|reg| evict(&mut new, reg));
             }
             if border == ENTRY || border == self.solver.exit() {
-                // Calls hand over values in registers, and nothing else.
+                // Calls hand over values in registers, a result in the flags too, and nothing else.
                 let lost = if border == ENTRY {
                     self.solver.context.backend.facts().call.clobbers
                 } else {
@@ -233,7 +241,8 @@ impl<'s, 'a> Tuner<'s, 'a> {
                         .next()
                         .filter(|&reg| new.occupants(reg).next().is_none())
                     {
-                        new.put(Entry::held_in(entry.var(), reg, entry.is_stale()))?;
+                        let signs = if border == ENTRY { Regs::NONE } else { entry.places() & Regs::SIGNS };
+                        new.put(entry.with_places(signs | reg))?;
                     }
                 }
             }
@@ -247,10 +256,40 @@ impl<'s, 'a> Tuner<'s, 'a> {
     /// Whether some way into the border is likely to need a long jump, which may destroy a register.
     fn may_be_far(&self, border: BlockId) -> bool {
         let sources = &self.solver.outlook.sources[border];
+
         border != self.solver.exit()
             && sources.len() > 2
             && self.trees.len() > SMALL_FUNCTION
-            && self.solver.context.weights.negligible > 0
+            && self.solver.context.weights.is_counted
+    }
+
+    /// Tries registers for arguments that the function may only store, and the flags for results.
+    fn improve_convention(&mut self, callers: &Callers) {
+        let context = self.solver.context;
+        for var in callers.arguments().into_iter().take(MOST_ARGUMENTS) {
+            if let Some(high) = context.partners.high_of(var) {
+                for pair in context.backend.facts().pairs {
+                    self.attempt(&[ENTRY], |contract| {
+                        keep(contract, var, pair.low(), true)
+                            .and_then(|()| keep(contract, high, pair.high(), true))
+                    });
+                }
+            }
+            let role =
+                Role { width: context.program.vars[var].width, brief: true, far: true, ..Role::default() };
+            for &reg in context.backend.allocatable_registers(role).iter().copied().flatten() {
+                self.attempt(&[ENTRY], |contract| keep(contract, var, reg, true));
+            }
+        }
+        let exit = self.solver.exit();
+        for var in members(self.solver.live_at(exit)).filter(|&var| callers.test(var)) {
+            let accumulator = context.backend.facts().registers[0].resized(context.program.vars[var].width);
+            self.attempt(&[exit], |contract| {
+                evict(contract, accumulator);
+                contract.clobber(Regs::SIGNS);
+                contract.put(Entry::new(var, accumulator.width(), Regs::SIGNS | accumulator, true))
+            });
+        }
     }
 
     fn promote(&mut self, region: &Region) {
@@ -271,6 +310,18 @@ impl<'s, 'a> Tuner<'s, 'a> {
                     region.vars.iter().zip(regs).try_for_each(|(&var, &reg)| keep(contract, var, reg, stale))
                 });
             }
+        }
+    }
+
+    /// Tries keeping an index beside its page, which makes the pair a pointer.
+    fn promote_to_pointer(&mut self, region: &Region) {
+        let (&[index], Some((_, page))) = (&region.vars[..], region.page) else { return };
+        for pair in self.solver.context.backend.facts().pairs.iter().filter(|&&pair| region.may_pay_in(pair))
+        {
+            self.attempt(&region.borders, |contract| {
+                keep_constant(contract, pair.high(), Some(page))?;
+                keep(contract, index, pair.low(), true)
+            });
         }
     }
 

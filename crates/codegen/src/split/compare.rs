@@ -11,6 +11,11 @@ impl Splitter<'_> {
             Test::Equal(..) => self.equal(&sides[0], &sides[1], yes, no),
             Test::Below(..) => self.below(&sides[0], &sides[1], yes, no),
             Test::Less(..) => self.less(&sides[0], &sides[1], yes, no),
+            Test::Table { split, .. } => self.out.branch(
+                Test::Table { address: sides.into_iter().flatten().collect(), split: *split },
+                yes,
+                no,
+            ),
             Test::Negative(_) | Test::Disjoint(..) | Test::Probe { .. } | Test::Flag(_) => {
                 let (mut test, mut bytes) = (test.clone(), sides.into_iter().flatten());
                 test.each_source_mut(|src| *src = bytes.next().expect("these tests come on bytes"));

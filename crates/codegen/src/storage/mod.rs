@@ -7,6 +7,7 @@
 
 mod arrays;
 pub mod check;
+mod offsets;
 mod pairs;
 mod slots;
 mod space;
@@ -19,10 +20,12 @@ use index_vec::{IndexVec, index_vec};
 use ply8_ir::Goal;
 
 use crate::Options;
-use crate::backend::Backend;
+use crate::backend::{Backend, RESTART_BYTES};
+use crate::code::Codes;
 use crate::mir::interference::Interference;
 use crate::mir::{Address, Memory, Program, Var};
 pub use arrays::ArrayBlock;
+pub use offsets::Reached;
 pub use pairs::{Partners, partners};
 pub use space::{Space, within_page};
 pub use stack::{deepest_in_group, stack_bound};
@@ -35,10 +38,14 @@ pub struct Plan {
     pub stack: Range<Address>,
     /// Bytes that the back end has taken for its own use.
     pub reserved: Range<Address>,
-    /// The best address for a scalar.
-    pub first_scalar: Address,
+    /// The best addresses for scalars, as far as they follow one another.
+    pub scalars: Range<Address>,
     /// The page that the back end keeps in a register to reach arrays from, if it keeps one.
     pub index_page: Address,
+    /// The stack has room for a pair of registers round each call that is not recursive.
+    pub pushes_round_calls: bool,
+    /// The ROM that is kept for shared code which one-byte calls reach.
+    pub restarts: Range<Address>,
     /// RAM that nothing was put in.
     pub unused: u32,
 }
@@ -72,23 +79,38 @@ pub struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// `functions` are the sizes of the functions, if they are known yet.
-    pub fn plan(&self, usage: &Usage, functions: &[u32]) -> Plan {
+    /// `draft` is the code for an earlier plan, if there has been one.
+    pub fn plan(&self, usage: &Usage, draft: Option<&Codes>) -> Plan {
         let mut plan = self.plan_ram(usage, false);
         if plan.overflows(self.program, usage) {
             plan = self.plan_ram(usage, true);
         }
+        let mut rom = Space::new(&self.options.rom);
+        rom.remove(plan.restarts.clone());
         let careful = self.options.goal == Goal::Speed;
         tables::place(
             self.program,
             usage,
-            &self.options.rom,
+            rom.ranges(),
             self.backend.facts().tables,
             careful,
-            functions,
+            &draft.map_or(Vec::new(), crate::account::function_sizes),
             &mut plan.homes,
         );
+        if let Some(draft) = draft.filter(|_| self.options.goal != Goal::None) {
+            offsets::assign(self, draft, &mut plan.homes);
+        }
         plan
+    }
+
+    /// The first unbroken row of them.
+    fn free_restarts(&self) -> Range<Address> {
+        let rom = Space::new(&self.options.rom);
+        let is_free =
+            |&at: &Address| self.options.restarts && rom.free_within(at..at + RESTART_BYTES) == RESTART_BYTES;
+        let all = self.backend.restarts().iter().map(|restart| restart.0);
+        let free: Vec<Address> = all.skip_while(|at| !is_free(at)).take_while(is_free).collect();
+        free.first().map_or(0..0, |&first| first..first + RESTART_BYTES * free.len() as u32)
     }
 
     fn plan_ram(&self, usage: &Usage, tight: bool) -> Plan {
@@ -122,11 +144,12 @@ impl Planner<'_> {
         blocks.sort_by(|one, other| other.density().total_cmp(&one.density()));
 
         let colouring = slots::Colouring::new(self, usage, tight);
+        let pushes_round_calls = !tight && options.goal != Goal::None && !backend.facts().pairs.is_empty();
         let mut layout = Layout {
             ram,
             arrays: blocks,
             scalars: colouring.needed(),
-            stack_bytes: stack_bound(program, backend.facts()) + options.stack_reserve,
+            stack_bytes: stack_bound(program, backend.facts(), pushes_round_calls) + options.stack_reserve,
             threads: 1 + program.functions.iter().map(|function| function.thread).max().unwrap_or(0),
             tight,
             stack: 0..0,
@@ -150,15 +173,19 @@ impl Planner<'_> {
         {
             addresses.extend(first..first + step);
         }
-        let first_scalar = addresses.first().copied().unwrap_or(0);
+        let first = addresses.first().copied().unwrap_or(0);
+        let scalars =
+            first..first + addresses.iter().zip(first..).take_while(|&(&at, next)| at == next).count() as u32;
         addresses.extend(overflow..overflow + colouring.count());
         colouring.assign(&addresses, &mut homes);
         Plan {
             homes,
             stack: layout.stack,
             reserved: layout.reserved,
-            first_scalar,
+            scalars,
             index_page: layout.index_page,
+            pushes_round_calls,
+            restarts: self.free_restarts(),
             unused: layout.ram.free_bytes(),
         }
     }

@@ -10,7 +10,8 @@ use crate::mir::{Op, Program};
 
 const RETURN_ADDRESS: u32 = 2;
 
-pub fn stack_bound(program: &Program, facts: &Facts) -> u32 {
+/// See [`super::Plan::pushes_round_calls`].
+pub fn stack_bound(program: &Program, facts: &Facts, pushes_round_calls: bool) -> u32 {
     if facts.links.is_some() {
         return 0;
     }
@@ -34,7 +35,9 @@ pub fn stack_bound(program: &Program, facts: &Facts) -> u32 {
             // A call into the group counts here too, for what is pushed before it is found needless.
             let below = |(callee, bytes): (FunctionId, u32)| match inside.contains(&callee) {
                 true => bytes - RETURN_ADDRESS + facts.transient_stack,
-                false => bytes.saturating_add(depths[callee]),
+                false => {
+                    (bytes + facts.push_bytes * u32::from(pushes_round_calls)).saturating_add(depths[callee])
+                }
             };
             calls(id).map(below).fold(own, u32::max)
         };

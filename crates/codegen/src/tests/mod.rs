@@ -27,7 +27,17 @@ fn compiled(source: &str, cpu: Cpu, goal: Goal, inspect: impl FnOnce(&Analyses, 
     ply8_opt::optimise(&mut source, &optimising);
     ply8_opt::legalise(&mut source, &optimising);
     let (rom, ram, battery) = (vec![ROM], vec![RAM], Vec::new());
-    let options = Options { cpu, goal, time_worth: 20_000.0, rom, ram, battery, stack_reserve: 0 };
+    let options = Options {
+        cpu,
+        goal,
+        time_worth: 20_000.0,
+        has_rom_to_spare: false,
+        rom,
+        ram,
+        battery,
+        stack_reserve: 0,
+        restarts: true,
+    };
     let backend = backend::for_cpu(cpu).unwrap();
     let program = lower_and_prepare(&source, backend, &options).unwrap();
     let analyses = Analyses::of(&program, backend, &options);
@@ -69,7 +79,9 @@ fn a_stack_that_is_too_small_is_caught() {
     for cpu in [Cpu::Z80, Cpu::Mos6502] {
         compiled(RECURSIVE, cpu, Goal::Size, |analyses, mut plan, codes| {
             assert_eq!(check::stack(&analyses.context(&plan), &codes), Ok(()));
-            plan.stack.start += analyses.backend.facts().transient_stack + 1;
+            // The bound has room for pushes that the code may not make.
+            let facts = analyses.backend.facts();
+            plan.stack.start += facts.transient_stack + facts.push_bytes + 1;
             assert!(check::stack(&analyses.context(&plan), &codes).unwrap_err().contains("reaches"));
         });
     }

@@ -46,6 +46,7 @@ impl Z80 {
                 m.probe(&self.probes[*probe], *src, *operand).map(|()| *condition)
             }
             Test::Flag(condition) => Some(*condition),
+            Test::Table { .. } => None,
         }
     }
 

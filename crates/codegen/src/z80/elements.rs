@@ -28,6 +28,7 @@ impl Z80 {
                 return Some(());
             }
             Index::Pair(low, high) => return self.add_to_base(m, base, [Src::Var(low), Src::Var(high)]),
+            Index::Based { .. } => return None,
         }
         m.consume(Src::Element(element));
         Some(())
@@ -90,19 +91,25 @@ impl Z80 {
         self.add_pairs(m, in_hl, in_other)
     }
 
-    /// A pair other than HL that reaches the element with at most the load of its page.
+    /// A pair other than HL that reaches the element with at most the load of one half.
     fn other_pointer(&self, m: &mut Emitter, element: Element) -> Try<Option<Reg>> {
         let (Index::Var(index), base) = (element.index, m.base(element)) else { return Some(None) };
         let page = constant_word(base)[1];
         let usable = |pair: &Reg| {
             base.is_multiple_of(256)
-                && m.holds(pair.low(), Src::Var(index))
-                && (m.holds(pair.high(), page) || m.is_free(pair.high()))
+                && match m.holds(pair.high(), page) {
+                    true => {
+                        m.holds(pair.low(), Src::Var(index))
+                            || m.is_free(pair.low()) && !m.holds(L, Src::Var(index))
+                    }
+                    false => m.holds(pair.low(), Src::Var(index)) && m.is_free(pair.high()),
+                }
         };
         let Some(pair) = [DE, BC].into_iter().find(usable) else { return Some(None) };
         if m.holds(pair.high(), page) == m.maybe() {
             return Some(None);
         }
+        m.keeping(pair.high(), |m| m.load(pair.low(), Src::Var(index)))?;
         m.keeping(pair.low(), |m| m.load(pair.high(), page))?;
         m.consume(Src::Element(element));
         Some(Some(pair))

@@ -5,8 +5,8 @@ use std::array::from_fn;
 use ply8_isa::{Cpu, Form, z80 as isa};
 
 use super::PAIRS;
-use crate::backend::{Insn, Reach, Table};
-use crate::mir::Condition;
+use crate::backend::{Insn, RESTART_BYTES, Reach, Table};
+use crate::mir::{Address, Condition};
 use crate::select::{Reg, Tracked};
 
 /// The first pointer is L alone, as an index into a page; the second is all of HL.
@@ -105,7 +105,10 @@ pub struct Forms {
     pub neg: Insn,
     pub scf: Insn,
     pub djnz: Insn,
+    pub jump_to_hl: Insn,
     pub ret: Insn,
+    /// Without the first, where the CPU starts.
+    pub restarts: [(Address, &'static Form); 7],
 }
 
 impl Forms {
@@ -181,7 +184,10 @@ impl Forms {
             neg: TABLE.get("neg"),
             scf: TABLE.get("scf"),
             djnz: TABLE.get("djnz {rel}"),
+            jump_to_hl: TABLE.get("jp (hl)"),
             ret: TABLE.get("ret"),
+            restarts: from_fn(|n| RESTART_BYTES * (n as u32 + 1))
+                .map(|at| (at, TABLE.get(format!("rst {at}")).form)),
         }
     }
 

@@ -1,10 +1,15 @@
 //! Moving bytes and words between registers, homes and the stack.
 
+use ply8_isa::places::PC;
+
 use super::forms::Family;
 use super::{A, BC, DE, H, HL, IY_BIAS, L, PAIRS, REGISTERS, Z80};
 use crate::code::{Arg, Line};
 use crate::mir::{Address, Place, Src, Var};
 use crate::select::{Candidates, Emitter, Reg, Regs, Try};
+
+/// How many instructions may lie between two constants that are loaded as a pair.
+const PAIRING_REACH: usize = 8;
 
 /// The second operand of an instruction.
 #[derive(Clone, Copy)]
@@ -35,7 +40,7 @@ pub fn absolute(address: Address) -> [i32; 1] {
 }
 
 fn from_iy(m: &Emitter, address: Address) -> Option<i32> {
-    i8::try_from(address as i32 - (m.plan().first_scalar + IY_BIAS) as i32).ok().map(i32::from)
+    i8::try_from(address as i32 - (m.plan().scalars.start + IY_BIAS) as i32).ok().map(i32::from)
 }
 
 pub fn points_at(m: &Emitter, pair: Reg, address: Address) -> bool {
@@ -99,6 +104,19 @@ impl Z80 {
         match step {
             Some(1) => m.emit(forms.inc.register[to.index()])?,
             Some(0xff) => m.emit(forms.dec.register[to.index()])?,
+            // As long as a load, and it sets the flags.
+            _ if to == A
+                && value == 1
+                && flags_are_free(m)
+                && !m.is_locked(Regs::CARRY)
+                && m.site.goal.occupants(Regs::SIGNS).next().is_some()
+                && !m.maybe() =>
+            {
+                [&forms.xor, &forms.inc]
+                    .into_iter()
+                    .try_for_each(|family| m.emit(family.register[A.index()]))?;
+                m.state.carry = Some(false);
+            }
             _ if to == A && value == 0 && flags_are_free(m) && !m.is_locked(Regs::CARRY) => {
                 m.emit(forms.xor.register[A.index()])?;
                 m.state.carry = Some(false);
@@ -134,6 +152,15 @@ impl Z80 {
         {
             m.access_word(forms.pair(pair).load, if to == pair.low() { [var, other] } else { [other, var] })?;
             return m.cache(other_reg, other);
+        }
+        // A load of all HL is as short as one through IY, and faster.
+        let is_among_scalars = |at: Address| m.plan().scalars.contains(&at);
+        if pair == HL
+            && m.is_free(other_reg)
+            && [first, first.wrapping_add(1)].into_iter().all(is_among_scalars)
+            && m.state.constant(other_reg).is_some() == m.maybe()
+        {
+            return m.access(forms.pair(HL).load, &absolute(first), var);
         }
         match from_iy(m, home) {
             Some(distance) => self.apply(m, &forms.load[to.index()], Operand::AtIy(distance, var)),
@@ -273,7 +300,7 @@ impl Z80 {
         m.pick(&options)
     }
 
-    /// On the way to a contract: swaps DE and HL if that helps, and loads constant pairs whole.
+    /// On the way to a contract: swaps DE and HL if that helps.
     pub(super) fn move_pairs(&self, m: &mut Emitter, wanted: &[(Reg, Src)]) -> Try {
         let opposite = |reg: Reg| {
             (0..2).find_map(|half| {
@@ -292,6 +319,36 @@ impl Z80 {
             self.exchange(m)?;
         }
         Some(())
+    }
+
+    /// Constants for both halves of a pair are loaded at once, if nothing between uses the second.
+    pub(super) fn pair_constants(&self, lines: &mut Vec<Line>) {
+        let constant = |line: &Line, reg: Reg| match (self.forms.load[reg.index()].immediate, line.args[0]) {
+            (Some(load), Arg::Number(value)) if line.is(load.form) && !line.glued => Some(value),
+            _ => None,
+        };
+        for first in (0..lines.len()).rev() {
+            for (pair, half) in PAIRS.into_iter().flat_map(|pair| [(pair, 0), (pair, 1)]) {
+                let (Some(value), other) =
+                    (constant(&lines[first], pair.halves()[half]), pair.halves()[1 - half])
+                else {
+                    continue;
+                };
+                let barrier = self.facts.tracked.places(other.into()) | PC;
+                let next = lines[first + 1..]
+                    .iter()
+                    .take(PAIRING_REACH)
+                    .position(|line| (line.form.reads | line.form.writes) & barrier != 0);
+                if let Some((second, partner)) =
+                    next.and_then(|next| Some((first + 1 + next, constant(&lines[first + 1 + next], other)?)))
+                {
+                    let word = if half == 0 { partner << 8 | value } else { value << 8 | partner };
+                    lines.remove(second);
+                    (lines[first].form, lines[first].args[0]) =
+                        (self.forms.pair(pair).load_constant.form, Arg::Number(word));
+                }
+            }
+        }
     }
 
     /// Leaves the sum in HL, and consumes both words.

@@ -17,12 +17,13 @@ use std::sync::LazyLock;
 use ply8_ir::{Costs, Legality};
 use ply8_isa::{Cpu, Form, Places, z80 as isa};
 
-use crate::backend::{Backend, Facts, Passing, Probe, Reach, Role, TablePlacement};
+use crate::backend::{Backend, Facts, Insn, Passing, Probe, Reach, Role, TablePlacement};
 use crate::check::Claim;
 use crate::code::{Arg, Line};
+use crate::lower::Dispatch;
 use crate::mir::{Address, Alu, Condition, Element, Flag, Op, Src, Test, Var, Width};
 use crate::select::{Emitter, Reg, Try};
-use crate::storage::{Layout, Plan, within_page};
+use crate::storage::{Layout, Plan, Reached, within_page};
 use forms::{Forms, TABLE};
 
 const A: Reg = Reg::unit(0);
@@ -55,7 +56,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         widest: Width::Byte,
         legality: Legality::BASIC,
         costs: Costs::BYTEWISE,
-        bytes_for_estimate: 0.9,
+        bytes_for_estimate: 1.0,
         registers: &REGISTERS,
         pairs: &PAIRS,
         passing: [L, H, E, D, C, B].map(Passing::Register).into(),
@@ -65,12 +66,15 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         switch_interrupts: [TABLE.get("di"), TABLE.get("ei")],
         call: TABLE.get("call {nn}"),
         jump: Reach { near: Some(TABLE.get("jr {rel}").form), far: Some(TABLE.get("jp {nn}").form) },
+        dispatch: Some(Dispatch { bytes: 13, comparisons: 2.5 }),
+        has_based_indices: false,
         subtracts: true,
         shifts_words: true,
         moves_blocks: false,
         element_operands: 1,
         changes_in_place: |alu, _| alu != Alu::Sub,
         sets_up_addresses: true,
+        loads_through_accumulator: false,
         prefers_registers: true,
         pages: &[H, D, B],
         tables: TablePlacement::BestAtPageStart,
@@ -212,8 +216,35 @@ impl Backend for Z80 {
         self.set_flags(m, test)
     }
 
+    fn jump_to(&self, m: &mut Emitter, address: &[Src]) -> Try {
+        match *address {
+            // The load that needs HL goes first.
+            [low, high @ Src::Element(_)] => {
+                m.load(H, high).and_then(|()| m.keeping(H, |m| m.load(L, low)))?
+            }
+            [low @ Src::Element(_), high] => {
+                m.load(L, low).and_then(|()| m.keeping(L, |m| m.load(H, high)))?
+            }
+            _ => self.load_pair(m, HL, address.try_into().ok()?)?,
+        }
+        m.emit(self.forms.jump_to_hl)
+    }
+
     fn shuffle(&self, m: &mut Emitter, wanted: &[(Reg, Src)]) -> Try {
         self.move_pairs(m, wanted)
+    }
+
+    fn push_and_pop(&self, pair: Reg) -> Option<[Insn; 2]> {
+        Some([self.forms.pair(pair).push, self.forms.pair(pair).pop])
+    }
+
+    fn address_register(&self, home: Reached) -> Option<usize> {
+        home.is_array.then_some(0)
+    }
+
+    /// H is left, stepped or loaded.
+    fn readdressing_bytes(&self, from: Reached, to: Reached) -> f64 {
+        f64::from((from.address >> 8).abs_diff(to.address >> 8).min(2))
     }
 
     fn return_form(&self, _link: Option<Address>) -> &'static Form {
@@ -237,8 +268,16 @@ impl Backend for Z80 {
         Some(self.forms.conditional(condition).call)
     }
 
+    fn tidy_lines(&self, lines: &mut Vec<Line>) {
+        self.pair_constants(lines);
+    }
+
+    fn restarts(&self) -> &[(Address, &'static Form)] {
+        &self.forms.restarts
+    }
+
     fn fixed_registers(&self, plan: &Plan) -> Vec<Claim> {
-        vec![Claim::constant(isa::IY, (plan.first_scalar + IY_BIAS) as u16)]
+        vec![Claim::constant(isa::IY, (plan.scalars.start + IY_BIAS) as u16)]
     }
 
     fn frame(&self, plan: &Plan, touched: Places, interrupt: bool) -> [Vec<Line>; 2] {
@@ -250,7 +289,7 @@ impl Backend for Z80 {
         let mut exit: Vec<Line> = saved.rev().map(|pair| TABLE.line(format!("pop {pair}"), &[])).collect();
         if touched & isa::IY != 0 {
             entry.push(
-                TABLE.line("ld iy,{nn}", &[Arg::Number((plan.first_scalar + IY_BIAS) as i32 & 0xffff)]),
+                TABLE.line("ld iy,{nn}", &[Arg::Number((plan.scalars.start + IY_BIAS) as i32 & 0xffff)]),
             );
         }
         if interrupt {

@@ -83,6 +83,7 @@ fn describe(t: &Transfers, form: &Form) -> Option<()> {
         ("stosb" | "stosw", []) => string(t, DI, bits).write(t, t.get(accumulator)),
         ("movsb" | "movsw", []) => string(t, DI, bits).write(t, string(t, SI, bits).read(t)),
         ("jmp", ["short {rel}" | "{rel16}"]) => t.jump(Target::Field),
+        ("jmp", [to @ ("ax" | "cx" | "dx" | "si" | "di")]) => t.jump(Target::Address(locate(to)?.read(t).id)),
         ("call", ["{rel16}"]) => t.jump(Target::Call),
         ("ret", []) => t.jump(Target::Return),
         ("jcxz", _) => t.jump_if(t.get(CX).equals(0), Target::Field),

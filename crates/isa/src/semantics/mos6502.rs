@@ -97,6 +97,13 @@ fn describe(t: &Transfers, form: &Form) -> Option<()> {
             t.set(look_up(&FLAG_NAMES, &name[2..])?, t.bit(name.starts_with('s')))
         }
         "jmp" if form.syntax == "jmp {abs}" => t.jump(Target::Field),
+        "jmp" => {
+            // The pointer's second byte is in the same page as its first.
+            let pointer = t.field(0, 16);
+            let second = (pointer.extract(0, 8) + 1).concat(pointer.extract(8, 8));
+            let [low, high] = [pointer, second].map(|address| Location::memory(address, 8).read(t));
+            t.jump(Target::Address(low.concat(high).id))
+        }
         "jsr" => t.jump(Target::Call),
         "rts" => t.jump(Target::Return),
         _ => {

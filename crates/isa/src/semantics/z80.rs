@@ -109,6 +109,10 @@ fn describe(t: &Transfers, form: &Form) -> Option<()> {
         }
         ("jp" | "jr", [rest @ .., "{nn}" | "{rel}"]) => t.jump_if(condition(t, rest)?, Target::Field),
         ("call", [rest @ .., "{nn}"]) => t.jump_if(condition(t, rest)?, Target::Call),
+        ("rst", _) => t.jump(Target::Call),
+        ("jp", [pair]) if pair.starts_with('(') => {
+            t.jump(Target::Address(t.get(look_up(&PAIRS, pair.trim_matches(['(', ')']))?).id))
+        }
         ("ret", rest) => t.jump_if(condition(t, rest)?, Target::Return),
         _ => return None,
     }

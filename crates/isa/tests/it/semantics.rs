@@ -90,6 +90,8 @@ fn predict(form: &Form, steps: &[Step], code: &[u8], before: &State, filler: u32
             Action::Jump { condition, to } => {
                 prediction.next = match to {
                     _ if of(condition) == 0 => prediction.next,
+                    // `rst` has its address in its opcode.
+                    Target::Call if fields.is_empty() => Some((code[0] & 0x38).into()),
                     Target::Field | Target::Call => Some(fields[0] as u32),
                     Target::Address(id) => Some(of(id)),
                     Target::Return => None,

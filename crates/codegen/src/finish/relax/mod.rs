@@ -29,7 +29,7 @@ pub const LONGEST_NEAR: i32 = 126;
 /// And none reaches this far.
 const BEYOND_NEAR: i32 = 136;
 /// An island is put this far along the way, which leaves room for later growth.
-const STRIDE: i32 = 100;
+pub const STRIDE: i32 = 100;
 /// A jump may go by way of another that is this near.
 const DETOUR: i32 = STRIDE + 15;
 /// A function may have one island for so many bytes.
@@ -89,6 +89,9 @@ pub fn lay_out(code: &Code, order: &[Label], backend: &dyn Backend) -> Option<Ve
     let live = live_places(code, backend, if code.returns_signs { 0 } else { signs });
     let destinations = code.blocks.indices().collect();
     let mut layout = Layout { backend, slots: Buffer::default(), destinations, live, islands_left: 0 };
+    // The blocks that only tell a table's entries apart take no room, so a block may run past them.
+    let order: Vec<Label> =
+        order.iter().copied().filter(|&label| !code.blocks[label].is_within_table()).collect();
     for (position, &label) in order.iter().enumerate() {
         layout.add_block(code, label, order.get(position + 1).copied(), signs);
     }
@@ -118,9 +121,20 @@ impl Layout<'_> {
     fn add_block(&mut self, code: &Code, label: Label, next: Option<Label>, signs: Places) {
         let block = &code.blocks[label];
         self.slots.push(plain(Item::Label(label)));
-        block.lines.iter().for_each(|&line| self.slots.push(plain(Item::Line(line))));
+        // A block that ends as the whole of the next one does, mostly in a return, runs into that.
+        let ending =
+            next.map(|next| &code.blocks[next]).filter(|next| [block.exit, next.exit] == [Exit::Stop; 2]);
+        let shared = ending.map_or(&[][..], |next| &next.lines);
+        let own = block
+            .lines
+            .len()
+            .checked_sub(shared.len())
+            .filter(|&own| block.lines[own..].iter().map(Line::key).eq(shared.iter().map(Line::key)));
+        block.lines[..own.unwrap_or(block.lines.len())]
+            .iter()
+            .for_each(|&line| self.slots.push(plain(Item::Line(line))));
         let (rest, weight, known) = match block.exit {
-            Exit::Stop => return,
+            Exit::Stop | Exit::Table { .. } => return,
             Exit::Jump(to) => (to, block.weight, block.known_condition),
             Exit::Branch { condition, then, otherwise, chance } => {
                 let turned = Some(then) == next || Some(otherwise) != next && chance < 0.5;

@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use super::{ALUS, FLAGS, MEMORIES, SHIFTS, WIDE_OPS, Words, is_name_char};
 use crate::mir::{
     Array, Block, BlockId, Condition, Element, Exit, Function, Index, Inst, Kind, Memory, Op, Parts, Place,
-    Program, Src, Test, Var, Variable, Width,
+    Program, Src, TableSplit, Test, Var, Variable, Width,
 };
 
 type Parsed<'t, T> = nom::IResult<&'t str, T, ()>;
@@ -216,6 +216,7 @@ impl<'t> Scope<'t> {
         let var = |text| self.var(text);
         let index = alt((
             separated_pair(var, char(':'), var).map(|(high, low)| Index::Pair(low, high)),
+            separated_pair(var, char(','), var).map(|(pointer, index)| Index::Based { pointer, index }),
             var.map(Index::Var),
             success(Index::None),
         ));
@@ -297,6 +298,17 @@ impl<'t> Scope<'t> {
     fn test(&self, text: &'t str) -> Parsed<'t, Test> {
         let (src, parts) = (|text| self.src(text), |text| self.parts(text));
         alt((
+            (
+                keyword("table"),
+                token(u32),
+                delimited(sign('('), opt(parts), char(')')),
+                keyword("below"),
+                token(u8),
+            )
+                .map(|(_, table, address, _, below)| Test::Table {
+                    address: address.unwrap_or_default(),
+                    split: TableSplit { table, below },
+                }),
             separated_pair(src, keyword("equals"), src).map(|(left, right)| Test::Equal(left, right)),
             separated_pair(parts, keyword("below"), parts).map(|(left, right)| Test::Below(left, right)),
             separated_pair(parts, keyword("less"), parts).map(|(left, right)| Test::Less(left, right)),

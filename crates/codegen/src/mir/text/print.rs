@@ -130,6 +130,7 @@ impl<'a> Printer<'a> {
             Index::None => return format!("{array}[{}]", element.offset),
             Index::Var(var) => self.names[var].clone(),
             Index::Pair(low, high) => self.parts(&[low, high].map(Src::Var)),
+            Index::Based { pointer, index } => format!("{},{}", self.names[pointer], self.names[index]),
         };
         if element.offset == 0 {
             format!("{array}[{index}]")
@@ -218,6 +219,9 @@ impl<'a> Printer<'a> {
                 format!("{} probe {probe}, {operand} {}", self.src(*src), flag(condition))
             }
             Test::Flag(condition) => format!("flag {}", flag(condition)),
+            Test::Table { address, split } => {
+                format!("table {} ({}) below {}", split.table, self.parts(address), split.below)
+            }
         }
     }
 }

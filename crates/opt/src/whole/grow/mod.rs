@@ -35,8 +35,28 @@ enum Claim {
     Loop,
 }
 
-/// Takes the best offers that keep the program within `limit` bytes.
-pub fn grow(program: &mut Program, knowledge: &Knowledge, costs: &Costs, limit: u32) -> bool {
+/// An offer that has been taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Purchase {
+    pub bytes: u32,
+    /// What its time is worth, for each of those bytes.
+    pub rate: f64,
+}
+
+impl Offer {
+    fn rate(&self) -> f64 {
+        self.worth / f64::from(self.bytes.max(1))
+    }
+}
+
+/// Takes the best offers that keep the program within `limit` bytes, and adds them to `purchases`.
+pub fn grow(
+    program: &mut Program,
+    knowledge: &Knowledge,
+    costs: &Costs,
+    limit: u32,
+    purchases: &mut Vec<Purchase>,
+) -> bool {
     program.functions.iter_mut().for_each(|function| _ = edit::sort_blocks(function));
     let mut taken =
         choose(program, offers(program, knowledge, costs), limit.saturating_sub(costs.of_program(program)));
@@ -46,6 +66,7 @@ pub fn grow(program: &mut Program, knowledge: &Knowledge, costs: &Costs, limit: 
         Change::Loop(_) => (0, 0),
         Change::Inline(inlining) => (1, usize::MAX - inlining.index),
     });
+    purchases.extend(taken.iter().map(|offer| Purchase { bytes: offer.bytes, rate: offer.rate() }));
     let before = program.functions.clone();
     let mut changed = false;
     for Offer { function, change, .. } in taken {
@@ -77,15 +98,14 @@ fn offers(program: &Program, knowledge: &Knowledge, costs: &Costs) -> Vec<Offer>
 
 /// A change to a loop would spoil the places and sizes of others in it, so those wait for the next round.
 fn choose(program: &Program, mut offers: Vec<Offer>, mut room: u32) -> Vec<Offer> {
-    let rate = |offer: &Offer| offer.worth / f64::from(offer.bytes.max(1));
-    offers.retain(|offer| rate(offer) > 1.0 && offer.bytes <= room);
+    offers.retain(|offer| offer.rate() > 1.0 && offer.bytes <= room);
     // A loop is better known once it has its callers' constants and its callees' code.
     let callee = |offer: &Offer| {
         if let Change::Inline(inlining) = &offer.change { Some(inlining.callee) } else { None }
     };
     let inlined: FxHashSet<FunctionId> = offers.iter().filter_map(callee).collect();
     offers.retain(|offer| callee(offer).is_some() || !inlined.contains(&offer.function));
-    offers.sort_by(|a, b| callee(b).is_some().cmp(&callee(a).is_some()).then(rate(b).total_cmp(&rate(a))));
+    offers.sort_by(|a, b| callee(b).is_some().cmp(&callee(a).is_some()).then(b.rate().total_cmp(&a.rate())));
     let mut claims: IndexVec<FunctionId, IndexVec<BlockId, Claim>> =
         program.functions.iter().map(|function| index_vec![Claim::None; function.blocks.len()]).collect();
     offers.retain(|offer| {

@@ -3,6 +3,8 @@
 //! Results are remembered by block, state and the contracts that the block can reach, so trying
 //! another contract costs only the blocks that it touches.
 
+mod branches;
+
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -11,14 +13,14 @@ use ply8_ir::{FunctionId, Linkage, Location};
 use rustc_hash::FxHashMap;
 
 use super::beam::{Beam, Breadth, Step, StepName, Way};
-use super::emitter::{Emitter, Site};
+use super::emitter::Site;
 use super::outlook::{Outlook, Point, Stop};
 use super::registers::Regs;
-use super::state::{State, Term};
-use super::{Context, Conventions, Try};
+use super::state::State;
+use super::{Context, Conventions};
 use crate::code::Line;
 use crate::mir::flow::Flow;
-use crate::mir::{BlockId, Condition, ENTRY, Exit, Flag, Function, Op, Src, Test, VarSet};
+use crate::mir::{BlockId, Condition, ENTRY, Exit, Function, Op, TableSplit, Test, VarSet};
 use crate::weights::{Cost, Weight};
 
 /// The memory is emptied when it has this many results.
@@ -34,6 +36,13 @@ pub struct Solved {
     pub end: End,
 }
 
+/// What chooses between two sides.
+#[derive(Clone, Copy)]
+pub enum Choice {
+    Flags { condition: Condition, chance: f64 },
+    Table(TableSplit),
+}
+
 pub enum End {
     /// Meets a contract. `natural` is the state before any code for that, and `met` the state after.
     Border {
@@ -42,8 +51,7 @@ pub enum End {
         met: State,
     },
     Branch {
-        condition: Condition,
-        chance: f64,
+        choice: Choice,
         then: Rc<Solved>,
         otherwise: Rc<Solved>,
     },
@@ -51,6 +59,14 @@ pub enum End {
 }
 
 impl Solved {
+    /// One of the two that a branch leads to.
+    fn side(&self, n: usize) -> &Solved {
+        match &self.end {
+            End::Branch { then, otherwise, .. } => [then, otherwise][n],
+            End::Border { .. } | End::Never => unreachable!("the block was found to branch"),
+        }
+    }
+
     pub fn each_border<'s>(&'s self, visit: &mut impl FnMut(BlockId, &'s State, &'s State, Weight)) {
         match &self.end {
             End::Border { border, natural, met } => visit(*border, natural, met, self.weight),
@@ -310,6 +326,9 @@ impl<'a> Solver<'a> {
                 solved.lines.push(Line { location, about: link.first().copied(), ..Line::new(form, &[]) });
                 Some(solved)
             }
+            Exit::Branch { test: Test::Table { address, split }, then, otherwise, .. } => {
+                self.jump_through_table(beam, block, ways, address, *split, [*then, *otherwise])
+            }
             Exit::Branch { test, then, otherwise, .. } => {
                 self.branch(beam, block, ways, test, [*then, *otherwise])
             }
@@ -345,102 +364,6 @@ impl<'a> Solver<'a> {
         let way = met.iter().min_by_key(|way| way.cost)?;
         let end = End::Border { border, natural: Box::new(ways[0].state), met: way.state };
         Some(Solved { cost: way.cost, lines: beam.lines(way), weight, location, end })
-    }
-
-    fn branch(
-        &mut self,
-        beam: &mut Beam,
-        block: BlockId,
-        ways: &[Way],
-        test: &Test,
-        sides: [BlockId; 2],
-    ) -> Option<Solved> {
-        let mut test = test.clone();
-        test.each_source_mut(|src| *src = self.context.resolve(*src));
-        let mut best = self.fork(beam, block, ways, &test, sides);
-        // What one side would do after the branch may be cheaper done for both, before it.
-        let live = sides.map(|side| self.live_at(side));
-        let mut preparations = Vec::new();
-        for (n, side) in sides.into_iter().enumerate().filter(|(_, side)| self.outlook.is_join[*side]) {
-            let has_code = |solved: &Solved| matches!(&solved.end, End::Branch { then, otherwise, .. } if ![then, otherwise][n].lines.is_empty());
-            if best.as_ref().is_none_or(has_code) {
-                preparations.push(Some(side));
-            }
-        }
-        let shared = |var: crate::mir::Var| live.iter().all(|live| live.contains(var.index()));
-        if sides.iter().any(|&side| !self.outlook.is_join[side])
-            && ways.first()?.state.entries().iter().any(|entry| entry.is_stale() && shared(entry.var()))
-        {
-            preparations.push(None);
-        }
-        for side in preparations {
-            let contents = &self.function.blocks[block];
-            let site = self.site(
-                &self.outlook.points[block][contents.insts.len()],
-                self.weight(block),
-                contents.location,
-            );
-            let flags = if let Test::Flag(_) = test { Regs::SIGNS | Regs::CARRY } else { Regs::NONE };
-            let prepare = |m: &mut Emitter| match side {
-                Some(join) => m.conform(&self.contracts[join], self.live_at(join)).map(|_| ()),
-                None => m.flush(|var| shared(var) && !keeps_stale(site.goal, var)),
-            };
-            let breadth = Breadth { width: 2, ..self.breadth };
-            let prepared = beam.advance(ways, &site, &Step::default(), breadth, |m| {
-                m.keeping(flags, prepare).map(|()| None)
-            });
-            let found = self.fork(beam, block, &prepared, &test, sides);
-            best = [best, found].into_iter().flatten().min_by_key(|solved| solved.cost);
-        }
-        best
-    }
-
-    /// Makes the test, and follows the best few outcomes down both sides.
-    fn fork(
-        &mut self,
-        beam: &mut Beam,
-        block: BlockId,
-        ways: &[Way],
-        test: &Test,
-        sides: [BlockId; 2],
-    ) -> Option<Solved> {
-        let (contents, weight, backend) =
-            (&self.function.blocks[block], self.weight(block), self.context.backend);
-        let site =
-            self.site(&self.outlook.points[block][contents.insts.len() + 1], weight, contents.location);
-        let mut step = self.step(block, contents.insts.len() + 1);
-        contents.exit.each_use(|var| step.reads.push(var));
-        let tested = beam.advance(ways, &site, &step, self.breadth, |m| {
-            known_outcome(m, test).or_else(|| m.test(test)).map(Some)
-        });
-        let forks = self.breadth.forks.div_ceil(if self.outlook.depth[block] < 3 { 1 } else { 2 });
-        let mut best: Option<Solved> = None;
-        for (rank, way) in tested.iter().enumerate() {
-            if rank >= forks && best.is_some() {
-                break;
-            }
-            let condition = way.condition?;
-            let [Some(then), Some(otherwise)] = [0, 1].map(|n| {
-                let holds = if n == 0 { condition } else { condition.negated() };
-                self.follow(beam, block, sides[n], learn(way.state, holds, test, n == 0))
-            }) else {
-                continue;
-            };
-            let form = backend.branch(condition).shortest();
-            let fused = beam.last_line(way).filter(|line| {
-                [condition, condition.negated()]
-                    .iter()
-                    .any(|&sense| backend.fused_branch(line.form, sense).is_some())
-            });
-            let saved = fused.map_or(0, |line| weight.cost(line.form.size, line.form.cycles - 1));
-            let cost = way.cost + weight.cost(form.size, form.cycles) - saved + then.cost + otherwise.cost;
-            if best.as_ref().is_none_or(|best| cost < best.cost) {
-                let end = End::Branch { condition, chance: self.flow.chance[block], then, otherwise };
-                best =
-                    Some(Solved { cost, lines: beam.lines(way), weight, location: contents.location, end });
-            }
-        }
-        best
     }
 
     fn follow(
@@ -482,42 +405,4 @@ impl<'a> Solver<'a> {
     pub fn owns_convention(&self) -> bool {
         self.function.linkage == Linkage::Internal && !self.conventions[self.id].fixed
     }
-}
-
-fn keeps_stale(goal: &State, var: crate::mir::Var) -> bool {
-    goal.entry(var).is_some_and(|entry| entry.is_stale())
-}
-
-/// The condition, if the flags already hold the outcome of the test.
-fn known_outcome(m: &Emitter, test: &Test) -> Try<Condition> {
-    let terms = |left: Src, right: Src| Some([Term::of(left)?, Term::of(right)?]);
-    match test {
-        Test::Flag(condition) => Some(*condition),
-        Test::Equal(src, Src::Const(0) | Src::Word(0)) if m.has_signs(*src) => Some(Flag::Zero.is(true)),
-        Test::Negative(src) if m.has_signs(*src) => Some(Flag::Negative.is(true)),
-        Test::Equal(left, right) => {
-            let known = m.state.equal?;
-            [terms(*left, *right)?, terms(*right, *left)?].contains(&known).then_some(Flag::Zero.is(true))
-        }
-        Test::Below(left, right) if left.len() == 1 => {
-            let (known, carry) = m.state.below?;
-            (terms(left[0], right[0])? == known).then_some(Flag::Carry.is(carry))
-        }
-        _ => None,
-    }
-}
-
-/// What is known on the side of a branch where `condition` holds, and the test came out as `passed`.
-fn learn(mut state: State, condition: Condition, test: &Test, passed: bool) -> State {
-    match (condition.flag, condition.set) {
-        (Flag::Carry, carry) => state.carry = Some(carry),
-        (Flag::Zero, true) => state.signed.iter().for_each(|reg| state.set_constant(reg, Some(0))),
-        _ => {}
-    }
-    if let (true, Test::Equal(Src::Var(var), Src::Const(value))) = (passed, test)
-        && let Some(entry) = state.entry(*var)
-    {
-        entry.regs().iter().for_each(|reg| state.set_constant(reg, Some(*value)));
-    }
-    state
 }
