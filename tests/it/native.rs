@@ -59,3 +59,10 @@ fn its_faults_are_the_interpreters() {
         assert_eq!(native, interpreted);
     }
 }
+
+/// Faults of the selective search, such as a list that a null move spoils, show only in whole games.
+#[test]
+fn no_engine_plays_an_illegal_move_with_all_its_pruning() {
+    let games = "match native:gambiet,like=c64 native:mychess,like=c64 --nodes 3000 --pairs 20 --json";
+    assert_eq!(Folder::with(&[]).run(games).exits(0).json()["faults"], 0);
+}

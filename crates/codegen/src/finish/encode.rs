@@ -50,7 +50,7 @@ pub fn encode(context: &Context, finished: &Finished, used: &VarSet) -> (Object,
             .then(|| encoder.function(shared, false, &finished.shared, &Names::default())),
     );
     for (at, items) in context.plan.restarts.clone().step_by(RESTART_BYTES as usize).zip(&finished.restarts) {
-        let symbol = encoder.object.add_symbol(Symbol::import(&format!("{SHARED}.{at}")));
+        let symbol = encoder.object.add_symbol(Symbol::import(format!("{SHARED}.{at}")));
         listings.push(encoder.function(symbol, false, items, &Names::default()));
         let section = encoder.object.sections.last_mut().expect("the function has been added");
         (section.placement, section.keep) = (Placement::Fixed(at as u16), true);
