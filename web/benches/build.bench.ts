@@ -2,7 +2,7 @@
 
 import { execFileSync } from "node:child_process";
 
-import { type Page, test } from "@playwright/test";
+import { type Browser, type Page, test } from "@playwright/test";
 
 import { build, MACHINES, openBundled, PLY8, result } from "../tests/editing";
 
@@ -19,28 +19,42 @@ function secondsOnCommandLine(machine: string, output: string): number {
   return (performance.now() - start) / 1000;
 }
 
+async function visit(browser: Browser, machine: string): Promise<Page> {
+  const page = await browser.newPage();
+  await openBundled(page, machine);
+  await page.getByText("No errors or warnings.").waitFor();
+  return page;
+}
+
 test("builds", async ({ browser }, info) => {
-  const all = { machine: "all", command: 0, first: 0, second: 0 };
   const rows = [];
   for (const machine of MACHINES) {
-    // A new visitor, who looks round for a moment.
-    const page = await browser.newPage();
-    await openBundled(page, machine);
-    await page.getByText("No errors or warnings.").waitFor();
-    await page.waitForTimeout(LOOKING_MS);
     const before = secondsOnCommandLine(machine, info.outputPath());
+    // One new visitor builds at once, and another looks round for a moment.
+    const hasty = await visit(browser, machine);
+    const atOnce = await secondsInPage(hasty);
+    await hasty.close();
+    const page = await visit(browser, machine);
+    await page.waitForTimeout(LOOKING_MS);
     const [first, second] = [await secondsInPage(page), await secondsInPage(page)];
-    const command = (before + secondsOnCommandLine(machine, info.outputPath())) / 2;
     await page.close();
-    rows.push({ machine, command, first, second });
-    [all.command, all.first, all.second] = [all.command + command, all.first + first, all.second + second];
+    const command = (before + secondsOnCommandLine(machine, info.outputPath())) / 2;
+    rows.push({ machine, command, atOnce, first, second });
   }
+  const all = rows.reduce((sum, row) => ({
+    machine: "all",
+    command: sum.command + row.command,
+    atOnce: sum.atOnce + row.atOnce,
+    first: sum.first + row.first,
+    second: sum.second + row.second,
+  }));
   const rounded = (value: number) => Number(value.toFixed(2));
   console.table(
-    [...rows, all].map(({ machine, command, first, second }) => ({
+    [...rows, all].map(({ machine, command, atOnce, first, second }) => ({
       machine,
       "command line, s": rounded(command),
-      "first build, times that": rounded(first / command),
+      "first build at once, times that": rounded(atOnce / command),
+      "after a pause": rounded(first / command),
       "second build": rounded(second / command),
     })),
   );

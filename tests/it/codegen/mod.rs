@@ -52,7 +52,7 @@ fn kernels_give_their_checksums_in_the_interpreter() {
 #[ignore = "needs ../shared"]
 fn released_engines_keep_their_nodes_and_their_speed() {
     for (engine, target, most) in
-        [("mychess", "constellation", 0.83), ("gambiet", "z80", 0.72), ("micro", "microchess", 0.88)]
+        [("mychess", "constellation", 0.80), ("gambiet", "z80", 0.70), ("micro", "microchess", 0.86)]
     {
         let row = engines::ROWS.iter().find(|row| (row.engine, row.target) == (engine, target)).unwrap();
         let share = row.cycles_a_node() / row.released_cycles_a_node();
@@ -87,17 +87,17 @@ fn check_kernels(cpu: usize, limits: [f64; 2], worst: f64) {
 
 #[test]
 fn z80_kernels_are_right_and_beat_sdcc() {
-    check_kernels(0, [0.66, 0.50], 1.05);
+    check_kernels(0, [0.64, 0.47], 1.05);
 }
 
 #[test]
 fn mos6502_kernels_are_right_and_beat_oscar64() {
-    check_kernels(1, [0.83, 0.72], 1.05);
+    check_kernels(1, [0.82, 0.67], 1.05);
 }
 
 #[test]
 fn f8_kernels_are_right_and_near_assembly() {
-    check_kernels(2, [1.18, 1.00], 1.6);
+    check_kernels(2, [1.15, 0.94], 1.6);
 }
 
 #[test]
