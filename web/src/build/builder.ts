@@ -10,12 +10,11 @@ import { button } from "../shell/widgets";
 import type { Built, Project, Usage } from "../toolchain/api";
 import { startCompiler } from "../toolchain/compiler";
 import { Job } from "../toolchain/job";
+import { warmedUp } from "./warm-up";
 import type { Workspace } from "./workspace";
 
-const WARM_UP_MS = 3000;
-
 export function builder(workspace: Workspace) {
-  const [compiler, job] = [startCompiler(), new Job()];
+  const [compile, job] = [warmedUp(startCompiler(), workspace.project), new Job()];
   const result = h("section", { class: "card result", "aria-label": "Result", hidden: true });
   const outdated = h("p", { class: "muted" }, "The project has changed since this build.");
   let latest: { project: Project; built: Built } | undefined;
@@ -30,20 +29,11 @@ export function builder(workspace: Workspace) {
     if (change !== "text") job.failure.hidden = true;
   });
 
-  // A browser optimises WebAssembly as it runs, and all workers share the result. So a build is begun and thrown
-  // away while the visitor looks round, or the first real one would take up to twice as long.
-  const warmUp = new AbortController();
-  setTimeout(() => warmUp.abort(), WARM_UP_MS);
-  compiler.call("build", { project: workspace.project }, { signal: warmUp.signal }).catch(() => undefined);
-
   async function build() {
-    warmUp.abort();
     const [{ project }, start] = [workspace, performance.now()];
     result.hidden = true;
     latest = undefined;
-    const built = await job.run((signal, onProgress) =>
-      compiler.call("build", { project }, { signal, onProgress }),
-    );
+    const built = await job.run((signal, onProgress) => compile(project, signal, onProgress));
     if (!built) return;
     latest = { project, built };
     const seconds = (performance.now() - start) / 1000;
