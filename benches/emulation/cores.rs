@@ -18,8 +18,12 @@ pub fn compare(toolchain: &Toolchain) {
     println!("\nCores: {KERNEL}, in millions of emulated cycles a second");
     println!("{:<6}{:>8}  {:<10}{:>8}{:>8}", "cpu", "ply8", "peer", "", "ratio");
     let folder = tempfile::tempdir().unwrap();
-    let peers: [(_, Option<(_, Peer)>); 3] =
-        [("z80", Some(("libz80ex", libz80ex))), ("6502", Some(("sim65", sim65))), ("f8", None)];
+    let peers: [(_, Option<(_, Peer)>); 4] = [
+        ("z80", Some(("libz80ex", libz80ex))),
+        ("6502", Some(("sim65", sim65))),
+        ("f8", None),
+        ("8086", None),
+    ];
     for (cpu, peer) in peers {
         let mut options = Options::default();
         (options.file, options.opt) = (Some(KERNEL.to_owned()), Some(Opt::Speed));

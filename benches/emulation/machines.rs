@@ -9,8 +9,8 @@ use ply8_drive::harness::HarnessImage;
 use crate::host::{rate_of, run, seconds_of};
 
 const MAME_OPTIONS: &str = "-noreadconfig -video none -sound none -nothrottle -skip_gameinfo -seconds_to_run";
-/// MAME's start-up is taken out by timing two runs, of these emulated seconds.
-const MAME_RUNS: [u32; 2] = [1, 31];
+/// MAME's start-up is taken out by timing two runs. The second must take so many seconds longer.
+const LEAST_DIFFERENCE: f64 = 2.0;
 const SEARCH_DEPTH: u8 = 3;
 
 pub fn compare_with_mame(toolchain: &Toolchain, targets: &[Target]) {
@@ -23,13 +23,15 @@ pub fn compare_with_mame(toolchain: &Toolchain, targets: &[Target]) {
         let firmware = Firmware::first_of(&build).unwrap();
         let mut machine = firmware.switch_on(target, &firmware.setup(0)).unwrap();
         let ours = rate_of(|| machine.run_seconds(2.0).map(|_| 2.0).unwrap());
-        let theirs = mame_speed(&build, tempfile::tempdir().unwrap().path());
-        println!("{:<20}{ours:>8.0}{theirs:>8.1}{:>8.1}", target.name(), ours / theirs);
+        match mame_speed(&build, tempfile::tempdir().unwrap().path()) {
+            Some(theirs) => println!("{:<20}{ours:>8.0}{theirs:>8.1}{:>8.1}", target.name(), ours / theirs),
+            None => println!("{:<20}{ours:>8.0}  not in this MAME", target.name()),
+        }
     }
 }
 
 /// Starts MAME by the line that `build` prints.
-fn mame_speed(build: &Build, folder: &Path) -> f64 {
+fn mame_speed(build: &Build, folder: &Path) -> Option<f64> {
     for image in build.images() {
         let path = folder.join(&image.path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -38,12 +40,17 @@ fn mame_speed(build: &Build, folder: &Path) -> f64 {
     let line = build.target().description.start.mame[0]
         .replace("{mame}", "mame")
         .replace("{dir}", build.target().name());
-    let [short, long] = MAME_RUNS.map(|seconds| {
+    run(folder, &["mame", "-listfull", line.split(' ').nth(1)?]).status.success().then_some(())?;
+    let time = |seconds: u32| {
         let line = format!("{line} {MAME_OPTIONS} {seconds}");
         let arguments: Vec<_> = line.split(' ').map(|word| word.trim_matches('"')).collect();
         seconds_of(|| assert!(run(folder, &arguments).status.success(), "`{line}` failed"))
-    });
-    f64::from(MAME_RUNS[1] - MAME_RUNS[0]) / (long - short)
+    };
+    let start_up = time(1);
+    let (seconds, difference) = std::iter::successors(Some(30), |seconds| Some(seconds * 4))
+        .map(|seconds| (seconds, time(seconds + 1) - start_up))
+        .find(|run| run.1 >= LEAST_DIFFERENCE)?;
+    Some(f64::from(seconds) / difference)
 }
 
 pub fn compare_harnesses(toolchain: &Toolchain, targets: &[Target]) {
