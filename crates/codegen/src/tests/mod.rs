@@ -79,9 +79,9 @@ fn a_stack_that_is_too_small_is_caught() {
     for cpu in [Cpu::Z80, Cpu::Mos6502] {
         compiled(RECURSIVE, cpu, Goal::Size, |analyses, mut plan, codes| {
             assert_eq!(check::stack(&analyses.context(&plan), &codes), Ok(()));
-            // The bound has room for pushes that the code may not make.
-            let facts = analyses.backend.facts();
-            plan.stack.start += facts.transient_stack + facts.push_bytes + 1;
+            // The bound has room for pushes that the code may not make. This has room only for the return
+            // addresses of `main` and of the four calls, and none for the frames.
+            plan.stack.start = plan.stack.end - 2 * 5;
             assert!(check::stack(&analyses.context(&plan), &codes).unwrap_err().contains("reaches"));
         });
     }
