@@ -135,6 +135,8 @@ impl<'a> BackEnd<'a> {
 
     fn generate(&self, program: &Program, effort: Effort) -> Result<Output, Error> {
         let machine = self.recipe.program;
+        // What the target promises of its own assembly need not hold for the user's.
+        let speaks_for_assembly = self.recipe.options.assembly.is_empty();
         let options = ply8_codegen::Options {
             cpu: machine.cpu,
             goal: effort.goal(),
@@ -144,8 +146,8 @@ impl<'a> BackEnd<'a> {
             ram: free(&machine.ram, self.objects),
             battery: free(&machine.battery, self.objects),
             stack_reserve: machine.stack_reserve,
-            // The target has not spoken for the user's own assembly.
-            restarts: machine.restarts && self.recipe.options.assembly.is_empty(),
+            restarts: machine.restarts && speaks_for_assembly,
+            spare_index_register: machine.ix && speaks_for_assembly,
         };
         let code = ply8_codegen::generate(program, &options)?;
         self.recipe.options.show(Stage::MachineIr, &code.machine_ir);

@@ -73,6 +73,8 @@ pub struct Options {
     pub stack_reserve: u32,
     /// Whether shared code may go at the addresses that one-byte calls reach, where those are in `rom`.
     pub restarts: bool,
+    /// Whether assembly and firmware leave the index register that the compiler has no other need of.
+    pub spare_index_register: bool,
 }
 
 fn backend_for(cpu: Cpu) -> Result<&'static dyn Backend, Diagnostic> {

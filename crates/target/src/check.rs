@@ -173,6 +173,7 @@ impl Checker {
 
         program.stack_reserve = written.stack_reserve.map_or(program.stack_reserve, u32::from);
         program.restarts = written.restarts.unwrap_or(program.restarts);
+        program.ix = written.ix.unwrap_or(program.ix);
         program.entry = written.entry.or(program.entry);
         program.asm = written.asm.unwrap_or(program.asm);
         program.root = written.root.or(program.root);
@@ -326,6 +327,7 @@ fn blank_program(cpu: Cpu, has_engine: bool) -> Program {
         ram_for_code: 0,
         stack_reserve: 0,
         restarts: false,
+        ix: false,
         entry: None,
         asm: Vec::new(),
         root: None,

@@ -141,6 +141,8 @@ pub struct Program {
     pub stack_reserve: u32,
     /// The Z80's restart addresses are the compiler's, where they lie in `rom` and hold no assembly.
     pub restarts: bool,
+    /// The Z80's IX is the compiler's.
+    pub ix: bool,
     /// The symbol at which a loader starts the program.
     pub entry: Option<String>,
     pub asm: Vec<String>,

@@ -42,6 +42,7 @@ pub struct Program {
     pub ram_for_code: Option<Spanned<u16>>,
     pub stack_reserve: Option<u16>,
     pub restarts: Option<bool>,
+    pub ix: Option<bool>,
     pub entry: Option<String>,
     pub asm: Option<Vec<String>>,
     pub root: Option<String>,

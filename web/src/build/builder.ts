@@ -14,7 +14,7 @@ import { warmedUp } from "./warm-up";
 import type { Workspace } from "./workspace";
 
 export function builder(workspace: Workspace) {
-  const [compile, job] = [warmedUp(startCompiler(), workspace.project), new Job()];
+  const [compile, job] = [warmedUp(startCompiler()), new Job()];
   const result = h("section", { class: "card result", "aria-label": "Result", hidden: true });
   const outdated = h("p", { class: "muted" }, "The project has changed since this build.");
   let latest: { project: Project; built: Built } | undefined;

@@ -9,6 +9,7 @@ use ply8_ir::FunctionId;
 use ply8_isa::Places;
 use rustc_hash::FxHashSet;
 
+use super::Claim;
 use crate::code::Codes;
 use crate::mir::{Address, Var};
 use crate::select::Context;
@@ -29,13 +30,18 @@ pub fn of_each_function(context: &Context, codes: &Codes) -> IndexVec<FunctionId
     let (program, facts) = (context.program, context.backend.facts());
     // Finishing may add these two to any function.
     let added = facts.call.form.writes | facts.jump.far.map_or(0, |jump| jump.writes);
+    // Assembly must keep these.
+    let kept = context.backend.fixed_registers(context.plan).iter().fold(0, |all, claim| match claim {
+        Claim::Sum { places, index: Some(_), .. } => all | places,
+        _ => all,
+    });
     let mut all = index_vec![Rc::<Effects>::default(); codes.len()];
     for group in &program.groups {
         let (mut effects, mut callees) =
             (Effects { registers: added, ..Effects::default() }, FxHashSet::default());
         for &id in &group.functions {
             let function = &program.functions[id];
-            let own = if function.is_extern() { !0 } else { 0 };
+            let own = if function.is_extern() { !kept } else { 0 };
             effects.registers |= codes[id].lines().fold(own, |all, line| all | line.form.writes);
             let written = function.ops().flat_map(|op| op.places()).filter_map(|place| place.var());
             let scalars = written.filter(|&var| program.vars[var].array().is_none());

@@ -110,7 +110,9 @@ impl<'a> Meaning<'a, '_> {
                 self.access(*element);
                 return Ok(Results::new());
             }
-            Op::Forget(_) | Op::Call(_) | Op::Interrupts(_) | Op::Clobber(_) => return Ok(Results::new()),
+            Op::SetUpIndex(_) | Op::Forget(_) | Op::Call(_) | Op::Interrupts(_) | Op::Clobber(_) => {
+                return Ok(Results::new());
+            }
         };
         let (mut results, mut low) = (Results::new(), 0);
         for place in op.places() {

@@ -71,6 +71,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         // Its only computed jumps go through K and Q, which hold return addresses.
         dispatch: None,
         has_based_indices: false,
+        has_spare_index_register: false,
         subtracts: false,
         shifts_words: false,
         moves_blocks: false,
@@ -207,6 +208,7 @@ impl Backend for F8 {
             Op::Shift { shift, dst, src, count } => self.shift(m, *shift, dst[0], src[0], *count),
             Op::SetUpAddress(element) if m.maybe() => self.set_up_address(m, *element).map(|_| ()),
             Op::SetUpAddress(_) => Some(()),
+            Op::SetUpIndex(_) => None,
             Op::SaveLink(link) => {
                 m.access(self.forms.save_link, &[], link[0])?;
                 link.iter().try_for_each(|&var| m.define_in(var, crate::select::Regs::NONE, false))

@@ -99,6 +99,7 @@ pub static BACKEND: LazyLock<I8086> = LazyLock::new(|| I8086 {
         },
         dispatch: Some(Dispatch { bytes: 12, comparisons: 3.0 }),
         has_based_indices: false,
+        has_spare_index_register: false,
         subtracts: true,
         shifts_words: true,
         moves_blocks: true,
@@ -212,6 +213,7 @@ impl Backend for I8086 {
             Op::Push(src) => self.push(m, src),
             Op::Pop(dst) => self.pop(m, dst),
             Op::SetUpAddress(_)
+            | Op::SetUpIndex(_)
             | Op::Forget(_)
             | Op::Call(_)
             | Op::Interrupts(_)

@@ -147,6 +147,8 @@ pub enum Op {
     },
     /// A hint that the element is wanted soon, and that the accumulator is free now to address it.
     SetUpAddress(Element),
+    /// The variable that has an index register to itself may have changed.
+    SetUpIndex(Src),
     /// The array's contents are dead.
     Forget(Var),
     Call(FunctionId),
@@ -367,7 +369,7 @@ impl Op {
             Op::Move { src, .. } | Op::Shift { src, .. } | Op::Push(src) => all(src),
             Op::Binary { left, right, .. } => [left, right].into_iter().for_each(all),
             Op::Wide { args, .. } => args.iter().for_each(|&arg| visit(0, arg)),
-            Op::Repeat { src, .. } => visit(0, *src),
+            Op::Repeat { src, .. } | Op::SetUpIndex(src) => visit(0, *src),
             Op::SetUpAddress(_)
             | Op::Forget(_)
             | Op::Call(_)
@@ -380,7 +382,7 @@ impl Op {
 
     pub fn each_source_mut(&mut self, mut visit: impl FnMut(&mut Src)) {
         match self {
-            Op::Repeat { src, .. } => visit(src),
+            Op::Repeat { src, .. } | Op::SetUpIndex(src) => visit(src),
             Op::Move { src, .. } | Op::Shift { src, .. } | Op::Push(src) | Op::Wide { args: src, .. } => {
                 src.iter_mut().for_each(visit)
             }
@@ -405,7 +407,9 @@ impl Op {
             Op::Repeat { dst, .. } => one(Place::Element(*dst)),
             Op::Clobber(vars) => vars.iter().copied().map(Place::Var).collect(),
             Op::Forget(var) | Op::Wide { dst: var, .. } => one(Place::Var(*var)),
-            Op::SetUpAddress(_) | Op::Call(_) | Op::Interrupts(_) | Op::Push(_) => Parts::new(),
+            Op::SetUpAddress(_) | Op::SetUpIndex(_) | Op::Call(_) | Op::Interrupts(_) | Op::Push(_) => {
+                Parts::new()
+            }
         }
     }
 
@@ -456,7 +460,7 @@ impl Op {
             Op::Clobber(vars) => vars.iter_mut().for_each(rename),
             Op::Forget(var) | Op::Wide { dst: var, .. } => rename(var),
             Op::SetUpAddress(element) | Op::Repeat { dst: element, .. } => element.rename(map),
-            Op::Call(_) | Op::Interrupts(_) | Op::Push(_) => {}
+            Op::SetUpIndex(_) | Op::Call(_) | Op::Interrupts(_) | Op::Push(_) => {}
         }
     }
 }

@@ -4,6 +4,7 @@ pub mod address_hints;
 pub mod block_moves;
 pub mod coalesce;
 pub mod combine;
+pub mod dedicated_index;
 pub mod differences;
 pub mod links;
 pub mod recursion;
@@ -44,6 +45,9 @@ pub fn prepare(program: &mut Program, backend: &dyn Backend, options: &Options, 
             block_moves::replace_loops(program, goal);
         }
         combine::combine(program, backend.facts());
+        if options.spare_index_register && backend.facts().has_spare_index_register {
+            dedicated_index::dedicate(program, &Weights::of(program, backend.facts(), options));
+        }
         address_hints::add_hints(program, backend.facts());
     }
     program.compact();

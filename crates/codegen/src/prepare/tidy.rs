@@ -81,6 +81,7 @@ fn trim(op: &mut Op, live: &VarSet, vars: &IndexVec<Var, Variable>) -> bool {
             !dst.is_empty()
         }
         Op::SetUpAddress(_)
+        | Op::SetUpIndex(_)
         | Op::Forget(_)
         | Op::Call(_)
         | Op::Interrupts(_)

@@ -196,6 +196,7 @@ impl Splitter<'_> {
             Op::Call(_) | Op::Interrupts(_) => return self.out.push(op.clone()),
             Op::Repeat { .. }
             | Op::SetUpAddress(_)
+            | Op::SetUpIndex(_)
             | Op::Push(_)
             | Op::Pop(_)
             | Op::SaveLink(_)

@@ -24,6 +24,7 @@ use crate::backend::{Backend, RESTART_BYTES};
 use crate::code::Codes;
 use crate::mir::interference::Interference;
 use crate::mir::{Address, Memory, Program, Var};
+use crate::prepare::dedicated_index;
 pub use arrays::ArrayBlock;
 pub use offsets::Reached;
 pub use pairs::{Partners, partners};
@@ -42,12 +43,27 @@ pub struct Plan {
     pub scalars: Range<Address>,
     /// The page that the back end keeps in a register to reach arrays from, if it keeps one.
     pub index_page: Address,
+    pub dedicated_index: Option<DedicatedIndex>,
     /// The stack has room for a pair of registers round each call that is not recursive.
     pub pushes_round_calls: bool,
     /// The ROM that is kept for shared code which one-byte calls reach.
     pub restarts: Range<Address>,
     /// RAM that nothing was put in.
     pub unused: u32,
+}
+
+/// An index register that holds `base` plus `var` wherever that is live.
+#[derive(Clone, Copy)]
+pub struct DedicatedIndex {
+    pub var: Var,
+    pub base: Address,
+}
+
+impl DedicatedIndex {
+    /// What an instruction adds to the register to index from this address.
+    pub fn displacement(self, address: Address) -> Option<i8> {
+        i8::try_from(address as i32 - self.base as i32).ok()
+    }
 }
 
 /// What the back end is asked to arrange.
@@ -65,6 +81,9 @@ pub struct Layout {
     pub stack: Range<Address>,
     pub reserved: Range<Address>,
     pub index_page: Address,
+    /// The variable that should have an index register, and what has come of that.
+    pub wanted_index: Option<Var>,
+    pub dedicated_index: Option<DedicatedIndex>,
 }
 
 /// How much each variable's home is used, in units of cost.
@@ -81,9 +100,13 @@ pub struct Planner<'a> {
 impl Planner<'_> {
     /// `draft` is the code for an earlier plan, if there has been one.
     pub fn plan(&self, usage: &Usage, draft: Option<&Codes>) -> Plan {
-        let mut plan = self.plan_ram(usage, false);
+        let index = dedicated_index::of(self.program);
+        let mut plan = self.plan_ram(usage, false, index);
         if plan.overflows(self.program, usage) {
-            plan = self.plan_ram(usage, true);
+            plan = self.plan_ram(usage, true, index);
+        }
+        if index.is_some() && plan.overflows(self.program, usage) {
+            plan = self.plan_ram(usage, true, None);
         }
         let mut rom = Space::new(&self.options.rom);
         rom.remove(plan.restarts.clone());
@@ -98,7 +121,7 @@ impl Planner<'_> {
             &mut plan.homes,
         );
         if let Some(draft) = draft.filter(|_| self.options.goal != Goal::None) {
-            offsets::assign(self, draft, &mut plan.homes);
+            offsets::assign(self, draft, &mut plan);
         }
         plan
     }
@@ -113,7 +136,7 @@ impl Planner<'_> {
         free.first().map_or(0..0, |&first| first..first + RESTART_BYTES * free.len() as u32)
     }
 
-    fn plan_ram(&self, usage: &Usage, tight: bool) -> Plan {
+    fn plan_ram(&self, usage: &Usage, tight: bool, wanted_index: Option<Var>) -> Plan {
         let Planner { program, graph, backend, options, .. } = *self;
         let mut homes = index_vec![OVERFLOW; program.vars.len()];
         let mut ram = Space::new(&options.ram);
@@ -155,6 +178,8 @@ impl Planner<'_> {
             stack: 0..0,
             reserved: 0..0,
             index_page: 0,
+            wanted_index,
+            dedicated_index: None,
         };
         let mut addresses = backend.lay_out(&mut layout);
         layout.place_rest(|_| true);
@@ -184,6 +209,7 @@ impl Planner<'_> {
             reserved: layout.reserved,
             scalars,
             index_page: layout.index_page,
+            dedicated_index: layout.dedicated_index,
             pushes_round_calls,
             restarts: self.free_restarts(),
             unused: layout.ram.free_bytes(),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use index_vec::{IndexVec, index_vec};
 
-use super::{OVERFLOW, Planner};
+use super::{DedicatedIndex, OVERFLOW, Plan, Planner};
 use crate::code::{Code, Codes, Label, START};
 use crate::mir::{Address, Memory, Var};
 use crate::weights::Weight;
@@ -27,8 +27,9 @@ pub struct Reached {
 /// For each address register, the variable that it reaches.
 type Targets = [Option<Var>; 2];
 
-pub fn assign(planner: &Planner, draft: &Codes, homes: &mut IndexVec<Var, Address>) {
-    let mut search = Search { planner, homes, edges: Vec::new(), edges_of: IndexVec::new() };
+pub fn assign(planner: &Planner, draft: &Codes, plan: &mut Plan) {
+    let (homes, dedicated_index) = (&mut plan.homes, plan.dedicated_index);
+    let mut search = Search { planner, homes, dedicated_index, edges: Vec::new(), edges_of: IndexVec::new() };
     search.count_successions(draft);
     for mut alike in search.exchangeable_homes() {
         for _ in 0..MOST_SWEEPS {
@@ -42,6 +43,7 @@ pub fn assign(planner: &Planner, draft: &Codes, homes: &mut IndexVec<Var, Addres
 struct Search<'a> {
     planner: &'a Planner<'a>,
     homes: &'a mut IndexVec<Var, Address>,
+    dedicated_index: Option<DedicatedIndex>,
     /// Two variables that are reached one after the other, and what a byte of code between them costs.
     edges: Vec<([Var; 2], f64)>,
     edges_of: IndexVec<Var, Vec<usize>>,
@@ -56,7 +58,8 @@ impl Search<'_> {
     }
 
     fn register(&self, var: Var) -> Option<usize> {
-        self.planner.backend.address_register(self.reached(var))
+        let is_indexed = self.dedicated_index.is_some_and(|it| it.displacement(self.homes[var]).is_some());
+        self.planner.backend.address_register(self.reached(var)).filter(|_| !is_indexed)
     }
 
     fn count_successions(&mut self, draft: &Codes) {

@@ -37,6 +37,7 @@ fn compiled(source: &str, cpu: Cpu, goal: Goal, inspect: impl FnOnce(&Analyses, 
         battery,
         stack_reserve: 0,
         restarts: true,
+        spare_index_register: true,
     };
     let backend = backend::for_cpu(cpu).unwrap();
     let program = lower_and_prepare(&source, backend, &options).unwrap();

@@ -26,11 +26,10 @@ impl Z80 {
         right: Src,
         overwrites: bool,
     ) -> Try<Operand> {
-        let mut addressed = None;
-        if let Src::Element(element) = right {
-            self.set_up_address(m, element)?;
-            addressed = Some(Operand::AtHl(element.array));
-        }
+        let addressed = match right {
+            Src::Element(element) => Some(self.element_operand(m, element)?),
+            _ => None,
+        };
         m.keeping(addressed.map_or(Regs::NONE, Operand::regs), |m| m.load(A, left))?;
         m.release(left);
         let operand = match addressed {
@@ -65,14 +64,13 @@ impl Z80 {
             Place::Var(var) => var,
             Place::Element(element) => {
                 m.consume(left);
-                self.set_up_address(m, element)?;
-                let operand = Operand::AtHl(element.array);
+                let operand = self.element_operand(m, element)?;
                 if let Some((family, times)) = single {
                     return (0..times).try_for_each(|_| self.apply(m, family, operand));
                 }
-                m.keeping(HL, |m| m.take(A, right))?;
+                m.keeping(operand.regs(), |m| m.take(A, right))?;
                 self.apply(m, self.family(alu), operand)?;
-                return m.access(self.forms.store_at_hl[A.index()], &[], element.array);
+                return self.store(m, operand, Operand::Register(A));
             }
         };
         if let Some((family, times)) = single

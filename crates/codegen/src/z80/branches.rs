@@ -101,7 +101,7 @@ impl Z80 {
     /// The byte as the operand of an instruction that leaves A alone.
     fn lone_operand(&self, m: &mut Emitter, src: Src) -> Try<Operand> {
         match src {
-            Src::Element(element) => self.set_up_address(m, element).map(|()| Operand::AtHl(element.array)),
+            Src::Element(element) => self.element_operand(m, element),
             _ => self.operand(m, src),
         }
     }

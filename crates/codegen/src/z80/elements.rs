@@ -1,12 +1,21 @@
 //! Reaching the elements of arrays, and ports.
 
 use super::memory::{Operand, absolute, constant_word, points_at};
-use super::{A, BC, C, DE, H, HL, L, REGISTERS, Z80};
+use super::{A, BC, C, DE, H, HL, L, REGISTERS, Z80, index_register};
 use crate::mir::{Address, Element, Index, Src, Var};
 use crate::select::{Emitter, Pointer, Reg, Try};
 use crate::storage::within_page;
 
 impl Z80 {
+    /// Makes the element an operand, and consumes its index.
+    pub(super) fn element_operand(&self, m: &mut Emitter, element: Element) -> Try<Operand> {
+        if let Some(operand) = index_register::operand(m, element) {
+            m.consume(Src::Element(element));
+            return Some(operand);
+        }
+        self.set_up_address(m, element).map(|()| Operand::AtHl(element.array))
+    }
+
     /// Makes HL point at the element, and consumes its index.
     pub(super) fn set_up_address(&self, m: &mut Emitter, element: Element) -> Try {
         // No index leads to an element before the offset.
@@ -94,6 +103,9 @@ impl Z80 {
     /// A pair other than HL that reaches the element with at most the load of one half.
     fn other_pointer(&self, m: &mut Emitter, element: Element) -> Try<Option<Reg>> {
         let (Index::Var(index), base) = (element.index, m.base(element)) else { return Some(None) };
+        if index_register::operand(m, element).is_some() {
+            return Some(None);
+        }
         let page = constant_word(base)[1];
         let usable = |pair: &Reg| {
             base.is_multiple_of(256)
@@ -149,9 +161,9 @@ impl Z80 {
             m.keeping(pair, |m| m.vacate(A))?;
             return m.access(forms.pair(pair).load_a, &[], array);
         }
-        self.set_up_address(m, element)?;
-        m.keeping(HL, |m| m.vacate(to))?;
-        self.apply(m, &forms.load[to.index()], Operand::AtHl(array))
+        let operand = self.element_operand(m, element)?;
+        m.keeping(operand.regs(), |m| m.vacate(to))?;
+        self.apply(m, &forms.load[to.index()], operand)
     }
 
     pub(super) fn write(&self, m: &mut Emitter, element: Element, src: Src) -> Try {
@@ -174,17 +186,15 @@ impl Z80 {
             m.keeping(pair, |m| m.load(A, src))?;
             return m.access(forms.pair(pair).store_a, &[], array);
         }
-        self.set_up_address(m, element)?;
+        let to = self.element_operand(m, element)?;
         let from = match (m.regs_of(src).first(), src) {
-            (Some(reg), _) => reg,
-            (None, Src::Const(value)) if !m.maybe() => {
-                return m.access(forms.constant_at_hl, &[value.into()], array);
-            }
-            (None, _) => m.keeping(HL, |m| {
+            (Some(reg), _) => Operand::Register(reg),
+            (None, Src::Const(value)) if !m.maybe() => Operand::Immediate(value),
+            (None, _) => m.keeping(to.regs(), |m| {
                 let reg = m.workplace(src.var(), src, &REGISTERS)?;
-                m.load(reg, src).map(|()| reg)
+                m.load(reg, src).map(|()| Operand::Register(reg))
             })?,
         };
-        m.access(forms.store_at_hl[from.index()], &[], array)
+        self.store(m, to, from)
     }
 }

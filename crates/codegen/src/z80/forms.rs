@@ -27,6 +27,7 @@ pub struct Family {
     pub register: [Insn; 7],
     pub immediate: Option<Insn>,
     pub at_hl: Insn,
+    pub at_ix: Insn,
     pub at_iy: Insn,
 }
 
@@ -37,6 +38,7 @@ impl Family {
             register: NAMES.map(|name| TABLE.get(syntax(name))),
             immediate: TABLE.find(syntax("{n}")),
             at_hl: TABLE.get(syntax("(hl)")),
+            at_ix: TABLE.get(syntax("(ix+{d})")),
             at_iy: TABLE.get(syntax("(iy+{d})")),
         }
     }
@@ -65,6 +67,7 @@ pub struct Conditional {
 pub struct Forms {
     pub load: [Family; 7],
     pub store_at_hl: [Insn; 7],
+    pub store_at_ix: [Insn; 7],
     pub store_at_iy: [Insn; 7],
     pub input: [Insn; 7],
     pub output: [Insn; 7],
@@ -91,11 +94,13 @@ pub struct Forms {
     pub load_a: Insn,
     pub store_a: Insn,
     pub constant_at_hl: Insn,
+    pub constant_at_ix: Insn,
     pub constant_at_iy: Insn,
     pub input_a: Insn,
     pub output_a: Insn,
     pub push_af: Insn,
     pub pop_af: Insn,
+    pub pop_ix: Insn,
     pub ex_de_hl: Insn,
     pub rlca: Insn,
     pub rrca: Insn,
@@ -144,6 +149,7 @@ impl Forms {
         Forms {
             load: NAMES.map(|name| Family::new(format!("ld {name},"))),
             store_at_hl: each("ld (hl),R"),
+            store_at_ix: each("ld (ix+{d}),R"),
             store_at_iy: each("ld (iy+{d}),R"),
             input: each("in R,(c)"),
             output: each("out (c),R"),
@@ -170,11 +176,13 @@ impl Forms {
             load_a: TABLE.get("ld a,({nn})"),
             store_a: TABLE.get("ld ({nn}),a"),
             constant_at_hl: TABLE.get("ld (hl),{n}"),
+            constant_at_ix: TABLE.get("ld (ix+{d}),{n}"),
             constant_at_iy: TABLE.get("ld (iy+{d}),{n}"),
             input_a: TABLE.get("in a,({n})"),
             output_a: TABLE.get("out ({n}),a"),
             push_af: TABLE.get("push af"),
             pop_af: TABLE.get("pop af"),
+            pop_ix: TABLE.get("pop ix"),
             ex_de_hl: TABLE.get("ex de,hl"),
             rlca: TABLE.get("rlca"),
             rrca: TABLE.get("rrca"),

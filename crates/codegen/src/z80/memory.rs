@@ -17,6 +17,7 @@ pub enum Operand {
     Register(Reg),
     Immediate(u8),
     AtHl(Var),
+    AtIx(i32, Var),
     AtIy(i32, Var),
 }
 
@@ -26,7 +27,7 @@ impl Operand {
         match self {
             Operand::Register(reg) => reg.into(),
             Operand::AtHl(_) => HL.into(),
-            Operand::Immediate(_) | Operand::AtIy(..) => Regs::NONE,
+            Operand::Immediate(_) | Operand::AtIx(..) | Operand::AtIy(..) => Regs::NONE,
         }
     }
 }
@@ -57,7 +58,31 @@ impl Z80 {
             Operand::Register(reg) => m.emit(family.register[reg.index()]),
             Operand::Immediate(value) => m.emit_with(family.immediate?, &[value.into()]),
             Operand::AtHl(var) => m.access(family.at_hl, &[], var),
+            Operand::AtIx(distance, var) => m.access(family.at_ix, &[distance], var),
             Operand::AtIy(distance, var) => m.access(family.at_iy, &[distance], var),
+        }
+    }
+
+    /// Stores a register or a constant at an operand in memory.
+    pub(super) fn store(&self, m: &mut Emitter, to: Operand, from: Operand) -> Try {
+        let forms = &self.forms;
+        match (to, from) {
+            (Operand::AtHl(var), Operand::Register(reg)) => {
+                m.access(forms.store_at_hl[reg.index()], &[], var)
+            }
+            (Operand::AtIx(distance, var), Operand::Register(reg)) => {
+                m.access(forms.store_at_ix[reg.index()], &[distance], var)
+            }
+            (Operand::AtHl(var), Operand::Immediate(value)) => {
+                m.access(forms.constant_at_hl, &[value.into()], var)
+            }
+            (Operand::AtIx(distance, var), Operand::Immediate(value)) => {
+                m.access(forms.constant_at_ix, &[distance, value.into()], var)
+            }
+            (Operand::AtIy(distance, var), Operand::Immediate(value)) => {
+                m.access(forms.constant_at_iy, &[distance, value.into()], var)
+            }
+            _ => None,
         }
     }
 
@@ -389,12 +414,8 @@ impl Z80 {
                 (Place::Var(var), Src::Const(value))
                     if m.regs_of(src).is_empty() && m.goal(var).is_none() && m.maybe() =>
                 {
-                    match self.home_operand(m, var)? {
-                        Operand::AtIy(distance, _) => {
-                            m.access(self.forms.constant_at_iy, &[distance, value.into()], var)?
-                        }
-                        _ => m.access(self.forms.constant_at_hl, &[value.into()], var)?,
-                    }
+                    let home = self.home_operand(m, var)?;
+                    self.store(m, home, Operand::Immediate(value))?;
                     m.define_in(var, Regs::NONE, false)?;
                 }
                 (Place::Var(var), Src::Element(element)) if m.is_port(element) => m.assign(var, src, &[A])?,

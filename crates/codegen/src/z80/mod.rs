@@ -8,6 +8,7 @@ mod arithmetic;
 mod branches;
 mod elements;
 mod forms;
+mod index_register;
 mod memory;
 mod shifts;
 
@@ -68,6 +69,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         jump: Reach { near: Some(TABLE.get("jr {rel}").form), far: Some(TABLE.get("jp {nn}").form) },
         dispatch: Some(Dispatch { bytes: 13, comparisons: 2.5 }),
         has_based_indices: false,
+        has_spare_index_register: true,
         subtracts: true,
         shifts_words: true,
         moves_blocks: false,
@@ -111,7 +113,12 @@ impl Backend for Z80 {
             .ram
             .take_last(count, |at| layout.tight || count > 256 || count == 0 || within_page(at, count));
         if !layout.tight {
-            layout.place_longest(|array, ram| ram.take(array.len, |at| array.len > 256 && at % 256 == 0));
+            // These leave no room for another array at the start of their page, however cold they are.
+            layout.place_longest(|array, ram| ram.take(array.len, |at| array.len >= 256 && at % 256 == 0));
+        }
+        layout.dedicated_index =
+            layout.wanted_index.and_then(|index| index_register::place_arrays(layout, index));
+        if !layout.tight {
             layout.place_hottest(|array, ram| {
                 ram.take(array.len, |at| array.indexed && array.is_page_aligned_at(at))
             });
@@ -198,7 +205,10 @@ impl Backend for Z80 {
                 self.byte_shift(m, *shift, dst[0], src[0], *count)
             }
             Op::Shift { shift, dst, src, count } => self.word_shift(m, *shift, dst, src, *count),
-            Op::SetUpAddress(element) if m.maybe() => self.set_up_address(m, *element),
+            Op::SetUpIndex(index) => self.set_up_index(m, *index),
+            Op::SetUpAddress(element) if index_register::operand(m, *element).is_none() && m.maybe() => {
+                self.set_up_address(m, *element)
+            }
             Op::SetUpAddress(_) => Some(()),
             Op::Push(src) => self.push(m, src),
             Op::Pop(dst) => self.pop(m, dst),
@@ -277,7 +287,12 @@ impl Backend for Z80 {
     }
 
     fn fixed_registers(&self, plan: &Plan) -> Vec<Claim> {
-        vec![Claim::constant(isa::IY, (plan.scalars.start + IY_BIAS) as u16)]
+        let ix = plan.dedicated_index.map(|it| Claim::Sum {
+            places: isa::IX,
+            base: it.base as u16,
+            index: Some(it.var),
+        });
+        [Claim::constant(isa::IY, (plan.scalars.start + IY_BIAS) as u16)].into_iter().chain(ix).collect()
     }
 
     fn frame(&self, plan: &Plan, touched: Places, interrupt: bool) -> [Vec<Line>; 2] {

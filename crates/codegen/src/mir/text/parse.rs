@@ -267,6 +267,7 @@ impl<'t> Scope<'t> {
             (keyword("repeat"), token(u16), |text| self.element(text), sign('='), |text| self.src(text))
                 .map(|(_, count, dst, _, src)| Op::Repeat { dst, src, count }),
             preceded(keyword("set_up_address"), |text| self.element(text)).map(Op::SetUpAddress),
+            preceded(keyword("set_up_index"), |text| self.src(text)).map(Op::SetUpIndex),
             preceded(keyword("forget"), |text| self.var(text)).map(Op::Forget),
             map_opt(preceded(keyword("call"), name), |name| self.functions.position(|&each| each == name))
                 .map(Op::Call),

@@ -182,6 +182,7 @@ impl<'a> Printer<'a> {
             }
             Op::Repeat { src, count, .. } => format!("repeat {count} {dst} = {}", self.src(*src)),
             Op::SetUpAddress(element) => format!("set_up_address {}", self.element(*element)),
+            Op::SetUpIndex(index) => format!("set_up_index {}", self.src(*index)),
             Op::Forget(_) => format!("forget {dst}"),
             Op::Call(callee) => format!("call {}", quoted_if_odd(&self.program.functions[*callee].name)),
             Op::Interrupts(on) => format!("interrupts {}", if *on { "on" } else { "off" }),
