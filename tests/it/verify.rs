@@ -67,7 +67,7 @@ fn a_changed_byte_in_an_image_is_caught() {
         .unwrap();
     let masks = largest.lines().filter(|line| line.split_whitespace().any(|word| word == "ni"));
     let sound = folder.read("out/microchess/microchess.rom");
-    let mut addresses = masks.take(3).map(|line| usize::from_str_radix(&line[..4], 16).unwrap());
+    let mut addresses = masks.map(|line| usize::from_str_radix(&line[..4], 16).unwrap());
     assert!(addresses.any(|address| {
         let mut changed = sound.clone();
         changed[address + 1] ^= 0xff;

@@ -182,8 +182,7 @@ pub(crate) fn fastest_that_fits<T>(
         let is_done = match best {
             // Bytes that only spare the time of the build gain nothing.
             Some(_) => {
-                number > 1
-                    || given.is_some()
+                given.is_some()
                     || level >= TOP_LEVEL && spending.most_growth == u32::MAX
                     || next_size - size < SHARE_WORTH_A_BUILD * aim
             }
