@@ -75,3 +75,48 @@ fn the_z80_calls_shared_code_by_restarts_unless_there_is_assembly_of_the_users()
     let ran = folder.run("run main.ply --asm own.asm --target z80 --opt size --emit asm").exits(0);
     assert!(!(ran.stdout + &ran.stderr).contains("rst "));
 }
+
+/// A search over short arrays that `level` indexes. It starts at `first`, is also used when it lies beyond them, and
+/// wraps. `ballast` leaves the arrays too few pages for one each.
+fn levels_program(seed: u64) -> String {
+    let mut dice = fastrand::Rng::with_seed(seed);
+    let arrays: String = (0..20).map(|n| format!("var a{n}: [u8; {}];", dice.u8(8..=40))).collect();
+    let mut statements = |count| -> String {
+        let statement = |_| {
+            let mut element = || format!("a{}[level + {}]", dice.u8(0..20), dice.u8(0..2));
+            let (to, one, other) = (element(), element(), element());
+            match dice.u8(0..6) {
+                0 => format!("{to} += 1;"),
+                1 => format!("{to} ^= byte;"),
+                2 => format!("if {one} < {other} {{ {to} = {}; }}", dice.u8(..)),
+                3 => format!("if {one} & 4 != 0 {{ {to} |= 16; }}"),
+                4 => format!("a{}[byte & 7] = {one};", dice.u8(0..20)),
+                _ => format!("{to} = {one} + {other} - byte;"),
+            }
+        };
+        (0..count).map(statement).collect()
+    };
+    let (before, after) = (statements(40), statements(40));
+    summed(&format!(
+        "{arrays} var level: u8 = {}; var ballast: [u8; 22000];
+        #[max_depth(8)] fn visit(byte: u8) -> u8 {{
+            {before}
+            if level < 4 && byte & 3 != 0 {{ level += 1; ballast[byte as u16 * 80] ^= visit(byte >> 2); level -= 1; }}
+            {after}
+            a0[level] + a7[level] + a19[level] + ballast[byte as u16 * 80]
+        }}
+        #[inline(never)] fn shift_level(by: u8) {{ level += by; }}
+        fn step(byte: u8, other: u8) -> u8 {{ shift_level(other); shift_level(0 - other); visit(byte) }}",
+        seed % 3
+    ))
+}
+
+#[test]
+fn ix_follows_an_index_unless_there_is_assembly_of_the_users() {
+    for (seed, opt) in (0..6).zip(["size", "speed"].into_iter().cycle()) {
+        assert_uses(&levels_program(seed), "z80", opt, &["(ix"]);
+    }
+    let folder = super::Folder::with(&[("main.ply", &levels_program(0)), ("own.asm", "    nop\n")]);
+    let ran = folder.run("run main.ply --asm own.asm --target z80 --opt size --emit asm").exits(0);
+    assert!(!(ran.stdout + &ran.stderr).contains("(ix"));
+}
