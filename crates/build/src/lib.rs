@@ -67,6 +67,8 @@ pub use options::{Observer, Options, Stage};
 #[doc(hidden)]
 pub use pipeline::Lowered;
 #[doc(hidden)]
+pub use ply8_codegen::SHARED_CODE;
+#[doc(hidden)]
 pub use ply8_lang::Debugging;
 use ply8_source::Diagnostic;
 pub use ply8_target::Opt;

@@ -101,6 +101,11 @@ pub fn size_of(lines: &[Line]) -> u32 {
     lines.iter().map(|line| u32::from(line.form.size)).sum()
 }
 
+/// Where each of some pieces begins, if they follow one another.
+pub fn offsets(sizes: impl Iterator<Item = u32>) -> impl Iterator<Item = u32> {
+    sizes.scan(0, |offset, size| Some(std::mem::replace(offset, *offset + size)))
+}
+
 #[derive(Clone, Default)]
 pub struct Code {
     /// The first is the entry.

@@ -43,6 +43,7 @@ use ply8_source::Diagnostic;
 use analyses::Analyses;
 use backend::{Backend, JumpSpill};
 use code::Codes;
+pub use finish::SHARED as SHARED_CODE;
 use lower_bound::LowerBound;
 pub use lower_bound::is_far_too_large;
 use mir::{VarSet, Width};

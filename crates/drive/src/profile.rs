@@ -140,7 +140,7 @@ impl<'a> Profiler<'a> {
         let stop = machine.step()?;
         if let Some(chain) = self.arrive(pc) {
             let cycles = machine.processor().cycles() - before;
-            if !self.routines[self.routine_at[usize::from(pc)]].name.starts_with("ply_shared") {
+            if !self.routines[self.routine_at[usize::from(pc)]].name.starts_with(ply8_build::SHARED_CODE) {
                 self.charged = pc;
             }
             self.cycles_at[usize::from(self.charged)] += cycles;

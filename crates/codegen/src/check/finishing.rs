@@ -29,22 +29,20 @@ pub fn finishing(
     finished: &Finished,
     spill: Option<JumpSpill>,
 ) -> Result<(), Fault> {
-    let offsets =
-        finished.shared.iter().scan(0, |offset, item| Some(std::mem::replace(offset, *offset + item.size())));
+    let offsets = crate::code::offsets(finished.shared.iter().map(Item::size));
     let shared = [finished.shared.clone(), finished.restarts.concat()].concat();
     let restart_positions = finished
         .restarts
         .iter()
         .scan(finished.shared.len(), |at, items| Some(std::mem::replace(at, *at + items.len())));
-    let restarts =
-        context.backend.restarts().iter().filter(|restart| context.plan.restarts.contains(&restart.0));
+
     let mut walk = Walk {
         context,
         codes,
         spill,
         semantics: Semantics::new(context.backend.facts().cpu),
         shared: &shared,
-        restarts: restarts.map(|restart| restart.1).zip(restart_positions).collect(),
+        restarts: context.plan.restart_calls(context.backend).zip(restart_positions).collect(),
         shared_positions: offsets.zip(0..).collect(),
         jump_tables: &finished.jump_tables,
         id: context.program.init,

@@ -18,7 +18,8 @@ use crate::select::Context;
 use crate::{FunctionCode, Line};
 
 /// The name of the subroutines that outlining has made. One at a restart address has that after a dot.
-const SHARED: &str = "ply_shared";
+/// The symbol of the outlined runs. Those at restart addresses have it as their prefix.
+pub const SHARED: &str = "ply_shared";
 
 /// Where an instruction is taken to be while it is encoded; only distances matter.
 const NOMINAL_ADDRESS: i64 = 0x100;
@@ -212,7 +213,7 @@ impl Encoder<'_> {
 }
 
 fn label_offsets(items: &[Item]) -> FxHashMap<Label, u32> {
-    let offsets = items.iter().scan(0, |offset, item| Some(std::mem::replace(offset, *offset + item.size())));
+    let offsets = crate::code::offsets(items.iter().map(Item::size));
     items.iter().zip(offsets).filter_map(|(item, offset)| Some((item.label()?, offset))).collect()
 }
 

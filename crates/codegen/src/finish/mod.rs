@@ -21,7 +21,7 @@ use crate::check;
 use crate::code::{Code, Codes, Exit, Label, Line};
 use crate::select::Context;
 pub use accesses::home;
-pub use encode::encode;
+pub use encode::{SHARED, encode};
 pub use frames::add_frames;
 pub use relax::Item;
 
@@ -51,11 +51,8 @@ pub fn finish(context: &Context, mut codes: Codes, goal: Goal, spill: Option<Jum
     let shared = if thorough { outline::outline(&mut codes, backend) } else { Vec::new() };
     assert_eq!(check::stack(context, &codes), Ok(()));
     // A restart takes as much stack as the call that it stands for, or as a call of shared code.
-    let restarts = if thorough {
-        outline::outline_at_restarts(&mut codes, backend, &context.plan.restarts)
-    } else {
-        Vec::new()
-    };
+    let restarts =
+        if thorough { outline::outline_at_restarts(&mut codes, backend, context.plan) } else { Vec::new() };
     let items = |lines: Vec<Line>| lines.into_iter().map(Item::Line).collect();
     let functions =
         codes.iter_mut().map(|code| lay_out(code, backend, thorough, spill)).collect::<Option<_>>()?;

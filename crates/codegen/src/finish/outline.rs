@@ -4,7 +4,6 @@
 //! needs at most one return address, and the stack bound allows for that.
 
 use std::collections::BinaryHeap;
-use std::ops::Range;
 
 use ply8_ir::FunctionId;
 use ply8_isa::Form;
@@ -13,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::backend::{Backend, RESTART_BYTES};
 use crate::code::{Arg, Codes, Label, Line, START, size_of};
-use crate::mir::Address;
+use crate::storage::Plan;
 use crate::weights::{BYTE, Cost, Weight};
 
 /// The longest run that is looked for, in instructions.
@@ -50,23 +49,17 @@ struct Calling {
 pub fn outline(codes: &mut Codes, backend: &dyn Backend) -> Vec<Line> {
     let (tokens, form) = (&mut tokens(codes, backend), backend.facts().call.form);
     let chosen = choose(tokens, Calling { form, slot: None }, usize::MAX, backend);
-    let offsets =
-        chosen.iter().scan(0, |offset, each| Some(std::mem::replace(offset, *offset + size_of(&each.body))));
+    let offsets = crate::code::offsets(chosen.iter().map(|each| size_of(&each.body)));
     let calls: Vec<Line> = offsets.map(|offset| Line::new(form, &[Arg::Shared(offset as u16)])).collect();
     replace(codes, tokens, &chosen, &calls);
     chosen.into_iter().flat_map(|each| each.body).collect()
 }
 
 /// The same with calls of one byte, for the short runs and the calls that recur most. Each body is for one of the
-/// restart addresses in `free`.
-pub fn outline_at_restarts(
-    codes: &mut Codes,
-    backend: &dyn Backend,
-    free: &Range<Address>,
-) -> Vec<Vec<Line>> {
-    let restarts = backend.restarts().iter().filter(|restart| free.contains(&restart.0));
-    let call =
-        |(number, &(_, form))| Line { args: [Arg::Restart(number), Arg::Number(0)], ..Line::new(form, &[]) };
+/// plan's restart addresses.
+pub fn outline_at_restarts(codes: &mut Codes, backend: &dyn Backend, plan: &Plan) -> Vec<Vec<Line>> {
+    let restarts = plan.restart_calls(backend);
+    let call = |(number, form)| Line { args: [Arg::Restart(number), Arg::Number(0)], ..Line::new(form, &[]) };
     let calls: Vec<Line> = (0..).zip(restarts).map(call).collect();
     let Some(first) = calls.first() else { return Vec::new() };
     let tokens = &mut tokens(codes, backend);

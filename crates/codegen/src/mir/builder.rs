@@ -23,13 +23,12 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// Starts with `blocks` empty blocks.
     pub fn new(vars: &'a mut IndexVec<Var, Variable>, function: &Function, blocks: usize) -> Self {
-        let local = Variable::scalar(format!("{}.local", function.name));
         Builder {
             vars,
             blocks: index_vec::index_vec![Block::empty(Exit::Unreachable, function.span.into()); blocks],
             current: ENTRY,
             location: function.span.into(),
-            local: Variable { exclusive: function.foreign, ..local },
+            local: Variable::local_of(function),
             odds: FxHashMap::default(),
         }
     }

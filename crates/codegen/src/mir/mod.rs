@@ -125,6 +125,11 @@ impl Variable {
         }
     }
 
+    /// One more local of the function.
+    pub fn local_of(function: &Function) -> Self {
+        Variable { exclusive: function.foreign, ..Variable::scalar(format!("{}.local", function.name)) }
+    }
+
     pub fn array(&self) -> Option<&Array> {
         match &self.kind {
             Kind::Scalar => None,

@@ -18,6 +18,7 @@ use std::ops::Range;
 
 use index_vec::{IndexVec, index_vec};
 use ply8_ir::Goal;
+use ply8_isa::Form;
 
 use crate::Options;
 use crate::backend::{Backend, RESTART_BYTES};
@@ -246,6 +247,11 @@ impl Layout {
 }
 
 impl Plan {
+    /// The one-byte calls that reach [`Plan::restarts`], in order.
+    pub fn restart_calls(&self, backend: &dyn Backend) -> impl Iterator<Item = &'static Form> {
+        backend.restarts().iter().filter(|(at, _)| self.restarts.contains(at)).map(|&(_, form)| form)
+    }
+
     /// Whether the stack or an array has no place in RAM, which no choice of instructions can mend.
     pub fn is_hopeless(&self, program: &Program) -> bool {
         self.lacks_room(program, |var| program.vars[var].array().is_some())

@@ -103,7 +103,7 @@ impl Reads {
                 Op::binary(Alu::Sub, Place::Var(site.load.index), site.operands[0], site.operands[1]);
         }
         for load in &mut self.others {
-            let negated = new_local(program, load.at.function);
+            let negated = program.vars.push(Variable::local_of(&program.functions[load.at.function]));
             insertions.push((
                 load.at,
                 vec![Op::binary(Alu::Sub, Place::Var(negated), Src::Const(0), Src::Var(load.index))],
@@ -118,10 +118,6 @@ impl Load {
     fn read(&self, program: &mut Program, element: Element) {
         self.at.op(program).each_source_mut(|src| *src = Src::Element(element));
     }
-}
-
-fn new_local(program: &mut Program, function: FunctionId) -> Var {
-    program.vars.push(Variable::scalar(format!("{}.local", program.functions[function].name)))
 }
 
 /// Gives the table a new length. `source` takes the low byte of each new element's number to the old one's.

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use ply8_ir::FunctionId;
 
-use super::{Insertions, Position, Reads, Site, new_local, rewrite};
+use super::{Insertions, Position, Reads, Site, rewrite};
 use crate::mir::{Alu, Array, ENTRY, Element, Index, Kind, Memory, Op, Place, Program, Src, Var, Variable};
 use crate::weights::{BYTE, Cost, Weights};
 
@@ -43,8 +43,10 @@ pub fn fold(program: &mut Program, weights: &Weights, reads: &Reads, insertions:
     }
     for Pointer { sites, subtrahend, settings, .. } in pointers(program, weights, reads, 1) {
         let function = sites[0].load.at.function;
-        let (low, name) =
-            (new_local(program, function), format!("{}.pointer", program.functions[function].name));
+        let (low, name) = (
+            program.vars.push(Variable::local_of(&program.functions[function])),
+            format!("{}.pointer", program.functions[function].name),
+        );
         let kind = Kind::Array(Array { len: 2, memory: Memory::Ram, align: None, public: false });
         let pointer = program.vars.push(Variable { kind, global: true, ..Variable::scalar(name) });
         let byte = |offset| Place::Element(Element { array: pointer, index: Index::None, offset });
