@@ -74,3 +74,13 @@ fn parameters_out_of_range_are_refused_by_name() {
         }
     }
 }
+
+/// A build that lacks a few bytes of RAM falls back to `--opt size`, and searches a quarter slower.
+#[test]
+fn the_full_machines_still_get_a_speed_build() {
+    for target in ["constellation", "microchess", "trs80", "videopac"] {
+        let built = Folder::with(&[]).run(&format!("build --json --target {target}")).exits(0).json();
+        let program = &built[0]["programs"][0];
+        assert!(program["speed_bytes"].as_u64() > Some(0), "{target}: {program}");
+    }
+}
