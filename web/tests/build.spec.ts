@@ -179,6 +179,8 @@ test("a build can be cancelled, and a crashed worker loses nothing", async ({ pa
   await expect(problems(page)).toHaveText("No errors or warnings.");
   await press(page, "Build");
   await expect(page.getByRole("progressbar")).toBeVisible();
+  // Until the compiler reports a step, the build may only be waiting, and cancelling that ends no worker.
+  await expect(page.getByText("Starting", { exact: true })).toBeHidden();
   await press(page, "Cancel");
   await expect(page.getByText("Cancelled.")).toBeVisible();
   await expect(result(page)).toBeHidden();

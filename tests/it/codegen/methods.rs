@@ -76,7 +76,7 @@ fn the_z80_calls_shared_code_by_restarts_unless_there_is_assembly_of_the_users()
     assert!(!(ran.stdout + &ran.stderr).contains("rst "));
 }
 
-/// A search over short arrays that `level` indexes. It starts at `first`, is also used when it lies beyond them, and
+/// A search over short arrays that `level` indexes. Between searches it also goes beyond them, and
 /// wraps. `ballast` leaves the arrays too few pages for one each.
 fn levels_program(seed: u64) -> String {
     let mut dice = fastrand::Rng::with_seed(seed);
