@@ -1,10 +1,14 @@
 //! The Robot Adversary: what `verify` does not show, and a whole game in MAME.
 
+use ply8_build::{Opt, Options, Toolchain};
 use ply8_chess::Game;
+use ply8_drive::boot::Firmware;
 use ply8_drive::operator::{Operator, RobotOperator, Status};
+use ply8_drive::raw::keys::Action;
+use ply8_drive::session::Session;
 use ply8_machine::{InputError, Lamp, Light, ROBOT_LAMPS, Table};
 
-use crate::folder::Folder;
+use crate::folder::{Folder, Repository};
 use crate::mame::{Driver, Mame, Remote};
 
 #[test]
@@ -25,6 +29,34 @@ fn verify_fails_an_arm_whose_figures_are_wrong() {
         .run(&format!("{arguments} -D FOREARM_HOME=120"))
         .exits(1)
         .tells(&["the claw hitting the man"]);
+}
+
+/// The arm may move a castling rook before its king, and then the men stand as after a rook's move.
+#[test]
+fn games_that_the_robot_plays_by_itself_are_followed_whole() {
+    let toolchain = Toolchain::new(Repository, Repository);
+    let (target, mut options) = (toolchain.target("robot-adversary").unwrap(), Options::default());
+    options.opt = Some(Opt::Size);
+    let firmware = Firmware::first_of(&toolchain.build(&target, &options).unwrap()).unwrap();
+    let mut castlings = 0;
+    for seed in 0..8 {
+        let mut session = Session::new(&target, firmware.clone(), seed).unwrap();
+        session.start().unwrap();
+        session.set_level(0).unwrap();
+        session.advance(seed as f64 / 7.0).unwrap();
+        session.strike(&Action::press("Auto Play"), None).unwrap();
+        while session.seconds() < 150.0 + 23.0 * seed as f64 {
+            session.advance(1.0).unwrap();
+        }
+        session.strike(&Action::press("Return"), None).unwrap();
+        session.finish_thinking().unwrap();
+        session.set_level(1).unwrap();
+        let game = session.game();
+        assert!(game.start() == Game::default().start() && game.moves().len() > 10, "seed {seed}");
+        let played = game.positions().iter().zip(game.moves());
+        castlings += played.filter(|&(before, &played)| before.is_castling(played)).count();
+    }
+    assert!(castlings >= 4, "{castlings}");
 }
 
 /// MAME's men by their numbers, from 1.

@@ -139,6 +139,9 @@ impl Session {
                 self.record(played)?;
             }
             return Ok(moves.last().copied());
+        } else if let Some(castling) = castling_in_place_of_last(&self.game, is_shown) {
+            self.game.take_back();
+            self.record(castling)?;
         } else if is_shown(Game::default().position()) {
             self.begin(Position::start());
         } else if now - steady_since >= STEADY_SECONDS {
@@ -158,6 +161,13 @@ fn moves_to(position: &Position, is_shown: impl Fn(&Position) -> bool) -> Option
     let firsts = next(position);
     let one = reaching(position).map(|only| vec![only]);
     one.or_else(|| firsts.iter().find_map(|(first, after)| Some(vec![*first, reaching(after)?])))
+}
+
+/// An arm may move the rook first, which is then taken for the whole move.
+fn castling_in_place_of_last(game: &Game, is_shown: impl Fn(&Position) -> bool) -> Option<Move> {
+    let before = game.positions().iter().nth_back(1)?;
+    let mut castlings = before.legal_moves().into_iter().filter(|&played| before.is_castling(played));
+    castlings.find(|&played| before.after(played).is_some_and(|after| is_shown(&after)))
 }
 
 /// Where the side to move is not shown, only one must be possible, as after a check.
