@@ -57,7 +57,7 @@ impl<'a> BackEnd<'a> {
     }
 
     pub fn best_that_fits(mut self, limit: Option<Effort>) -> Result<(Effort, Built), Vec<Diagnostic>> {
-        let target = ply8_codegen::describe(self.recipe.program.cpu)?;
+        let target = ply8_codegen::describe(self.recipe.program.cpu, self.has_spare_index_register())?;
         let efforts: &[Effort] = match (self.recipe.opt, limit.unwrap_or(Effort::MOST)) {
             (Opt::Speed, Effort::Speed(most)) => {
                 // The build for size is the one that can tell at once that nothing will fit.
@@ -133,10 +133,17 @@ impl<'a> BackEnd<'a> {
         Attempt { result, bytes, growth }
     }
 
+    /// What the target promises of its own assembly need not hold for the user's.
+    fn speaks_for_assembly(&self) -> bool {
+        self.recipe.options.assembly.is_empty()
+    }
+
+    fn has_spare_index_register(&self) -> bool {
+        self.recipe.program.ix && self.speaks_for_assembly()
+    }
+
     fn generate(&self, program: &Program, effort: Effort) -> Result<Output, Error> {
         let machine = self.recipe.program;
-        // What the target promises of its own assembly need not hold for the user's.
-        let speaks_for_assembly = self.recipe.options.assembly.is_empty();
         let options = ply8_codegen::Options {
             cpu: machine.cpu,
             goal: effort.goal(),
@@ -146,8 +153,8 @@ impl<'a> BackEnd<'a> {
             ram: free(&machine.ram, self.objects),
             battery: free(&machine.battery, self.objects),
             stack_reserve: machine.stack_reserve,
-            restarts: machine.restarts && speaks_for_assembly,
-            spare_index_register: machine.ix && speaks_for_assembly,
+            restarts: machine.restarts && self.speaks_for_assembly(),
+            spare_index_register: self.has_spare_index_register(),
         };
         let code = ply8_codegen::generate(program, &options)?;
         self.recipe.options.show(Stage::MachineIr, &code.machine_ir);

@@ -25,9 +25,10 @@ const FILL: f64 = 0.99;
 const CAUTION: f64 = 0.004;
 /// A build that fits is made again only to use so much more of the ROM.
 const SHARE_WORTH_A_BUILD: f64 = 0.03;
-/// How far to go down from a build that has too little RAM, or fails in some other way that gives no size.
-const BLIND_STEP: u32 = 5;
-const MOST_ATTEMPTS: u32 = 6;
+/// How many levels to go down from each build that has too little RAM, or fails in some other way that gives no size.
+/// The first step is short, since a byte or two of RAM come and go from level to level.
+const BLIND_STEPS: [u32; 4] = [1, 3, 6, LAVISH_LEVEL];
+const MOST_ATTEMPTS: u32 = 7;
 
 /// How much ROM the compiler may trade for speed, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,6 +164,7 @@ pub(crate) fn fastest_that_fits<T>(
 ) -> Result<(Effort, T), Vec<Diagnostic>> {
     let (mut aim, mut highest) = (FILL * f64::from(room), given.map_or(LAVISH_LEVEL, |given| given.level));
     let (mut spending, mut best) = (given.unwrap_or_else(|| model.best_within(aim, highest).0), None);
+    let mut blind_steps = BLIND_STEPS.into_iter();
     for number in 1..=MOST_ATTEMPTS {
         let (effort, level) = (Effort::Speed(spending), spending.level);
         let Attempt { result, bytes, growth } = attempt(effort);
@@ -173,10 +175,8 @@ pub(crate) fn fastest_that_fits<T>(
             Err(Error { diagnostics, .. }) if !diagnostics.iter().any(|each| each.is_lack_of_room) => {
                 return Err(diagnostics);
             }
-            Err(_) => {
-                aim = aim.min(size) * (1.0 - CAUTION * f64::from(number));
-                highest = if bytes.is_some() { level } else { level.saturating_sub(BLIND_STEP) };
-            }
+            Err(_) if bytes.is_none() => highest = level.saturating_sub(blind_steps.next().unwrap_or(level)),
+            Err(_) => (aim, highest) = (aim.min(size) * (1.0 - CAUTION * f64::from(number)), level),
         }
         let (next, next_size) = model.best_within(aim, highest);
         let is_done = match best {

@@ -170,8 +170,8 @@ pub struct Facts {
     pub dispatch: Option<Dispatch>,
     /// It adds an index to a pointer in memory; see [`crate::mir::Index::Based`].
     pub has_based_indices: bool,
-    /// It has instructions for [`Op::SetUpIndex`].
-    pub has_spare_index_register: bool,
+    /// If it has instructions for [`Op::SetUpIndex`]: the share of a program's bytes that remains when they are used.
+    pub spare_index_register: Option<f64>,
     /// It subtracts with a borrow, and so compares words and signed values in one go.
     pub subtracts: bool,
     pub shifts_words: bool,

@@ -90,9 +90,15 @@ pub struct Description {
     pub bytes_for_estimate: f64,
 }
 
-pub fn describe(cpu: Cpu) -> Result<Description, Diagnostic> {
-    let backend::Facts { legality, costs, bytes_for_estimate, .. } = *backend_for(cpu)?.facts();
-    Ok(Description { legality, costs, bytes_for_estimate })
+/// See [`Options::spare_index_register`].
+pub fn describe(cpu: Cpu, spare_index_register: bool) -> Result<Description, Diagnostic> {
+    let facts = backend_for(cpu)?.facts();
+    let share = facts.spare_index_register.filter(|_| spare_index_register).unwrap_or(1.0);
+    Ok(Description {
+        legality: facts.legality,
+        costs: facts.costs,
+        bytes_for_estimate: facts.bytes_for_estimate * share,
+    })
 }
 
 /// Compiles a legalised program. Too little RAM is an error here; too little ROM is the linker's,

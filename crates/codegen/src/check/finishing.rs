@@ -31,11 +31,8 @@ pub fn finishing(
 ) -> Result<(), Fault> {
     let offsets = crate::code::offsets(finished.shared.iter().map(Item::size));
     let shared = [finished.shared.clone(), finished.restarts.concat()].concat();
-    let restart_positions = finished
-        .restarts
-        .iter()
-        .scan(finished.shared.len(), |at, items| Some(std::mem::replace(at, *at + items.len())));
-
+    let restart_positions = crate::code::offsets(finished.restarts.iter().map(|items| items.len() as u32))
+        .map(|offset| finished.shared.len() + offset as usize);
     let mut walk = Walk {
         context,
         codes,

@@ -71,7 +71,7 @@ pub static BACKEND: LazyLock<F8> = LazyLock::new(|| F8 {
         // Its only computed jumps go through K and Q, which hold return addresses.
         dispatch: None,
         has_based_indices: false,
-        has_spare_index_register: false,
+        spare_index_register: None,
         subtracts: false,
         shifts_words: false,
         moves_blocks: false,

@@ -99,7 +99,7 @@ pub static BACKEND: LazyLock<I8086> = LazyLock::new(|| I8086 {
         },
         dispatch: Some(Dispatch { bytes: 12, comparisons: 3.0 }),
         has_based_indices: false,
-        has_spare_index_register: false,
+        spare_index_register: None,
         subtracts: true,
         shifts_words: true,
         moves_blocks: true,

@@ -58,7 +58,7 @@ pub static BACKEND: LazyLock<Mos6502> = LazyLock::new(|| Mos6502 {
         jump: Reach { near: None, far: Some(TABLE.get("jmp {abs}").form) },
         dispatch: Some(Dispatch { bytes: 14, comparisons: 4.7 }),
         has_based_indices: true,
-        has_spare_index_register: false,
+        spare_index_register: None,
         subtracts: true,
         shifts_words: true,
         moves_blocks: false,

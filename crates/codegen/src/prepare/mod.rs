@@ -45,7 +45,7 @@ pub fn prepare(program: &mut Program, backend: &dyn Backend, options: &Options, 
             block_moves::replace_loops(program, goal);
         }
         combine::combine(program, backend.facts());
-        if options.spare_index_register && backend.facts().has_spare_index_register {
+        if options.spare_index_register && backend.facts().spare_index_register.is_some() {
             dedicated_index::dedicate(program, &Weights::of(program, backend.facts(), options));
         }
         address_hints::add_hints(program, backend.facts());

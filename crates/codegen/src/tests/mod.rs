@@ -22,7 +22,7 @@ fn main(input: u8) -> u16 { sum(input) as u16 }
 fn compiled(source: &str, cpu: Cpu, goal: Goal, inspect: impl FnOnce(&Analyses, Plan, Codes)) {
     let file = File { name: "main.ply".into(), bytes: source.into() };
     let mut source = ply8_lang::compile(&mut Sources::new(), &Request::new(&file)).unwrap().program;
-    let Description { legality, costs, .. } = describe(cpu).unwrap();
+    let Description { legality, costs, .. } = describe(cpu, true).unwrap();
     let optimising = ply8_opt::Options { legality, costs, ..ply8_opt::Options::new(goal) };
     ply8_opt::optimise(&mut source, &optimising);
     ply8_opt::legalise(&mut source, &optimising);

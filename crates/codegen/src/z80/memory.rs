@@ -73,6 +73,9 @@ impl Z80 {
             (Operand::AtIx(distance, var), Operand::Register(reg)) => {
                 m.access(forms.store_at_ix[reg.index()], &[distance], var)
             }
+            (Operand::AtIy(distance, var), Operand::Register(reg)) => {
+                m.access(forms.store_at_iy[reg.index()], &[distance], var)
+            }
             (Operand::AtHl(var), Operand::Immediate(value)) => {
                 m.access(forms.constant_at_hl, &[value.into()], var)
             }
@@ -229,11 +232,11 @@ impl Z80 {
         }
         let from = holders.first()?;
         if points_at(m, HL, home) {
-            m.access(forms.store_at_hl[from.index()], &[], var)
+            self.store(m, Operand::AtHl(var), Operand::Register(from))
         } else if from == A {
             m.access(forms.store_a, &absolute(home), var)
         } else if let Some(distance) = from_iy(m, home) {
-            m.access(forms.store_at_iy[from.index()], &[distance], var)
+            self.store(m, Operand::AtIy(distance, var), Operand::Register(from))
         } else {
             self.borrowing_a(
                 m,

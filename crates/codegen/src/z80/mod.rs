@@ -69,7 +69,7 @@ pub static BACKEND: LazyLock<Z80> = LazyLock::new(|| Z80 {
         jump: Reach { near: Some(TABLE.get("jr {rel}").form), far: Some(TABLE.get("jp {nn}").form) },
         dispatch: Some(Dispatch { bytes: 13, comparisons: 2.5 }),
         has_based_indices: false,
-        has_spare_index_register: true,
+        spare_index_register: Some(0.95),
         subtracts: true,
         shifts_words: true,
         moves_blocks: false,
