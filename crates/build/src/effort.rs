@@ -23,8 +23,10 @@ const GROWTH_PER_LEVEL: f64 = 1.17;
 const FILL: f64 = 0.99;
 /// Each build that fails lowers the aim by this share more than the one before.
 const CAUTION: f64 = 0.004;
-/// A build that fits is made again only to use so much more of the ROM.
+/// A build that fits is made again only to use so much more of the ROM, or to go up so many levels. The lowest
+/// levels buy much time with few bytes.
 const SHARE_WORTH_A_BUILD: f64 = 0.03;
+const LEVELS_WORTH_A_BUILD: u32 = 4;
 /// How many levels to go down from each build that has too little RAM, or fails in some other way that gives no size.
 /// The first step is short, since a byte or two of RAM come and go from level to level.
 const BLIND_STEPS: [u32; 4] = [1, 3, 6, LAVISH_LEVEL];
@@ -171,7 +173,11 @@ pub(crate) fn fastest_that_fits<T>(
         model.plain += bytes.map_or(0.0, |bytes| f64::from(bytes) - model.bytes(level, growth.into()));
         let size = model.bytes(level, growth.into());
         match result {
-            Ok(built) => best = Some((effort, built)),
+            Ok(built) => {
+                // Between a build that fits and one that does not, the model has been wrong already.
+                highest = if number > 1 && best.is_none() { (level + highest).div_ceil(2) } else { highest };
+                best = Some((effort, built));
+            }
             Err(Error { diagnostics, .. }) if !diagnostics.iter().any(|each| each.is_lack_of_room) => {
                 return Err(diagnostics);
             }
@@ -185,6 +191,7 @@ pub(crate) fn fastest_that_fits<T>(
                 given.is_some()
                     || level >= TOP_LEVEL && spending.most_growth == u32::MAX
                     || next_size - size < SHARE_WORTH_A_BUILD * aim
+                        && next.level < level + LEVELS_WORTH_A_BUILD
             }
             None => level == 0 && growth == 0 || next == spending,
         };
