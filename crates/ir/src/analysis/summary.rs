@@ -147,7 +147,7 @@ fn at_start(object: &Object) -> Fact {
     elements.fold(Fact::empty(object.element), |all, bits| all.union(Fact::exactly(object.element, bits)))
 }
 
-/// A union that settles fast: what still grows jumps to a power of 16.
+/// A union that settles fast: what still grows jumps to a power of 16. A flag stays a flag, however late it is set.
 fn coarse_union(old: Fact, more: Fact) -> Fact {
-    old.widened(more, &[0xf, 0xff])
+    old.widened(more, &[1, 0xf, 0xff])
 }

@@ -96,3 +96,13 @@ fn ranges_follow_loops_branches_tables_and_calls() {
     let range = |number| facts.of(Value::new(number).into()).min..=facts.of(Value::new(number).into()).max;
     assert_eq!([1, 2, 3, 6, 7].map(range), [0..=38, 0..=9, 0..=18, 1..=120, 0..=18]);
 }
+
+#[test]
+fn a_flag_that_is_set_after_many_rounds_stays_a_flag() {
+    let objects: String = (0..8).map(|link| format!("ram flag{link}: i8[1]\n")).collect();
+    let copy = |link| format!("v{link}: i8 = load flag{}\nstore flag{link}, v{link}\n", link + 1);
+    let copies: String = (0..7).map(copy).collect();
+    let program =
+        crate::program(&format!("{objects}export fn main {{\nb0:\n{copies}store flag7, 1\nreturn\n}}"));
+    assert_eq!(Summary::infer(&program, &CallGraph::new(&program)).objects[0].max, 1);
+}
